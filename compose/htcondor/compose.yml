@@ -1,0 +1,38 @@
+x-node: &node
+  image: schedchaos/htcondor
+  pull_policy: never
+  init: true
+  networks: [pool]
+  # With TCP_KEEPALIVE_INTERVAL in pool.conf, a silent peer is given up after 11 s.
+  sysctls:
+    net.ipv4.tcp_keepalive_intvl: 2
+    net.ipv4.tcp_keepalive_probes: 3
+
+services:
+  collector:
+    <<: *node
+    hostname: collector
+    command: [collector]
+    # One service builds the image that all five run.
+    build:
+      context: .
+      network: host
+      args: {BASE: "${SCHEDCHAOS_TRIXIE_IMAGE:-debian:trixie-slim}"}
+  negotiator: {<<: *node, hostname: negotiator, command: [negotiator]}
+  # Both schedds advertise the Machine submit.pool, as two schedds on one host do.
+  schedd-a:
+    <<: *node
+    hostname: schedd-a
+    command: [schedd]
+    networks: {pool: {aliases: [submit.pool]}}
+    environment: {_CONDOR_NETWORK_HOSTNAME: submit.pool, _CONDOR_SCHEDD_NAME: schedd-a@submit.pool}
+  schedd-b:
+    <<: *node
+    hostname: schedd-b
+    command: [schedd]
+    networks: {pool: {aliases: [submit.pool]}}
+    environment: {_CONDOR_NETWORK_HOSTNAME: submit.pool, _CONDOR_SCHEDD_NAME: schedd-b@submit.pool}
+  startd: {<<: *node, hostname: startd, command: [startd]}
+
+networks:
+  pool: {internal: true}

@@ -1,0 +1,7 @@
+version: 1
+description: A schedd that is killed and back within the job lease reconnects to its running jobs.
+target: htcondor
+steps:
+  - submit: {nodes: schedd-a, count: 2, runtime: 20s, as: long}
+  - wait: {job: long, state: running}
+  - kill: {nodes: schedd-a, for: 5s}

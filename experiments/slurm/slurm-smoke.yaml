@@ -1,0 +1,9 @@
+version: 1
+description: Slurm runs a mixed workload through a short cut between a node and its controllers.
+tags: [smoke]
+target: slurm
+steps:
+  - wait: {state: running, at_least: 2}
+  # Well under SlurmdTimeout, so the node keeps its jobs.
+  - partition: {nodes: n1, from: controllers, for: 3s}
+  - sleep: 3s

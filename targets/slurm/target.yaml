@@ -1,0 +1,94 @@
+version: 1
+name: slurm
+compose: ../../compose/slurm/compose.yml
+params:
+  epilog: normal                      # `hang` sabotages Slurm: no job ever leaves COMPLETING
+nodes:
+  ctl1: {groups: [controllers], ports: {rpc: 6817}}
+  ctl2: {groups: [controllers], ports: {rpc: 6817}}
+  n1: {groups: [workers], ports: {rpc: 6818}}
+  n2: {groups: [workers], ports: {rpc: 6818}}
+tolerates: {down: {controllers: 1, workers: 1}}
+ledger: true
+ready: {worker: up, at_least: 2, timeout: 60s}
+workload: {rate: 1/s, runtime: 2s..6s, ops: {cancel: 5%, hold: 5%, fail: 5%}}
+
+# ctl1.conf and ctl2.conf each name one controller, so an answer is that node's own.
+observe:
+  # `scontrol ping` says UP for a standby too; sdiag succeeds only on the active controller.
+  leader:
+    nodes: controllers
+    exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", sdiag]
+    standby: standby mode
+    timeout: 3s
+  # Text, because `squeue --json` exits 0 with no jobs when the controller is down.
+  jobs:
+    nodes: controllers
+    exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", squeue, --noheader, --states, all,
+           --Format, "JobID:|,Name:|,State:|,NodeList:|,RestartCnt:|,Reason:|"]
+    standby: standby mode
+    timeout: 3s
+    lines: '(?P<id>\d+)\|(?P<name>[^|]*)\|(?P<state>\w+)\|(?P<node>[^|]*)\|(?P<retries>\d+)\|(?P<reason>[^|]*)\|'
+    fields:
+      # A held job is PENDING, and only its reason tells.
+      state: state == 'PENDING' && (contains(reason, 'Held') || contains(reason, 'held')) && 'HELD' || state
+    states:
+      PENDING: pending
+      CONFIGURING: pending
+      REQUEUED: pending
+      HELD: held
+      RUNNING: running
+      COMPLETING: completing
+      COMPLETED: succeeded
+      FAILED: failed
+      TIMEOUT: failed
+      CANCELLED: cancelled
+      NODE_FAIL: lost
+  workers:
+    nodes: leader
+    exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", sinfo, --Node, --noheader, --format, "%N|%T|%C"]
+    standby: standby mode
+    timeout: 3s
+    # A star marks a node that does not respond. The counts are CPUs: allocated/idle/other/all.
+    lines: '(?P<name>[^|]+)\|(?P<state>[a-z]+)(?P<silent>\*?)[+-]?\|(?P<allocated>\d+)/\d+/\d+/\d+'
+    fields:
+      state: silent && 'down' || state
+    states:
+      idle: up
+      mixed: up
+      allocated: up
+      planned: up
+      completing: completing
+      draining: drained
+      drained: drained
+      down: down
+      unknown: down
+  tasks: {nodes: controllers, proc: slurmctld}
+
+operations:
+  submit:
+    nodes: leader
+    exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", sbatch, --parsable, --job-name, "${job.name}",
+           --output, /dev/null, "${ledger.job}", "${job.name}", "${job.runtime}", "${job.exit}"]
+    lines: '(?P<id>\d+)'
+  cancel:
+    nodes: leader
+    exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", scancel, "${job.id}"]
+  hold:
+    nodes: leader
+    exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", scontrol, hold, "${job.id}"]
+    applies_to: [pending]
+  release:
+    nodes: leader
+    exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", scontrol, release, "${job.id}"]
+  takeover: {nodes: follower, exec: [scontrol, takeover], stops: leader, timeout: 20s}
+
+checks:
+  stuck-running: {grace: 30s}
+  completing-leftovers: {grace: 30s}
+  progress: {grace: 60s}
+  # The agent thread, whose loss strands jobs in COMPLETING, is one of the unnamed ones.
+  vanished-task:
+    need:
+      leader: {slurmctld: 4, bckfl: 1, sched_agent: 1, rpcmgr: 1, sigmgr: 1, sstate: 1}
+  log: {forbid: [Two slurmctld daemons are running as primary]}
