@@ -1,0 +1,14 @@
+ARG BASE=debian:bookworm-slim
+ARG NOMAD=hashicorp/nomad:1.11.3
+
+FROM ${NOMAD} AS nomad
+
+FROM ${BASE}
+# A client that runs as root insists on writable cgroups, which only a privileged container has.
+RUN useradd --create-home nomad
+COPY --from=nomad /bin/nomad /usr/local/bin/
+COPY *.hcl /etc/nomad/
+COPY start-agent /usr/local/bin/
+ENV CHECKPOINT_DISABLE=1
+USER nomad
+ENTRYPOINT ["sh", "/usr/local/bin/start-agent"]

@@ -1,0 +1,21 @@
+# Three Nomad servers and two clients. SCHEDCHAOS_NOMAD_IMAGE names any image with /bin/nomad.
+x-agent: &agent
+  image: schedchaos/nomad
+  build:
+    context: .
+    network: host
+    args:
+      BASE: "${SCHEDCHAOS_BOOKWORM_IMAGE:-debian:bookworm-slim}"
+      NOMAD: "${SCHEDCHAOS_NOMAD_IMAGE:-hashicorp/nomad:1.11.3}"
+  init: true
+
+services:
+  server1: {<<: *agent, hostname: server1, command: [server]}
+  server2: {<<: *agent, hostname: server2, command: [server]}
+  server3: {<<: *agent, hostname: server3, command: [server]}
+  client1: {<<: *agent, hostname: client1, command: [client]}
+  client2: {<<: *agent, hostname: client2, command: [client]}
+
+networks:
+  default:
+    internal: true

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+const churnPrefix = "churn-"
+
+func isChurn(application string) bool { return strings.HasPrefix(application, churnPrefix) }
+
+// churn loads the core far beyond what real processes could: it asks for slots at a steady rate,
+// and the callback gives each back at once. It ends early if the core stops.
+func (c *core) churn(perSecond int, length time.Duration) {
+	name := fmt.Sprint(churnPrefix, time.Now().UnixNano())
+	c.addApplication(name, "root.churn")
+	ticker := time.NewTicker(time.Second / time.Duration(perSecond))
+	defer ticker.Stop()
+	end := time.After(length)
+	for i := 0; ; i++ {
+		select {
+		case <-ticker.C:
+			c.ask(name, fmt.Sprintf("%s.%d", name, i), "")
+		case <-end:
+			c.removeApplication(name)
+			return
+		case <-c.stopped:
+			return
+		}
+	}
+}
