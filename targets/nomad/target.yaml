@@ -1,0 +1,95 @@
+version: 1
+name: nomad
+description: HashiCorp Nomad, with three servers and two clients that run batch jobs.
+compose: ../../compose/nomad/compose.yml
+params:                               # each job's `disconnect` block; these are Nomad's defaults
+  replace: true
+  lost_after_ns: 0
+nodes:
+  server1: &server {groups: [servers], ports: {http: 4646, rpc: 4647, serf: 4648}}
+  server2: *server
+  server3: *server
+  client1: &client {groups: [clients], ports: {http: 4646}}
+  client2: *client
+tolerates: {down: {servers: 1, clients: 1}}
+ledger: true
+ready: {worker: up, at_least: 2}
+workload: {rate: 1/s, runtime: 2s..6s, ops: {cancel: 5%, fail: 5%}}
+
+observe:
+  leader:
+    nodes: servers
+    http: {port: http, path: /v1/agent/self}
+    when: stats.nomad.leader == 'true'
+  # With ?stale a server answers from its own copy of the state; without, the leader answers.
+  jobs:
+    - nodes: servers                  # a job may have no allocation yet, or be stopped before one
+      http: {port: http, path: "/v1/jobs?stale"}
+      items: "[?Status == 'pending' || Stop]"
+      fields: {id: ID, name: ID, attempt: JobModifyIndex, retries: "`0`", state: Status}
+      states: {pending: pending, running: cancelled, dead: cancelled}
+    - nodes: servers                  # each allocation is an attempt
+      http: {port: http, path: "/v1/allocations?stale&task_states=false"}
+      items: sort_by(@, &CreateIndex)
+      fields:
+        id: JobID
+        name: JobID
+        node: NodeName
+        attempt: CreateIndex
+        retries: length(RescheduleTracker.Events || `[]`)
+        # ClientStatus says `complete` of a stopped task too, and of a lost one once its client is back.
+        state: >-
+          contains(DesiredDescription, 'alloc is lost') && 'lost'
+          || ClientStatus == 'complete' && contains(DesiredDescription, 'not needed') && 'stopped'
+          || ClientStatus
+      states:
+        pending: pending
+        running: running
+        unknown: running              # its client is silent, and the job asks Nomad to wait
+        complete: succeeded
+        failed: failed
+        stopped: cancelled
+        lost: lost
+  workers:
+    nodes: leader
+    http: {port: http, path: "/v1/nodes?stale"}
+    fields: {name: Name, state: Status}
+    states: {ready: up, initializing: down, disconnected: down, down: down}
+  tasks:                              # on a client, /v1/agent/pprof would return a server's dump
+    http: {port: http, path: "/debug/pprof/goroutine?debug=2"}
+    format: go
+
+operations:
+  submit:
+    nodes: leader
+    http:
+      port: http
+      method: POST
+      path: /v1/jobs
+      json:
+        Job:
+          ID: ${job.name}
+          Type: batch
+          TaskGroups:
+            - Name: job
+              Disconnect: {Replace: "${params.replace}", LostAfter: "${params.lost_after_ns}"}
+              # A failed task gets one more try, as a new allocation. Times are in nanoseconds.
+              RestartPolicy: {Attempts: 0, Mode: fail}
+              ReschedulePolicy:
+                Attempts: 1
+                Interval: 3600000000000
+                Delay: 5000000000
+                DelayFunction: constant
+              EphemeralDisk: {SizeMB: 10}
+              Tasks:
+                - Name: job
+                  Driver: raw_exec
+                  Config:
+                    command: ${ledger.job}
+                    args: ["${job.name}", "${job.runtime}", "${job.exit}"]
+                  Resources: {CPU: 100, MemoryMB: 100}
+                  LogConfig: {Disabled: true, MaxFiles: 1, MaxFileSizeMB: 1}
+  cancel: {nodes: leader, http: {port: http, method: DELETE, path: "/v1/job/${job.id}"}}
+
+checks:
+  lineage: {grace: 2s}

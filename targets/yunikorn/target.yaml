@@ -1,0 +1,79 @@
+version: 1
+name: yunikorn
+description: The Apache YuniKorn core, embedded in a small resource manager that runs its jobs.
+compose: ../../compose/yunikorn/compose.yml
+params:
+  completing: 1s                      # how long an idle application stays Completing; upstream, 30s
+  callback: 5ms                       # for `do: slow-callback`
+  churn_rate: 500                     # for `do: churn`: asks a second, and for how long
+  churn_for: 3s
+nodes:
+  core: {ports: {rest: 9080, control: 8080}}
+ledger: true
+ready: {worker: up, at_least: 3}
+workload: {rate: 2/s, runtime: 1s..4s, ops: {cancel: 5%}}
+
+# All of this is YuniKorn's own REST API.
+observe:
+  leader: core
+  jobs:
+    # Active ones first, or an application that completes between the two reads would be in neither.
+    - &applications
+      http: {port: rest, path: /ws/v1/partition/default/applications/active}
+      items: "[?queueName == 'root.jobs']"
+      fields: {id: applicationID, name: applicationID, state: applicationState}
+      states:
+        New: pending
+        Accepted: pending
+        Resuming: pending
+        Running: running
+        Completing: completing
+        Failing: completing
+        Completed: succeeded
+        Failed: failed
+      forgets: true                   # a removed application is in no list, and a restart empties both
+    - <<: *applications
+      http: {port: rest, path: /ws/v1/partition/default/applications/completed}
+  workers:
+    http: {port: rest, path: /ws/v1/partition/default/nodes}
+    fields:
+      name: nodeID
+      state: schedulable && 'schedulable' || 'draining'
+      jobs: allocations[].applicationId || `[]`
+    states: {schedulable: up, draining: drained}
+  tasks:
+    http: {port: rest, path: "/debug/pprof/goroutine?debug=2"}
+    format: go
+
+# All of this is the resource manager's control API.
+operations:
+  submit:
+    http:
+      port: control
+      method: PUT
+      path: /jobs/${job.name}
+      json: {command: ["${ledger.job}", "${job.name}", "${job.runtime}", "${job.exit}"]}
+    id: id
+  cancel: {http: {port: control, method: DELETE, path: "/jobs/${job.id}"}}
+  submit-placed:
+    http: {port: control, method: PUT, path: "/jobs/placed?worker=worker1", json: {command: [sleep, "1"]}}
+  replace-worker: {http: {port: control, method: POST, path: /workers/worker1/replace}}
+  churn:
+    http: {port: control, method: POST, path: "/churn?rate=${params.churn_rate}&for=${params.churn_for}"}
+  slow-callback: {http: {port: control, method: POST, path: "/callback/delay?by=${params.callback}"}}
+  hold-callback: {http: {port: control, method: POST, path: /callback/hold}}
+  restart-services: {http: {port: control, method: POST, path: /restart}, timeout: 15s}
+
+checks:
+  stuck-running: {grace: 10s}
+  completing-leftovers: {grace: 10s}
+  allocation-leak: {grace: 10s}
+  vanished-task:
+    grace: 3s
+    need:
+      leader:
+        - "*internalSchedule*"
+        - "*(*Scheduler).handleRMEvent*"
+        - "*(*RMProxy).handleRMEvents*"
+        - "*(*EventPublisher).StartService*"
+  log: {forbid: [the core rejected]}
