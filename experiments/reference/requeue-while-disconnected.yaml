@@ -1,0 +1,14 @@
+# Fails with --set bugs=stale-resync
+version: 1
+description: A scheduler that was cut off must adopt the controller's requeue.
+tags: [ci]
+target: reference
+steps:
+  - submit: {runtime: 60s, as: victim}
+  - wait: {job: victim, state: running}
+  - sleep: 500ms
+  - partition: {nodes: {running: victim}, from: controllers}
+  - wait: {job: victim, state: pending}
+  - heal
+  - sleep: 5s
+  - do: {operation: cancel, job: victim}

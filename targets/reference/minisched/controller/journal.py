@@ -1,0 +1,85 @@
+"""The jobs on disk: a file for each epoch, holding a snapshot and then a line for each commit.
+
+A deposed leader can only write to its own file, which nobody reads once a later one exists.
+Writes outlive the process, not the machine: there is no fsync.
+"""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from minisched import bugs
+from minisched.controller.job import Job
+from minisched.protocol import SCHEDULERS
+
+MAX_LINES = 1000
+
+
+@dataclass
+class Record:
+    counters: dict[str, int] = field(default_factory=lambda: dict.fromkeys(SCHEDULERS, 0))
+    clock: float = 0.0
+    jobs: dict[str, Job] = field(default_factory=dict)
+
+    def encode(self) -> bytes:
+        jobs = [vars(job) for job in self.jobs.values()]
+        return json.dumps({**vars(self), "jobs": jobs}).encode() + b"\n"
+
+    @classmethod
+    def decode(cls, line: bytes) -> "Record":
+        raw = json.loads(line)
+        jobs = (Job(**fields) for fields in raw["jobs"])
+        return cls(raw["counters"], raw["clock"], {job.id: job for job in jobs})
+
+
+class Journal:
+    def __init__(self, folder: Path, epoch: int) -> None:
+        self._folder = folder
+        self._epoch = epoch
+        self._path = folder / f"{epoch}.jsonl"
+        self._room = 0
+        folder.mkdir(parents=True, exist_ok=True)
+
+    @property
+    def needs_snapshot(self) -> bool:
+        return self._room == 0
+
+    def recover(self) -> Record:
+        """The state that the latest epoch left."""
+        latest = max(self._folder.glob("*.jsonl"), key=_epoch_of, default=None)
+        if latest is None:
+            return Record()
+        *whole, _torn = latest.read_bytes().split(b"\n")
+        state, *changes = map(Record.decode, whole)
+        for change in changes:
+            state.jobs.update(change.jobs)
+            state.clock = change.clock
+            if not bugs.on("stale-counter"):
+                state.counters = change.counters
+        return state
+
+    def snapshot(self, state: Record) -> None:
+        draft = self._path.with_suffix(".draft")
+        try:
+            draft.write_bytes(state.encode())
+            draft.replace(self._path)
+        finally:
+            draft.unlink(missing_ok=True)
+        self._room = MAX_LINES
+
+    def append(self, change: Record) -> None:
+        # If this fails it may leave half a line, after which nothing can be appended.
+        room, self._room = self._room, 0
+        with open(os.open(self._path, os.O_WRONLY | os.O_APPEND), "wb") as file:
+            file.write(change.encode())
+        self._room = room - 1
+
+    def discard_earlier(self) -> None:
+        for path in self._folder.glob("[0-9]*"):
+            if _epoch_of(path) < self._epoch:
+                path.unlink(missing_ok=True)
+
+
+def _epoch_of(path: Path) -> int:
+    return int(path.stem)

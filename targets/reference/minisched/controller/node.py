@@ -1,0 +1,89 @@
+"""A controller's parts, put together and served."""
+
+import contextlib
+import time
+from pathlib import Path
+
+from minisched import diagnostics
+from minisched.controller.agent import Agent
+from minisched.controller.election import Election
+from minisched.controller.job import Job
+from minisched.controller.queues import Queues
+from minisched.errors import Standby, Unavailable
+from minisched.net import api, rpc
+from minisched.net.listener import Address
+from minisched.process import spawn
+from minisched.protocol import Orders, Report, State
+
+TICK = 0.25
+JOB = r"/v1/jobs/(\w+)\.(\d+)"
+SUBMIT = "POST /v1/jobs"
+
+
+class Controller:
+    def __init__(self, state: Path, machine: str, address: Address, *, first: bool) -> None:
+        self._election = Election(state, machine, first)
+        self._agent = Agent(self._election, address)
+
+    def start(self, rpc_address: Address, api_address: Address) -> None:
+        spawn(self._agent.run_agent)
+        spawn(self._election.run_election)
+        spawn(self._keep_time)
+        rpc.serve(rpc_address, self._sync)
+        api.serve(api_address, self._routes(), takes_body=SUBMIT)
+
+    def stop(self) -> None:
+        """Nothing needs saving: whatever was acknowledged is in the journal."""
+        self._election.shutdown.set()
+
+    def _routes(self) -> api.Routes:
+        return {
+            "GET /v1/status": self._status,
+            "GET /v1/jobs": lambda: {"jobs": self._queues.listing()},
+            "GET /v1/workers": lambda: {"workers": [self._election.term().machine.describe()]},
+            "GET /debug/stacks": diagnostics.stacks,
+            "GET /metrics": self._metrics,
+            SUBMIT: lambda body: _receipt(self._queues.submit(body)),
+            f"DELETE {JOB}": lambda *job: _receipt(self._queues.cancel(*job)),
+            f"POST {JOB}/hold": lambda *job: _receipt(self._queues.hold(*job)),
+            f"POST {JOB}/release": lambda *job: _receipt(self._queues.release(*job)),
+        }
+
+    @property
+    def _queues(self) -> Queues:
+        return self._election.term().queues
+
+    def _status(self) -> dict[str, object]:
+        try:
+            table = self._election.term().table
+            with table.access():
+                return {"role": "primary", "epoch": table.epoch}
+        except Standby:
+            return {"role": "taking-over" if self._election.switching.is_set() else "standby"}
+
+    def _metrics(self) -> str:
+        try:
+            jobs = len(self._election.term().table.jobs)
+        except Standby:
+            jobs = 0
+        return diagnostics.metrics({"jobs": jobs})
+
+    def _sync(self, report: Report) -> Orders:
+        orders = self._election.term().machine.sync(report)
+        if any(job["state"] == State.COMPLETING for job in orders["jobs"]):
+            self._agent.wake()
+        return orders
+
+    def _keep_time(self) -> None:
+        # The clock counts ticks, so a leader that was paused does not blame the machine for it.
+        while True:
+            time.sleep(TICK)
+            with contextlib.suppress(Unavailable):
+                term = self._election.term()
+                with term.table.access():
+                    term.table.age(TICK)
+                term.machine.recover_if_down()
+
+
+def _receipt(job: Job) -> dict[str, object]:
+    return {"id": job.id, "state": job.state}

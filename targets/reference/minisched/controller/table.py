@@ -1,0 +1,72 @@
+"""The jobs of one epoch in memory, kept behind the journal and the fence."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from minisched.controller.job import Job
+from minisched.controller.journal import Journal, Record
+from minisched.controller.lease import Lease
+from minisched.errors import Standby, Unavailable
+
+RETENTION = 20.0
+
+
+class Table:
+    def __init__(self, lease: Lease, journal: Journal, epoch: int) -> None:
+        self.epoch = epoch
+        self._lease = lease
+        self._journal = journal
+        self._lock = threading.Lock()
+        self._commits = 0
+        state = journal.recover()
+        self.jobs = state.jobs
+        self.counters = state.counters
+        # Seconds for which some leader has been serving. It stands still through an outage, so
+        # that no job is forgotten before a client had the chance to see how it ended.
+        self.clock = state.clock
+        self._forget()
+        self.commit()
+        journal.discard_earlier()
+
+    @property
+    def stamp(self) -> list[int]:
+        return [self.epoch, self._commits]
+
+    @contextmanager
+    def access(self) -> Iterator[None]:
+        """Surrounds every use of the table. Raises Standby if a later epoch has begun."""
+        with self._lock:
+            try:
+                self._fence()
+                yield
+            except OSError as error:
+                raise Unavailable(f"storage: {error}") from error
+
+    def commit(self, *jobs: Job, durable: bool = True) -> None:
+        changed = {job.id: job for job in jobs}
+        if self._journal.needs_snapshot:
+            self._journal.snapshot(Record(self.counters, self.clock, self.jobs))
+        self._journal.append(Record(self.counters, self.clock, changed if durable else {}))
+        # Write, then look: a successor claims before it reads, so it has seen whatever passes here.
+        self._fence()
+        self.jobs.update(changed)
+        self._commits += 1
+
+    def age(self, seconds: float) -> None:
+        self.clock += seconds
+        if self._forget():
+            self.commit()
+
+    def _forget(self) -> bool:
+        horizon = self.clock - RETENTION
+        old = [
+            job.id for job in self.jobs.values() if job.ended is not None and job.ended < horizon
+        ]
+        for job_id in old:
+            del self.jobs[job_id]
+        return bool(old)
+
+    def _fence(self) -> None:
+        if not self._lease.holds(self.epoch):
+            raise Standby

@@ -1,0 +1,1 @@
+"""Serving and calling: HTTP for clients, JSON lines between nodes."""

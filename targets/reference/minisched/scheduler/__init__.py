@@ -1,0 +1,1 @@
+"""The scheduler machine: it holds the slots and runs the jobs."""

@@ -1,0 +1,158 @@
+"""The machine's allocations, kept in line with the leader's orders."""
+
+import os
+import threading
+import time
+from collections import deque
+from dataclasses import dataclass
+
+from minisched import bugs
+from minisched.process import log
+from minisched.protocol import Order, Orders, Release, Report, Run, State
+from minisched.scheduler.execution import Execution
+from minisched.scheduler.slots import Slots
+
+HISTORY_SECONDS = 8.0
+CANNOT_START = 127
+
+
+@dataclass
+class Allocation:
+    order: Order
+    session: str  # in which the leader last confirmed it
+    execution: Execution | None = None
+    failed_to_start: bool = False
+
+    @property
+    def unstarted(self) -> bool:
+        return self.order["state"] == State.RUN and not (self.execution or self.failed_to_start)
+
+    def exit_status(self) -> int | None:
+        if self.failed_to_start:
+            return CANNOT_START
+        return self.execution.exit_status() if self.execution else None
+
+    def kill(self) -> None:
+        if self.execution:
+            self.execution.kill()
+
+
+class Allocations:
+    def __init__(self, machine: str, capacity: int) -> None:
+        self._machine = machine
+        self._boot = os.urandom(6).hex()
+        self._slots = Slots(capacity)
+        self._changed = threading.Condition()
+        # Keyed by job, not attempt: a second run of a job cannot be held beside the first.
+        self._live: dict[str, Allocation] = {}
+        self._history: deque[tuple[float, dict[str, object]]] = deque()
+        self._stamp = [0, 0]
+        self._session = ""
+
+    def report(self) -> Report:
+        with self._changed:
+            runs = {
+                job_id: Run(attempt=allocation.order["attempt"], exit=allocation.exit_status())
+                for job_id, allocation in self._live.items()
+            }
+            slots = self._slots
+            return Report(
+                boot=self._boot, capacity=slots.capacity, slots=slots.holders(), runs=runs
+            )
+
+    def obey(self, orders: Orders) -> None:
+        with self._changed:
+            if orders["stamp"] < self._stamp:
+                return  # overtaken on its way here, or from a deposed leader
+            self._stamp = orders["stamp"]
+            if orders["session"] != self._session:
+                self._session = orders["session"]
+                log.info("resync in session %s with %d jobs", self._session, len(orders["jobs"]))
+            self._drop_all_but({(order["id"], order["attempt"]) for order in orders["jobs"]})
+            for order in orders["jobs"]:
+                self._adopt(order)
+            self._changed.notify_all()
+
+    def release(self, release: Release) -> None:
+        with self._changed:
+            # Or orders from before the release could start one of its jobs again.
+            self._stamp = max(self._stamp, release["stamp"])
+            for verdict in release["jobs"]:
+                allocation = self._live.get(verdict["id"])
+                if allocation and allocation.order["attempt"] == verdict["attempt"]:
+                    self._finish(allocation, verdict["outcome"])
+
+    def await_unstarted(self, timeout: float) -> list[Allocation]:
+        with self._changed:
+            return self._changed.wait_for(
+                lambda: [each for each in self._live.values() if each.unstarted], timeout
+            )
+
+    def start(self, allocation: Allocation) -> None:
+        order = allocation.order
+        with self._changed:
+            if self._live.get(order["id"]) is not allocation or not allocation.unstarted:
+                return
+            try:
+                allocation.execution = Execution(order["command"])
+            except (OSError, ValueError) as error:
+                log.warning("cannot start job %s: %s", order["id"], error)
+                allocation.failed_to_start = True
+
+    def listing(self) -> list[dict[str, object]]:
+        with self._changed:
+            self._forget()
+            live = [self._row(each.order, each.order["state"]) for each in self._live.values()]
+            return [row for _, row in self._history] + live
+
+    def slots_used(self) -> int:
+        with self._changed:
+            return sum(map(len, self._slots.holders().values()))
+
+    def _drop_all_but(self, wanted: set[tuple[str, int]]) -> None:
+        for job_id, allocation in list(self._live.items()):
+            attempt = allocation.order["attempt"]
+            if (job_id, attempt) in wanted:
+                continue
+            if bugs.on("stale-resync") and allocation.session != self._session:
+                continue  # takes the requeue for an old snapshot
+            log.info("dropping attempt %d of job %s", attempt, job_id)
+            if not bugs.on("orphaned-run"):
+                allocation.kill()
+            self._slots.free(allocation.order["scheduler"], job_id)
+            del self._live[job_id]
+
+    def _adopt(self, order: Order) -> None:
+        allocation = self._live.get(order["id"])
+        if allocation is None and order["state"] == State.RUN:
+            self._slots.take(order["scheduler"], order["id"])
+            self._live[order["id"]] = Allocation(order, self._session)
+        elif allocation and allocation.order["attempt"] == order["attempt"]:
+            allocation.order, allocation.session = order, self._session
+
+    def _finish(self, allocation: Allocation, outcome: str) -> None:
+        order = allocation.order
+        allocation.kill()
+        del self._live[order["id"]]
+        if not (bugs.on("kept-slot") and outcome == State.CANCELLED):
+            self._slots.free(order["scheduler"], order["id"])
+        if bugs.on("double-free") and outcome == State.FAILED:
+            self._slots.free(order["scheduler"], order["id"])
+        if bugs.on("own-verdict"):
+            outcome = State.FAILED if allocation.exit_status() else State.DONE
+        self._forget()
+        self._history.append((time.monotonic(), self._row(order, outcome)))
+
+    def _forget(self) -> None:
+        while self._history and self._history[0][0] < time.monotonic() - HISTORY_SECONDS:
+            self._history.popleft()
+
+    def _row(self, order: Order, state: str) -> dict[str, object]:
+        return {
+            "id": order["id"],
+            "name": order["name"],
+            "state": state,
+            "node": self._machine,
+            "attempt": order["attempt"],
+            "retries": order["retries"],
+        }

@@ -1,0 +1,36 @@
+"""The line to one controller. Each has its own thread, so a silent one delays no other."""
+
+import time
+
+from minisched.errors import Unavailable
+from minisched.net import rpc
+from minisched.net.listener import Address
+from minisched.process import log
+from minisched.scheduler.allocations import Allocations
+
+PERIOD = 0.2
+
+
+class Link:
+    def __init__(self, controller: Address, allocations: Allocations) -> None:
+        self._controller = controller
+        self._allocations = allocations
+
+    def run_link(self) -> None:
+        known = ""
+        while True:
+            status = self._sync()
+            if status != known:
+                known = status
+                log.info("controller at %s:%d: %s", *self._controller, status)
+            time.sleep(PERIOD)
+
+    def _sync(self) -> str:
+        try:
+            orders = rpc.call(self._controller, self._allocations.report())
+        except OSError:
+            return "unreachable"
+        except Unavailable as error:
+            return str(error)
+        self._allocations.obey(orders)
+        return "primary"
