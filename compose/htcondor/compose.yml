@@ -3,10 +3,12 @@ x-node: &node
   pull_policy: never
   init: true
   networks: [pool]
-  # With TCP_KEEPALIVE_INTERVAL in pool.conf, a silent peer is given up after 11 s.
+  # A silent peer must be given up within the job lease, or a starter that is waiting for a reply
+  # lets its job run on: after 11 s on an idle connection, after 13 s with data in flight.
   sysctls:
     net.ipv4.tcp_keepalive_intvl: 2
     net.ipv4.tcp_keepalive_probes: 3
+    net.ipv4.tcp_retries2: 5
 
 services:
   collector:

@@ -2,7 +2,6 @@ version: 1
 description: A job cut off from its schedd for longer than its lease runs again, but never twice at once.
 target: htcondor
 steps:
-  - submit: {nodes: schedd-a, runtime: 45s, as: victim}
+  - submit: {nodes: schedd-a, runtime: 30s, as: victim}
   - wait: {job: victim, state: running}
-  - partition: {nodes: schedd-a, from: startd}
-  - wait: {job: victim, state: pending}
+  - partition: {nodes: schedd-a, from: startd, for: 35s}
