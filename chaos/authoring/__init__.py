@@ -1,0 +1,1 @@
+"""Help with writing a target: init, probe and doctor."""

@@ -1,0 +1,115 @@
+"""What the faults of a run met, and what they never did."""
+
+from collections import Counter
+from typing import Any
+
+from chaos.history import events as e
+from chaos.history.result import Coverage, FaultResult
+from chaos.history.state import State
+from chaos.spec.scenario import Scenario
+from chaos.spec.steps import Do, Fault, Pick
+
+_LIVE_STATES = ("pending", "running", "completing")
+
+
+def fault_label(kind: str, step: Any) -> str:
+    """`do` is told apart by its operation."""
+    body = step.get("do") if isinstance(step, dict) else None
+    return f"do {body['operation'] if isinstance(body, dict) else body}" if body else kind
+
+
+class Tally:
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario = scenario
+        self.faults: dict[int, FaultResult] = {}
+        self.round: int | None = None
+        self._job_states: dict[int, list[str]] = {}
+        self._coverage = Coverage()
+        self._jobs: Counter[str] = Counter()
+        self._leader: str | None = None
+
+    def see(self, event: e.Event, state: State) -> None:
+        coverage = self._coverage
+        match event:
+            case e.JobsPoll():
+                coverage.requeues += sum(
+                    _requeued(before, after)
+                    for _, before, after in state.transitions
+                    if before and after
+                )
+            case e.LeaderPoll() if state.leader:
+                coverage.failovers += self._leader not in (None, state.leader)
+                self._leader = state.leader
+            case e.Poll():
+                pass
+            case e.Answered() if state.answered and state.answered.operation == "submit":
+                self._jobs[event.outcome] += 1
+            case e.FaultBegan():
+                self._job_states[event.id] = event.job_states
+                self.faults[event.id] = FaultResult(
+                    event.kind,
+                    event.nodes,
+                    event.t,
+                    others=event.others,
+                    roles=event.roles,
+                    step=event.step,
+                    round=self.round,
+                )
+            case e.FaultProven():
+                self._proven(self.faults[event.id], event)
+            case e.FaultEnded() if event.undone:
+                self.faults[event.id].until = event.t
+            case e.FaultSkipped():
+                coverage.skipped[event.kind] = coverage.skipped.get(event.kind, 0) + 1
+            case e.RoundBegan():
+                coverage.rounds = self.round = event.number
+            case e.Rebuilt():
+                coverage.rebuilds += 1
+                self._jobs += state.finished
+                self._leader = None
+
+    def _proven(self, fault: FaultResult, event: e.FaultProven) -> None:
+        fault.effective = event.effective
+        met = [fault.roles.get(node, node) for node in fault.nodes], self._job_states.pop(event.id)
+        label = fault_label(fault.kind, fault.step)
+        for table, names in zip((self._coverage.roles, self._coverage.job_states), met, strict=True):
+            for name in set(names) if event.effective else ():
+                counts = table.setdefault(label, {})
+                counts[name] = counts.get(name, 0) + 1
+
+    def coverage(self, state: State) -> Coverage:
+        coverage, soak = self._coverage, self._scenario.experiment.soak
+        coverage.jobs = dict(self._jobs + state.finished)
+        gaps = [gap for entry in soak.faults for gap in self._gaps(entry.fault)] if soak else []
+        if soak and state.target.elects and not coverage.failovers:
+            gaps.append("a failover")
+        if soak and not coverage.requeues:
+            gaps.append("a requeue")
+        coverage.never = list(dict.fromkeys(gaps))
+        return coverage
+
+    def _gaps(self, fault: Fault) -> list[str]:
+        target = self._scenario.target
+        label = f"do {fault.operation}" if isinstance(fault, Do) else fault.KIND
+        if label not in self._coverage.roles:
+            return [label]
+        names = (fault.nodes.any or []) if isinstance(fault.nodes, Pick) else fault.nodes
+        roles: set[str] = set()
+        for node in target.members(names):
+            if not target.elects or node not in target.candidates:
+                roles.add(target.group_of(node))
+            else:
+                roles |= {str(names)} if names in ("leader", "follower") else {"leader", "follower"}
+        mapped = {s for entry in target.observe.entries("jobs") for s in entry.states.values()}
+        states = [each for each in _LIVE_STATES if each in mapped or not mapped]
+        met = self._coverage.job_states.get(label, {})
+        return [
+            *(f"{label} on {role}" for role in sorted(roles - set(self._coverage.roles[label]))),
+            *(f"{label} with a job {each}" for each in states if each not in met),
+        ]
+
+
+def _requeued(before: e.Row, after: e.Row) -> bool:
+    back_in_line = before.state in ("running", "failed", "lost") and after.state == "pending"
+    retried = (after.retries or 0) > (before.retries or 0) and before.state != "pending"
+    return back_in_line or retried

@@ -1,0 +1,56 @@
+"""The ledger shows a job running twice at once, or too many times."""
+
+from collections import OrderedDict
+from collections.abc import Iterator
+from typing import Any
+
+from chaos.checks.base import Invariant, Symptom
+from chaos.history.events import LedgerPoll
+from chaos.history.jobs import HORIZON
+from chaos.history.state import State
+
+
+class DoubleRun(Invariant):
+    NAME = "double-run"
+    EVENTS = (LedgerPoll,)
+
+    def __init__(self, settings: Any, state: State) -> None:
+        super().__init__(settings, state)
+        self._starts: OrderedDict[str, int] = OrderedDict()
+        self._overlapped: set[str] = set()
+
+    def see(self, event: LedgerPoll) -> Iterator[Symptom]:
+        for entry in event.entries:
+            if entry.kind == "start":
+                self.examined += 1
+                yield from self._too_many(entry.job, entry.node)
+        for name in dict.fromkeys(entry.job for entry in event.entries):
+            yield from self._overlap(name)
+
+    def _too_many(self, name: str, node: str) -> Iterator[Symptom]:
+        if (limit := self.settings.at_most) is None:
+            return
+        count = self._starts[name] = self._starts.get(name, 0) + 1
+        if len(self._starts) > HORIZON:
+            self._starts.popitem(last=False)
+        if count == limit + 1:
+            said = f"started {count} times, and the target allows {limit}"
+            yield self._symptom(name, node, "a job starts too many times", said)
+
+    def _overlap(self, name: str) -> Iterator[Symptom]:
+        runs = self.state.ledger.executions.get(name, [])
+        if len(runs) < 2 or name in self._overlapped:
+            return
+        for first in runs:
+            for second in runs:
+                if first is not second and first.start <= second.start < first.last:
+                    self._overlapped.add(name)
+                    said = f"started on {second.node} while it was still running on {first.node}"
+                    yield self._symptom(name, second.node, "two runs of a job overlap", said)
+                    return
+
+    def _symptom(self, name: str, node: str, reason: str, said: str) -> Symptom:
+        job = self.state.jobs.live.get(name)
+        subject = job.subject if job else f"job {name}"
+        known = node if node in self.state.nodes else None
+        return Symptom(known, subject, reason, f"{job.title if job else subject} {said}", job=job)

@@ -1,0 +1,28 @@
+"""An acknowledged job disappears unfinished."""
+
+from collections.abc import Iterator
+
+from chaos.checks.base import JobInvariant, Symptom, authority_says
+from chaos.history.events import JobsPoll
+from chaos.history.jobs import Job
+from chaos.history.nodes import NEVER
+
+
+class LostJob(JobInvariant):
+    NAME = "lost-job"
+    TIMED = True
+
+    def occasions(self, poll: JobsPoll) -> int:
+        fresh = [each.job for each in self.state.transitions if each.before is None]
+        return sum(job.ticket is not None for job in fresh)
+
+    def symptoms(self, job: Job) -> Iterator[Symptom]:
+        state, ticket = self.state, job.ticket
+        if ticket is None or job.truth or ticket.outcome != "accepted" or state.is_over(job):
+            return
+        seen = state.truth_at(job)
+        last = f"it was last seen {job.last_truth.shown}" if job.last_truth else "it never did"
+        summary = f"{job.title} was acknowledged, but {authority_says(state, job)}; {last}"
+        reason = "an acknowledged job is gone"
+        seen = seen if seen > ticket.answered_at else NEVER
+        yield Symptom(state.authority(job), job.subject, reason, summary, seen, job)

@@ -1,0 +1,33 @@
+"""Accepting known findings."""
+
+from fnmatch import fnmatchcase
+
+from chaos.history.result import Finding, WaiverResult
+from chaos.spec.experiment import Waiver
+
+
+def apply_waivers(findings: list[Finding], waivers: list[Waiver], date: str) -> list[WaiverResult]:
+    """Marks the findings that are covered. `date` is the run's, so a stored verdict never ages."""
+    for finding in findings:
+        finding.waived = False
+        finding.evidence.pop("waiver", None)
+    results = []
+    for waiver in waivers:
+        matched = [
+            finding
+            for finding in findings
+            if waiver.check in (None, finding.check)
+            and (finding.signature == waiver.match or fnmatchcase(finding.signature, waiver.match))
+        ]
+        result = WaiverResult(waiver.match, waiver.reason, "used", waiver.ticket)
+        if waiver.expires and waiver.expires < date[:10]:
+            result.status = "expired"
+        elif not matched:
+            result.status = "unused"
+        elif waiver.at_most is not None and sum(each.count for each in matched) > waiver.at_most:
+            result.status = "exceeded"
+        for finding in matched if result.status == "used" else ():
+            finding.waived = True
+            finding.evidence["waiver"] = waiver.reason
+        results.append(result)
+    return results

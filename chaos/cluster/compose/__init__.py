@@ -1,0 +1,1 @@
+"""The Compose runtime: each node behind a sidecar with nftables and Toxiproxy."""

@@ -1,0 +1,161 @@
+"""One node's container."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Literal
+
+from docker.errors import APIError
+
+from chaos.cluster.base import ClusterError, NoAnswer
+from chaos.cluster.compose.engine import docker_errors
+from chaos.cluster.compose.shell import Shells
+from chaos.cluster.compose.stream import STDERR, STDOUT, Stream
+from chaos.cluster.lines import LineSplitter
+
+_PERIOD = 100_000
+# Shell built-ins only, since a node's image may hold little else.
+_THREADS = """
+oldest=
+for p in /proc/[0-9]*; do
+  read -r name <$p/comm && [ "$name" = "$1" ] || continue
+  [ -n "$oldest" ] && [ "$oldest" -lt "${p#/proc/}" ] || oldest=${p#/proc/}
+done 2>/dev/null
+[ -n "$oldest" ] || exit 1
+for t in /proc/$oldest/task/*; do read -r name <$t/comm && echo "$name"; done 2>/dev/null
+exit 0
+"""
+# Processes with parent 0 are execs, our own shells among them.
+_USAGE = """
+kilobytes=0 descriptors=0
+for p in /proc/[0-9]*; do
+  parent=0 size=0
+  while read -r key value _; do
+    case $key in PPid:) parent=$value;; VmRSS:) size=$value;; esac
+  done <$p/status
+  [ $p = /proc/$$ ] || { [ $parent = 0 ] && [ $p != /proc/1 ]; } && continue
+  set -- $p/fd/*
+  kilobytes=$((kilobytes + size)) descriptors=$((descriptors + $#))
+done 2>/dev/null
+echo $kilobytes $descriptors
+"""
+
+
+class Container:
+    def __init__(self, api: Any, name: str, identity: str, log: Callable[[str], None]) -> None:
+        self._api, self._name, self._id, self._log = api, name, identity, log
+        self.shells = Shells(api, identity)
+        self.changed = threading.Condition()
+        self.starts = self.exits = 0
+        self._reader: threading.Thread | None = None
+        self._stream: Stream | None = None
+        self._original = self._inspect()
+
+    def _inspect(self) -> Any:
+        with docker_errors(f"inspect {self._name}"):
+            return self._api.inspect_container(self._id)
+
+    def attach(self) -> None:
+        """Before each start. Unlike following logs, this misses no line and repeats none."""
+        with docker_errors(f"attach to {self._name}"):
+            hijacked = self._api.attach_socket(self._id, {"stdout": 1, "stderr": 1, "stream": 1})
+        self._stream = Stream(hijacked, tty=self._original["Config"]["Tty"])
+        self._reader = threading.Thread(target=self._read, args=(self._stream,), daemon=True)
+        self._reader.start()
+
+    def _read(self, stream: Stream) -> None:
+        splitters = {channel: LineSplitter(self._log) for channel in (STDOUT, STDERR)}
+        with suppress(OSError, ValueError):
+            while frame := stream.frame():
+                splitters.get(frame[0], splitters[STDERR]).feed(frame[1])
+        for splitter in splitters.values():
+            splitter.close()
+        stream.close()
+
+    def drain(self) -> None:
+        self.shells.reset()
+        if self._reader:
+            self._reader.join(2)
+
+    def close(self) -> None:
+        self.shells.reset()
+        if self._stream:
+            self._stream.close()
+
+    def note(self, *, started: bool) -> None:
+        with self.changed:
+            self.starts += started
+            self.exits += not started
+            self.changed.notify_all()
+
+    def _await(self, condition: Callable[[], bool], timeout: float) -> bool:
+        with self.changed:
+            return self.changed.wait_for(condition, timeout)
+
+    def start(self) -> None:
+        starts = self.starts
+        self.attach()
+        with docker_errors(f"start {self._name}"):
+            self._api.start(self._id)
+        if not self._await(lambda: self.starts > starts, 30):
+            raise ClusterError(f"Docker did not report the start of {self._name}")
+
+    def signal(self, name: str) -> None:
+        with docker_errors(f"signal {self._name}"):
+            self._api.kill(self._id, name)
+
+    def end(self, signal: str | None, patience: float) -> None:
+        for name, timeout in ((signal, patience), ("SIGKILL", 30)):
+            with docker_errors(f"stop {self._name}"):
+                try:
+                    self._api.kill(self._id, name or self._original["Config"].get("StopSignal") or 15)
+                except APIError as error:
+                    if error.status_code != 409:  # It has just exited.
+                        raise
+            if self._await(lambda: self.exits >= self.starts, timeout):
+                return
+        raise ClusterError(f"{self._name} is still running")
+
+    def freeze(self, frozen: bool) -> None:
+        with docker_errors(f"{'pause' if frozen else 'resume'} {self._name}"):
+            (self._api.pause if frozen else self._api.unpause)(self._id)
+
+    def status(self) -> Literal["up", "paused", "down"]:
+        state = self._inspect()["State"]
+        return "paused" if state["Paused"] else "up" if state["Running"] else "down"
+
+    def throttle(self, cpus: float | None) -> None:
+        original = self._original["HostConfig"]
+        # The engine refuses to mix its two kinds of limit, and the SDK knows only one.
+        if original["NanoCpus"]:
+            limits = {"NanoCpus": round(cpus * 1e9) if cpus else original["NanoCpus"]}
+        elif cpus:
+            limits = {"CpuPeriod": _PERIOD, "CpuQuota": round(cpus * _PERIOD)}
+        else:
+            limits = {"CpuPeriod": original["CpuPeriod"], "CpuQuota": original["CpuQuota"] or -1}
+        with docker_errors(f"throttle {self._name}"):
+            url = self._api._url("/containers/{0}/update", self._id)
+            self._api._result(self._api._post_json(url, data=limits))
+
+    def throttled(self) -> float | None:
+        now = _cpus(self._inspect()["HostConfig"])
+        return None if now == _cpus(self._original["HostConfig"]) else now
+
+    def threads(self, process: str, timeout: float) -> list[str]:
+        output = self.shells.run(["sh", "-c", _THREADS, "sh", process[:15]], timeout)
+        if output.status:
+            raise NoAnswer(f"no process is named {process}")
+        return output.stdout.decode(errors="replace").splitlines()
+
+    def usage(self) -> dict[str, float]:
+        output = self.shells.run(["sh", "-c", _USAGE], 5)
+        if output.status:
+            return {}
+        kilobytes, descriptors = map(float, output.stdout.split())
+        return {"memory": kilobytes * 1024, "descriptors": descriptors}
+
+
+def _cpus(limits: Any) -> float | None:
+    if limits["NanoCpus"]:
+        return float(limits["NanoCpus"] / 1e9)
+    return limits["CpuQuota"] / (limits["CpuPeriod"] or _PERIOD) if limits["CpuQuota"] > 0 else None

@@ -1,0 +1,162 @@
+"""The Docker engine and the Compose command."""
+
+import os
+import shutil
+import subprocess
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import docker
+from docker.errors import APIError, DockerException, NotFound
+from requests import RequestException
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from chaos.cluster.base import ClusterError
+from chaos.cluster.lease import is_held, machine
+from chaos.cluster.processes import signal_group
+
+RUN_LABEL = "schedchaos.run"
+MACHINE_LABEL = "schedchaos.machine"
+LEASE_LABEL = "schedchaos.lease"
+_DEFAULT_LABEL = "schedchaos.default-for"
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+
+
+@contextmanager
+def docker_errors(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except APIError as error:
+        raise ClusterError(f"Docker could not {doing}: {error.explanation}") from None
+    except (DockerException, RequestException, OSError) as error:
+        raise ClusterError(f"Docker could not {doing}: {error}") from None
+
+
+def side_by_side(work: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
+    with ThreadPoolExecutor(16) as pool:
+        return list(pool.map(work, items))
+
+
+class Engine:
+    def __init__(self) -> None:
+        """Raises ClusterError, saying what this machine lacks."""
+        if not shutil.which("docker"):
+            raise ClusterError("the docker command is not installed")
+        try:
+            self._client = docker.from_env(timeout=30, max_pool_size=32)
+            self.api: Any = self._client.api
+            self.version = str(self.api.version()["Version"])
+        except (DockerException, RequestException) as error:
+            denied = "Permission denied" in str(error)
+            raise ClusterError(
+                "no permission to use the Docker engine" if denied else "no Docker engine answers"
+            ) from None
+        try:
+            self.compose_version = self.compose(["version", "--short"]).strip()
+        except ClusterError:
+            self.close()
+            raise ClusterError("`docker compose` (version 2 or later) is not installed") from None
+
+    def close(self) -> None:
+        self._client.close()
+
+    def compose(
+        self,
+        arguments: list[str],
+        env: Mapping[str, str] | None = None,
+        stdin: str = "",
+        stopping: threading.Event | None = None,
+    ) -> str:
+        with subprocess.Popen(
+            ["docker", "compose", "--ansi", "never", *arguments],
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+        ) as process:
+            pending: str | None = stdin
+            try:
+                while not (stopping and stopping.is_set()):
+                    with suppress(subprocess.TimeoutExpired):
+                        stdout, stderr = process.communicate(pending, timeout=0.1)
+                        break
+                    pending = None
+                else:
+                    raise ClusterError("stopped while Compose was at work")
+            except BaseException:
+                signal_group(process.pid, 9)
+                raise
+        if process.returncode:
+            said = "\n".join((stdout + stderr).strip().splitlines()[-15:])
+            raise ClusterError(said or f"docker compose exited with status {process.returncode}")
+        return stdout
+
+    def environment(self) -> dict[str, str]:
+        """Ours, with the base images that were built without a registry as defaults."""
+        with docker_errors("list images"):
+            images = self.api.images(filters={"label": _DEFAULT_LABEL})
+        # Labels are inherited, so an image built from one of these has the label too.
+        defaults = {
+            image["Labels"][_DEFAULT_LABEL]: image["RepoTags"][0]
+            for image in sorted(images, key=lambda image: -image["Created"])
+            if image["RepoTags"] and image["RepoTags"][0].startswith("schedchaos/")
+        }
+        return defaults | dict(os.environ)
+
+    def remove_run(self, run: str) -> int:
+        with docker_errors("remove the run's containers, networks and volumes"):
+            return self._remove({"label": f"{RUN_LABEL}={run}"})
+
+    @retry(
+        retry=retry_if_exception_type(APIError),
+        stop=stop_after_delay(30),
+        wait=wait_fixed(0.2),
+        reraise=True,
+    )
+    def _remove(self, filters: dict[str, str]) -> int:
+        def remove(item: tuple[Callable[[str], None], str]) -> None:
+            with suppress(NotFound):
+                item[0](item[1])
+
+        def remove_container(name: str) -> None:
+            self.api.remove_container(name, force=True, v=True)
+
+        containers = self.api.containers(all=True, filters=filters)
+        side_by_side(remove, [(remove_container, each["Id"]) for each in containers])
+        rest = [(self.api.remove_network, each["Id"]) for each in self.api.networks(filters=filters)]
+        rest += [(self.api.remove_volume, each["Name"]) for each in self._volumes(filters)]
+        side_by_side(remove, rest)
+        return len(containers) + len(rest)
+
+    def _volumes(self, filters: dict[str, str]) -> list[Any]:
+        return self.api.volumes(filters=filters)["Volumes"] or []
+
+    def sweep_dead(self, *, kept_too: bool) -> list[str]:
+        """Removes what this user's dead runs on this machine left."""
+        filters = {"label": f"{MACHINE_LABEL}={machine()}"}
+        with docker_errors("list what dead runs left"):
+            things = self.api.containers(all=True, filters=filters)
+            things += self.api.networks(filters=filters) + self._volumes(filters)
+        leases = {thing["Labels"][RUN_LABEL]: thing["Labels"][LEASE_LABEL] for thing in things}
+        return [
+            f"run {run}: {self.remove_run(run)} containers, networks and volumes"
+            for run, lease in leases.items()
+            if not is_held(Path(lease)) and (kept_too or not self._is_kept(run, things))
+        ]
+
+    @staticmethod
+    def _is_kept(run: str, things: list[Any]) -> bool:
+        return any(thing.get("Name") == kept_marker(run) for thing in things)
+
+
+def kept_marker(run: str) -> str:
+    """The empty volume that marks a stack left by --keep."""
+    return f"schedchaos-{run}-kept"

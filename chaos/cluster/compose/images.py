@@ -1,0 +1,82 @@
+"""Building a project's images only when their sources have changed."""
+
+import hashlib
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from docker.errors import APIError
+
+from chaos.cluster.compose.engine import Engine, docker_errors
+
+_REPOSITORY = "schedchaos-build"
+_MOST_FILES = 5000
+_ALWAYS = "latest"
+
+
+def name_images(engine: Engine, services: dict[str, Any]) -> dict[str, str]:
+    """Gives each build an image name of ours, so that no tag of the user's is overwritten.
+
+    Returns, for each image that has to be built, a service that builds it.
+    """
+    with docker_errors("list images"):
+        local = {tag: each["Id"] for each in engine.api.images() for tag in each["RepoTags"] or ()}
+    names: dict[str, str] = {}
+    renamed: dict[str, str] = {}
+    missing: dict[str, str] = {}
+    for name, service in services.items():
+        if not (build := service.get("build")):
+            continue
+        recipe = json.dumps(build, sort_keys=True)
+        if recipe not in names:
+            slug = re.sub(r"[^a-z0-9]+", "", Path(build.get("context", "")).name.lower()) or "image"
+            names[recipe] = f"{_REPOSITORY}/{slug}-{_digest(recipe)}:{_fingerprint(build, local)}"
+        if "image" in service:
+            renamed[service["image"]] = names[recipe]
+        image = service["image"] = names[recipe]
+        build.pop("tags", None)
+        service.pop("pull_policy", None)
+        if image not in local or image.endswith(_ALWAYS):
+            missing.setdefault(image, name)
+    for service in services.values():
+        service["image"] = renamed.get(service["image"], service["image"])
+    return missing
+
+
+def drop_older(engine: Engine, image: str) -> None:
+    with docker_errors("list images"):
+        for each in engine.api.images(name=image.partition(":")[0]):
+            for tag in each["RepoTags"] or ():
+                if tag != image and tag.partition(":")[0] == image.partition(":")[0]:
+                    with suppress(APIError):  # Another run still uses it.
+                        engine.api.remove_image(tag)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+def _fingerprint(build: dict[str, Any], local: dict[str, str]) -> str:
+    """Covers the context's files and the local images that the Dockerfile may start from."""
+    context = Path(build.get("context", "."))
+    dockerfile = context / build.get("dockerfile", "Dockerfile")
+    if not dockerfile.is_file() or build.keys() & {"additional_contexts", "no_cache", "pull"}:
+        return _ALWAYS
+    recipe = dockerfile.read_text(errors="replace") + json.dumps(build)
+    facts = [recipe]
+    facts += [
+        image
+        for tag, image in sorted(local.items())
+        if tag.removesuffix(":latest") in recipe
+    ]
+    for parent, folders, files in os.walk(context):
+        folders[:] = sorted(set(folders) - {".git", "__pycache__"})
+        for file in sorted(files):
+            status = os.lstat(os.path.join(parent, file))
+            facts.append(f"{parent}/{file} {status.st_size} {status.st_mtime_ns} {status.st_mode}")
+        if len(facts) > _MOST_FILES:
+            return _ALWAYS
+    return _digest("\n".join(facts))

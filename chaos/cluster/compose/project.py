@@ -1,0 +1,224 @@
+"""The user's resolved Compose model, rewritten as one run's own project."""
+
+import copy
+import ipaddress
+from pathlib import PurePosixPath
+from typing import Any
+
+from chaos.cluster.needs import Needs, might_hit
+from chaos.spec import bundled
+from chaos.spec.problems import Problems, unknown
+from chaos.spec.steps import DiskFull, LinkFault
+from chaos.spec.target import Target
+
+GATEWAY = "schedchaos-gateway"
+TOXIPROXY_PORT = 8474
+LEDGER_FOLDER = "/schedchaos"
+DISK_MIB = 64
+_CONTROL = "schedchaos-control"
+_LEDGER = "schedchaos-ledger"
+_FIRST_FORWARD = 20_000
+_MOVES_TO_SIDECAR = (
+    *("hostname", "domainname", "networks", "expose", "mac_address", "extra_hosts"),
+    *("dns", "dns_search", "dns_opt"),
+)
+Service = dict[str, Any]
+
+
+def sidecar_of(node: str) -> str:
+    return f"{node}-sidecar"
+
+
+class Project:
+    """Each node joins the network namespace of a sidecar, which takes over its names.
+
+    One gateway sits on every network and forwards loopback ports to the nodes. That keeps our
+    own path outside every fault, and gives the nodes no interface that they did not have.
+    """
+
+    def __init__(self, model: Any, target: Target, needs: Needs, env: dict[str, str]) -> None:
+        self.model, self._target, self._env = copy.deepcopy(model), target, env
+        self.services: dict[str, Service] = self.model.setdefault("services", {})
+        self.sidecars: list[str] = []
+        """The nodes that have one."""
+        self.forwards: dict[tuple[str, int], int] = {}
+        """The gateway's port for each node's port."""
+        self.disks: dict[tuple[str, str], str] = {}
+        """For each node and path that can fill up, the same volume's folder in the gateway."""
+        self._problems = Problems()
+        self._volumes = self.model.setdefault("volumes", {})
+        self._networks = self.model.setdefault("networks", {})
+        self._isolate()
+        self._expand_replicas()
+        self._refuse(needs)
+        self._problems.raise_errors()
+        gateway = self._helper() | {"networks": {_CONTROL: {}}, "volumes": []}
+        for node in target.nodes:
+            self._adopt(node, gateway)
+        for fault in needs.faults:
+            for node in might_hit(fault.nodes, target) if isinstance(fault, DiskFull) else ():
+                assert isinstance(fault, DiskFull)
+                self._bound_disk(node, fault, gateway)
+        self._problems.raise_errors()
+        self._add_gateway(gateway)
+
+    def stamped(self, name: str, labels: dict[str, str]) -> Any:
+        model = copy.deepcopy(self.model) | {"name": name}
+        escaped = {key: value.replace("$", "$$") for key, value in labels.items()}
+        for section in ("services", "networks", "volumes"):
+            for thing in model[section].values():
+                thing["labels"] = (thing.get("labels") or {}) | escaped
+        return model
+
+    def _isolate(self) -> None:
+        """Drops whatever would collide with another run, or with the user's own stack."""
+        where = self._target.where.at("compose")
+        for noun, things in (("network", self._networks), ("volume", self._volumes)):
+            for name in things:
+                things[name] = things[name] or {}
+                things[name].pop("name", None)
+                if things[name].get("external"):
+                    message = f"the {noun} '{name}' is external, and a run touches only its own"
+                    self._problems.add(where, f"{message}; override it in a second Compose file")
+        for name, service in self.services.items():
+            service.pop("ports", None)
+            service.pop("profiles", None)
+            if alias := service.pop("container_name", None):
+                _add_alias(service, alias)
+            for link in service.pop("links", []):
+                linked, _, alias = link.partition(":")
+                if alias and linked in self.services:
+                    _add_alias(self.services[linked], alias)
+            if name.startswith("schedchaos-") or name in map(sidecar_of, self._target.nodes):
+                self._problems.add(where, f"the service name '{name}' is one that we need")
+
+    def _expand_replicas(self) -> None:
+        """The target names the replicas of a node `worker-1`, `worker-2` and so on."""
+        for name, service in list(self.services.items()):
+            count = service.get("scale", (service.get("deploy") or {}).get("replicas", 1))
+            replicas = [f"{name}-{number}" for number in range(1, count + 1)]
+            if name in self._target.nodes and count != 1:
+                listed = f"list them as {replicas[0]} to {replicas[-1]}" if count else "none runs"
+                where = self._target.where.key_at("nodes", name)
+                self._problems.add(where, f"the service '{name}' has {count} replicas; {listed}")
+            elif set(replicas) & (self._target.nodes.keys() - self.services.keys()):
+                del self.services[name]
+                service.pop("scale", None)
+                (service.get("deploy") or {}).pop("replicas", None)
+                _add_alias(service, name)
+                self.services |= {replica: copy.deepcopy(service) for replica in replicas}
+                for other in self.services.values():
+                    if name in (needs := other.get("depends_on", {})):
+                        needs |= dict.fromkeys(replicas, needs.pop(name))
+
+    def _refuse(self, needs: Needs) -> None:
+        target, problems = self._target, self._problems
+        link_faults = [fault for fault in needs.faults if isinstance(fault, LinkFault)]
+        for node, spec in target.nodes.items():
+            where = target.where.key_at("nodes", node)
+            if (service := self.services.get(node)) is None:
+                problems.add(where, unknown("Compose service", node, self.services))
+                continue
+            if TOXIPROXY_PORT in spec.ports.values():
+                problems.add(where, f"port {TOXIPROXY_PORT} is taken by the node's Toxiproxy")
+            mode = service.get("network_mode")
+            if mode and mode != "host":
+                problems.add(where, f"a node cannot have `network_mode: {mode}`")
+            networks = service.get("networks") or {}
+            ipv6 = [name for name in networks if self._networks[name].get("enable_ipv6")]
+            obstacle = "has `network_mode: host`" if mode else f"is on the IPv6 network {ipv6}"
+            for fault in link_faults if mode or ipv6 else ():
+                if node in might_hit(fault.nodes, target) + might_hit(fault.from_, target):
+                    message = f"{fault.KIND} cannot be made: the node '{node}' {obstacle}"
+                    problems.add(fault.where.key_at(), message)
+
+    def _helper(self) -> Service:
+        images = {"BASE": "SCHEDCHAOS_BOOKWORM_IMAGE", "TOXIPROXY": "SCHEDCHAOS_TOXIPROXY_IMAGE"}
+        build = {
+            "context": str(bundled.ROOT / "compose" / "sidecar").replace("$", "$$"),
+            "network": "host",
+            "args": {arg: self._env[name] for arg, name in images.items() if name in self._env},
+        }
+        return {"build": build, "logging": {"driver": "none"}}
+
+    def _adopt(self, node: str, gateway: Service) -> None:
+        service = self.services[node]
+        # A restart policy would hide a crash.
+        service["restart"] = "no"
+        (service.get("deploy") or {}).pop("restart_policy", None)
+        service.setdefault("logging", {"driver": "json-file", "options": {"max-size": "10m"}})
+        if self._target.ledger:
+            service.setdefault("volumes", []).append(_mount(_LEDGER, LEDGER_FOLDER))
+        if service.get("network_mode"):
+            return
+        sidecar = self._helper() | {"hostname": node, "cap_add": ["NET_ADMIN"]}
+        sidecar |= {key: service.pop(key) for key in _MOVES_TO_SIDECAR if key in service}
+        sysctls = service.get("sysctls", {})
+        sidecar["sysctls"] = {key: sysctls.pop(key) for key in list(sysctls) if key[:4] == "net."}
+        _add_alias(sidecar, node)
+        _add_alias(sidecar, sidecar["hostname"])
+        for other in self.services.values():
+            if other is service or other.get("network_mode") == f"service:{node}":
+                other["network_mode"] = f"service:{sidecar_of(node)}"
+        self.services[sidecar_of(node)] = sidecar
+        self.sidecars.append(node)
+        for network in sidecar["networks"]:
+            gateway["networks"][network] = self._gateway_address(network)
+        for port in (TOXIPROXY_PORT, *self._target.nodes[node].ports.values()):
+            self.forwards.setdefault((node, port), _FIRST_FORWARD + len(self.forwards))
+
+    def _gateway_address(self, network: str) -> dict[str, str]:
+        """Where addresses are fixed, the first free one may be meant for a later service."""
+        taken = {
+            (service.get("networks", {}).get(network) or {}).get("ipv4_address")
+            for service in self.services.values()
+        }
+        for pool in (self._networks[network].get("ipam") or {}).get("config") or []:
+            subnet = ipaddress.ip_network(pool.get("subnet", "::/0"), strict=False)
+            if subnet.version == 4:
+                taken.add(pool.get("gateway"))
+                from_top = (str(subnet[-offset]) for offset in range(2, subnet.num_addresses))
+                return {"ipv4_address": next(each for each in from_top if each not in taken)}
+        return {}
+
+    def _bound_disk(self, node: str, fault: DiskFull, gateway: Service) -> None:
+        """Puts the path on a small volume in memory, so that the host's disk never fills."""
+        mounts = self.services[node].setdefault("volumes", [])
+        above = [each for each in mounts if PurePosixPath(fault.path).is_relative_to(each["target"])]
+        mount = max(above, key=lambda each: len(each["target"]), default=None)
+        if mount is None:
+            mounts.append(mount := _mount(None, fault.path))
+        if mount["type"] != "volume":
+            message = f"{fault.path} of {node} is on a {mount['type']} mount; use a named volume"
+            self._problems.add(fault.where.at("path"), message)
+            return
+        volume = mount["source"] = mount.get("source") or f"schedchaos-disk-{len(self.disks)}"
+        options = {"type": "tmpfs", "device": "tmpfs", "o": f"size={DISK_MIB}m"}
+        self._volumes[volume] = {"driver_opts": options}
+        folder = self.disks[node, fault.path] = f"/disks/{volume}"
+        # The gateway's mount keeps the contents while the node is down.
+        if (kept := _mount(volume, folder) | {"volume": {"nocopy": True}}) not in gateway["volumes"]:
+            gateway["volumes"].append(kept)
+
+    def _add_gateway(self, gateway: Service) -> None:
+        self._networks[_CONTROL] = {}
+        gateway["ports"] = [
+            {"target": port, "host_ip": "127.0.0.1"}
+            for port in (TOXIPROXY_PORT, *self.forwards.values())
+        ]
+        if self._target.ledger:
+            self._volumes[_LEDGER] = {}
+            gateway["volumes"].append(_mount(_LEDGER, LEDGER_FOLDER))
+        self.services[GATEWAY] = gateway
+
+
+def _mount(volume: str | None, folder: str) -> dict[str, Any]:
+    return {"type": "volume", "source": volume, "target": folder}
+
+
+def _add_alias(service: Service, alias: str) -> None:
+    networks = service.get("networks", {})
+    for name in networks:
+        networks[name] = networks[name] or {}
+        if alias not in (aliases := networks[name].setdefault("aliases", [])):
+            aliases.append(alias)

@@ -1,0 +1,102 @@
+"""The nftables rules of one sidecar, as text."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from chaos.cluster.base import HEALTHY, Link, Pair
+
+TOXIPROXY_UID = 8474
+PROBE_PORT = 8474
+_CLOSED_PORT = 1
+
+
+class Peer(NamedTuple):
+    name: str
+    number: int
+    addresses: list[str]
+    """On the networks that it shares with the sidecar's node."""
+
+    @property
+    def source(self) -> str:
+        return f"ip saddr {{ {', '.join(self.addresses)} }}"
+
+
+class Route(NamedTuple):
+    """A peer's port, and the local port of the proxy that carries it."""
+
+    peer: Peer
+    address: str
+    port: int
+    via: int
+
+
+def table(peers: list[Peer]) -> str:
+    """A UDP probe is counted on both sides of the faults, which proves a cut with no waiting."""
+    probe = f"udp dport {PROBE_PORT} counter name"
+    counters = [f"{kind}{peer.number}" for peer in peers for kind in ("seen", "passed", "carried")]
+    return "\n".join(
+        [
+            "table inet chaos {",
+            *(f"counter {name} {{}}" for name in counters),
+            "chain faults {}",
+            "chain via {}",
+            "chain rx {",
+            # On input, because a drop on output makes UDP sends fail.
+            "type filter hook input priority -10;",
+            "ct state new counter",  # Turns on connection tracking before any fault needs it.
+            *(f"{peer.source} {probe} seen{peer.number}" for peer in peers),
+            "jump faults",
+            *(f"{peer.source} {probe} passed{peer.number} drop" for peer in peers),
+            "}",
+            "chain tx {",
+            "type nat hook output priority -100;",
+            f"meta skuid {TOXIPROXY_UID} return",
+            "jump via",
+            "}",
+            "}",
+        ]
+    )
+
+
+def chains(
+    node: str,
+    peers: list[Peer],
+    routes: list[Route],
+    links: dict[Pair, Link],
+    listening: dict[str, set[int]],
+) -> str:
+    """Replaces the two chains that change, in one transaction."""
+    rules = {
+        "faults": [rule for peer in peers for rule in _faults(node, peer, links)],
+        # Over a cut link a connection goes direct, and so fails as a direct one does.
+        "via": [
+            _redirect(route, route.port in listening[route.peer.name])
+            for route in routes
+            if not links.get((node, route.peer.name), HEALTHY).cut
+        ],
+    }
+    lines = [f"flush chain inet chaos {chain}" for chain in rules]
+    lines += [f"add rule inet chaos {chain} {rule}" for chain in rules for rule in rules[chain]]
+    return "\n".join(lines)
+
+
+def _faults(node: str, peer: Peer, links: dict[Pair, Link]) -> Iterator[str]:
+    inward = links.get((peer.name, node), HEALTHY).cut
+    outward = links.get((node, peer.name), HEALTHY).cut
+    if inward == outward == "drop":
+        yield f"{peer.source} drop"
+        return
+    if inward == "reset":
+        yield f"{peer.source} ct direction original meta l4proto tcp reject with tcp reset"
+    if inward:
+        yield f"{peer.source} ct direction original drop"
+    if outward == "drop":
+        yield f"{peer.source} ct direction reply drop"
+
+
+def _redirect(route: Route, listening: bool) -> str:
+    # Toxiproxy accepts before it dials, which would make a dead peer look alive. Going direct
+    # instead would let the first connections to a starting peer escape every later toxic.
+    action = f"counter name carried{route.peer.number} " if listening else ""
+    port = route.via if listening else _CLOSED_PORT
+    return f"ip daddr {route.address} tcp dport {route.port} {action}redirect to :{port}"

@@ -1,0 +1,284 @@
+"""Nodes as the containers of a Compose project."""
+
+import json
+import shlex
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from chaos.cluster import base
+from chaos.cluster.base import ClusterError, Link, Output, Pair
+from chaos.cluster.compose import engine as docker
+from chaos.cluster.compose.container import Container
+from chaos.cluster.compose.engine import Engine, docker_errors, side_by_side
+from chaos.cluster.compose.images import drop_older, name_images
+from chaos.cluster.compose.network import Network, Sidecar
+from chaos.cluster.compose.project import GATEWAY, LEDGER_FOLDER, TOXIPROXY_PORT, Project, sidecar_of
+from chaos.cluster.compose.shell import Shells
+from chaos.cluster.compose.source import resolve
+from chaos.cluster.compose.toxiproxy import Toxiproxy
+from chaos.cluster.lease import Lease, machine
+from chaos.cluster.needs import Needs
+from chaos.cluster.processes import RUN_VARIABLE
+from chaos.spec.placeholders import as_text
+from chaos.spec.problems import BadInput
+from chaos.spec.scenario import Scenario
+from chaos.spec.steps import Bandwidth, Latency
+
+_SERVICE = "com.docker.compose.service"
+_HOST = "127.0.0.1"
+
+
+class ComposeCluster(base.Cluster):
+    NAME = "compose"
+
+    def __init__(self, scenario: Scenario, needs: Needs) -> None:
+        super().__init__(scenario, needs)
+        target = self.target
+        if not target.compose:
+            raise BadInput.at(target.where, "this target has no `compose`; use --runtime local")
+        self._engine = Engine()
+        self.versions = {"docker": self._engine.version, "compose": self._engine.compose_version}
+        params = {name.upper(): as_text(self.lookup("", f"params.{name}")) for name in scenario.params}
+        self._env = self._engine.environment() | params
+        files = [scenario.folder / file for file in target.compose]
+        model = resolve(self._engine, files, target.profiles, self._env, target.where.at("compose"))
+        self._project = Project(model, target, needs, self._env)
+        for name, service in self._project.services.items():
+            for key, value in (service.get("environment") or {}).items():
+                self.secrets[f"{name}.{key}"] = (value or "").replace("$$", "$")
+        self._run = ""
+        self._nodes: dict[str, Container] = {}
+        self._shells: list[Shells] = []
+        self._events: Any = None
+        self._closing = threading.Event()
+
+    def up(self, lease: Lease, listener: base.Listener, stopping: threading.Event) -> None:
+        self._run, self._listener, self._stopping = lease.id, listener, stopping
+        self._env[RUN_VARIABLE] = lease.id
+        self._labels = {
+            docker.RUN_LABEL: lease.id,
+            docker.MACHINE_LABEL: machine(),
+            docker.LEASE_LABEL: str(lease.folder),
+        }
+        with suppress(ClusterError):  # Another run may be sweeping too.
+            self._engine.sweep_dead(kept_too=False)
+        self._build()
+        if self._project.disks:
+            # A volume in memory keeps the files that an image seeds it with only while mounted.
+            self._compose("up", "--detach", GATEWAY)
+        self._compose("up", "--no-start", "--no-recreate")
+        api = self._engine.api
+        filters = {"label": f"{docker.RUN_LABEL}={lease.id}"}
+        with docker_errors("start the sidecars"):
+            found = api.containers(all=True, filters=filters)
+            ids = {container["Labels"][_SERVICE]: container["Id"] for container in found}
+            helpers = [GATEWAY, *map(sidecar_of, self._project.sidecars)]
+            side_by_side(api.start, [ids[name] for name in helpers])
+            self._wire({name: api.inspect_container(ids[name]) for name in helpers})
+            self._events = api.events(decode=True, filters=filters | {"event": ["start", "die"]})
+        for node in self.target.nodes:
+            self._nodes[node] = Container(api, node, ids[node], partial(listener.logged, node))
+            self._nodes[node].attach()
+        self._in_background(partial(self._follow_events, set(helpers)))
+        self._in_background(partial(self._network.follow_listeners, self._closing))
+        if any(service.get("depends_on") for service in self._project.services.values()):
+            self._compose("up", "--detach", "--no-recreate")
+        else:
+            with docker_errors("start the nodes"):
+                others = [each["Id"] for each in found if each["Labels"][_SERVICE] not in helpers]
+                side_by_side(api.start, others)
+
+    def _compose(self, *arguments: str) -> None:
+        # On standard input, because the resolved model may hold secrets.
+        model = json.dumps(self._project.stamped(f"schedchaos-{self._run}", self._labels))
+        command = ["--file", "-", "-p", f"schedchaos-{self._run}", *arguments]
+        self._engine.compose(command, self._env, model, self._stopping)
+
+    def _build(self) -> None:
+        services = self._project.services
+        for image, service in name_images(self._engine, services).items():
+            self._compose("build", service)
+            drop_older(self._engine, image)
+        for service in services.values():
+            service.pop("build", None)
+
+    def _wire(self, helpers: dict[str, Any]) -> None:
+        """Connects the gateway to the sidecars, and the sidecars to each other."""
+        ports = helpers[GATEWAY]["NetworkSettings"]["Ports"]
+
+        def published(port: int) -> int:
+            return int(ports[f"{port}/tcp"][0]["HostPort"])
+
+        def addresses(node: str) -> dict[str, str]:
+            networks = helpers[sidecar_of(node)]["NetworkSettings"]["Networks"]
+            return {name: network["IPAddress"] for name, network in networks.items()}
+
+        def shells(service: str) -> Shells:
+            self._shells.append(Shells(self._engine.api, helpers[service]["Id"]))
+            return self._shells[-1]
+
+        forwards = self._project.forwards
+        self._published = {end: published(port) for end, port in forwards.items()}
+        self._gateway, self._gateway_shell = Toxiproxy("the gateway", published(TOXIPROXY_PORT)), shells(GATEWAY)
+        self._gateway.populate(
+            {
+                str(via): (f"0.0.0.0:{via}", f"{next(iter(addresses(node).values()))}:{port}")
+                for (node, port), via in forwards.items()
+            }
+        )
+        sidecars = [
+            Sidecar(
+                node,
+                shells(sidecar_of(node)),
+                Toxiproxy(node, self._published[node, TOXIPROXY_PORT]),
+                addresses(node),
+                set(self.target.nodes[node].ports.values()),
+            )
+            for node in self._project.sidecars
+        ]
+        toxics = any(isinstance(fault, Latency | Bandwidth) for fault in self.needs.faults)
+        self._network = Network(sidecars, proxied=self.needs.proxy, toxics=toxics)
+        if self.target.ledger:
+            self._gateway_shell.script(
+                f"cd {LEDGER_FOLDER} && printf %s {shlex.quote(base.LEDGER_SCRIPT.read_text())} >job"
+                " && : >ledger && chmod 755 . job && chmod 666 ledger"
+            )
+
+    def _in_background(self, work: Callable[[], None]) -> None:
+        def guarded() -> None:
+            try:
+                work()
+            except Exception as error:
+                if not self._closing.is_set():
+                    self._listener.broke(str(error) or repr(error))
+
+        threading.Thread(target=guarded, daemon=True).start()
+
+    def _follow_events(self, helpers: set[str]) -> None:
+        for event in self._events:
+            facts, started = event["Actor"]["Attributes"], event["Action"] == "start"
+            name = facts.get(_SERVICE)
+            if self._closing.is_set():
+                return
+            if name in helpers and not started:
+                raise ClusterError(f"the container {name} died")
+            if container := self._nodes.get(name):
+                self._network.node_changed(name, started)
+                if started:
+                    self._listener.started(name)
+                else:
+                    container.drain()
+                    self._listener.exited(name, int(facts["exitCode"]))
+                container.note(started=started)
+        raise ClusterError("the Docker engine went away")
+
+    def _disconnect(self) -> None:
+        self._closing.set()
+        if self._events:
+            with suppress(Exception):
+                self._events.close()
+        for container in self._nodes.values():
+            container.close()
+        for shells in self._shells:
+            shells.reset()
+
+    def down(self) -> None:
+        self._disconnect()
+        try:
+            if self._run:
+                self._engine.remove_run(self._run)
+                if self._stopping.is_set() and not self._nodes:
+                    # The engine finishes requests that an interrupted Compose had already sent.
+                    time.sleep(1)
+                    self._engine.remove_run(self._run)
+        finally:
+            self._engine.close()
+
+    def keep(self, folder: Path) -> str:
+        self._disconnect()
+        with docker_errors("mark the stack as kept"):
+            self._engine.api.create_volume(docker.kept_marker(self._run), labels=self._labels)
+        self._engine.close()
+        return f"the Compose project schedchaos-{self._run} is kept until `schedchaos clean`"
+
+    def check(self) -> None:
+        self._gateway.shapes()
+        self._network.check()
+
+    def start(self, node: str) -> None:
+        self._nodes[node].start()
+
+    def kill(self, node: str) -> None:
+        self._nodes[node].end("SIGKILL", 10)
+
+    def stop(self, node: str, timeout: float) -> None:
+        self._nodes[node].end(None, timeout)
+
+    def signal(self, node: str, name: str) -> None:
+        self._nodes[node].signal(name)
+
+    def pause(self, node: str) -> None:
+        self._nodes[node].freeze(True)
+
+    def resume(self, node: str) -> None:
+        self._nodes[node].freeze(False)
+
+    def status(self, node: str) -> Literal["up", "paused", "down"]:
+        return self._nodes[node].status()
+
+    def linked(self, pair: Pair) -> bool:
+        return self._network.linked(pair)
+
+    def set_links(self, links: dict[Pair, Link]) -> None:
+        self._network.set_links(links)
+
+    def measure_links(self, pairs: Iterable[Pair]) -> dict[Pair, Link]:
+        return self._network.measure(pairs)
+
+    def carried(self, pairs: Iterable[Pair], *, proxied: bool) -> bool:
+        # nftables sees every packet; a proxy sees only connections to declared ports.
+        return not proxied or self._network.carried(pairs)
+
+    def throttle(self, node: str, cpus: float | None) -> None:
+        self._nodes[node].throttle(cpus)
+
+    def throttled(self, node: str) -> float | None:
+        return self._nodes[node].throttled()
+
+    def set_disk(self, node: str, path: str, *, full: bool) -> None:
+        ballast = f"{self._project.disks[node, path]}/.schedchaos-ballast-{node}"
+        fill = f"cat /dev/zero >>{ballast} 2>/dev/null; true"
+        self._gateway_shell.script(fill if full else f"rm -f {ballast}")
+
+    def disk_is_full(self, node: str, path: str) -> bool:
+        # The node may free a few blocks meanwhile, by replacing a file.
+        free = self._gateway_shell.script(f"stat -f -c %a {self._project.disks[node, path]}")
+        return int(free) < 64
+
+    def address(self, node: str, port: str) -> tuple[str, int]:
+        number = self.target.nodes[node].ports[port]
+        return _HOST, self._published.get((node, number), number)
+
+    def exec(
+        self, node: str, argv: list[str], timeout: float, user: str | None = None, stdin: str = ""
+    ) -> Output:
+        return self._nodes[node].shells.run(argv, timeout, user, stdin)
+
+    def threads(self, node: str, process: str, timeout: float) -> list[str]:
+        return self._nodes[node].threads(process, timeout)
+
+    def usage(self, node: str) -> dict[str, float]:
+        return self._nodes[node].usage()
+
+    def read_ledger(self, offset: int) -> bytes:
+        text = self._gateway_shell.script(f"tail -c +{offset + 1} {LEDGER_FOLDER}/ledger")
+        return text.encode()
+
+    def placeholders(self, node: str) -> dict[str, Any]:
+        ports = {f"port.{name}": port for name, port in self.target.nodes[node].ports.items()}
+        return ports | {"python": "python3", "ledger.job": f"{LEDGER_FOLDER}/job"}

@@ -1,0 +1,157 @@
+"""Running commands in a container. An exec costs about 85 ms, so shells are kept and reused."""
+
+import secrets
+import shlex
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+from chaos.cluster.base import MAX_ANSWER, ClusterError, NoAnswer, Output
+from chaos.cluster.compose.engine import docker_errors
+from chaos.cluster.compose.stream import STDERR, STDOUT, Stream
+
+_OPEN_TIMEOUT = 10
+
+
+class _Exec:
+    def __init__(self, api: Any, container: str, argv: list[str], user: str | None) -> None:
+        with docker_errors("run a command"):
+            self.id = api.exec_create(container, argv, stdin=True, user=user or "")["Id"]
+            self.stream = Stream(api.exec_start(self.id, socket=True))
+        self.pid = ""
+
+    def collect(self, deadline: float, marker: bytes | None) -> dict[int, bytearray] | None:
+        """Reads until both channels end in the marker; None if the stream ends first."""
+        outputs = {STDOUT: bytearray(), STDERR: bytearray()}
+        while not (marker and all(output.endswith(marker) for output in outputs.values())):
+            if (frame := self.stream.frame(deadline)) is None:
+                return None if marker else outputs
+            output = outputs.get(frame[0], outputs[STDERR])
+            output += frame[1]
+            if len(output) > MAX_ANSWER:
+                raise OverflowError
+        return outputs
+
+    def script(self, text: str, deadline: float) -> Output | None:
+        marker = secrets.token_hex(8)
+        self.stream.send(f"{text}\nprintf ' %d{marker}' $?; printf {marker} >&2\n".encode())
+        if (outputs := self.collect(deadline, marker.encode())) is None:
+            return None
+        stdout, _, status = bytes(outputs[STDOUT][: -len(marker)]).rpartition(b" ")
+        return Output(int(status), stdout, bytes(outputs[STDERR][: -len(marker)]))
+
+
+class Shells:
+    """The kept shells of one container. Without `sh` there, each command is an exec of its own."""
+
+    def __init__(self, api: Any, container: str) -> None:
+        self._api, self._container = api, container
+        self._idle: dict[str | None, list[_Exec]] = {}
+        self._abandoned: list[tuple[str | None, str]] = []
+        self._lock = threading.Lock()
+        self._has_shell: bool | None = None
+
+    def run(
+        self, argv: list[str], timeout: float, user: str | None = None, stdin: str = ""
+    ) -> Output:
+        deadline = time.monotonic() + timeout
+        try:
+            if shell := self._take(user):
+                # `exec` keeps a name such as `exit` or `A=b` from being read as shell.
+                command = f"(exec {shlex.join(argv)})"
+                fed = f"printf %s {shlex.quote(stdin)} | {command}"
+                return self._ask(shell, user, fed if stdin else f"{command} </dev/null", timeout)
+            return self._run_alone(argv, user, stdin, deadline)
+        except TimeoutError:
+            raise NoAnswer(f"no answer within {timeout:.3g}s") from None
+        except OverflowError:
+            raise NoAnswer(f"the answer is over the limit of {MAX_ANSWER >> 20} MiB") from None
+        except (OSError, ValueError, ClusterError) as error:
+            raise NoAnswer(str(error)) from None
+
+    def script(self, text: str, timeout: float = 20) -> str:
+        """Runs shell text of our own in one of our own containers."""
+        try:
+            if (shell := self._take(None)) is None:
+                raise NoAnswer("it has no shell")
+            output = self._ask(shell, None, text, timeout)
+        except (NoAnswer, OSError, ValueError) as error:
+            raise ClusterError(f"a sidecar does not answer: {error!r}") from None
+        if output.status:
+            raise ClusterError(f"a sidecar's command failed: {output.stderr.decode().strip()}")
+        return output.stdout.decode()
+
+    def reset(self) -> None:
+        """Forgets the shells of a container that has stopped."""
+        with self._lock:
+            idle, self._idle, self._abandoned = self._idle, {}, []
+        for shells in idle.values():
+            for shell in shells:
+                shell.stream.close()
+
+    def _take(self, user: str | None) -> _Exec | None:
+        with self._lock:
+            if self._idle.get(user):
+                return self._idle[user].pop()
+        if self._has_shell is False:
+            return None
+        shell = _Exec(self._api, self._container, ["sh"], user)
+        hello = None
+        try:
+            with suppress(ConnectionError):
+                hello = shell.script("printf $$", time.monotonic() + _OPEN_TIMEOUT)
+        finally:
+            if hello is None:
+                shell.stream.close()
+        if hello:
+            shell.pid, self._has_shell = hello.stdout.decode(), True
+            return shell
+        with docker_errors("inspect a container"):
+            running = self._api.inspect_container(self._container)["State"]["Running"]
+        if self._has_shell or not running or self._exit_status(shell) not in (126, 127):
+            raise NoAnswer("no command could be started in the container")
+        self._has_shell = False
+        return None
+
+    def _ask(self, shell: _Exec, user: str | None, text: str, timeout: float) -> Output:
+        # Closing a stream does not end its command, so the next shell does.
+        with self._lock:
+            stale = [pid for owner, pid in self._abandoned if owner == user]
+            self._abandoned = [each for each in self._abandoned if each[0] != user]
+        reap = "".join(f"kill -s KILL -- -{pid} 2>/dev/null\n" for pid in stale)
+        output = None
+        try:
+            output = shell.script(reap + text, time.monotonic() + timeout)
+        except (TimeoutError, OverflowError):
+            with self._lock:
+                self._abandoned.append((user, shell.pid))
+            raise
+        finally:
+            if output is None:
+                shell.stream.close()
+        if output is None:
+            raise NoAnswer("the container stopped")
+        with self._lock:
+            self._idle.setdefault(user, []).append(shell)
+        return output
+
+    def _run_alone(self, argv: list[str], user: str | None, stdin: str, deadline: float) -> Output:
+        command = _Exec(self._api, self._container, argv, user)
+        try:
+            with suppress(OSError):  # It may have ended without reading.
+                command.stream.send(stdin.encode())
+                command.stream.end_input()
+            outputs = command.collect(deadline, None) or {}
+        finally:
+            command.stream.close()
+        return Output(self._exit_status(command), bytes(outputs[STDOUT]), bytes(outputs[STDERR]))
+
+    def _exit_status(self, command: _Exec) -> int:
+        deadline = time.monotonic() + 2
+        with docker_errors("inspect a command"):
+            while (status := self._api.exec_inspect(command.id)["ExitCode"]) is None:
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                time.sleep(0.01)
+        return int(status)

@@ -1,0 +1,26 @@
+"""The user's Compose files, resolved by Compose itself."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from chaos.cluster.base import ClusterError
+from chaos.cluster.compose.engine import Engine
+from chaos.spec.problems import NOWHERE, BadInput, Where
+
+
+def resolve(
+    engine: Engine,
+    files: list[Path],
+    profiles: list[str],
+    env: dict[str, str],
+    where: Where = NOWHERE,
+) -> Any:
+    """One JSON model, in which a literal `$` is still written `$$`."""
+    arguments = [part for file in files for part in ("--file", str(file))]
+    arguments += [part for profile in profiles for part in ("--profile", profile)]
+    try:
+        text = engine.compose([*arguments, "-p", "schedchaos", "config", "--format", "json"], env)
+    except ClusterError as error:
+        raise BadInput.at(where, f"Compose cannot read this: {error}") from None
+    return json.loads(text)

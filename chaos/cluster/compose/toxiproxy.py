@@ -1,0 +1,88 @@
+"""One Toxiproxy server."""
+
+from typing import Any
+
+import requests
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
+from toxiproxy.api import APIConsumer
+
+from chaos.cluster.base import ClusterError, Link
+
+_TIMEOUT = 4
+_STREAMS = ("upstream", "downstream")
+
+
+def _toxics(link: Link) -> dict[str, dict[str, int]]:
+    return {
+        "latency": {"latency": round(link.delay * 1000), "jitter": round(link.jitter * 1000)},
+        "bandwidth": {"rate": link.rate},
+    }
+
+
+class Toxiproxy:
+    """Toxics are added once, idle, and only updated: adding or removing one can wedge the API."""
+
+    def __init__(self, owner: str, port: int) -> None:
+        self._owner = owner
+        # toxiproxy-python keeps the address on the class, so each server needs a class.
+        self._api: Any = type("Api", (APIConsumer,), {"host": "127.0.0.1", "port": port})
+        self._count = 0
+
+    def _call(self, method: str, path: str, body: Any = None) -> Any:
+        no_proxy = {"http": None, "all": None}
+        try:
+            response = getattr(self._api, method)(path, json=body, timeout=_TIMEOUT, proxies=no_proxy)
+            response.raise_for_status()
+            return response.json()
+        except requests.Timeout:
+            raise ClusterError(f"the Toxiproxy of {self._owner} hangs") from None
+        except requests.ConnectionError:
+            raise ClusterError(f"the Toxiproxy of {self._owner} does not answer") from None
+        except Exception as error:
+            raise ClusterError(f"the Toxiproxy of {self._owner} failed: {error!r}") from None
+
+    @retry(
+        retry=retry_if_exception_type(ClusterError),
+        stop=stop_after_delay(20),
+        wait=wait_fixed(0.05),
+        reraise=True,
+    )
+    def populate(self, routes: dict[str, tuple[str, str]]) -> None:
+        """Creates proxies by name from listen and upstream addresses, once the server is up."""
+        proxies = [
+            {"name": name, "listen": listen, "upstream": upstream}
+            for name, (listen, upstream) in routes.items()
+        ]
+        self._call("post", "/populate", proxies)
+        self._count = len(proxies)
+
+    def add_idle_toxics(self, proxy: str) -> None:
+        for kind, attributes in _toxics(Link()).items():
+            for stream in _STREAMS:
+                toxic = {"type": kind, "stream": stream, "attributes": attributes}
+                self._call("post", f"/proxies/{proxy}/toxics", {"name": f"{kind}-{stream}"} | toxic)
+
+    def shape(self, proxy: str, before: Link, after: Link) -> None:
+        for kind, attributes in _toxics(after).items():
+            for stream in _STREAMS if attributes != _toxics(before)[kind] else ():
+                path = f"/proxies/{proxy}/toxics/{kind}-{stream}"
+                self._call("post", path, {"attributes": attributes})
+
+    def close_connections(self, proxy: str) -> None:
+        for enabled in (False, True):
+            self._call("post", f"/proxies/{proxy}", {"enabled": enabled})
+
+    def shapes(self) -> dict[str, Link]:
+        """What each proxy is really doing, read back."""
+        proxies = self._call("get", "/proxies")
+        if len(proxies) != self._count:
+            raise ClusterError(f"the Toxiproxy of {self._owner} has lost its proxies")
+        return {name: _shape(proxy["toxics"]) for name, proxy in proxies.items()}
+
+
+def _shape(toxics: list[Any]) -> Link:
+    def least(attribute: str) -> int:
+        values = [each["attributes"][attribute] for each in toxics if attribute in each["attributes"]]
+        return int(min(values, default=0))
+
+    return Link(None, least("latency") / 1000, least("jitter") / 1000, least("rate"))

@@ -1,0 +1,26 @@
+#!/bin/sh
+# A job that records that it really ran. Usage: job NAME SECONDS [EXIT_STATUS]
+# All jobs append to one file, so the order of its lines needs no clock.
+PATH=$PATH:/usr/bin:/bin
+name=$1 whole=${2%%.*} fraction=0
+case $2 in *.*) fraction=${2#*.} ;; esac
+folder=${0%/*}
+mark=$$-$(od -An -N4 -tu4 /dev/urandom)
+mark=${mark%%-*}-${mark##*[ -]}
+node=${SCHEDCHAOS_NODE:-$(uname -n)}
+
+record() { echo "$1 $name $mark ${node##*/}" >>"$folder/ledger"; }
+
+record start
+beats=$((${whole:-0} * 2))
+case $fraction in [5-9]*)
+    beats=$((beats + 1))
+    fraction=$((${fraction%"${fraction#?}"} - 5))${fraction#?}
+esac
+while record beat && [ "$beats" -gt 0 ]; do
+    sleep 0.5
+    beats=$((beats - 1))
+done
+sleep "0.$fraction"
+record end
+exit "${3:-0}"

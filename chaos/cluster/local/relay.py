@@ -1,0 +1,188 @@
+"""The TCP relay that carries the links between local nodes, and makes their faults."""
+
+import asyncio
+import random
+import socket
+import struct
+import threading
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
+
+from chaos.cluster.base import HEALTHY, ClusterError, Link, Pair
+from chaos.cluster.local.ports import HOST
+
+_T = TypeVar("_T")
+_Chunks = asyncio.Queue[tuple[float, bytes]]
+
+
+class Route(NamedTuple):
+    pair: Pair
+    listen: int
+    upstream: int
+
+
+class _Connection:
+    def __init__(self, pair: Pair, client: asyncio.StreamWriter) -> None:
+        self.pair = pair
+        self.writers = [client]
+        self.task = asyncio.current_task()
+        self.stalled = False
+
+    def reset(self) -> None:
+        for writer in self.writers:
+            with suppress(OSError):
+                no_linger = struct.pack("ii", 1, 0)
+                writer.get_extra_info("socket").setsockopt(
+                    socket.SOL_SOCKET, socket.SO_LINGER, no_linger
+                )
+            writer.transport.abort()
+        if self.task and self.task is not asyncio.current_task():
+            self.task.cancel()
+
+
+class Relay:
+    def __init__(self, routes: list[Route]) -> None:
+        self.routes = routes
+        self.used: set[Pair] = set()
+        self._links: dict[Pair, Link] = {}
+        self._up: set[str] = set()
+        self._servers: dict[Route, asyncio.Server] = {}
+        self._connections: set[_Connection] = set()
+        self._loop = asyncio.new_event_loop()
+        self._turn = asyncio.Lock()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="relay", daemon=True)
+        self._thread.start()
+
+    def set_links(self, links: dict[Pair, Link]) -> None:
+        self._call(self._update(links))
+
+    def set_up(self, node: str, up: bool) -> None:
+        (self._up.add if up else self._up.discard)(node)
+        self._call(self._update(None))
+
+    def links(self) -> dict[Pair, Link]:
+        """Asked of the relay's own thread, so an answer also shows that it runs."""
+
+        async def read() -> dict[Pair, Link]:
+            return dict(self._links)
+
+        return self._call(read())
+
+    def close(self) -> None:
+        with suppress(ClusterError):
+            self._call(self._shut())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join(5)
+        if not self._thread.is_alive():
+            self._loop.close()
+
+    def _call(self, work: Coroutine[Any, Any, _T]) -> _T:
+        try:
+            return asyncio.run_coroutine_threadsafe(work, self._loop).result(10)
+        except (OSError, RuntimeError) as error:
+            raise ClusterError(f"the relay failed: {error!r}") from None
+
+    async def _shut(self) -> None:
+        for server in self._servers.values():
+            server.close()
+        for connection in list(self._connections):
+            connection.reset()
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+
+    def _link(self, pair: Pair) -> Link:
+        return self._links.get(pair, HEALTHY)
+
+    async def _update(self, links: dict[Pair, Link] | None) -> None:
+        async with self._turn:
+            self._links = self._links if links is None else links
+            for connection in list(self._connections):
+                cut = self._link(connection.pair).cut
+                # As on Compose, a heal resets the connections that lost data.
+                if cut == "reset" or (connection.stalled and not cut):
+                    connection.reset()
+            for route in self.routes:
+                await self._listen_or_refuse(route)
+
+    async def _listen_or_refuse(self, route: Route) -> None:
+        """Accepting for a dead peer would make it look alive."""
+        cut = self._link(route.pair).cut
+        accepts = cut == "drop" or (not cut and route.pair[1] in self._up)
+        if accepts and route not in self._servers:
+            self._servers[route] = await asyncio.start_server(
+                lambda reader, writer: self._serve(route, reader, writer), HOST, route.listen
+            )
+        elif not accepts and route in self._servers:
+            self._servers.pop(route).close()
+
+    async def _serve(
+        self, route: Route, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        connection = _Connection(route.pair, writer)
+        self._connections.add(connection)
+        self.used.add(route.pair)
+        try:
+            await self._stall_if_cut(connection)
+            far_reader, far_writer = await asyncio.open_connection(HOST, route.upstream)
+            connection.writers.append(far_writer)
+            async with asyncio.TaskGroup() as tasks:
+                for source, sink in ((reader, far_writer), (far_reader, writer)):
+                    chunks: _Chunks = asyncio.Queue(64)
+                    tasks.create_task(self._take(connection, source, chunks))
+                    tasks.create_task(self._give(connection, chunks, sink))
+            writer.close()
+            far_writer.close()
+        except (OSError, ExceptionGroup, asyncio.CancelledError):
+            connection.reset()
+        finally:
+            self._connections.discard(connection)
+
+    async def _stall_if_cut(self, connection: _Connection) -> None:
+        cut = self._link(connection.pair).cut
+        if cut == "reset":
+            raise ConnectionResetError
+        if cut:
+            connection.stalled = True
+            await asyncio.Future()
+
+    async def _take(
+        self, connection: _Connection, source: asyncio.StreamReader, chunks: _Chunks
+    ) -> None:
+        while True:
+            try:
+                data = await source.read(1 << 16)
+            except OSError:
+                # A reset cannot cross a cut either.
+                await self._stall_if_cut(connection)
+                raise
+            link = self._link(connection.pair)
+            delay = link.delay + random.uniform(-link.jitter, link.jitter)
+            await chunks.put((self._loop.time() + delay, data))
+            if not data:
+                return
+
+    async def _give(
+        self, connection: _Connection, chunks: _Chunks, sink: asyncio.StreamWriter
+    ) -> None:
+        while True:
+            due, data = await chunks.get()
+            # In slices, so that held data goes out as soon as the fault is undone.
+            while (wait := due - self._loop.time()) > 0 and self._link(connection.pair).delay:
+                await asyncio.sleep(min(wait, 0.1))
+            if not data:
+                await self._stall_if_cut(connection)
+                with suppress(OSError):
+                    sink.write_eof()
+                return
+            while data:
+                rate = self._link(connection.pair).rate * 1000
+                size = rate // 20 or len(data)
+                if rate:
+                    await asyncio.sleep(min(size, len(data)) / rate)
+                await self._stall_if_cut(connection)
+                sink.write(data[:size])
+                await sink.drain()
+                data = data[size:]

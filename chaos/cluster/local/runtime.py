@@ -1,0 +1,254 @@
+"""Nodes as processes on this machine."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+import psutil
+
+from chaos.cluster import base, processes
+from chaos.cluster.base import ClusterError, Link, NoAnswer, Output, Pair
+from chaos.cluster.lease import Lease
+from chaos.cluster.lines import LineSplitter
+from chaos.cluster.local.ports import HOST, Ports
+from chaos.cluster.local.relay import Relay, Route
+from chaos.cluster.needs import Needs
+from chaos.cluster.processes import NODE_VARIABLE, RUN_VARIABLE
+from chaos.spec.placeholders import fill_text, names_in
+from chaos.spec.problems import Problems
+from chaos.spec.scenario import Scenario
+from chaos.spec.steps import DiskFull, Throttle
+
+
+class LocalCluster(base.Cluster):
+    NAME = "local"
+
+    def __init__(self, scenario: Scenario, needs: Needs) -> None:
+        super().__init__(scenario, needs)
+        problems = Problems()
+        self._specs = {name: node.local for name, node in self.target.nodes.items() if node.local}
+        for name in self.target.nodes.keys() - self._specs.keys():
+            where = self.target.where.key_at("nodes", name)
+            problems.add(where, f"'{name}' has no `local` command, so it runs on Compose only")
+        for fault in needs.faults:
+            if isinstance(fault, Throttle | DiskFull):
+                problems.add(fault.where.key_at(), f"the local runtime cannot make {fault.KIND}")
+        problems.raise_errors()
+        self._ports = Ports()
+        self._relay: Relay | None = None
+        self._values: dict[str, dict[str, Any]] = {}
+        self._running: dict[str, tuple[subprocess.Popen[bytes], threading.Thread]] = {}
+        self._closing = False
+
+    def up(self, lease: Lease, listener: base.Listener, stopping: threading.Event) -> None:
+        self._id, self._listener = lease.id, listener
+        self._folder = lease.folder / "state"
+        self._ledger = self._folder / "ledger"
+        self._ledger.mkdir(parents=True)
+        (self._ledger / "ledger").touch()
+        Path(shutil.copy(base.LEDGER_SCRIPT, self._ledger / "job")).chmod(0o755)
+        for name, node in self.target.nodes.items():
+            folders = {"shared": self._folder / "shared", "node": self._folder / "nodes" / name}
+            for folder in folders.values():
+                folder.mkdir(parents=True, exist_ok=True)
+            self._values[name] = {
+                "python": sys.executable,
+                "ledger.job": str(self._ledger / "job"),
+                **{f"dir.{kind}": str(folder) for kind, folder in folders.items()},
+                **{f"port.{port}": self._ports.take() for port in node.ports},
+            }
+        self._relay = Relay([route for name in self._specs for route in self._routes(name)])
+        for name in self._specs:
+            self.start(name)
+
+    def _routes(self, name: str) -> Iterable[Route]:
+        spec = self._specs[name]
+        for placeholder in sorted(set(names_in([spec.command, spec.env]))):
+            if placeholder.startswith("peer."):
+                peer, _, port = placeholder.removeprefix("peer.").rpartition(".")
+                route = Route((name, peer), self._ports.take(), self._values[peer][f"port.{port}"])
+                self._values[name][placeholder] = f"{HOST}:{route.listen}"
+                yield route
+
+    def down(self) -> None:
+        self._stop_everything()
+        if self._relay:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def keep(self, folder: Path) -> str:
+        self._stop_everything()
+        shutil.move(self._folder, folder / "state")
+        return f"the nodes' folders are kept in {folder / 'state'}"
+
+    def _stop_everything(self) -> None:
+        self._closing = True
+        for process, _ in list(self._running.values()):
+            if process.poll() is None:
+                processes.signal_group(process.pid, signal.SIGKILL)
+        for _, waiter in list(self._running.values()):
+            waiter.join(10)
+        if self._relay:
+            self._relay.close()
+        self._ports.close()
+
+    @property
+    def _links(self) -> Relay:
+        assert self._relay
+        return self._relay
+
+    def check(self) -> None:
+        self._links.links()
+
+    def _mark(self, node: str) -> str:
+        return f"{self._id}/{node}"
+
+    def _environment(self, node: str) -> dict[str, str]:
+        own = {name: self._fill(node, value) for name, value in self._specs[node].env.items()}
+        marks = {RUN_VARIABLE: self._id, NODE_VARIABLE: self._mark(node)}
+        return {**os.environ, "PYTHONUNBUFFERED": "1", **own, **marks}
+
+    def _fill(self, node: str, text: str) -> str:
+        return fill_text(text, lambda name: self.lookup(node, name))
+
+    def start(self, node: str) -> None:
+        argv = [self._fill(node, part) for part in self._specs[node].command]
+        self._links.set_up(node, True)
+        try:
+            process = subprocess.Popen(
+                argv,
+                cwd=self.scenario.folder,
+                env=self._environment(node),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                bufsize=0,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise ClusterError(f"{node} cannot run {argv[0]}: {error.strerror}") from None
+        waiter = threading.Thread(target=self._attend, args=(node, process), daemon=True)
+        self._running[node] = (process, waiter)
+        self._listener.started(node)
+        waiter.start()
+
+    def _attend(self, node: str, process: subprocess.Popen[bytes]) -> None:
+        reader = threading.Thread(target=self._read_log, args=(node, process), daemon=True)
+        reader.start()
+        status = process.wait()
+        # As in a container, the main process takes the others with it.
+        processes.kill_marked(NODE_VARIABLE, self._mark(node))
+        reader.join(2)
+        if not self._closing:
+            self._listener.exited(node, status if status >= 0 else 128 - status)
+            with suppress(ClusterError):
+                self._links.set_up(node, False)
+
+    def _read_log(self, node: str, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdout
+        lines = LineSplitter(lambda line: self._listener.logged(node, line))
+        with process.stdout as log:
+            while chunk := log.read(1 << 16):
+                lines.feed(chunk)
+        lines.close()
+
+    def kill(self, node: str) -> None:
+        process, waiter = self._running[node]
+        if process.poll() is None:
+            processes.signal_group(process.pid, signal.SIGKILL)
+        waiter.join(10)
+
+    def stop(self, node: str, timeout: float) -> None:
+        self.signal(node, "SIGTERM")
+        self._running[node][1].join(timeout)
+        self.kill(node)
+
+    def signal(self, node: str, name: str) -> None:
+        self._running[node][0].send_signal(signal.Signals[name])
+
+    def pause(self, node: str) -> None:
+        self._signal_all(node, signal.SIGSTOP, "up")
+
+    def resume(self, node: str) -> None:
+        self._signal_all(node, signal.SIGCONT, "paused")
+
+    def _signal_all(self, node: str, number: int, leaving: str) -> None:
+        processes.signal_group(self._running[node][0].pid, number)
+        processes.signal_marked(NODE_VARIABLE, self._mark(node), number)
+        deadline = time.monotonic() + 2
+        while self.status(node) == leaving and time.monotonic() < deadline:
+            time.sleep(0.002)
+
+    def status(self, node: str) -> Literal["up", "paused", "down"]:
+        process = self._running[node][0]
+        with suppress(psutil.Error):
+            found = psutil.Process(process.pid).status()
+            if process.returncode is None and found != psutil.STATUS_ZOMBIE:
+                return "paused" if found == psutil.STATUS_STOPPED else "up"
+        return "down"
+
+    def linked(self, pair: Pair) -> bool:
+        return any(route.pair == pair for route in self._links.routes)
+
+    def set_links(self, links: dict[Pair, Link]) -> None:
+        self._links.set_links(links)
+
+    def measure_links(self, pairs: Iterable[Pair]) -> dict[Pair, Link]:
+        links = self._links.links()
+        return {pair: links.get(pair, base.HEALTHY) for pair in pairs}
+
+    def carried(self, pairs: Iterable[Pair], *, proxied: bool) -> bool:
+        return not self._links.used.isdisjoint(pairs)
+
+    def address(self, node: str, port: str) -> tuple[str, int]:
+        return HOST, self._values[node][f"port.{port}"]
+
+    def exec(
+        self, node: str, argv: list[str], timeout: float, user: str | None = None, stdin: str = ""
+    ) -> Output:
+        folder, env = self.scenario.folder, self._environment(node)
+        try:
+            return Output(*processes.run_bounded(argv, folder, env, stdin, timeout, base.MAX_ANSWER))
+        except subprocess.TimeoutExpired:
+            raise NoAnswer(f"no answer within {timeout:.3g}s") from None
+        except OverflowError:
+            raise NoAnswer(f"the answer is over the limit of {base.MAX_ANSWER >> 20} MiB") from None
+        except OSError as error:
+            return Output(127, b"", f"{argv[0]}: {error.strerror}".encode())
+
+    def threads(self, node: str, process: str, timeout: float) -> list[str]:
+        with suppress(psutil.Error, OSError):
+            for each in processes.marked(NODE_VARIABLE, self._mark(node)):
+                if each.name()[:15] == process[:15]:
+                    return [_thread_name(each, thread.id) for thread in each.threads()]
+        raise NoAnswer(f"no process is named {process}")
+
+    def usage(self, node: str) -> dict[str, float]:
+        totals = {"memory": 0.0, "descriptors": 0.0}
+        for process in processes.marked(NODE_VARIABLE, self._mark(node)):
+            with suppress(psutil.Error):
+                totals["memory"] += process.memory_info().rss
+                totals["descriptors"] += process.num_fds()
+        return totals
+
+    def read_ledger(self, offset: int) -> bytes:
+        with (self._ledger / "ledger").open("rb") as ledger:
+            ledger.seek(offset)
+            return ledger.read()
+
+    def placeholders(self, node: str) -> dict[str, Any]:
+        return self._values[node]
+
+
+def _thread_name(process: psutil.Process, thread: int) -> str:
+    try:
+        return Path(f"/proc/{process.pid}/task/{thread}/comm").read_text().strip()
+    except OSError:
+        return process.name()

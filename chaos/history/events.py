@@ -1,0 +1,250 @@
+"""Everything that a history can hold. These are a stored format: only add, with defaults."""
+
+import re
+from typing import Any, ClassVar, Literal
+
+import msgspec
+
+from chaos.spec.steps import Effect
+
+FORMAT = 1
+FINAL = frozenset({"succeeded", "failed", "cancelled", "lost"})
+UNKNOWN = "unknown"
+TOKEN_PREFIX = "chaos-"
+is_token = re.compile(rf"{TOKEN_PREFIX}\d+").fullmatch
+
+ReadOutcome = Literal["ok", "standby", "failed", "unreadable"]
+"""`failed` is the node's doing; `unreadable` is an answer that the target's mapping misses."""
+CallOutcome = Literal["accepted", "refused", "unknown"]
+TaskGroups = dict[str, dict[str, int]]
+"""For each task group, how many of its tasks are parked in each frame."""
+
+
+class Row(msgspec.Struct, omit_defaults=True, gc=False):
+    """One node's view of a job's current attempt."""
+
+    id: str
+    state: str
+    raw: str = ""
+    name: str | None = None
+    node: str | None = None
+    attempt: str | None = None
+    retries: int | None = None
+    rows: int = 1
+    extra: dict[str, Any] | None = None
+
+    @property
+    def key(self) -> str:
+        return self.name if self.name and is_token(self.name) else self.id
+
+    @property
+    def shown(self) -> str:
+        return f"{self.state} ({self.raw})" if self.raw else self.state
+
+
+class Worker(msgspec.Struct, omit_defaults=True):
+    name: str
+    state: str
+    raw: str = ""
+    jobs: list[str] = []
+    allocated: float = 0
+    extra: dict[str, Any] = {}
+
+
+class Entry(msgspec.Struct, array_like=True, gc=False):
+    """A line of the ledger. `at` only orders entries: a line number, or the user's own time."""
+
+    kind: Literal["start", "beat", "end"]
+    job: str
+    mark: str
+    node: str
+    at: float
+
+
+def _tag(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "-", name).lower()
+
+
+class Event(msgspec.Struct, tag_field="event", tag=_tag, omit_defaults=True, kw_only=True):
+    t: float = 0.0
+    """Seconds since the run began."""
+
+
+class Began(Event):
+    format: int
+    date: str
+    seed: int
+    runtime: str
+    versions: dict[str, str] = {}
+
+
+class Ready(Event):
+    pass
+
+
+class Rebuilt(Event):
+    """The cluster was torn down, and a new one follows."""
+
+
+class Ended(Event):
+    pass
+
+
+class Doubted(Event):
+    message: str
+
+
+class Stalled(Event):
+    """The harness did not run, or could not reach its own tools, for a while up to now."""
+
+    seconds: float
+    why: str
+
+
+class NodeUp(Event):
+    node: str
+
+
+class NodeDown(Event):
+    node: str
+    status: int | None = None
+
+
+class Logged(Event):
+    node: str
+    line: str
+
+
+class StepBegan(Event):
+    text: str
+
+
+class RoundBegan(Event):
+    number: int
+
+
+class SettleBegan(Event):
+    pass
+
+
+class SettleEnded(Event):
+    pass
+
+
+class QuietBegan(Event):
+    pass
+
+
+class QuietEnded(Event):
+    pass
+
+
+class FaultBegan(Event):
+    id: int
+    kind: str
+    effect: Effect
+    nodes: list[str]
+    others: list[str] = []
+    """The far side of a link fault, or where an operation that stops `nodes` was called."""
+    step: Any = None
+    roles: dict[str, str] = {}
+    job_states: list[str] = []
+
+
+class FaultProven(Event):
+    id: int
+    effective: bool
+    why: str = ""
+
+
+class FaultEnded(Event):
+    id: int
+    nodes: list[str]
+    undone: bool = True
+    why: str = ""
+
+
+class FaultSkipped(Event):
+    kind: str
+    why: str
+    optional: bool = False
+
+
+class Asked(Event):
+    id: int
+    operation: str
+    node: str
+    job: str | None = None
+    runtime: float | None = None
+    fails: bool = False
+    probe: bool = False
+    alias: str | None = None
+
+
+class Answered(Event):
+    id: int
+    outcome: CallOutcome
+    job_id: str | None = None
+    error: str = ""
+
+
+class Poll(Event, kw_only=True):
+    """A read that began at `start` and ended at `t`. It holds only what changed."""
+
+    TOPIC: ClassVar[str]
+    node: str = ""
+    start: float = 0.0
+    outcome: ReadOutcome = "ok"
+    error: str = ""
+
+    @property
+    def answered(self) -> bool:
+        return self.outcome in ("ok", "standby")
+
+
+class LeaderPoll(Poll):
+    TOPIC = "leader"
+    leads: bool = False
+
+
+class JobsPoll(Poll):
+    TOPIC = "jobs"
+    rows: list[Row] = []
+    gone: list[str] = []
+
+
+class WorkersPoll(Poll):
+    TOPIC = "workers"
+    workers: list[Worker] | None = None
+
+
+class TasksPoll(Poll):
+    TOPIC = "tasks"
+    groups: TaskGroups | None = None
+    stacks: dict[str, dict[str, str]] = {}
+
+
+class MetricsPoll(Poll):
+    TOPIC = "metrics"
+    values: dict[str, float | None] = {}
+    """None for a metric that is gone."""
+
+
+class UsagePoll(Poll):
+    """Memory in bytes and open descriptors, as the runtime measures them."""
+
+    TOPIC = "usage"
+    values: dict[str, float] = {}
+
+
+class LedgerPoll(Poll):
+    TOPIC = "executions"
+    entries: list[Entry] = []
+
+
+AnyEvent = (
+    Began | Ready | Rebuilt | Ended | Doubted | Stalled | NodeUp | NodeDown | Logged
+    | StepBegan | RoundBegan | SettleBegan | SettleEnded | QuietBegan | QuietEnded
+    | FaultBegan | FaultProven | FaultEnded | FaultSkipped | Asked | Answered
+    | LeaderPoll | JobsPoll | WorkersPoll | TasksPoll | MetricsPoll | UsagePoll | LedgerPoll
+)  # fmt: skip

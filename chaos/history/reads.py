@@ -1,0 +1,22 @@
+"""Which observations apply to which nodes, as roles change."""
+
+from collections.abc import Iterator
+
+from chaos.history.state import State
+from chaos.spec.target import TOPICS, Observation
+
+
+def entries_for(state: State, node: str, topic: str) -> list[Observation]:
+    found = []
+    for entry in state.target.observe.entries(topic):
+        names = [entry.nodes] if isinstance(entry.nodes, str) else entry.nodes
+        fixed = {"all", node, *state.target.nodes[node].groups}
+        if not fixed.isdisjoint(names) or ("leader" in names and node == state.leader):
+            found.append(entry)
+    return found
+
+
+def due_reads(state: State) -> Iterator[tuple[str, str]]:
+    """Each node and topic from which an answer is due now."""
+    for node in filter(state.should_answer, state.nodes):
+        yield from ((node, topic) for topic in TOPICS if entries_for(state, node, topic))

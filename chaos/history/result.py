@@ -1,0 +1,96 @@
+"""The shape of result.json. A stored format: only add, with defaults."""
+
+from typing import Any, Literal
+
+import msgspec
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+Status = Literal["pass", "fail", "waived", "not exercised", "not applicable", "off", "crashed"]
+PASS, VIOLATION, BAD_INPUT, INCONCLUSIVE = 0, 1, 2, 3
+
+
+class Finding(msgspec.Struct):
+    check: str
+    node: str | None
+    subject: str
+    count: int
+    at: float
+    summary: str
+    signature: str
+    waived: bool = False
+    evidence: dict[str, Any] = {}
+    since: float = 0.0
+    """When the symptom was first seen."""
+    round: int | None = None
+
+
+class CheckResult(msgspec.Struct, omit_defaults=True):
+    status: Status
+    examined: int
+    note: str = ""
+
+
+class FaultResult(msgspec.Struct):
+    kind: str
+    nodes: list[str]
+    at: float
+    until: float | None = None
+    effective: bool = False
+    others: list[str] = []
+    roles: dict[str, str] = {}
+    step: Any = None
+    round: int | None = None
+
+
+class WaiverResult(msgspec.Struct):
+    match: str
+    reason: str
+    status: Literal["used", "unused", "expired", "exceeded"]
+    ticket: str | None = None
+
+
+class Coverage(msgspec.Struct):
+    rounds: int = 0
+    failovers: int = 0
+    requeues: int = 0
+    rebuilds: int = 0
+    jobs: dict[str, int] = {}
+    skipped: dict[str, int] = {}
+    roles: dict[str, dict[str, int]] = {}
+    """For each kind of fault, how often it met each role."""
+    job_states: dict[str, dict[str, int]] = {}
+    never: list[str] = []
+
+
+class Result(msgspec.Struct, kw_only=True):
+    format: int = 1
+    experiment: str
+    target: str
+    runtime: str
+    seed: int
+    path: str = ""
+    verdict: Verdict
+    expected: bool
+    """Whether this outcome is the one that the experiment asks for."""
+    exit: int
+    seconds: float
+    date: str = ""
+    params: dict[str, Any] = {}
+    versions: dict[str, str] = {}
+    findings: list[Finding] = []
+    checks: dict[str, CheckResult] = {}
+    faults: list[FaultResult] = []
+    doubts: list[str] = []
+    waivers: list[WaiverResult] = []
+    expect: list[str] = []
+    unmet: list[str] = []
+    """How the outcome differs from `expect`."""
+    coverage: Coverage = msgspec.field(default_factory=Coverage)
+
+    @property
+    def violations(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.waived]
+
+
+def worst(statuses: list[int]) -> int:
+    return next((each for each in (BAD_INPUT, VIOLATION, INCONCLUSIVE) if each in statuses), PASS)

@@ -1,0 +1,1 @@
+"""Polling the state APIs and reading their answers."""

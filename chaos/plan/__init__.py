@@ -1,0 +1,1 @@
+"""Steps and soaks turned into a seeded timeline."""

@@ -1,0 +1,1 @@
+"""One run, from up to down."""

@@ -1,0 +1,1 @@
+"""Experiments and targets: their models, and how YAML becomes them."""

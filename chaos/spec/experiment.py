@@ -1,0 +1,70 @@
+"""An experiment: what to do to a target, and how to judge it."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import msgspec
+
+from chaos.spec.checks import Checks
+from chaos.spec.model import Model
+from chaos.spec.patterns import Day
+from chaos.spec.steps import Fault, Step, walk
+from chaos.spec.units import Count, Duration
+from chaos.spec.workload import Workload
+
+
+class Waiver(Model):
+    """Accepts a known finding. It stays in the report."""
+
+    match: Annotated[str, "A glob over the finding's signature."]
+    reason: Annotated[str, "Why it is acceptable."]
+    check: Annotated[str | None, "Only findings of this check."] = None
+    expires: Annotated[Day | None, "The last day on which it applies."] = None
+    ticket: Annotated[str | None, "Where the bug is tracked."] = None
+    at_most: Annotated[int | None, "It applies only up to this many occurrences."] = None
+
+
+class Expect(Model):
+    """A known bug. This changes the exit status, never the verdict."""
+
+    fail: Annotated[list[str], "Checks that must each have a finding."]
+    may_fail: Annotated[list[str], "Checks that may have one too."] = []
+
+
+class SoakFault(Model):
+    """A fault, and how often to draw it."""
+
+    INLINE = "fault"
+    fault: Annotated[Fault, "A fault, written as a step."]
+    weight: Annotated[float, "Its odds, relative to the others."] = 1.0
+
+
+class Soak(Model):
+    """Rounds of random faults."""
+
+    duration: Annotated[Duration, "No round starts after this long."]
+    faults: Annotated[list[SoakFault], "The faults to draw from."]
+    round: Annotated[Duration, "Faults for this long, then a settle."] = Duration.of(60)
+    every: Annotated[Duration, "The gap before a fault."] = Duration(2, 8)
+    at_once: Annotated[Count, "The most faults in force together."] = Count.of(1)
+
+
+class Experiment(Model, kw_only=True):
+    """Faults to put a target through, and how to judge the outcome."""
+
+    version: Annotated[int, "The format's version: 1."]
+    name: Annotated[str, "Default: the file's stem."] = ""
+    description: Annotated[str, "What should hold."] = ""
+    tags: Annotated[list[str], "For `--tag`, and pytest's markers."] = []
+    target: Annotated[str, "A bundled target's name, or a path from this file."]
+    params: Annotated[dict[str, Any], "Values for the target's variables."] = {}
+    workload: Annotated[Workload | None, "Changes to the target's workload."] = None
+    steps: Annotated[list[Step], "What to do, in order."] = []
+    soak: Annotated[Soak | None, "Rounds of random faults, after the steps."] = None
+    checks: Annotated[Checks, "Tunes or disables checks."] = msgspec.field(default_factory=Checks)
+    waivers: Annotated[list[Waiver] | str, "Known findings, or the path of a list of them."] = []
+    expect: Annotated[Expect | None, "The checks that a known bug must trip."] = None
+
+    def every_step(self) -> Iterator[Step]:
+        yield from walk(self.steps)
+        yield from (entry.fault for entry in (self.soak.faults if self.soak else ()))

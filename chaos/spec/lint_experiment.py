@@ -1,0 +1,86 @@
+"""The problems of an experiment, given its target."""
+
+from chaos.spec.applicability import missing_data
+from chaos.spec.checks import Checks
+from chaos.spec.experiment import Experiment, Soak, Waiver
+from chaos.spec.lint_steps import MAX_STEPS, StepLinter, expanded_size, lint_workload
+from chaos.spec.lint_target import lint_checks
+from chaos.spec.problems import Problems, Where
+from chaos.spec.steps import LastingFault
+from chaos.spec.target import Target
+
+MAX_SOAK_FAULTS = 200_000
+
+
+def lint_experiment(experiment: Experiment, target: Target, problems: Problems) -> None:
+    where = experiment.where
+    for name, value in experiment.params.items():
+        if name not in target.params:
+            problems.unknown(where.key_at("params", name), "param", name, target.params)
+        elif isinstance(value, list | dict):
+            problems.add(where.at("params", name), "a param holds a single value, such as a,b")
+    if not where.has("soak") and where.at("steps").value in ("", [], where.value):
+        problems.add(where.key_at("steps"), "an experiment needs `steps` or `soak`")
+    if expanded_size(experiment.steps) > MAX_STEPS:
+        problems.add(where.key_at("steps"), f"these expand to over the limit of {MAX_STEPS:,} steps")
+    linter = StepLinter(target, problems)
+    for step in experiment.every_step():
+        linter.step(step)
+    if experiment.soak:
+        _soak(experiment.soak, problems)
+    if experiment.workload:
+        lint_workload(experiment.workload, target, problems)
+    lint_judging(experiment, target, problems)
+
+
+def lint_judging(experiment: Experiment, target: Target, problems: Problems) -> None:
+    lint_checks(experiment.checks, target, problems)
+    checks = target.checks.overlaid(experiment.checks)
+
+    def must_run(where: Where, name: str) -> None:
+        if (settings := checks.settings(name)) is None:
+            problems.add(where, f"the check '{name}' is off")
+        elif lacks := missing_data(name, target, settings):
+            problems.add(where, f"the check '{name}' does not apply to this target: it {lacks}")
+
+    for name, setting in experiment.checks.items():
+        rules_off = isinstance(setting, dict) and setting and not any(setting.values())
+        if setting is not False and not rules_off:
+            must_run(experiment.where.key_at("checks", name), name)
+    if expect := experiment.expect:
+        if not expect.fail:
+            problems.add(expect.where.at("fail"), "name at least one check that must fail")
+        for key, names in (("fail", expect.fail), ("may_fail", expect.may_fail)):
+            for index, name in enumerate(names):
+                if _is_check(expect.where.at(key, index), name, problems) and key == "fail":
+                    must_run(expect.where.at(key, index), name)
+    for waiver in experiment.waivers:
+        if isinstance(waiver, Waiver):
+            if waiver.check:
+                _is_check(waiver.where.at("check"), waiver.check, problems)
+            if not waiver.reason.strip():
+                problems.add(waiver.where.at("reason"), "a waiver needs a reason")
+
+
+def _is_check(where: Where, name: str, problems: Problems) -> bool:
+    if name in Checks.TYPES or name in Checks.others():
+        return True
+    problems.unknown(where, "check", name, Checks.TYPES | Checks.others())
+    return False
+
+
+def _soak(soak: Soak, problems: Problems) -> None:
+    where = soak.where
+    for key in ("duration", "round", "at_once"):
+        if not getattr(soak, key).low:
+            problems.add(where.at(key), f"'{key}' must be above zero")
+    if where.at("faults").value in ("", []) or (
+        soak.faults and not any(entry.weight for entry in soak.faults)
+    ):
+        problems.add(where.key_at("faults"), "a soak needs a fault with a weight above zero")
+    gap = max((soak.every.low + soak.every.high) / 2, 0.001)
+    if soak.duration.high / min(gap, soak.round.low or 1) * soak.at_once.high > MAX_SOAK_FAULTS:
+        problems.add(where.key_at(), f"this soak plans over the limit of {MAX_SOAK_FAULTS:,} faults")
+    for entry in soak.faults:
+        if isinstance(entry.fault, LastingFault) and not entry.fault.where.has("for"):
+            problems.add(entry.fault.where.key_at(), "in a soak this fault needs `for`")

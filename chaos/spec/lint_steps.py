@@ -1,0 +1,203 @@
+"""Steps that name what does not exist, or that can do nothing."""
+
+import signal
+
+from chaos.spec import steps as s
+from chaos.spec.placeholders import names_in
+from chaos.spec.problems import Problems, Where
+from chaos.spec.target import Target
+from chaos.spec.units import Count, Duration
+from chaos.spec.workload import MAX_RATE, Workload
+
+MAX_STEPS = 100_000
+
+
+def lint_workload(workload: Workload, target: Target, problems: Problems) -> None:
+    mix = workload.ops
+    if workload.rate > MAX_RATE:
+        problems.add(workload.where.at("rate"), f"the rate is over the limit of {MAX_RATE}/s")
+    if mix.cancel + mix.hold + mix.fail > 1.000001:
+        problems.add(mix.where, "the shares add up to more than 100%")
+    for fate, operation in (("cancel", "cancel"), ("hold", "hold"), ("hold", "release")):
+        if getattr(mix, fate) and not target.where.at("operations").has(operation):
+            problems.add(mix.where.key_at(fate), f"the target has no operation '{operation}'")
+    if mix.fail and not _can_fail_jobs(target):
+        problems.add(mix.where.key_at("fail"), _CANNOT_FAIL)
+
+
+_CANNOT_FAIL = "the target's submit does not use ${job.exit}, so no job can be made to fail"
+
+
+def _uses(target: Target, operation: str) -> set[str]:
+    call = target.operations[operation]
+    http = [call.http.path, call.http.json, call.http.body, call.http.headers] if call.http else []
+    return set(names_in([call.exec, call.input, http]))
+
+
+def _can_fail_jobs(target: Target) -> bool:
+    submit = target.operations.get("submit")
+    return not submit or bool(submit.adapter) or "job.exit" in _uses(target, "submit")
+
+
+def expanded_size(steps: list[s.Step]) -> int:
+    size = 0
+    for step in steps:
+        if isinstance(step, s.Repeat):
+            size += step.times.high * max(1, expanded_size(step.steps))
+        elif isinstance(step, s.Parallel):
+            size += 1 + sum(map(expanded_size, step.branches))
+        else:
+            size += step.count.high if isinstance(step, s.Submit) else 1
+    return size
+
+
+class StepLinter:
+    """Reads steps in order, remembering the names and faults of earlier ones."""
+
+    def __init__(self, target: Target, problems: Problems) -> None:
+        self._target, self._problems = target, problems
+        self._node_aliases: set[str] = set()
+        self._job_aliases: set[str] = set()
+        self._lasting: set[str] = set()
+
+    def step(self, step: s.Step) -> None:
+        self._amounts(step)
+        for key in ("nodes", "from_"):
+            if (selector := getattr(step, key, None)) not in (None, ""):
+                self.selector(selector, step.where.at(key.rstrip("_")))
+        if job := getattr(step, "job", None):
+            self._job(step.where.at("job"), job)
+        match step:
+            case s.Fault():
+                self._fault(step)
+            case s.Undo() if not self._lasting & set(step.EFFECTS):
+                self._add(step, f"no earlier step leaves a fault for '{step.KIND}' to undo")
+            case s.Wait():
+                self._wait(step)
+            case s.Submit():
+                if step.fail and not _can_fail_jobs(self._target):
+                    self._add(step, _CANNOT_FAIL, "fail")
+                self._job_aliases |= {step.as_} if step.as_ else set()
+            case s.Repeat() if step.where.at("steps").value in ("", []):
+                self._add(step, "there are no steps to repeat")
+            case s.Parallel():
+                if not any(step.branches) and not step.where.value:
+                    self._add(step, "there are no steps to run")
+                for inner in s.walk([step]):
+                    if isinstance(inner, s.Settle):
+                        self._add(inner, "settle needs the whole cluster; put it after the parallel")
+
+    def selector(self, selector: s.Selector, where: Where) -> None:
+        target = self._target
+        if isinstance(selector, s.Pick):
+            if bool(selector.any) == bool(selector.running):
+                self._problems.add(where, "give one of `any` and `running`")
+            elif selector.any:
+                self.selector(selector.any, where.at("any"))
+            elif selector.running:
+                self._job(where.at("running"), selector.running)
+            return
+        if not selector:
+            self._problems.add(where, "no node is named here")
+        known = [*target.nodes, *target.groups, *s.ROLES, *sorted(self._node_aliases)]
+        for index, name in enumerate([selector] if isinstance(selector, str) else selector):
+            if name not in known:
+                self._problems.unknown(where.at(index), "node", name, known)
+            elif name == "leader" and target.observe.owners:
+                self._problems.add(where.at(index), "this target has owners, and no leader")
+            elif name == "follower" and len(target.candidates) < 2:
+                self._problems.add(where.at(index), "this target has no followers")
+
+    def _add(self, step: s.Step, message: str, *key: str) -> None:
+        self._problems.add(step.where.at(*key) if key else step.where.key_at(), message)
+
+    def _job(self, where: Where, name: str) -> None:
+        if name not in self._job_aliases:
+            if self._job_aliases:
+                self._problems.unknown(where, "job", name, sorted(self._job_aliases))
+            else:
+                self._problems.add(where, f"no earlier step says `submit: {{as: {name}}}`")
+
+    def _amounts(self, step: s.Step) -> None:
+        for name in ("for_", "delay", "times", "count", "at_least"):
+            amount = getattr(step, name, None)
+            if isinstance(amount, Duration | Count) and not isinstance(step, s.Sleep):
+                key = name.rstrip("_")
+                if not (amount.low if name in ("count", "at_least") else amount.high):
+                    self._add(step, f"with '{key}' at zero this step does nothing", key)
+
+    def _fault(self, fault: s.Fault) -> None:
+        target = self._target
+        match fault:
+            case s.LinkFault():
+                self._link_fault(fault)
+            case s.Signal():
+                if fault.signal in ("SIGSTOP", "SIGCONT", "SIGTSTP"):
+                    self._add(fault, "use the steps pause and resume for this", "name")
+                elif fault.signal not in (known := signal.Signals.__members__):
+                    self._problems.unknown(fault.where.at("name"), "signal", fault.signal, known)
+                self._lasting |= {"down"} if fault.fatal else set()
+            case s.Throttle() if fault.cpus < 0.01:
+                self._add(fault, "cpus is at least 0.01", "cpus")
+            case s.DiskFull() if not fault.path.startswith("/"):
+                self._add(fault, "the path starts with /, inside the node", "path")
+            case s.Do():
+                self._do(fault)
+        if isinstance(fault, s.LastingFault) and not fault.for_:
+            self._lasting.add(fault.EFFECT)
+        if fault.as_:
+            if fault.as_ in (*target.nodes, *target.groups, *s.ROLES):
+                self._add(fault, f"'{fault.as_}' already names nodes; choose another name", "as")
+            self._node_aliases.add(fault.as_)
+
+    def _do(self, step: s.Do) -> None:
+        operations = self._target.operations
+        if step.operation == "submit":
+            self._add(step, "use the step `submit` for this", "operation")
+        elif step.operation not in operations:
+            self._problems.unknown(step.where.at("operation"), "operation", step.operation, operations)
+        else:
+            uses = _uses(self._target, step.operation)
+            if not step.job and any(name.startswith("job.") for name in uses):
+                self._add(step, f"'{step.operation}' acts on a job; say which with `job`")
+            self._lasting |= {"down"} if operations[step.operation].stops else set()
+
+    def _fixed(self, selector: s.Selector | None) -> set[str] | None:
+        """The nodes of a selector that does not depend on the run."""
+        target = self._target
+        if selector is None or isinstance(selector, s.Pick):
+            return None
+        names = [selector] if isinstance(selector, str) else selector
+        fixed = set(names) <= {"all", *target.nodes, *target.groups}
+        return set(target.members(names)) if fixed else None
+
+    def _link_fault(self, fault: s.LinkFault) -> None:
+        near = self._fixed(fault.nodes)
+        far = set(self._target.nodes) if fault.from_ is None else self._fixed(fault.from_)
+        same_role = fault.nodes == fault.from_ and (
+            fault.nodes == "leader" or fault.nodes in list(self._node_aliases)
+        )
+        if same_role or len(self._target.nodes) < 2 or (near and far and far <= near):
+            self._add(fault, "no link is hit: a node cannot be cut off from itself")
+
+    def _wait(self, wait: s.Wait) -> None:
+        kinds = {
+            "state": ("job", "at_least", "retries"),
+            "retries": ("job",),
+            "worker": ("nodes", "at_least"),
+            "log": ("nodes",),
+            "leader": (),
+        }
+        kind = next((key for key in kinds if wait.where.has(key)), None)
+        if kind is None:
+            self._add(wait, "say what to wait for: state, worker, log or leader")
+            return
+        for key in (*kinds, "job", "at_least", "nodes"):
+            if wait.where.has(key) and key != kind and key not in kinds[kind]:
+                self._problems.add(wait.where.key_at(key), f"'{key}' does not go with '{kind}'")
+        if kind == "worker" and not self._target.observe.workers:
+            self._add(wait, "the target does not observe workers", "worker")
+        if wait.leader == "changed" and len(self._target.candidates) < 2:
+            self._add(wait, "this target's leader cannot change", "leader")
+        if wait.retries is not None and not self._target.maps("jobs", "retries"):
+            self._add(wait, "the target's jobs have no field `retries`", "retries")

@@ -1,0 +1,246 @@
+"""The problems of a target that its shape alone does not show."""
+
+import re
+from pathlib import Path
+from typing import Any, get_args
+
+from chaos.spec.checks import Checks, VanishedSettings
+from chaos.spec.lint_steps import StepLinter, lint_workload
+from chaos.spec.model import fields
+from chaos.spec.patterns import Expression
+from chaos.spec.placeholders import names_in
+from chaos.spec.problems import Problems, Where
+from chaos.spec.steps import ROLES, JobState, Pick, WorkerState
+from chaos.spec.target import Call, Observation, Operation, Target, Tolerates
+
+_NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
+# Compose would see these as PATH, HOME and so on.
+_RESERVED_PARAM = re.compile(
+    r"path|home|user|shell|pwd|lang|term|tmpdir|ci|\w+_proxy|(docker|compose|ld|lc|schedchaos)_\w+",
+    re.IGNORECASE,
+)
+_JOB_FIELDS = ("name", "seconds", "runtime", "exit")
+_STATES = {"jobs": get_args(JobState), "workers": get_args(WorkerState)}
+_ONLY_FOR = {
+    "states": ("jobs", "workers"),
+    "forgets": ("jobs",),
+    "proc": ("tasks",),
+    "format": ("tasks", "metrics"),
+    "items": ("jobs", "workers", "tasks", "metrics", "executions"),
+    "fields": ("jobs", "workers", "tasks", "metrics", "executions"),
+}
+_FIELDS = {
+    "tasks": ("entry", "creator", "frame", "stack"),
+    "executions": ("id", "job", "node", "start", "end", "seen"),
+}
+_FORMATS = {"tasks": ("go", "python", "json"), "metrics": ("prometheus", "json")}
+
+
+def lint_target(target: Target, folder: Path, problems: Problems) -> None:
+    _TargetLinter(target, folder, problems).run()
+
+
+def lint_checks(checks: Checks, target: Target, problems: Problems) -> None:
+    if isinstance(vanished := checks.get("vanished-task"), VanishedSettings):
+        known = ["all", "leader", "follower", *target.nodes, *target.groups]
+        for role in vanished.need.keys() - known:
+            problems.unknown(vanished.where.key_at("need", role), "role", role, known)
+    for rule in (checks.settings("rules") or {}).values():
+        for trap in rule.never.traps():
+            problems.warn(rule.where.at("never"), trap)
+    if (growth := checks.settings("growth")) and growth.rounds < 2:
+        problems.add(growth.where.at("rounds"), "growth needs at least 2 rounds")
+
+
+class _TargetLinter:
+    def __init__(self, target: Target, folder: Path, problems: Problems) -> None:
+        self._target, self._folder, self._problems = target, folder, problems
+        self._names = [*target.nodes, *target.groups]
+
+    def run(self) -> None:
+        target, problems, where = self._target, self._problems, self._target.where
+        for index, file in enumerate(target.compose):
+            self._file(where.at("compose", index), file)
+        for name, value in target.params.items():
+            place = where.key_at("params", name)
+            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                problems.add(place, "a param's name has letters, digits and _ only")
+            elif _RESERVED_PARAM.fullmatch(name):
+                problems.add(place, f"the param '{name}' would replace ${name.upper()}; rename it")
+            elif isinstance(value, list | dict):
+                problems.add(place, "a param holds a single value")
+        self._nodes()
+        self._authority()
+        for effect in fields(Tolerates):
+            for name in getattr(target.tolerates, effect):
+                self._known(where.key_at("tolerates", effect, name), name, "all")
+        if "submit" not in target.operations and not where.at("operations").has("submit"):
+            problems.add(where.key_at("operations"), "the operation 'submit' is missing")
+        for name, call in target.calls():
+            if isinstance(call, Observation):
+                self._observation(name, call)
+            else:
+                self._operation(name, call)
+        if target.ready:
+            StepLinter(target, problems).step(target.ready)
+        lint_workload(target.workload, target, problems)
+        lint_checks(target.checks, target, problems)
+
+    def _file(self, where: Where, name: str) -> None:
+        if not (self._folder / name).is_file():
+            self._problems.add(where, f"no such file: {self._folder / name}")
+
+    def _known(self, where: Where, name: str, *roles: str) -> None:
+        if name not in self._names and name not in roles:
+            self._problems.unknown(where, "node or group", name, [*self._names, *roles])
+
+    def _nodes(self) -> None:
+        target, problems = self._target, self._problems
+        if not target.nodes:
+            problems.add(target.where.key_at("nodes"), "a target needs at least one node")
+        for name, node in target.nodes.items():
+            place = target.where.key_at("nodes", name)
+            if not _NAME.fullmatch(name):
+                problems.add(place, "a node's name is its Compose service's: letters, digits, ._-")
+            for taken in {name, *node.groups} & {*ROLES, "owner"}:
+                problems.add(place, f"'{taken}' is a selector, so no node or group can have it")
+            for taken in set(node.groups) & set(target.nodes):
+                problems.add(node.where.at("groups"), f"'{taken}' is both a node and a group")
+            for port, number in node.ports.items():
+                if not 0 < number < 65536:
+                    problems.add(node.where.at("ports", port), "a port is from 1 to 65535")
+            if node.local:
+                if not node.local.command:
+                    problems.add(node.local.where.at("command"), "the command is empty")
+                self._placeholders(node.local.where, self._common([name]) | self._local(name))
+            elif not target.compose:
+                problems.add(place, f"'{name}' needs `local`, or the target needs `compose`")
+
+    def _authority(self) -> None:
+        target, observe = self._target, self._target.observe
+        if observe.owners:
+            self._known(observe.where.at("owners"), observe.owners)
+            if observe.leader:
+                self._problems.add(observe.where.key_at("owners"), "give leader or owners, not both")
+        elif isinstance(observe.leader, str):
+            if observe.leader not in target.nodes:
+                self._problems.unknown(observe.where.at("leader"), "node", observe.leader, target.nodes)
+        elif not observe.where.has("leader") and len(target.candidates) != 1:
+            self._problems.add(
+                observe.where.key_at(), "say whose view of a job counts: add `leader` or `owners`"
+            )
+        deciders = target.members(observe.owners) if observe.owners else target.candidates
+        unread = [node for node in deciders if node not in target.observed("jobs")]
+        if unread and set(unread) <= set(target.nodes) and target.observed("jobs"):
+            message = f"jobs must be read from {', '.join(unread)}, whose view can be the reference"
+            self._problems.add(observe.where.key_at("jobs"), message)
+
+    def _observation(self, topic: str, entry: Observation) -> None:
+        problems, where = self._problems, entry.where
+        roles = ("all",) if topic == "leader" or self._target.observe.owners else ("all", "leader")
+        for index, name in enumerate([entry.nodes] if isinstance(entry.nodes, str) else entry.nodes):
+            self._known(where.at("nodes", index), name, *roles)
+        if not entry.nodes:
+            problems.add(where.at("nodes"), "the list of nodes is empty")
+        for key, topics in _ONLY_FOR.items():
+            if where.has(key) and topic not in topics:
+                problems.add(where.key_at(key), f"'{key}' is for {' and '.join(topics)} only")
+        for raw, state in entry.states.items():
+            if state not in (known := _STATES.get(topic, (state,))):
+                problems.unknown(where.at("states", raw), "state", state, known)
+        for name in entry.fields.keys() - _FIELDS.get(topic, entry.fields):
+            problems.unknown(where.key_at("fields", name), "field", name, _FIELDS[topic])
+        needs_format = topic == "tasks" and not (entry.proc or entry.lines or entry.adapter)
+        if topic in _FORMATS and (entry.format or needs_format):
+            formats = _FORMATS[topic]
+            if entry.format not in formats:
+                problems.add(where.key_at("format"), f"{topic} need a format: {', '.join(formats)}")
+        if entry.every < 0.01:
+            problems.add(where.at("every"), "poll at most every 10ms")
+        nodes = self._target.members(entry.nodes)
+        self._call(entry, nodes, self._common(nodes))
+
+    def _operation(self, name: str, operation: Operation) -> None:
+        target = self._target
+        steps = StepLinter(target, self._problems)
+        if operation.nodes != "owner":
+            steps.selector(operation.nodes, operation.where.at("nodes"))
+        if operation.stops:
+            steps.selector(operation.stops, operation.where.at("stops"))
+        selector = operation.nodes
+        names = (selector.any or "all") if isinstance(selector, Pick) else selector
+        nodes = target.members((target.observe.owners or "leader") if names == "owner" else names)
+        job = set(_JOB_FIELDS)
+        if name != "submit":
+            job |= {"id", "owner", "node", "attempt", "retries"}
+            for entry in target.observe.entries("jobs"):
+                job |= {*entry.fields, *re.compile(entry.lines or "").groupindex}
+        elif not (operation.id or "(?P<id>" in (operation.lines or "") or target.maps("jobs", "name")):
+            self._problems.add(
+                operation.where.key_at(), "submit needs `id`, or jobs need the field `name`"
+            )
+        self._call(operation, nodes, self._common(nodes) | {f"job.{field}" for field in job})
+
+    def _call(self, call: Call, nodes: list[str], placeholders: set[str]) -> None:
+        problems, where = self._problems, call.where
+        ways = [key for key in ("http", "exec", "adapter", "proc") if where.has(key)]
+        if len(ways) != 1:
+            problems.add(where.key_at(*ways[1:2]), "give exactly one of http, exec and adapter")
+        for key in ("user", "input"):
+            if where.has(key) and not where.has("exec"):
+                problems.add(where.key_at(key), f"'{key}' goes with exec")
+        if call.exec is not None and (not call.exec or isinstance(where.at("exec").value, str)):
+            problems.add(where.at("exec"), "exec is a list of arguments, as in [ls, -l]")
+        if not call.timeout:
+            problems.add(where.at("timeout"), "a timeout of zero lets nothing through")
+        if call.adapter:
+            self._file(where.at("adapter"), re.sub(r":\w+$", "", call.adapter))
+        if http := call.http:
+            for node in nodes:
+                if http.port not in (ports := self._target.nodes[node].ports):
+                    problems.unknown(http.where.at("port"), f"port of {node}:", http.port, ports)
+            if not http.path.startswith(("/", "${")):
+                problems.add(http.where.at("path"), "a path starts with /")
+            if http.json is not None and http.body is not None:
+                problems.add(http.where.key_at("body"), "give json or body, not both")
+            if http.paging and bool(http.paging.token) == bool(http.paging.header):
+                problems.add(http.paging.where.key_at(), "give one of token and header")
+        for key in ("http", "exec", "input", "user"):
+            if where.has(key):
+                self._placeholders(where.at(key), placeholders)
+        for key, field in fields(type(call)).items():
+            self._traps(where.at(key), getattr(call, field.name))
+
+    def _traps(self, where: Where, value: Any) -> None:
+        if isinstance(value, Expression):
+            for trap in value.traps():
+                self._problems.warn(where, trap)
+        elif isinstance(value, dict):
+            for key, item in value.items():
+                self._traps(where.at(key), item)
+
+    def _common(self, nodes: list[str]) -> set[str]:
+        target = self._target
+        names = {"node", *(f"params.{name}" for name in target.params)}
+        names |= {f"port.{port}" for node in nodes for port in target.nodes[node].ports}
+        names |= {"python"} if target.compose else {"python", "dir.shared", "dir.node"}
+        return names | ({"ledger.job"} if target.ledger else set())
+
+    def _local(self, name: str) -> set[str]:
+        return {"dir.shared", "dir.node"} | {
+            f"peer.{peer}.{port}"
+            for peer, node in self._target.nodes.items()
+            for port in node.ports
+            if peer != name
+        }
+
+    def _placeholders(self, where: Where, known: set[str]) -> None:
+        if not isinstance(where.value, str):
+            for child in where.value.values() if isinstance(where.value, dict) else where.value:
+                self._placeholders(child, known)
+            return
+        for name in names_in(where.value):
+            if name == "ledger.job" and name not in known:
+                self._problems.add(where, "${ledger.job} needs `ledger: true`")
+            elif name not in known and not re.fullmatch(r"env\.\w+", name):
+                self._problems.unknown(where, "placeholder", name, sorted(known))

@@ -1,0 +1,141 @@
+"""Finding, reading and checking the files that a user names."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from chaos.spec import bundled
+from chaos.spec.bind import bind, loose_scalar
+from chaos.spec.experiment import Experiment, Waiver
+from chaos.spec.lint_experiment import lint_experiment
+from chaos.spec.lint_target import lint_target
+from chaos.spec.problems import NOWHERE, BadInput, Problems, Where, unknown
+from chaos.spec.scenario import Scenario
+from chaos.spec.source import read_yaml
+from chaos.spec.target import Target
+from chaos.spec.units import Duration
+
+VERSION = 1
+SUFFIXES = (".yaml", ".yml")
+_Document = TypeVar("_Document", Experiment, Target)
+
+
+def find_experiments(names: Iterable[str]) -> list[Path]:
+    """Files, the experiments under folders, and bundled names."""
+    found: list[Path] = []
+    for name in names:
+        path = Path(name)
+        if os.path.isfile(path):
+            found.append(path)
+        elif os.path.isdir(path) and (name not in bundled.experiments() or "/" in name):
+            found += experiments_under(path)
+        elif name in bundled.experiments():
+            found.append(bundled.experiments()[name])
+        elif path.suffix.lower() in SUFFIXES or "/" in name:
+            raise BadInput.saying(f"no such file or folder: {name}")
+        else:
+            raise BadInput.saying(unknown("experiment", name, bundled.experiments()))
+    return list(dict.fromkeys(found))
+
+
+def experiments_under(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, files in os.walk(folder):
+        stored_run = "result.json" in files and "plan.json" in files
+        folders[:] = [] if stored_run else [each for each in folders if not each.startswith(".")]
+        found += [] if stored_run else [Path(parent, file) for file in files]
+    return sorted(filter(is_experiment, found))
+
+
+def is_experiment(path: Path) -> bool:
+    """Tells experiments from the YAML beside them. A broken file counts, so it gets reported."""
+    if path.suffix.lower() not in SUFFIXES or path.name.startswith("."):
+        return False
+    try:
+        root = read_yaml(path, Problems())
+    except BadInput:
+        return "compose" not in path.name
+    return any(map(root.has, ("target", "steps", "soak")))
+
+
+def find_target(name: str, folder: Path, where: Where = NOWHERE) -> Path:
+    if name in bundled.targets() and not os.path.isfile(folder / name):
+        return bundled.targets()[name]
+    for path in (folder / name, folder / name / "target.yaml", folder / name / "target.yml"):
+        if os.path.isfile(path):
+            return path
+    if Path(name).suffix.lower() in SUFFIXES or "/" in name:
+        raise BadInput.at(where, f"no such target file: {folder / name}")
+    raise BadInput.at(where, unknown("target", name, bundled.targets()))
+
+
+def read_document(model: type[_Document], path: Path, problems: Problems) -> _Document | None:
+    root = read_yaml(path, problems)
+    version = root.at("version")
+    if root.has("version") and version.value not in (str(VERSION), f"{VERSION}.0"):
+        raise BadInput.at(version, f"this schedchaos reads `version: {VERSION}` only")
+    if root.has("version"):
+        version.value = str(VERSION)
+    return bind(model, root, problems)
+
+
+def load_target(path: Path, problems: Problems) -> Target:
+    target = read_document(Target, path, problems)
+    if target is None:
+        raise BadInput.of(problems)
+    target.name = target.name or path.resolve().parent.name
+    lint_target(target, path.parent, problems)
+    return target
+
+
+def load_scenario(
+    path: Path, settings: Mapping[str, str] | None = None, duration: Duration | None = None
+) -> Scenario:
+    """An experiment and its target, with `--set` and `--duration` applied."""
+    problems = Problems()
+    experiment = read_experiment(path, problems)
+    try:
+        target_file = find_target(experiment.target, path.parent, experiment.where.at("target"))
+        target = load_target(target_file, problems)
+    except BadInput as error:
+        earlier = str(BadInput.of(p for p in problems if str(p) not in str(error)))
+        raise BadInput(f"{earlier}\n{error}".strip()) from None
+    if duration and experiment.soak:
+        experiment.soak.duration = duration
+    lint_experiment(experiment, target, problems)
+    experiment.params |= _settings(settings or {}, target, problems)
+    problems.raise_errors()
+    return Scenario(experiment, target, target_file.resolve(), path, list(problems))
+
+
+def bare_scenario(name: str, title: str, settings: Mapping[str, str]) -> Scenario:
+    """A target with no steps, to be driven by hand."""
+    problems = Problems()
+    path = find_target(name, Path())
+    target = load_target(path, problems)
+    params = _settings(settings, target, problems)
+    problems.raise_errors()
+    experiment = Experiment(version=VERSION, name=title, target=name, params=params)
+    return Scenario(experiment, target, path.resolve(), None, list(problems))
+
+
+def read_experiment(path: Path, problems: Problems) -> Experiment:
+    experiment = read_document(Experiment, path, problems)
+    if experiment is None:
+        raise BadInput.of(problems)
+    experiment.name = experiment.name or path.stem
+    if isinstance(experiment.waivers, str):
+        file, experiment.waivers = path.parent / experiment.waivers, []
+        if os.path.isfile(file):
+            root = read_yaml(file, problems).at("waivers")
+            experiment.waivers = bind(cast(Any, list[Waiver]), root, problems) or []
+        elif experiment.where.at("waivers").value:
+            problems.add(experiment.where.at("waivers"), f"no such file: {file}")
+    return experiment
+
+
+def _settings(settings: Mapping[str, str], target: Target, problems: Problems) -> dict[str, Any]:
+    for name in settings.keys() - target.params.keys():
+        problems.unknown(NOWHERE, f"param of {target.name}:", name, target.params)
+    return {name: loose_scalar(value) for name, value in settings.items()}

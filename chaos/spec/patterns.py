@@ -1,0 +1,97 @@
+"""Scalars that are small programs or names, checked as they are read."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from functools import cache
+from typing import Any, Self
+
+from chaos.spec.units import Scalar
+
+
+class Regex(str, Scalar):
+    EXPECTED = "a regular expression"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        try:
+            re.compile(text)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"not a regular expression: {error}") from None
+        return cls(text)
+
+
+class Day(str, Scalar):
+    EXPECTED = "a date such as 2027-06-30"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        try:
+            return cls(date.fromisoformat(text).isoformat())
+        except ValueError:
+            raise cls.refuse(text) from None
+
+
+class Expression(str, Scalar):
+    EXPECTED = "a JMESPath expression"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        if _is_path(text):
+            return cls(text)
+        from jmespath.functions import Functions
+
+        try:
+            tree = _compiled(text).parsed
+        except (ValueError, RecursionError) as error:
+            reason = str(error).split("\n")[0].rstrip(":")
+            raise ValueError(f"not a JMESPath expression: {reason}") from None
+        for node in _walk(tree):
+            if node["type"] == "function_expression" and not hasattr(
+                Functions, f"_func_{node['value']}"
+            ):
+                raise ValueError(f"JMESPath has no function {node['value']}()")
+        return cls(text)
+
+    def search(self, data: Any) -> Any:
+        return _compiled(self).search(data)
+
+    @property
+    def path(self) -> list[str] | None:
+        """The keys of a plain `a.b.c`, which can be followed without the interpreter."""
+        return self.split(".") if _is_path(self) else None
+
+    def traps(self) -> Iterator[str]:
+        if self.path:
+            return
+        for node in _walk(_compiled(self).parsed):
+            if node["type"] != "comparator":
+                continue
+            for name in (side["value"] for side in node["children"] if side["type"] == "field"):
+                if name in ("true", "false", "null"):
+                    yield f"JMESPath reads {name} as a field's name; write `{name}` in backticks"
+                elif re.search(rf'[=<>]\s*"{re.escape(name)}"', self):
+                    yield f"JMESPath reads \"{name}\" as a field's name; write '{name}' for text"
+
+
+def truthy(value: Any) -> bool:
+    """JMESPath's idea of truth, in which 0 is true."""
+    return not (value is None or value is False or value in ("", [], {}))
+
+
+def _is_path(text: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", text, re.ASCII))
+
+
+@cache
+def _compiled(text: str) -> Any:
+    import jmespath
+
+    return jmespath.compile(str(text))
+
+
+def _walk(node: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(node, dict):
+        yield node
+        for child in node["children"]:
+            yield from _walk(child)

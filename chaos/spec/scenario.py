@@ -1,0 +1,56 @@
+"""An experiment together with its target: everything that a run is made from."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from chaos.spec.checks import Checks, overlay
+from chaos.spec.dump import to_data
+from chaos.spec.experiment import Experiment, Waiver
+from chaos.spec.placeholders import names_in
+from chaos.spec.problems import Problem
+from chaos.spec.target import Target
+from chaos.spec.workload import Workload
+
+
+class Scenario(msgspec.Struct):
+    experiment: Experiment
+    target: Target
+    target_file: Path
+    experiment_file: Path | None = None
+    warnings: list[Problem] = []
+
+    @property
+    def folder(self) -> Path:
+        """Where the target's relative paths start."""
+        return self.target_file.parent
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self.target.params | self.experiment.params
+
+    @property
+    def workload(self) -> Workload:
+        changes = self.experiment.workload
+        return overlay(self.target.workload, changes) if changes else self.target.workload
+
+    @property
+    def checks(self) -> Checks:
+        return self.target.checks.overlaid(self.experiment.checks)
+
+    @property
+    def waivers(self) -> list[Waiver]:
+        return [waiver for waiver in self.experiment.waivers if isinstance(waiver, Waiver)]
+
+    def variables(self, *, local: bool) -> set[str]:
+        """The environment variables that the target reads."""
+        parts: list[Any] = [call for _, call in self.target.calls()]
+        parts += [node.local for node in self.target.nodes.values() if local]
+        used = names_in([to_data(parts), list(self.params.values())])
+        return {name.removeprefix("env.") for name in used if name.startswith("env.")}
+
+    def changed(self, **changes: Any) -> "Scenario":
+        """A copy whose experiment has other values for some keys."""
+        experiment = msgspec.structs.replace(self.experiment, **changes)
+        return msgspec.structs.replace(self, experiment=experiment)

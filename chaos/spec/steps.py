@@ -1,0 +1,249 @@
+"""The steps of an experiment."""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated, ClassVar, Literal
+
+from chaos.spec.model import Model, Tagged
+from chaos.spec.patterns import Regex
+from chaos.spec.units import ByteRate, Count, Duration
+
+JobState = Literal[
+    "pending", "held", "running", "completing", "succeeded", "failed", "cancelled", "lost"
+]
+WorkerState = Literal["up", "down", "drained", "completing"]
+Effect = Literal["down", "paused", "cut", "slow", "full", "none"]
+
+ROLES = ("all", "any", "leader", "follower")
+ONE = Count.of(1)
+
+
+class Pick(Model):
+    """One node, chosen when the step begins."""
+
+    any: Annotated[str | None, "One node of this group, drawn from the seed."] = None
+    running: Annotated[str | None, "The node that runs the job of this name."] = None
+
+
+Selector = str | list[str] | Pick
+_NODES = "A node, a group, a list, all, any, leader, follower, or a name given by `as`."
+_DRAW = "Seeds this step's random choices. A plan sets it."
+
+
+class Step(Tagged):
+    NOUN = "step"
+
+
+class Fault(Step, kw_only=True):
+    NOUN = "fault"
+    SHORT = "nodes"
+    EFFECT: ClassVar[Effect] = "none"
+    nodes: Annotated[Selector, _NODES]
+    as_: Annotated[str | None, "Names the chosen nodes for later steps."] = None
+    optional: Annotated[bool, "With no eligible node, skip the fault and raise no doubt."] = False
+    draw: Annotated[int | None, _DRAW] = None
+
+
+class LastingFault(Fault):
+    for_: Annotated[Duration | None, "Undo it after this long; the next step waits."] = None
+
+
+class LinkFault(LastingFault):
+    from_: Annotated[Selector | None, "The other side. Default: all other nodes."] = None
+    direction: Annotated[
+        Literal["both", "out", "in"], "`out` hits only the connections that `nodes` opens."
+    ] = "both"
+
+
+class Partition(LinkFault):
+    """Cuts the links between two sets of nodes."""
+
+    KIND = "partition"
+    EFFECT = "cut"
+    mode: Annotated[Literal["drop", "reset"], "Lose packets silently, or reset."] = "drop"
+
+
+class Latency(LinkFault, kw_only=True):
+    """Delays data on the links, each way."""
+
+    KIND = "latency"
+    EFFECT = "slow"
+    delay: Annotated[Duration, "The delay that is added each way."]
+    jitter: Annotated[Duration, "The delay varies by up to this much."] = Duration.of(0)
+
+
+class Bandwidth(LinkFault, kw_only=True):
+    """Limits each connection on the links, each way."""
+
+    KIND = "bandwidth"
+    EFFECT = "slow"
+    rate: Annotated[ByteRate, "The limit, such as 64KB/s."]
+
+
+class Kill(LastingFault):
+    """Kills every process of the nodes with SIGKILL."""
+
+    KIND = "kill"
+    EFFECT = "down"
+
+
+class Stop(LastingFault):
+    """Asks the nodes to stop, and kills them if they have not in time."""
+
+    KIND = "stop"
+    EFFECT = "down"
+    timeout: Annotated[Duration, "How long a node may take to stop."] = Duration.of(10)
+
+
+class Restart(Fault):
+    """Stops the nodes and starts them again at once."""
+
+    KIND = "restart"
+    EFFECT = "down"
+    timeout: Annotated[Duration, "How long a node may take to stop."] = Duration.of(10)
+
+
+class Pause(LastingFault):
+    """Freezes every process of the nodes."""
+
+    KIND = "pause"
+    EFFECT = "paused"
+
+
+class Signal(Fault, kw_only=True):
+    """Sends a signal to each node's main process."""
+
+    KIND = "signal"
+    name: Annotated[str, "The signal, such as HUP or SIGUSR1."]
+
+    @property
+    def signal(self) -> str:
+        return "SIG" + self.name.upper().removeprefix("SIG")
+
+    @property
+    def fatal(self) -> bool:
+        return self.signal in ("SIGTERM", "SIGINT", "SIGQUIT", "SIGKILL", "SIGABRT")
+
+
+class Throttle(LastingFault, kw_only=True):
+    """Limits the nodes' processor time."""
+
+    KIND = "throttle"
+    EFFECT = "slow"
+    cpus: Annotated[float, "The share of one core, from 0.01."]
+
+
+class DiskFull(LastingFault, kw_only=True):
+    """Fills a bounded volume of the run's own."""
+
+    KIND = "disk-full"
+    EFFECT = "full"
+    path: Annotated[str, "A folder in the node, on a named volume."]
+
+
+class Do(Fault, kw_only=True):
+    """Calls one of the target's operations."""
+
+    KIND = "do"
+    SHORT = "operation"
+    operation: Annotated[str, "The operation's name in the target."]
+    nodes: Annotated[Selector, "Where to call it. Default: the operation's own `nodes`."] = ""
+    job: Annotated[str | None, "The job that it acts on, named by `as`."] = None
+
+
+class Undo(Step):
+    SHORT = "nodes"
+    EFFECTS: ClassVar[tuple[Effect, ...]]
+    nodes: Annotated[Selector, _NODES] = "all"
+
+
+class Start(Undo):
+    """Starts nodes that were killed or stopped."""
+
+    KIND = "start"
+    EFFECTS = ("down",)
+
+
+class Resume(Undo):
+    """Thaws paused nodes."""
+
+    KIND = "resume"
+    EFFECTS = ("paused",)
+
+
+class Heal(Undo):
+    """Undoes partitions, slow links, throttles and full disks."""
+
+    KIND = "heal"
+    EFFECTS = ("cut", "slow", "full")
+
+
+class Sleep(Step):
+    """Lets time pass."""
+
+    KIND = "sleep"
+    SHORT = "for"
+    for_: Annotated[Duration, "How long."]
+
+
+class Submit(Step):
+    """Submits jobs, beside the workload's."""
+
+    KIND = "submit"
+    SHORT = "count"
+    count: Annotated[Count, "How many."] = ONE
+    runtime: Annotated[Duration | None, "How long each runs. Default: the workload's."] = None
+    fail: Annotated[bool, "The jobs end with exit status 1."] = False
+    nodes: Annotated[Selector | None, "Where to submit. Default: the operation's own."] = None
+    as_: Annotated[str | None, "Names the jobs for later steps."] = None
+    draw: Annotated[int | None, _DRAW] = None
+
+
+class Settle(Step):
+    """Undoes the faults that are not tolerated, and waits until the cluster is clean."""
+
+    KIND = "settle"
+
+
+class Wait(Step):
+    """Waits for a condition. At its timeout the remaining steps are skipped, with a doubt."""
+
+    KIND = "wait"
+    state: Annotated[JobState | None, "Jobs are in this state, as their authority sees it."] = None
+    at_least: Annotated[Count | None, "How many jobs or workers must match."] = None
+    job: Annotated[str | None, "Only the jobs of this name, given by `as`."] = None
+    retries: Annotated[int | None, "The job has at least this many retries."] = None
+    worker: Annotated[WorkerState | None, "Workers are in this state."] = None
+    log: Annotated[Regex | None, "A node has logged this since the step before began."] = None
+    leader: Annotated[
+        Literal["changed", "present"] | None, "`changed` counts from the step before."
+    ] = None
+    nodes: Annotated[Selector | None, "Only these workers, or these nodes' logs."] = None
+    timeout: Annotated[Duration, "How long to wait."] = Duration.of(60)
+    optional: Annotated[bool, "At the timeout go on, with no doubt."] = False
+
+
+class Repeat(Step):
+    """Runs steps several times, drawing their ranges afresh."""
+
+    KIND = "repeat"
+    times: Annotated[Count, "How many times."]
+    steps: Annotated[list[Step], "The steps."]
+
+
+class Parallel(Step):
+    """Runs lists of steps side by side, and ends when all have."""
+
+    KIND = "parallel"
+    SHORT = "branches"
+    branches: Annotated[list[list[Step]], "The lists of steps."]
+
+
+def walk(steps: Iterable[Step]) -> Iterator[Step]:
+    """Every step, nested ones included, in the order written."""
+    for step in steps:
+        yield step
+        if isinstance(step, Repeat):
+            yield from walk(step.steps)
+        elif isinstance(step, Parallel):
+            for branch in step.branches:
+                yield from walk(branch)

@@ -1,0 +1,215 @@
+"""A target: a system's nodes, how to read its state and how to give it work."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from chaos.spec.checks import Checks
+from chaos.spec.model import Model
+from chaos.spec.patterns import Expression, Regex
+from chaos.spec.steps import JobState, Selector, Wait
+from chaos.spec.units import Seconds
+from chaos.spec.workload import Workload
+
+TOPICS = ("leader", "jobs", "workers", "tasks", "metrics", "executions")
+
+
+class Local(Model):
+    """The node as a process, for the local runtime."""
+
+    command: Annotated[list[str], "The program and its arguments, run in this file's folder."]
+    env: Annotated[dict[str, str], "Variables to add to its environment."] = {}
+
+
+class NodeSpec(Model):
+    """A Compose service that faults can hit."""
+
+    groups: Annotated[list[str], "Names for sets of nodes."] = []
+    ports: Annotated[dict[str, int], "The TCP ports that it listens on, by name."] = {}
+    local: Annotated[Local | None, "The same node as a process."] = None
+
+
+class Tolerates(Model):
+    """For each kind of fault, how many nodes of a group it may hit with service unharmed."""
+
+    down: Annotated[dict[str, int], "Killed or stopped."] = {}
+    paused: Annotated[dict[str, int], "Paused."] = {}
+    cut: Annotated[dict[str, int], "Partitioned."] = {}
+    slow: Annotated[dict[str, int], "Under latency, a bandwidth limit or a throttle."] = {}
+    full: Annotated[dict[str, int], "With a full disk."] = {}
+
+
+class Tls(Model):
+    """HTTPS. Paths are from this file."""
+
+    verify: Annotated[bool, "Check the node's certificate."] = True
+    ca: Annotated[str | None, "The authority's certificate. Default: the system's."] = None
+    cert: Annotated[str | None, "Our client certificate."] = None
+    key: Annotated[str | None, "Its private key."] = None
+    server_name: Annotated[str, "The name in the node's certificate."] = "${node}"
+
+
+class Paging(Model):
+    """Asks again until an answer has no token."""
+
+    param: Annotated[str, "The query parameter that takes the token."]
+    token: Annotated[Expression | None, "Where the next token is in the answer."] = None
+    header: Annotated[str | None, "Or the response header that holds it."] = None
+
+
+class Http(Model):
+    """A request to the node, on a path that no fault touches."""
+
+    port: Annotated[str, "The name of one of the node's ports."]
+    path: Annotated[str, "The path and query."] = "/"
+    method: Annotated[Literal["GET", "POST", "PUT", "PATCH", "DELETE"], "The method."] = "GET"
+    headers: Annotated[dict[str, str], "Take secrets from ${env.NAME}."] = {}
+    json: Annotated[Any, "A body, sent as JSON."] = None
+    body: Annotated[str | None, "A body, sent as it is."] = None
+    tls: Annotated[Tls | bool, "Use HTTPS."] = False
+    paging: Annotated[Paging | None, "How to get the next page."] = None
+
+
+class Call(Model, kw_only=True):
+    http: Annotated[Http | None, "Ask over HTTP."] = None
+    exec: Annotated[list[str] | None, "Or run this argument list inside the node."] = None
+    adapter: Annotated[str | None, "Or call Python: file.py, or file.py:function."] = None
+    user: Annotated[str | None, "The user that `exec` runs as, on Compose."] = None
+    input: Annotated[str | None, "Standard input for `exec`."] = None
+    lines: Annotated[Regex | None, "Read text: each line must match; groups are fields."] = None
+    when: Annotated[Expression | None, "The answer counts only if this holds."] = None
+    timeout: Annotated[Seconds, "After this long the outcome is unknown."] = Seconds(5)
+
+
+class Observation(Call):
+    """Something to poll."""
+
+    nodes: Annotated[str | list[str], "Whom to ask: nodes, groups, all or leader."] = "all"
+    every: Annotated[Seconds, "The time from one poll's start to the next."] = Seconds(1)
+    standby: Annotated[Regex | None, "Marks the answer of a live follower with no view."] = None
+    items: Annotated[Expression | None, "Where the rows are. Default: the whole answer."] = None
+    fields: Annotated[dict[str, Expression], "How to get each field from a row."] = {}
+    states: Annotated[dict[str, str], "What each raw state means."] = {}
+    forgets: Annotated[bool, "Finished jobs may never be seen."] = False
+    format: Annotated[
+        Literal["go", "python", "json", "prometheus"] | None, "The format of tasks or metrics."
+    ] = None
+    proc: Annotated[str | None, "For tasks: read the native threads of this process."] = None
+
+
+Observations = Observation | list[Observation] | None
+
+
+class Observe(Model, kw_only=True):
+    """How to read the system's state. A list of entries is merged in order."""
+
+    leader: Annotated[str | Observations, "A fixed leader, or how to ask who leads."] = None
+    owners: Annotated[str | None, "A group whose nodes each own the jobs they accepted."] = None
+    jobs: Annotated[Observation | list[Observation], "Rows with at least `id` and `state`."]
+    workers: Annotated[Observations, "Rows with `name`, `state` and `jobs`."] = None
+    tasks: Annotated[Observations, "Goroutines, threads or asyncio tasks."] = None
+    metrics: Annotated[Observations, "Prometheus text, or JSON numbers."] = None
+    executions: Annotated[Observations, "Your own ledger: `id`, `job`, `start`, `end`."] = None
+
+    def entries(self, topic: str) -> list[Observation]:
+        value = getattr(self, topic)
+        return [value] if isinstance(value, Observation) else value if type(value) is list else []
+
+
+class Operation(Call):
+    """Something to ask of the system."""
+
+    nodes: Annotated[Selector, "Whom to ask; `owner` is the job's authority."] = "owner"
+    id: Annotated[Expression | None, "For submit: where the job's id is in the answer."] = None
+    applies_to: Annotated[list[JobState], "The job states in which it is valid."] = []
+    stops: Annotated[Selector | None, "The nodes that exit on purpose."] = None
+
+
+_APPLIES_TO = {"cancel": ["pending", "held", "running"], "hold": ["pending"], "release": ["held"]}
+
+
+class Target(Model, kw_only=True):
+    """A system under test."""
+
+    version: Annotated[int, "The format's version: 1."]
+    name: Annotated[str, "Default: the name of the file's folder."] = ""
+    description: Annotated[str, "What the system is."] = ""
+    compose: Annotated[list[str], "Its Compose file, or several, from this file."] = []
+    profiles: Annotated[list[str], "Compose profiles to turn on."] = []
+    params: Annotated[dict[str, Any], "Variables and defaults. Compose sees ${NAME}."] = {}
+    nodes: Annotated[dict[str, NodeSpec], "The services that are nodes."]
+    proxy: Annotated[
+        Literal["auto", "always"], "`auto` uses Toxiproxy only if a planned fault needs it."
+    ] = "auto"
+    tolerates: Annotated[Tolerates, "Faults that must not harm service."] = msgspec.field(
+        default_factory=Tolerates
+    )
+    ledger: Annotated[bool, "Give each node ${ledger.job}, which records real runs."] = False
+    ready: Annotated[Wait | None, "A condition, as in `wait`, before time starts."] = None
+    workload: Annotated[Workload, "The default workload."] = msgspec.field(default_factory=Workload)
+    observe: Annotated[Observe, "How to read its state."]
+    operations: Annotated[dict[str, Operation], "submit, cancel, hold, release, and your own."]
+    checks: Annotated[Checks, "Its graces and needs."] = msgspec.field(default_factory=Checks)
+
+    @property
+    def groups(self) -> list[str]:
+        return list(dict.fromkeys(group for node in self.nodes.values() for group in node.groups))
+
+    def members(self, names: str | list[str]) -> list[str]:
+        """The nodes that some names stand for; for a role, all that might hold it."""
+        wanted = {names} if isinstance(names, str) else set(names)
+        if wanted & {"leader", "follower"}:
+            wanted |= set(self.candidates)
+        return [
+            name
+            for name, node in self.nodes.items()
+            if name in wanted or wanted & {"all", "any", *node.groups}
+        ]
+
+    @property
+    def candidates(self) -> list[str]:
+        """The nodes that can lead."""
+        observe = self.observe
+        if isinstance(observe.leader, str):
+            return [observe.leader]
+        if observe.owners:
+            return []
+        asked = [entry.nodes for entry in observe.entries("leader") or observe.entries("jobs")]
+        names = [name for each in asked for name in ([each] if isinstance(each, str) else each)]
+        return self.members([name for name in names if name not in ("leader", "follower")])
+
+    @property
+    def elects(self) -> bool:
+        return bool(self.observe.entries("leader"))
+
+    @property
+    def forgets(self) -> bool:
+        return any(entry.forgets for entry in self.observe.entries("jobs"))
+
+    @property
+    def has_ledger(self) -> bool:
+        return self.ledger or bool(self.observe.executions)
+
+    def observed(self, topic: str) -> list[str]:
+        entries = self.observe.entries(topic)
+        return list(dict.fromkeys(node for entry in entries for node in self.members(entry.nodes)))
+
+    def maps(self, topic: str, field: str) -> bool:
+        """Whether some entry of an observation names this field."""
+        return any(
+            field in entry.fields or f"(?P<{field}>" in (entry.lines or "")
+            for entry in self.observe.entries(topic)
+        )
+
+    def group_of(self, node: str) -> str:
+        groups = self.nodes[node].groups if node in self.nodes else []
+        return groups[0] if groups else node
+
+    def applies_to(self, operation: str) -> list[str]:
+        return list(self.operations[operation].applies_to or _APPLIES_TO.get(operation, []))
+
+    def calls(self) -> Iterator[tuple[str, Observation | Operation]]:
+        for topic in TOPICS:
+            yield from ((topic, entry) for entry in self.observe.entries(topic))
+        yield from self.operations.items()

@@ -1,0 +1,31 @@
+"""The stream of jobs that runs beside the steps."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from chaos.spec.model import Model
+from chaos.spec.units import Duration, Rate, Share
+
+MAX_RATE = 1000
+
+
+class Mix(Model):
+    """The share of jobs that meet each fate."""
+
+    cancel: Annotated[Share, "Cancelled before they finish."] = Share(0)
+    hold: Annotated[Share, "Held, and released a moment later."] = Share(0)
+    fail: Annotated[Share, "Ending with exit status 1."] = Share(0)
+
+
+Fate = Literal["finish", "cancel", "hold", "fail"]
+
+
+class Workload(Model):
+    """Jobs submitted all through the run, faults included."""
+
+    rate: Annotated[Rate, "Jobs a second, on average. 0/s for none."] = Rate(1)
+    runtime: Annotated[Duration, "How long each job runs."] = Duration(1, 3)
+    ops: Annotated[Mix, "The share of jobs that are cancelled, held or fail."] = msgspec.field(
+        default_factory=Mix
+    )
