@@ -72,7 +72,9 @@ class Tally:
         fault.effective = event.effective
         met = [fault.roles.get(node, node) for node in fault.nodes], self._job_states.pop(event.id)
         label = fault_label(fault.kind, fault.step)
-        for table, names in zip((self._coverage.roles, self._coverage.job_states), met, strict=True):
+        for table, names in zip(
+            (self._coverage.roles, self._coverage.job_states), met, strict=True
+        ):
             for name in set(names) if event.effective else ():
                 counts = table.setdefault(label, {})
                 counts[name] = counts.get(name, 0) + 1

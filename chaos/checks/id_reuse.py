@@ -24,11 +24,15 @@ class IdReuse(Invariant):
             return
         self.examined += 1
         # Each owner numbers its own jobs.
-        scoped = f"{asked.node} {event.job_id}" if self.state.target.observe.owners else event.job_id
+        scoped = (
+            f"{asked.node} {event.job_id}" if self.state.target.observe.owners else event.job_id
+        )
         if earlier := self._given.pop(scoped, None):
             summary = f"{asked.node} gave {asked.job} the id {event.job_id}, which {earlier} had"
             job = self.state.jobs.live.get(asked.job)
-            yield Symptom(asked.node, f"job {event.job_id}", "an id is given twice", summary, job=job)
+            yield Symptom(
+                asked.node, f"job {event.job_id}", "an id is given twice", summary, job=job
+            )
         self._given[scoped] = asked.job
         if len(self._given) > HORIZON:
             self._given.popitem(last=False)

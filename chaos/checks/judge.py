@@ -178,7 +178,9 @@ class Judge:
         note = ""
         if isinstance(check, Leak):
             compared = self._compared | check.compared
-            alone = [node for node in self.scenario.target.observed("tasks") if node not in compared]
+            alone = [
+                node for node in self.scenario.target.observed("tasks") if node not in compared
+            ]
             note = f"not compared: {', '.join(alone)}" if alone else ""
         return CheckResult(status, examined, note)
 

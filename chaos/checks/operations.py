@@ -74,7 +74,9 @@ class Operations(Invariant):
             self.watch.update(key, ())
             return
         what = "is refused" if answer.outcome == "refused" else "has no effect"
-        summary = f"{asked.operation} of {job.title} at {asked.node} {what}: it is still {row.shown}"
+        summary = (
+            f"{asked.operation} of {job.title} at {asked.node} {what}: it is still {row.shown}"
+        )
         summary += f" ({answer.error})" if answer.error else ""
         reason = f"{asked.operation} {what}"
         symptom = Symptom(asked.node, job.subject, reason, summary, state.truth_at(job), job)

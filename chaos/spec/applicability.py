@@ -9,7 +9,7 @@ def missing_data(check: str, target: Target, settings: Any) -> str:
     """What the check lacks, or "" if it can run."""
     observe = target.observe
     viewers = [entry.nodes for entry in observe.entries("jobs")]
-    needs = {
+    needs: dict[str, list[tuple[object, str]]] = {
         "leak": [(observe.tasks, "observe.tasks")],
         "vanished-task": [(observe.tasks, "observe.tasks"), (getattr(settings, "need", 0), "need")],
         "divergence": [

@@ -12,7 +12,7 @@ from chaos.spec.units import Scalar, number, whole_number
 _T = TypeVar("_T")
 _BAD: Any = object()
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_SHAPES = {str: "a single value", list: "a list", dict: "a mapping"}
+_SHAPES: dict[type, str] = {str: "a single value", list: "a list", dict: "a mapping"}
 
 
 def bind(kind: type[_T], node: Where, problems: Problems) -> _T | None:
@@ -38,7 +38,7 @@ def loose_scalar(text: str) -> Any:
     return text
 
 
-def _shape(kind: Any) -> type:
+def _shape(kind: Any) -> Any:
     if get_origin(kind) in (list, dict):
         return cast(type, get_origin(kind))
     return dict if is_a(kind, Model) or is_a(kind, Keyed) else str
@@ -171,7 +171,9 @@ class _Binder:
         if not isinstance(node.value, dict):
             if model.SHORT or model.INLINE:
                 return {model.SHORT or model.INLINE: node}
-            hint = f"a mapping with keys such as {', '.join(list(known)[:3])}" if known else "nothing"
+            hint = (
+                f"a mapping with keys such as {', '.join(list(known)[:3])}" if known else "nothing"
+            )
             return self._fail(node, f"expected {hint} here")
         if not model.INLINE:
             return node.value

@@ -22,7 +22,9 @@ def lint_experiment(experiment: Experiment, target: Target, problems: Problems) 
     if not where.has("soak") and where.at("steps").value in ("", [], where.value):
         problems.add(where.key_at("steps"), "an experiment needs `steps` or `soak`")
     if expanded_size(experiment.steps) > MAX_STEPS:
-        problems.add(where.key_at("steps"), f"these expand to over the limit of {MAX_STEPS:,} steps")
+        problems.add(
+            where.key_at("steps"), f"these expand to over the limit of {MAX_STEPS:,} steps"
+        )
     linter = StepLinter(target, problems)
     for step in experiment.every_step():
         linter.step(step)
@@ -80,7 +82,9 @@ def _soak(soak: Soak, problems: Problems) -> None:
         problems.add(where.key_at("faults"), "a soak needs a fault with a weight above zero")
     gap = max((soak.every.low + soak.every.high) / 2, 0.001)
     if soak.duration.high / min(gap, soak.round.low or 1) * soak.at_once.high > MAX_SOAK_FAULTS:
-        problems.add(where.key_at(), f"this soak plans over the limit of {MAX_SOAK_FAULTS:,} faults")
+        problems.add(
+            where.key_at(), f"this soak plans over the limit of {MAX_SOAK_FAULTS:,} faults"
+        )
     for entry in soak.faults:
         if isinstance(entry.fault, LastingFault) and not entry.fault.where.has("for"):
             problems.add(entry.fault.where.key_at(), "in a soak this fault needs `for`")

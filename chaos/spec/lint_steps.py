@@ -85,7 +85,9 @@ class StepLinter:
                     self._add(step, "there are no steps to run")
                 for inner in s.walk([step]):
                     if isinstance(inner, s.Settle):
-                        self._add(inner, "settle needs the whole cluster; put it after the parallel")
+                        self._add(
+                            inner, "settle needs the whole cluster; put it after the parallel"
+                        )
 
     def selector(self, selector: s.Selector, where: Where) -> None:
         target = self._target
@@ -155,7 +157,9 @@ class StepLinter:
         if step.operation == "submit":
             self._add(step, "use the step `submit` for this", "operation")
         elif step.operation not in operations:
-            self._problems.unknown(step.where.at("operation"), "operation", step.operation, operations)
+            self._problems.unknown(
+                step.where.at("operation"), "operation", step.operation, operations
+            )
         else:
             uses = _uses(self._target, step.operation)
             if not step.job and any(name.startswith("job.") for name in uses):

@@ -121,10 +121,14 @@ class _TargetLinter:
         if observe.owners:
             self._known(observe.where.at("owners"), observe.owners)
             if observe.leader:
-                self._problems.add(observe.where.key_at("owners"), "give leader or owners, not both")
+                self._problems.add(
+                    observe.where.key_at("owners"), "give leader or owners, not both"
+                )
         elif isinstance(observe.leader, str):
             if observe.leader not in target.nodes:
-                self._problems.unknown(observe.where.at("leader"), "node", observe.leader, target.nodes)
+                self._problems.unknown(
+                    observe.where.at("leader"), "node", observe.leader, target.nodes
+                )
         elif not observe.where.has("leader") and len(target.candidates) != 1:
             self._problems.add(
                 observe.where.key_at(), "say whose view of a job counts: add `leader` or `owners`"
@@ -138,7 +142,9 @@ class _TargetLinter:
     def _observation(self, topic: str, entry: Observation) -> None:
         problems, where = self._problems, entry.where
         roles = ("all",) if topic == "leader" or self._target.observe.owners else ("all", "leader")
-        for index, name in enumerate([entry.nodes] if isinstance(entry.nodes, str) else entry.nodes):
+        for index, name in enumerate(
+            [entry.nodes] if isinstance(entry.nodes, str) else entry.nodes
+        ):
             self._known(where.at("nodes", index), name, *roles)
         if not entry.nodes:
             problems.add(where.at("nodes"), "the list of nodes is empty")
@@ -175,7 +181,9 @@ class _TargetLinter:
             job |= {"id", "owner", "node", "attempt", "retries"}
             for entry in target.observe.entries("jobs"):
                 job |= {*entry.fields, *re.compile(entry.lines or "").groupindex}
-        elif not (operation.id or "(?P<id>" in (operation.lines or "") or target.maps("jobs", "name")):
+        elif not (
+            operation.id or "(?P<id>" in (operation.lines or "") or target.maps("jobs", "name")
+        ):
             self._problems.add(
                 operation.where.key_at(), "submit needs `id`, or jobs need the field `name`"
             )

@@ -57,7 +57,9 @@ def _schema(kind: Any, definitions: Schema) -> Schema:
 def _definition(model: Any, definitions: Schema) -> Schema:
     if is_a(model, Tagged) and not model.KIND:
         bare = [name for name, kind in model.kinds().items() if not _required(kind)]
-        return {"anyOf": [_closed(_kinds(model, definitions)) | {"maxProperties": 1}, {"enum": bare}]}
+        return {
+            "anyOf": [_closed(_kinds(model, definitions)) | {"maxProperties": 1}, {"enum": bare}]
+        }
     full = _object(model, definitions)
     if model.SHORT:
         return {"anyOf": [full, _schema(fields(model)[model.SHORT].type, definitions)]}
@@ -84,7 +86,9 @@ def _object(model: type[Model], definitions: Schema) -> Schema:
 
 
 def _required(model: type[Model]) -> list[str]:
-    return [key for key, field in fields(model).items() if not field.default and key != model.INLINE]
+    return [
+        key for key, field in fields(model).items() if not field.default and key != model.INLINE
+    ]
 
 
 def _closed(properties: Schema) -> Schema:

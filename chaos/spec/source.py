@@ -177,7 +177,9 @@ class _Composer:
                         self._problems.add(parent, "<< merges mappings only")
             elif key.value in own:
                 first = own[key.value].key_at().line
-                self._problems.add(key, f"duplicate key '{key.value}'; the first is on line {first}")
+                self._problems.add(
+                    key, f"duplicate key '{key.value}'; the first is on line {first}"
+                )
             else:
                 own[key.value] = value
         return merged | own

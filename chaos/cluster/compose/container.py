@@ -108,7 +108,9 @@ class Container:
         for name, timeout in ((signal, patience), ("SIGKILL", 30)):
             with docker_errors(f"stop {self._name}"):
                 try:
-                    self._api.kill(self._id, name or self._original["Config"].get("StopSignal") or 15)
+                    self._api.kill(
+                        self._id, name or self._original["Config"].get("StopSignal") or 15
+                    )
                 except APIError as error:
                     if error.status_code != 409:  # It has just exited.
                         raise

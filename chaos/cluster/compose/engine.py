@@ -131,7 +131,9 @@ class Engine:
 
         containers = self.api.containers(all=True, filters=filters)
         side_by_side(remove, [(remove_container, each["Id"]) for each in containers])
-        rest = [(self.api.remove_network, each["Id"]) for each in self.api.networks(filters=filters)]
+        rest = [
+            (self.api.remove_network, each["Id"]) for each in self.api.networks(filters=filters)
+        ]
         rest += [(self.api.remove_volume, each["Name"]) for each in self._volumes(filters)]
         side_by_side(remove, rest)
         return len(containers) + len(rest)

@@ -68,9 +68,7 @@ def _fingerprint(build: dict[str, Any], local: dict[str, str]) -> str:
     recipe = dockerfile.read_text(errors="replace") + json.dumps(build)
     facts = [recipe]
     facts += [
-        image
-        for tag, image in sorted(local.items())
-        if tag.removesuffix(":latest") in recipe
+        image for tag, image in sorted(local.items()) if tag.removesuffix(":latest") in recipe
     ]
     for parent, folders, files in os.walk(context):
         folders[:] = sorted(set(folders) - {".git", "__pycache__"})

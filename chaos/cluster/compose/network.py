@@ -65,7 +65,9 @@ class Network:
         self._proxied, self._toxics = proxied, toxics
         for sidecar in sidecars:
             for number, other in enumerate(sidecars):
-                shared = [other.addresses[name] for name in other.addresses if name in sidecar.addresses]
+                shared = [
+                    other.addresses[name] for name in other.addresses if name in sidecar.addresses
+                ]
                 if other is not sidecar and shared:
                     peer = sidecar.peers[other.node] = Peer(other.node, number, shared)
                     ends = [(address, port) for address in shared for port in sorted(other.ports)]
@@ -161,7 +163,9 @@ class Network:
                 proxies = self._sidecars[pair[0]].proxies_to(pair[1])
                 cut = None if passes[pair] else self._links.get(pair, HEALTHY).cut or "drop"
                 # A pair with no declared port has no proxy to ask; `carried` speaks for it.
-                found = [shapes[pair[0]][name] for name in proxies] or [self._links.get(pair, HEALTHY)]
+                found = [shapes[pair[0]][name] for name in proxies] or [
+                    self._links.get(pair, HEALTHY)
+                ]
                 measured[pair] = min(found, key=lambda link: link[1:])._replace(cut=cut)
             return measured
 
@@ -178,7 +182,9 @@ class Network:
                 sidecar = self._sidecars[opener]
                 address = sidecar.peers[listener].addresses[0]
                 sidecar.shell.script(f"bash -c 'echo >/dev/udp/{address}/{PROBE_PORT}'")
-            after = {node: self._sidecars[node].counters() for node in {each[1] for each in waiting}}
+            after = {
+                node: self._sidecars[node].counters() for node in {each[1] for each in waiting}
+            }
             for opener, listener in waiting:
                 number = self._sidecars[listener].peers[opener].number
                 seen, passed = (

@@ -184,7 +184,9 @@ class Project:
     def _bound_disk(self, node: str, fault: DiskFull, gateway: Service) -> None:
         """Puts the path on a small volume in memory, so that the host's disk never fills."""
         mounts = self.services[node].setdefault("volumes", [])
-        above = [each for each in mounts if PurePosixPath(fault.path).is_relative_to(each["target"])]
+        above = [
+            each for each in mounts if PurePosixPath(fault.path).is_relative_to(each["target"])
+        ]
         mount = max(above, key=lambda each: len(each["target"]), default=None)
         if mount is None:
             mounts.append(mount := _mount(None, fault.path))
@@ -197,7 +199,9 @@ class Project:
         self._volumes[volume] = {"driver_opts": options}
         folder = self.disks[node, fault.path] = f"/disks/{volume}"
         # The gateway's mount keeps the contents while the node is down.
-        if (kept := _mount(volume, folder) | {"volume": {"nocopy": True}}) not in gateway["volumes"]:
+        if (kept := _mount(volume, folder) | {"volume": {"nocopy": True}}) not in gateway[
+            "volumes"
+        ]:
             gateway["volumes"].append(kept)
 
     def _add_gateway(self, gateway: Service) -> None:

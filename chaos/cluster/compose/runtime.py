@@ -17,7 +17,13 @@ from chaos.cluster.compose.container import Container
 from chaos.cluster.compose.engine import Engine, docker_errors, side_by_side
 from chaos.cluster.compose.images import drop_older, name_images
 from chaos.cluster.compose.network import Network, Sidecar
-from chaos.cluster.compose.project import GATEWAY, LEDGER_FOLDER, TOXIPROXY_PORT, Project, sidecar_of
+from chaos.cluster.compose.project import (
+    GATEWAY,
+    LEDGER_FOLDER,
+    TOXIPROXY_PORT,
+    Project,
+    sidecar_of,
+)
 from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.source import resolve
 from chaos.cluster.compose.toxiproxy import Toxiproxy
@@ -43,7 +49,9 @@ class ComposeCluster(base.Cluster):
             raise BadInput.at(target.where, "this target has no `compose`; use --runtime local")
         self._engine = Engine()
         self.versions = {"docker": self._engine.version, "compose": self._engine.compose_version}
-        params = {name.upper(): as_text(self.lookup("", f"params.{name}")) for name in scenario.params}
+        params = {
+            name.upper(): as_text(self.lookup("", f"params.{name}")) for name in scenario.params
+        }
         self._env = self._engine.environment() | params
         files = [scenario.folder / file for file in target.compose]
         model = resolve(self._engine, files, target.profiles, self._env, target.where.at("compose"))
@@ -104,8 +112,8 @@ class ComposeCluster(base.Cluster):
         for image, service in name_images(self._engine, services).items():
             self._compose("build", service)
             drop_older(self._engine, image)
-        for service in services.values():
-            service.pop("build", None)
+        for settings in services.values():
+            settings.pop("build", None)
 
     def _wire(self, helpers: dict[str, Any]) -> None:
         """Connects the gateway to the sidecars, and the sidecars to each other."""
@@ -124,7 +132,10 @@ class ComposeCluster(base.Cluster):
 
         forwards = self._project.forwards
         self._published = {end: published(port) for end, port in forwards.items()}
-        self._gateway, self._gateway_shell = Toxiproxy("the gateway", published(TOXIPROXY_PORT)), shells(GATEWAY)
+        self._gateway, self._gateway_shell = (
+            Toxiproxy("the gateway", published(TOXIPROXY_PORT)),
+            shells(GATEWAY),
+        )
         self._gateway.populate(
             {
                 str(via): (f"0.0.0.0:{via}", f"{next(iter(addresses(node).values()))}:{port}")
@@ -144,8 +155,9 @@ class ComposeCluster(base.Cluster):
         toxics = any(isinstance(fault, Latency | Bandwidth) for fault in self.needs.faults)
         self._network = Network(sidecars, proxied=self.needs.proxy, toxics=toxics)
         if self.target.ledger:
+            script = shlex.quote(base.LEDGER_SCRIPT.read_text())
             self._gateway_shell.script(
-                f"cd {LEDGER_FOLDER} && printf %s {shlex.quote(base.LEDGER_SCRIPT.read_text())} >job"
+                f"cd {LEDGER_FOLDER} && printf %s {script} >job"
                 " && : >ledger && chmod 755 . job && chmod 666 ledger"
             )
 

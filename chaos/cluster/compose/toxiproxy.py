@@ -31,7 +31,9 @@ class Toxiproxy:
     def _call(self, method: str, path: str, body: Any = None) -> Any:
         no_proxy = {"http": None, "all": None}
         try:
-            response = getattr(self._api, method)(path, json=body, timeout=_TIMEOUT, proxies=no_proxy)
+            response = getattr(self._api, method)(
+                path, json=body, timeout=_TIMEOUT, proxies=no_proxy
+            )
             response.raise_for_status()
             return response.json()
         except requests.Timeout:
@@ -82,7 +84,9 @@ class Toxiproxy:
 
 def _shape(toxics: list[Any]) -> Link:
     def least(attribute: str) -> int:
-        values = [each["attributes"][attribute] for each in toxics if attribute in each["attributes"]]
+        values = [
+            each["attributes"][attribute] for each in toxics if attribute in each["attributes"]
+        ]
         return int(min(values, default=0))
 
     return Link(None, least("latency") / 1000, least("jitter") / 1000, least("rate"))

@@ -215,7 +215,9 @@ class LocalCluster(base.Cluster):
     ) -> Output:
         folder, env = self.scenario.folder, self._environment(node)
         try:
-            return Output(*processes.run_bounded(argv, folder, env, stdin, timeout, base.MAX_ANSWER))
+            return Output(
+                *processes.run_bounded(argv, folder, env, stdin, timeout, base.MAX_ANSWER)
+            )
         except subprocess.TimeoutExpired:
             raise NoAnswer(f"no answer within {timeout:.3g}s") from None
         except OverflowError:

@@ -1,0 +1,1 @@
+"""Experiments as pytest tests."""

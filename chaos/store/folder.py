@@ -1,0 +1,81 @@
+"""Writing a run's folder."""
+
+import itertools
+import json
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from chaos.history.result import Result
+from chaos.plan.timeline import Plan
+from chaos.spec import bundled
+from chaos.spec.dump import to_data, to_yaml
+from chaos.spec.problems import BadInput
+from chaos.spec.scenario import Scenario
+from chaos.store.history_file import HistoryWriter
+from chaos.store.logs import NodeLog
+
+
+class RunFolder:
+    def __init__(self, results: Path, scenario: Scenario, plan: Plan) -> None:
+        self.date = datetime.now(UTC)
+        name = re.sub(r"[^\w.-]+", "-", scenario.experiment.name)[:60]
+        try:
+            self.path = _new_folder(results / f"{self.date:%Y%m%dT%H%M%SZ}-{name}-{plan.seed}")
+            (self.path / "logs").mkdir()
+            portable = scenario.changed(target=target_reference(scenario)).experiment
+            write_whole(self.path / "experiment.yaml", to_yaml(portable).encode())
+            write_whole(self.path / "target.yaml", to_yaml(scenario.target).encode())
+            write_whole(self.path / "plan.json", json.dumps(to_data(plan)).encode())
+            self.history = HistoryWriter(self.path / "history.jsonl.gz")
+            self.logs = {node: NodeLog(self.path / "logs", node) for node in scenario.target.nodes}
+        except OSError as error:
+            raise BadInput.saying(f"cannot store results in {results}: {error.strerror}") from None
+
+    def write_result(self, result: Result) -> None:
+        result.path = str(self.path)
+        write_whole(self.path / "result.json", msgspec.json.format(result_json(result)) + b"\n")
+
+    def flush(self) -> None:
+        self.history.flush()
+        for log in self.logs.values():
+            log.flush()
+
+    def close(self) -> None:
+        self.history.close()
+        for log in self.logs.values():
+            log.close()
+
+
+def result_json(result: Result) -> bytes:
+    return msgspec.json.encode(result)
+
+
+def target_reference(scenario: Scenario) -> str:
+    """How an experiment in any folder names this scenario's target."""
+    names = {path.resolve(): name for name, path in bundled.targets().items()}
+    return names.get(scenario.target_file, str(scenario.target_file))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A reader finds the old content or the new, never a part."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _new_folder(wanted: Path) -> Path:
+    wanted.parent.mkdir(parents=True, exist_ok=True)
+    for number in itertools.count(1):
+        path = wanted if number == 1 else wanted.with_name(f"{wanted.name}.{number}")
+        try:
+            path.mkdir()
+        except FileExistsError:
+            continue
+        break
+    return path

@@ -1,0 +1,68 @@
+"""The nodes' logs, each line stamped with the run's clock."""
+
+import gzip
+import shutil
+import zlib
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+SEGMENT = 8 << 20
+KEPT_SEGMENTS = 4
+
+
+class LogLine(NamedTuple):
+    t: float
+    node: str
+    text: str
+
+
+class NodeLog:
+    """`NODE.log`, with older segments as `NODE.log.1.gz` and up. Those near a finding are kept."""
+
+    def __init__(self, folder: Path, node: str) -> None:
+        self._path = folder / f"{node}.log"
+        self._file = self._path.open("wb")
+        self._segment = 1
+        self._pinned: set[int] = set()
+        self.tail: deque[str] = deque(maxlen=12)
+
+    def write(self, t: float, line: str) -> None:
+        self.tail.append(line)
+        self._file.write(f"{t:9.3f} {line}\n".encode(errors="backslashreplace"))
+        if self._file.tell() > SEGMENT:
+            self._rotate()
+
+    def pin(self) -> None:
+        self._pinned |= {self._segment - 1, self._segment}
+
+    def _rotate(self) -> None:
+        self._file.close()
+        with self._path.open("rb") as plain, gzip.open(self._older(self._segment), "wb", 1) as old:
+            shutil.copyfileobj(plain, old)
+        if (expired := self._segment - KEPT_SEGMENTS) not in self._pinned:
+            self._older(expired).unlink(missing_ok=True)
+        self._segment += 1
+        self._file = self._path.open("wb")
+
+    def _older(self, segment: int) -> Path:
+        return self._path.with_name(f"{self._path.name}.{segment}.gz")
+
+    def flush(self) -> None:
+        self._file.flush()
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def read_log(folder: Path, node: str) -> Iterator[LogLine]:
+    older = sorted(folder.glob(f"{node}.log.*.gz"), key=lambda path: (len(path.name), path.name))
+    for path in [*older, folder / f"{node}.log"]:
+        opener = gzip.open if path.suffix == ".gz" else open
+        with suppress(OSError, EOFError, zlib.error), opener(path, "rb") as file:
+            for line in file:
+                stamp, _, text = line.decode(errors="replace").strip(" \n").partition(" ")
+                with suppress(ValueError):
+                    yield LogLine(float(stamp), node, text)
