@@ -1,6 +1,5 @@
 """A soak's rounds, drawn as ordinary steps."""
 
-import math
 from random import Random
 
 import msgspec
@@ -19,8 +18,13 @@ _LEFT_IN_FORCE = 0.3
 
 
 def plan_rounds(soak: Soak, target: Target, seed: int, duration: float) -> list[s.Step]:
-    count = max(1, math.ceil(duration / soak.round.low))
-    return [_round(soak, target, stream(seed, f"round/{n}"), duration) for n in range(count)]
+    """Enough rounds to last the duration, even if every wait and settle ends at once."""
+    rounds: list[s.Step] = []
+    covered = 0.0
+    while covered < duration or not rounds:
+        rounds.append(_round(soak, target, stream(seed, f"round/{len(rounds)}"), duration))
+        covered += max(least_seconds(rounds[-1:]), soak.round.low / 4)
+    return rounds
 
 
 def _round(soak: Soak, target: Target, random: Random, longest: float) -> s.Parallel:

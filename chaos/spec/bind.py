@@ -177,6 +177,7 @@ class _Binder:
             return self._fail(node, f"expected {hint} here")
         if not model.INLINE:
             return node.value
-        own = {key: item for key, item in node.value.items() if key in known}
-        rest = {key: item for key, item in node.value.items() if key not in known}
+        beside = known.keys() - {model.INLINE}
+        own = {key: item for key, item in node.value.items() if key in beside}
+        rest = {key: item for key, item in node.value.items() if key not in beside}
         return own | {model.INLINE: Where(node.source, node.line, node.column, rest)}

@@ -112,7 +112,10 @@ class Checks(Keyed):
         for name, setting in over.items():
             base = merged.get(name)
             if isinstance(base, dict) and isinstance(setting, dict):
-                merged[name] = base | setting
+                # `true` keeps a rule as it is.
+                merged[name] = base | {
+                    title: rule for title, rule in setting.items() if rule is not True
+                }
             elif isinstance(base, Model) and isinstance(setting, Model):
                 merged[name] = overlay(base, setting)
             elif setting is not True or not base:

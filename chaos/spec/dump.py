@@ -5,6 +5,7 @@ from typing import Any
 import yaml
 
 from chaos.spec.model import Model, Tagged, fields
+from chaos.spec.source import CURLY_QUOTES
 from chaos.spec.units import Count, Scalar
 
 
@@ -60,7 +61,13 @@ class _Dumper(yaml.SafeDumper):
                 item.flow_style = False
         return node
 
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # Left bare, the reader would take these for mistyped quotes.
+        style = '"' if data.startswith(CURLY_QUOTES) else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
+
+_Dumper.add_representer(str, _Dumper.represent_str)
 _Dumper.add_representer(dict, _Dumper.represent_dict)
 _Dumper.add_representer(list, _Dumper.represent_list)
 

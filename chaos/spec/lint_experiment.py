@@ -49,6 +49,7 @@ def lint_judging(experiment: Experiment, target: Target, problems: Problems) -> 
         rules_off = isinstance(setting, dict) and setting and not any(setting.values())
         if setting is not False and not rules_off:
             must_run(experiment.where.key_at("checks", name), name)
+    _switched_rules(experiment, target, problems)
     if expect := experiment.expect:
         if not expect.fail:
             problems.add(expect.where.at("fail"), "name at least one check that must fail")
@@ -62,6 +63,14 @@ def lint_judging(experiment: Experiment, target: Target, problems: Problems) -> 
                 _is_check(waiver.where.at("check"), waiver.check, problems)
             if not waiver.reason.strip():
                 problems.add(waiver.where.at("reason"), "a waiver needs a reason")
+
+
+def _switched_rules(experiment: Experiment, target: Target, problems: Problems) -> None:
+    rules, known = experiment.checks.get("rules"), target.checks.settings("rules") or {}
+    for title, rule in rules.items() if isinstance(rules, dict) else ():
+        if isinstance(rule, bool) and title not in known:
+            where = experiment.where.key_at("checks", "rules", title)
+            problems.unknown(where, "rule of the target:", title, known)
 
 
 def _is_check(where: Where, name: str, problems: Problems) -> bool:

@@ -1,6 +1,7 @@
 """Steps that name what does not exist, or that can do nothing."""
 
 import signal
+from itertools import chain
 
 from chaos.spec import steps as s
 from chaos.spec.placeholders import names_in
@@ -56,14 +57,16 @@ class StepLinter:
 
     def __init__(self, target: Target, problems: Problems) -> None:
         self._target, self._problems = target, problems
-        self._node_aliases: set[str] = set()
-        self._job_aliases: set[str] = set()
+        self._names = dict.fromkeys([*target.nodes, *target.groups, *s.ROLES])
+        self._node_aliases: dict[str, None] = {}
+        self._job_aliases: dict[str, None] = {}
         self._lasting: set[str] = set()
 
     def step(self, step: s.Step) -> None:
         self._amounts(step)
         for key in ("nodes", "from_"):
-            if (selector := getattr(step, key, None)) not in (None, ""):
+            selector = getattr(step, key, None)
+            if selector is not None and not (selector == "" and isinstance(step, s.Do)):
                 self.selector(selector, step.where.at(key.rstrip("_")))
         if job := getattr(step, "job", None):
             self._job(step.where.at("job"), job)
@@ -77,11 +80,12 @@ class StepLinter:
             case s.Submit():
                 if step.fail and not _can_fail_jobs(self._target):
                     self._add(step, _CANNOT_FAIL, "fail")
-                self._job_aliases |= {step.as_} if step.as_ else set()
+                self._job_aliases |= {step.as_: None} if step.as_ else {}
             case s.Repeat() if step.where.at("steps").value in ("", []):
                 self._add(step, "there are no steps to repeat")
             case s.Parallel():
-                if not any(step.branches) and not step.where.value:
+                written = step.where.at("branches").value
+                if not written or (type(written) is list and not any(b.value for b in written)):
                     self._add(step, "there are no steps to run")
                 for inner in s.walk([step]):
                     if isinstance(inner, s.Settle):
@@ -101,9 +105,9 @@ class StepLinter:
             return
         if not selector:
             self._problems.add(where, "no node is named here")
-        known = [*target.nodes, *target.groups, *s.ROLES, *sorted(self._node_aliases)]
         for index, name in enumerate([selector] if isinstance(selector, str) else selector):
-            if name not in known:
+            if name not in self._names and name not in self._node_aliases:
+                known = chain(self._names, self._node_aliases)
                 self._problems.unknown(where.at(index), "node", name, known)
             elif name == "leader" and target.observe.owners:
                 self._problems.add(where.at(index), "this target has owners, and no leader")
@@ -116,7 +120,7 @@ class StepLinter:
     def _job(self, where: Where, name: str) -> None:
         if name not in self._job_aliases:
             if self._job_aliases:
-                self._problems.unknown(where, "job", name, sorted(self._job_aliases))
+                self._problems.unknown(where, "job", name, self._job_aliases)
             else:
                 self._problems.add(where, f"no earlier step says `submit: {{as: {name}}}`")
 
@@ -129,7 +133,6 @@ class StepLinter:
                     self._add(step, f"with '{key}' at zero this step does nothing", key)
 
     def _fault(self, fault: s.Fault) -> None:
-        target = self._target
         match fault:
             case s.LinkFault():
                 self._link_fault(fault)
@@ -148,9 +151,9 @@ class StepLinter:
         if isinstance(fault, s.LastingFault) and not fault.for_:
             self._lasting.add(fault.EFFECT)
         if fault.as_:
-            if fault.as_ in (*target.nodes, *target.groups, *s.ROLES):
+            if fault.as_ in self._names:
                 self._add(fault, f"'{fault.as_}' already names nodes; choose another name", "as")
-            self._node_aliases.add(fault.as_)
+            self._node_aliases[fault.as_] = None
 
     def _do(self, step: s.Do) -> None:
         operations = self._target.operations
@@ -179,7 +182,7 @@ class StepLinter:
         near = self._fixed(fault.nodes)
         far = set(self._target.nodes) if fault.from_ is None else self._fixed(fault.from_)
         same_role = fault.nodes == fault.from_ and (
-            fault.nodes == "leader" or fault.nodes in list(self._node_aliases)
+            fault.nodes == "leader" or str(fault.nodes) in self._node_aliases
         )
         if same_role or len(self._target.nodes) < 2 or (near and far and far <= near):
             self._add(fault, "no link is hit: a node cannot be cut off from itself")

@@ -1,5 +1,6 @@
 """The problems of a target that its shape alone does not show."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any, get_args
@@ -87,7 +88,7 @@ class _TargetLinter:
         lint_checks(target.checks, target, problems)
 
     def _file(self, where: Where, name: str) -> None:
-        if not (self._folder / name).is_file():
+        if not os.path.isfile(self._folder / name):
             self._problems.add(where, f"no such file: {self._folder / name}")
 
     def _known(self, where: Where, name: str, *roles: str) -> None:
@@ -133,6 +134,8 @@ class _TargetLinter:
             self._problems.add(
                 observe.where.key_at(), "say whose view of a job counts: add `leader` or `owners`"
             )
+        if observe.where.at("jobs").value == []:
+            self._problems.add(observe.where.key_at("jobs"), "say how to read the jobs")
         deciders = target.members(observe.owners) if observe.owners else target.candidates
         unread = [node for node in deciders if node not in target.observed("jobs")]
         if unread and set(unread) <= set(target.nodes) and target.observed("jobs"):

@@ -6,6 +6,7 @@ from datetime import date
 from functools import cache
 from typing import Any, Self
 
+from chaos.spec.text import plural
 from chaos.spec.units import Scalar
 
 
@@ -39,18 +40,14 @@ class Expression(str, Scalar):
     def parse(cls, text: str) -> Self:
         if _is_path(text):
             return cls(text)
-        from jmespath.functions import Functions
-
         try:
-            tree = _compiled(text).parsed
+            nodes = list(_walk(_compiled(text).parsed))
         except (ValueError, RecursionError) as error:
             reason = str(error).split("\n")[0].rstrip(":")
             raise ValueError(f"not a JMESPath expression: {reason}") from None
-        for node in _walk(tree):
-            if node["type"] == "function_expression" and not hasattr(
-                Functions, f"_func_{node['value']}"
-            ):
-                raise ValueError(f"JMESPath has no function {node['value']}()")
+        for node in nodes:
+            if node["type"] == "function_expression":
+                _check_call(node["value"], len(node["children"]))
         return cls(text)
 
     def search(self, data: Any) -> Any:
@@ -77,6 +74,16 @@ class Expression(str, Scalar):
 def truthy(value: Any) -> bool:
     """JMESPath's idea of truth, in which 0 is true."""
     return not (value is None or value is False or value in ("", [], {}))
+
+
+def _check_call(name: str, given: int) -> None:
+    from jmespath.functions import Functions
+
+    if (function := getattr(Functions, f"_func_{name}", None)) is None:
+        raise ValueError(f"JMESPath has no function {name}()")
+    needed = len(function.signature)
+    if given < needed or (given > needed and not function.signature[-1].get("variadic")):
+        raise ValueError(f"JMESPath's {name}() takes {plural(needed, 'argument')}, not {given}")
 
 
 def _is_path(text: str) -> bool:

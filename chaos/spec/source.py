@@ -14,6 +14,7 @@ from chaos.spec.problems import BadInput, Problems, Source, Where
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 64
 MAX_NODES = 100_000
+CURLY_QUOTES = ("\u201c", "\u2018", "\u201e")
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MARKS = [
@@ -24,7 +25,7 @@ _MARKS = [
 ]
 _NOT_YAML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _ODD_SPACE = "\u00a0\u2007\u202f\u3000"
-_PASTED_SPACE = re.compile(rf"^[ {_ODD_SPACE}-]*[{_ODD_SPACE}]|^[ -]*[\w-]+:[{_ODD_SPACE}]")
+_PASTED_SPACE = re.compile(rf"^[ {_ODD_SPACE}-]*[{_ODD_SPACE}]|^[ -]*+[\w-]+:[{_ODD_SPACE}]")
 
 
 def read_yaml(path: Path, problems: Problems) -> Where:
@@ -54,6 +55,8 @@ def parse_yaml(text: str, path: str, problems: Problems) -> Where:
         return _Composer(source, yaml.parse(text, Loader=_Loader), problems).document()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(source, error) from None
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise BadInput.at(Where(source), f"not valid YAML: {error}") from None
 
 
 def from_python(value: Any) -> Where:
@@ -84,7 +87,7 @@ def _decode(data: bytes, path: str) -> str:
 def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> BadInput:
     mark = error.problem_mark or error.context_mark
     line, column = (mark.line + 1, mark.column + 1) if mark else (1, 1)
-    text = source.lines[min(line, len(source.lines)) - 1]
+    text = source.lines[min(line, len(source.lines)) - 1][:2000]
     message = f"not valid YAML: {error.problem}"
     if re.match(r"[ -]*\t", text):
         message = "this line is indented with a tab; YAML needs spaces"
@@ -120,14 +123,14 @@ class _Composer:
     def _node(self, event: Any, depth: int) -> Where:
         node = Where(self._source, event.start_mark.line + 1, event.start_mark.column + 1)
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(node, event.anchor, depth)
+            return self._alias(node, str(event.anchor), depth)
         size_before, deepest_before, self._deepest = self._size, self._deepest, 0
         self._grow(node, 1 + len(getattr(event, "value", "")) // 100, depth)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
             self._problems.add(node, "YAML reads a leading ! as a tag; put the value in quotes")
         if isinstance(event, yaml.ScalarEvent):
             node.value, node.plain = event.value, not event.style and event.tag is None
-            if node.plain and event.value[:1] in ("\u201c", "\u2018", "\u201e"):
+            if node.plain and event.value.startswith(CURLY_QUOTES):
                 self._problems.add(node, "curly quotes are not quotes in YAML; type \" or '")
         elif isinstance(event, yaml.SequenceStartEvent):
             node.value = list(self._children(depth))
@@ -172,7 +175,7 @@ class _Composer:
             elif key.value == "<<" and key.plain:
                 for parent in value.value if isinstance(value.value, list) else [value]:
                     if isinstance(parent.value, dict):
-                        merged = parent.value | merged
+                        merged |= {k: v for k, v in parent.value.items() if k not in merged}
                     else:
                         self._problems.add(parent, "<< merges mappings only")
             elif key.value in own:

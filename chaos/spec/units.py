@@ -197,7 +197,7 @@ class ByteRate(int, Scalar):
     _BYTES: ClassVar[dict[str, float]] = {
         "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "kib": 2**10, "mib": 2**20, "gib": 2**30,
         "kbit": 125, "mbit": 125e3, "gbit": 125e6, "kbps": 125, "mbps": 125e3, "gbps": 125e6,
-    }
+    }  # fmt: skip
 
     @classmethod
     def parse(cls, text: str) -> Self:

@@ -90,6 +90,3 @@ operations:
                   Resources: {CPU: 100, MemoryMB: 100}
                   LogConfig: {Disabled: true, MaxFiles: 1, MaxFileSizeMB: 1}
   cancel: {nodes: leader, http: {port: http, method: DELETE, path: "/v1/job/${job.id}"}}
-
-checks:
-  lineage: {grace: 2s}
