@@ -1,0 +1,188 @@
+// Moving about in the drawing, by pointer and by keyboard.
+
+const NARROWEST = 0.2;
+const READOUT_LINES = 14;
+
+class Timeline {
+  constructor(data) {
+    this.data = data;
+    for (const id of ["plot", "brush", "cursor", "readout", "range"]) {
+      this[id] = document.getElementById(id);
+    }
+    this.drawing = new Drawing(document.getElementById("drawing"), data);
+    this.spans = this.drawing.lanes.map((lane) => [...lane.rows, ...lane.strips].flat());
+    const starts = this.spans.flat().map((span) => span.start);
+    const moments = new Set([...starts, ...data.findings.map((finding) => finding.at)]);
+    this.moments = [...moments].sort((one, other) => one - other);
+    this.findings = [...data.findings].sort((one, other) => one.at - other.at);
+    this.finding = null;
+    this.at = null;
+    this.show(0, data.end);
+    this.listen();
+  }
+
+  show(from, to) {
+    const length = Math.min(Math.max(to - from, NARROWEST), this.data.end);
+    this.from = Math.min(Math.max(from, 0), this.data.end - length);
+    this.to = this.from + length;
+    this.drawing.draw(this.from, this.to);
+    this.range.textContent = `${clock(this.from)} to ${clock(this.to)}`;
+    this.point(this.at !== null && this.sees(this.at) ? this.at : null);
+  }
+
+  sees(time) {
+    return this.from <= time && time <= this.to;
+  }
+
+  zoom(factor, centre = this.at ?? (this.from + this.to) / 2) {
+    const bounded = Math.max(factor, NARROWEST / (this.to - this.from));
+    this.show(centre - (centre - this.from) * bounded, centre + (this.to - centre) * bounded);
+  }
+
+  pan(share) {
+    const shift = (this.to - this.from) * share;
+    this.show(this.from + shift, this.to + shift);
+  }
+
+  stepToMoment(direction) {
+    const now = this.at ?? (direction > 0 ? this.from - 1e-6 : this.to + 1e-6);
+    const next =
+      direction > 0 ? this.moments.find((t) => t > now) : this.moments.findLast((t) => t < now);
+    if (next === undefined) return;
+    const half = (this.to - this.from) / 2;
+    if (!this.sees(next)) this.show(next - half, next + half);
+    this.point(next);
+  }
+
+  stepToFinding(direction) {
+    const count = this.findings.length;
+    const now = this.finding ? this.findings.indexOf(this.finding) : direction > 0 ? -1 : 0;
+    if (count) this.showFinding(this.findings[(now + direction + count) % count]);
+  }
+
+  showFinding(finding) {
+    this.finding = finding;
+    this.show(Math.max(finding.since - 20, 0), Math.min(finding.at + 5, this.data.end));
+    this.point(finding.at);
+  }
+
+  // Puts the cursor at a time, or takes it away, and says what was going on then.
+  point(time, top = AXIS) {
+    this.at = time;
+    this.cursor.hidden = time === null;
+    this.readout.replaceChildren();
+    if (time === null) return;
+    for (const [name, text] of [[clock(time), ""], ...this.describe(time)]) {
+      const line = this.readout.appendChild(document.createElement("div"));
+      line.appendChild(document.createElement("b")).textContent = name;
+      line.append(` ${text}`);
+    }
+    const x = this.drawing.x(time);
+    const { offsetWidth: width, offsetHeight: height } = this.readout;
+    const left = x + 16 + width < this.plot.clientWidth ? x + 16 : Math.max(x - 16 - width, 0);
+    this.cursor.style.left = `${x}px`;
+    this.readout.style.left = `${left}px`;
+    this.readout.style.top = `${Math.max(Math.min(top, this.plot.clientHeight - height), 0)}px`;
+  }
+
+  describe(time) {
+    const pixel = (this.to - this.from) / (this.drawing.right - this.drawing.left);
+    const findings = this.findings
+      .filter((finding) => finding.since - 9 * pixel <= time && time <= finding.at + 9 * pixel)
+      .map((finding) => [`finding ${finding.number}`, finding.check]);
+    const lanes = this.spans.flatMap((spans, lane) =>
+      spans
+        .filter(({ start, end }) =>
+          end - start < 2 * pixel ? Math.abs(start - time) <= 2 * pixel : start <= time && time < end,
+        )
+        .sort((one, other) => Math.abs(one.start - time) - Math.abs(other.start - time))
+        .slice(0, 3)
+        .map((span) => [this.data.lanes[lane].name, span.label]),
+    );
+    const charts = this.data.charts.map((chart) => {
+      const values = chart.lines.slice(0, 8).map(({ name, points }) => {
+        return `${name} ${points[pointAt(points, time)]?.[1] ?? "unknown"}`;
+      });
+      return [chart.title, values.join(", ")];
+    });
+    return [...[...findings.slice(0, 4), ...lanes].slice(0, READOUT_LINES), ...charts];
+  }
+
+  press(key) {
+    const action = {
+      "+": () => this.zoom(0.5),
+      "=": () => this.zoom(0.5),
+      "-": () => this.zoom(2),
+      0: () => this.show(0, this.data.end),
+      ArrowLeft: () => this.pan(-0.2),
+      ArrowRight: () => this.pan(0.2),
+      "[": () => this.stepToMoment(-1),
+      "]": () => this.stepToMoment(1),
+      p: () => this.stepToFinding(-1),
+      n: () => this.stepToFinding(1),
+      Escape: () => this.point(null),
+    }[key];
+    action?.();
+    return Boolean(action);
+  }
+
+  listen() {
+    this.plot.addEventListener("keydown", (event) => {
+      const shortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"[]".includes(event.key);
+      if (!shortcut && this.press(event.key)) event.preventDefault();
+    });
+    for (const button of document.querySelectorAll("[data-key]")) {
+      button.addEventListener("click", () => this.press(button.dataset.key));
+    }
+    for (const button of document.querySelectorAll("[data-finding]")) {
+      button.addEventListener("click", () => {
+        document.getElementById("timeline").scrollIntoView();
+        this.plot.focus({ preventScroll: true });
+        this.showFinding(this.data.findings[button.dataset.finding - 1]);
+      });
+      button.hidden = false;
+    }
+    addEventListener("resize", () => this.show(this.from, this.to));
+    this.listenToPointer();
+  }
+
+  listenToPointer() {
+    const { plot, brush, drawing } = this;
+    const timeOf = (event) => drawing.time(event.clientX - plot.getBoundingClientRect().left);
+    const stretch = (event) => [anchor, timeOf(event)].sort((one, other) => one - other);
+    let anchor = null;
+    plot.addEventListener("pointerdown", (event) => {
+      if (event.button !== 0) return;
+      anchor = timeOf(event);
+      plot.setPointerCapture(event.pointerId);
+    });
+    plot.addEventListener("pointermove", (event) => {
+      this.point(timeOf(event), event.clientY - plot.getBoundingClientRect().top + 16);
+      if (anchor === null) return;
+      const [left, right] = stretch(event).map((time) => drawing.x(time));
+      Object.assign(brush.style, { left: `${left}px`, width: `${right - left}px` });
+      brush.hidden = false;
+    });
+    plot.addEventListener("pointerup", (event) => {
+      if (anchor === null) return;
+      const [from, to] = stretch(event);
+      if (drawing.x(to) - drawing.x(from) > 4) this.show(from, to);
+    });
+    plot.addEventListener("lostpointercapture", () => {
+      anchor = null;
+      brush.hidden = true;
+    });
+    plot.addEventListener("pointerleave", () => this.point(null));
+    plot.addEventListener("dblclick", () => this.press("0"));
+    const onWheel = (event) => {
+      const sideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
+      if (event.ctrlKey || event.metaKey) this.zoom(1.004 ** event.deltaY, timeOf(event));
+      else if (sideways) this.pan(event.deltaX / plot.clientWidth);
+      else return;
+      event.preventDefault();
+    };
+    plot.addEventListener("wheel", onWheel, { passive: false });
+  }
+}
+
+new Timeline(JSON.parse(document.getElementById("data").textContent));

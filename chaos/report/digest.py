@@ -1,0 +1,182 @@
+"""One pass over a history, keeping what a report draws."""
+
+from collections import Counter, defaultdict
+
+from chaos.history import events as e
+from chaos.history.nodes import NEVER
+from chaos.history.reads import entries_for
+from chaos.history.result import Result
+from chaos.history.state import State
+from chaos.report.series import Series, Spans
+from chaos.spec.problems import BadInput
+from chaos.spec.target import TOPICS, Target
+from chaos.spec.text import one_line
+from chaos.store.stored import StoredRun
+
+RUN_LANE = ""
+LIVE_STATES = ("pending", "held", "running", "completing")
+Trail = list[tuple[float, str, str]]
+
+# Shared by all nodes, so that the page's size depends on neither time nor the cluster.
+_POINTS, _SPANS = 120_000, 40_000
+_JOB_COUNT_EVERY = 0.2
+
+
+class Digest:
+    def __init__(self, nodes: list[str]) -> None:
+        self.nodes = nodes
+        self.end = 0.0
+        self.problem = ""
+        """Why the history could not be read to its end."""
+        points = min(6000, _POINTS // (3 * len(nodes) + len(LIVE_STATES)))
+        self.span_room = max(8, min(6000, _SPANS // (4 * len(nodes) + 3)))
+        self.series: dict[tuple[str, str], Series] = defaultdict(lambda: Series(max(8, points)))
+        """By chart and line."""
+        self.spans: dict[tuple[str, str], Spans] = defaultdict(lambda: Spans(self.span_room))
+        """By lane and kind."""
+        self.rebuilds: list[float] = []
+        self.trails: dict[str, Trail] = {}
+        """The lives of the jobs that findings name, by subject."""
+
+
+def digest_history(run: StoredRun, result: Result) -> Digest:
+    """Whatever is wrong with the run's files, this gives as much as can be read."""
+    digest = Digest([])
+    try:
+        target = run.scenario.target
+        digest = Digest(list(target.nodes))
+        reader = _Reader(digest, target, result)
+        for event in run.events():
+            reader.see(event)
+    except (BadInput, OSError, LookupError, ValueError) as error:
+        digest.problem = one_line(f"{type(error).__name__}: {error}")
+    for spans in digest.spans.values():
+        spans.end(digest.end)
+    for series in digest.series.values():
+        series.add(digest.end, None)
+    return digest
+
+
+class _Reader:
+    def __init__(self, digest: Digest, target: Target, result: Result) -> None:
+        self._digest, self._spans, self._series = digest, digest.spans, digest.series
+        self._state = State(target)
+        self._leader: str | None = None
+        self._failing: dict[str, set[str]] = defaultdict(set)
+        self._counted_at = NEVER
+        self._in_rounds = False
+        # A rebuilt cluster gives out the same ids again, so a subject would not name one job.
+        findings = [] if result.coverage.rebuilds else result.findings
+        self._subjects = {name for each in findings for name in each.evidence.get("subjects", [])}
+        self._keys: dict[str, str] = {}
+
+    def see(self, event: e.Event) -> None:
+        self._digest.end = max(self._digest.end, event.t)
+        self._state.apply(event)
+        if isinstance(event, e.Poll):
+            self._poll(event)
+        else:
+            self._mark(event)
+        if self._state.leader != self._leader:
+            self._leader_changed(event.t)
+
+    def _mark(self, event: e.Event) -> None:
+        t = event.t
+        match event:
+            case e.Began():
+                self._phase(t, "starting")
+            case e.StepBegan() if not self._in_rounds:
+                self._phase(t, one_line(event.text, 100))
+            case e.RoundBegan():
+                self._in_rounds = True
+                self._phase(t, f"round {event.number}")
+            case e.Ready() | e.Ended():
+                self._spans[RUN_LANE, "step"].end(t)
+            case e.SettleBegan():
+                self._spans[RUN_LANE, "step"].end(t)
+                self._spans[RUN_LANE, "settle"].begin(t, "settle")
+            case e.SettleEnded():
+                self._spans[RUN_LANE, "settle"].end(t)
+            case e.Stalled():
+                self._spans[RUN_LANE, "blind"].add(t - event.seconds, t, one_line(event.why, 80))
+            case e.NodeUp():
+                self._spans[event.node, "down"].end(t)
+            case e.NodeDown():
+                self._node_down(event)
+            case e.Rebuilt():
+                self._rebuilt(t)
+
+    def _phase(self, t: float, label: str) -> None:
+        self._spans[RUN_LANE, "step"].end(t)
+        self._spans[RUN_LANE, "step"].begin(t, label)
+
+    def _node_down(self, event: e.NodeDown) -> None:
+        status = "" if event.status is None else f", exit status {event.status}"
+        self._spans[event.node, "down"].begin(event.t, f"down{status}")
+        self._spans[event.node, "blind"].end(event.t)
+        self._failing[event.node].clear()
+        for chart in ("tasks", "memory", "descriptors"):
+            self._series[chart, event.node].add(event.t, None)
+
+    def _rebuilt(self, t: float) -> None:
+        self._digest.rebuilds.append(t)
+        self._state = State(self._state.target)
+        self._failing.clear()
+        for spans in self._spans.values():
+            spans.end(t)
+        for series in self._series.values():
+            series.add(t, None)
+        self._phase(t, "rebuilding the cluster")
+
+    def _leader_changed(self, t: float) -> None:
+        old, self._leader = self._leader, self._state.leader
+        if old:
+            self._spans[old, "leader"].end(t)
+            # What only a leader is asked will not be asked of it again.
+            self._failing[old] = {x for x in self._failing[old] if entries_for(self._state, old, x)}
+            if not self._failing[old]:
+                self._spans[old, "blind"].end(t)
+        if self._leader:
+            self._spans[self._leader, "leader"].begin(t, "leader")
+
+    def _poll(self, poll: e.Poll) -> None:
+        if isinstance(poll, e.JobsPoll):
+            self._jobs(poll.t)
+        node = self._state.nodes.get(poll.node)
+        if node is None or node.last.get(poll.TOPIC) is not poll:
+            return
+        if poll.TOPIC in TOPICS:
+            self._sight(poll)
+        if isinstance(poll, e.TasksPoll):
+            count = sum(sum(frames.values()) for frames in node.tasks.values())
+            self._series["tasks", poll.node].add(poll.t, count if poll.outcome == "ok" else None)
+        elif isinstance(poll, e.UsagePoll):
+            for name, value in poll.values.items():
+                shown = round(value / 2**20, 1) if name == "memory" else round(value)
+                self._series[name, poll.node].add(poll.t, shown)
+
+    def _sight(self, poll: e.Poll) -> None:
+        failing = self._failing[poll.node]
+        if not poll.answered and entries_for(self._state, poll.node, poll.TOPIC):
+            failing.add(poll.TOPIC)
+            label = one_line(f"{poll.TOPIC} not read: {poll.error}", 80)
+            self._spans[poll.node, "blind"].begin(poll.start, label)
+        elif failing:
+            failing.discard(poll.TOPIC)
+            if not failing:
+                self._spans[poll.node, "blind"].end(poll.t)
+
+    def _jobs(self, t: float) -> None:
+        state = self._state
+        for job in state.changed if self._subjects else ():
+            name = job.subject
+            if name in self._subjects and self._keys.setdefault(name, job.key) == job.key:
+                self._digest.trails[name] = job.trail
+        if t - self._counted_at < _JOB_COUNT_EVERY:
+            return
+        self._counted_at = t
+        leader = state.leader
+        known = state.target.observe.owners or (leader and state.read_at(leader, "jobs") > NEVER)
+        counts = Counter(job.state for job in state.jobs.live.values())
+        for name in LIVE_STATES:
+            self._series["jobs", name].add(t, counts[name] if known else None)

@@ -1,0 +1,87 @@
+"""index.html: many runs, shards and nights on one page."""
+
+import os
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote
+
+from chaos.history.result import PASS, VIOLATION, Result
+from chaos.report.html import REPORT, write_report
+from chaos.report.pages import render
+from chaos.report.rates import wilson
+from chaos.report.trends import Run, split_nights, trends
+from chaos.spec.problems import BadInput
+from chaos.store.folder import write_whole
+from chaos.store.stored import StoredRun, runs_under
+
+INDEX = "index.html"
+_TRACES = {"plan.json", "history.jsonl", "history.jsonl.gz"}
+_GRAVITY = ("fail", "unreadable", "inconclusive", "pass")
+
+
+def write_index(folder: Path) -> Path:
+    paths = sorted({*runs_under(folder), *_remains_under(folder)})
+    if not paths:
+        raise BadInput.saying(f"there is no stored run under {folder}")
+    nights = split_nights([_read(path, folder) for path in paths])
+    totals = Counter(map(_status, nights[-1]))
+    page = render(
+        "index.html",
+        ["page.css", "index.css"],
+        ["page.js"],
+        nights=[
+            (night[0].began, sorted(night, key=lambda run: _GRAVITY.index(_status(run))))
+            for night in nights
+        ],
+        totals=[(status, totals[status]) for status in _GRAVITY if totals[status]],
+        run_count=len(paths),
+        trends=trends(nights),
+        status=_status,
+        wilson=wilson,
+    )
+    try:
+        write_whole(folder / INDEX, page)
+    except OSError as error:
+        raise BadInput.saying(f"cannot write {folder / INDEX}: {error.strerror}") from None
+    return folder / INDEX
+
+
+def _remains_under(folder: Path) -> list[Path]:
+    """Also finds runs that lack some of their files, as after a broken upload."""
+    return [
+        Path(parent)
+        for parent, _, files in os.walk(folder)
+        if _TRACES.intersection(files) or {"result.json", "experiment.yaml"} <= set(files)
+    ]
+
+
+def _read(path: Path, folder: Path) -> Run:
+    name = path.relative_to(folder).as_posix()
+    result, problem = None, ""
+    try:
+        run = StoredRun(path)
+        result = run.result()
+        if not os.path.isfile(path / REPORT):
+            write_report(run, result)
+        # A soak has thousands of them, and the index shows none.
+        result.faults = []
+    except Exception as error:  # One damaged run must not hide the others.
+        problem = str(error) if isinstance(error, BadInput) else f"{type(error).__name__}: {error}"
+    link = f"./{quote(os.fsencode(name))}/{REPORT}" if os.path.isfile(path / REPORT) else ""
+    return Run(name, _began(path, result), result, link, problem)
+
+
+def _began(path: Path, result: Result | None) -> datetime:
+    for text in (result.date if result else "", path.name.partition("-")[0]):
+        with suppress(ValueError, OverflowError):
+            date = datetime.fromisoformat(text)
+            return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+
+
+def _status(run: Run) -> str:
+    if run.result is None:
+        return "unreadable"
+    return {PASS: "pass", VIOLATION: "fail"}.get(run.result.exit, "inconclusive")

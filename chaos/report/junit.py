@@ -1,0 +1,108 @@
+"""JUnit XML: a suite for each run, with a case for the experiment and one for each check."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from chaos.history.result import PASS, VIOLATION, Result
+from chaos.report.outcome import fails_the_run, outcome, reason, stories_of, unmet_by
+from chaos.report.story import Story, replay_command, story_lines
+from chaos.spec.text import one_line, printable
+
+_STORIES = 20
+
+
+class _Case(NamedTuple):
+    name: str
+    mark: Literal["failure", "error", "skipped"] | None
+    message: str
+    text: str = ""
+
+
+def junit_xml(results: list[Result]) -> bytes:
+    root = Element("testsuites", name="schedchaos")
+    for result, name in zip(results, _distinct_names(results), strict=True):
+        root.append(_suite(result, name))
+    _count(root, sum(result.seconds for result in results))
+    indent(root)
+    xml: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
+    return xml + b"\n"
+
+
+def _distinct_names(results: list[Result]) -> Iterator[str]:
+    """GitLab keeps one of the cases that share a name, which could hide a failing repeat."""
+    runs = Counter(one_line(result.experiment) for result in results)
+    seen: Counter[str] = Counter()
+    for result in results:
+        name = one_line(result.experiment)
+        name += f" (seed {result.seed})" if runs[name] > 1 else ""
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} #{seen[name]}"
+
+
+def _suite(result: Result, name: str) -> Element:
+    suite = Element("testsuite", name=name)
+    if result.date:
+        suite.set("timestamp", printable(result.date[:19]))
+    properties = SubElement(suite, "properties")
+    for key in ("target", "runtime", "seed", "verdict", "path"):
+        SubElement(properties, "property", name=key, value=printable(str(getattr(result, key))))
+    stories = stories_of(result)
+    whole = _experiment_case(result)
+    for case in [whole, *(_check_case(result, check, stories) for check in result.checks)]:
+        # Jenkins reads the last dot of a class name as the end of its package.
+        element = SubElement(suite, "testcase", classname=f"schedchaos.{name.replace('.', '_')}")
+        element.set("name", one_line(case.name))
+        element.set("time", f"{result.seconds if case is whole else 0:.3f}")
+        if case.mark:
+            mark = SubElement(element, case.mark, message=one_line(case.message, 500))
+            mark.text = printable(case.text or case.message)
+        elif case.text:
+            SubElement(element, "system-out").text = printable(case.text)
+    _count(suite, result.seconds)
+    suite.set("skipped", str(len(suite.findall(".//skipped"))))
+    return suite
+
+
+def _count(element: Element, seconds: float) -> None:
+    for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+        element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    element.set("time", f"{seconds:.3f}")
+
+
+def _experiment_case(result: Result) -> _Case:
+    message = f"{outcome(result)}: {reason(result)}"
+    lines = [message, *(f"finding: {each.summary}" for each in result.violations[:_STORIES])]
+    lines += [f"doubt: {doubt}" for doubt in result.doubts]
+    text = "\n".join([*(one_line(line, 1000) for line in lines), *_replay(result)])
+    if result.exit == PASS:
+        return _Case("verdict", None, message, text)
+    return _Case("verdict", "failure" if result.exit == VIOLATION else "error", message, text)
+
+
+def _check_case(result: Result, name: str, stories: list[Story]) -> _Case:
+    check = result.checks[name]
+    own = [story for story in stories if story.finding.check == name]
+    parts = ["\n".join(story_lines(story)) for story in own[:_STORIES]]
+    parts += [f"... and {len(own) - _STORIES} more"] if len(own) > _STORIES else []
+    text = "\n\n".join([*parts, *_replay(result)]) if own else check.note
+    status = f"{check.status}: {check.note}" if check.note else check.status
+    if failing := [story.finding for story in own if fails_the_run(result, story.finding)]:
+        return _Case(name, "failure", failing[0].summary, text)
+    if result.exit == VIOLATION and (unmet := unmet_by(result, name)):
+        return _Case(name, "failure", f"expected a finding, but {unmet[0]}", text)
+    if check.status == "crashed" and result.exit != PASS:
+        return _Case(name, "error", status)
+    if check.status in ("off", "not applicable", "crashed"):
+        return _Case(name, "skipped", status)
+    if result.exit not in (PASS, VIOLATION):
+        # A check that found nothing in such a run has proved nothing.
+        return _Case(name, "error", f"inconclusive: {reason(result)}", text)
+    if check.status == "not exercised":
+        return _Case(name, "skipped", status)
+    return _Case(name, None, status, text)
+
+
+def _replay(result: Result) -> list[str]:
+    return [f"replay: {replay_command(result)}"] if result.path else []

@@ -1,0 +1,103 @@
+"""A summary for a CI job's page."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from chaos.history.result import PASS, VIOLATION, Result, worst
+from chaos.report.outcome import fails_the_run, outcome, reason, span_of, stories_of
+from chaos.report.story import replay_command, story_lines
+from chaos.spec.text import one_line, plural
+
+# Together these stay below the 1 MiB at which GitHub drops a step's whole summary.
+_TABLE_BYTES, _DETAIL_BYTES = 300_000, 600_000
+_STORIES = 10
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!$@]|:(?=\S)|(?<=www)\.")
+
+
+def markdown_summary(results: list[Result]) -> str:
+    if not results:
+        return "## schedchaos: no experiment ran\n"
+    ordered = sorted(results, key=lambda result: (result.exit == PASS, result.exit != VIOLATION))
+    notable = (result for result in ordered if _has_details(result))
+    parts = [
+        f"## {_sign(worst([each.exit for each in results]))} schedchaos: {_totals(results)}\n\n",
+        "| | Experiment | Verdict | Why | Faults | Time | Seed |\n|-|-|-|-|-:|-:|-:|\n",
+        *_within(_TABLE_BYTES, map(_row, ordered)),
+        *_within(_DETAIL_BYTES, (block for result in notable for block in _details(result))),
+    ]
+    return "".join(parts)
+
+
+def _within(budget: int, blocks: Iterable[str]) -> Iterator[str]:
+    for block in blocks:
+        budget -= len(block.encode())
+        if budget < 0:
+            yield "\nThe rest is left out for lack of room. See the stored runs.\n"
+            return
+        yield block
+
+
+def _sign(status: int) -> str:
+    return {PASS: "✅", VIOLATION: "❌"}.get(status, "⚠️")
+
+
+def _totals(results: list[Result]) -> str:
+    counts = Counter(
+        {PASS: "passed", VIOLATION: "failed"}.get(r.exit, "inconclusive") for r in results
+    )
+    words = ("failed", "inconclusive", "passed")
+    return ", ".join(f"{counts[word]:,} {word}" for word in words if counts[word])
+
+
+def _row(result: Result) -> str:
+    effective = sum(fault.effective for fault in result.faults)
+    cells = [
+        _sign(result.exit),
+        _text(result.experiment),
+        outcome(result),
+        _text(reason(result)),
+        f"{effective:,}"
+        + (f" of {len(result.faults):,}" if effective < len(result.faults) else ""),
+        span_of(result.seconds),
+        str(result.seed),
+    ]
+    return f"| {' | '.join(cells)} |\n"
+
+
+def _has_details(result: Result) -> bool:
+    idle_waiver = any(waiver.status != "used" for waiver in result.waivers)
+    return bool(result.exit != PASS or result.findings or result.doubts or idle_waiver)
+
+
+def _details(result: Result) -> Iterator[str]:
+    yield f"\n### {_text(result.experiment)}, seed {result.seed}: {outcome(result)}\n"
+    notes = [f"expect: {line}" for line in result.unmet]
+    notes += [f"doubt: {doubt}" for doubt in result.doubts]
+    notes += [f"{w.status} waiver: {w.match}" for w in result.waivers if w.status != "used"]
+    if notes:
+        yield _block(one_line(note, 500) for note in notes[:60])
+    stories = stories_of(result)
+    for story in stories[:_STORIES]:
+        finding = story.finding
+        title = f"**{_text(finding.check)}** on {_text(finding.node or 'the cluster')}"
+        body = _block(story_lines(story))
+        if fails_the_run(result, finding):
+            yield f"\n{title}\n{body}"
+        else:
+            why = "waived" if finding.waived else "expected"
+            yield f"\n{title}, {why}\n\n<details><summary>Its story</summary>\n{body}\n</details>\n"
+    if len(stories) > _STORIES:
+        yield f"\nThe run's report has {plural(len(stories) - _STORIES, 'more finding')}.\n"
+    if result.path:
+        yield _block([replay_command(result)], "sh")
+
+
+def _text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", one_line(text, 200))
+
+
+def _block(lines: Iterable[str], language: str = "text") -> str:
+    body = "\n".join(lines)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+    return f"\n{fence}{language}\n{body}\n{fence}\n"

@@ -1,0 +1,67 @@
+"""The data that a report's script draws its timeline and charts from."""
+
+from typing import Any
+
+from chaos.history.result import FaultResult, Finding, Result
+from chaos.report.digest import LIVE_STATES, RUN_LANE, Digest
+from chaos.report.story import describe_fault
+from chaos.spec.text import one_line
+
+_CHARTS = {
+    "jobs": "Jobs by state",
+    "tasks": "Tasks",
+    "memory": "Memory, MiB",
+    "descriptors": "Descriptors",
+}
+
+
+def timeline_data(digest: Digest, result: Result, findings: list[Finding]) -> dict[str, Any]:
+    """A span is `[start, end, label]`, its label an index into `labels`."""
+    end = max(digest.end, result.seconds, 1.0)
+    _add_faults(digest, result.faults, end)
+    nodes = list(dict.fromkeys([RUN_LANE, *digest.nodes, *(lane for lane, _ in digest.spans)]))
+    labels: dict[str, int] = {}
+    lanes: dict[str, dict[str, Any]] = {node: {} for node in nodes}
+    for (node, kind), track in digest.spans.items():
+        lanes[node][kind] = [
+            (start, until, labels.setdefault(label, len(labels)))
+            for start, until, label in track.spans
+        ]
+    return {
+        "end": end,
+        "labels": list(labels),
+        "lanes": [{"name": one_line(node, 60) or "run", "spans": lanes[node]} for node in nodes],
+        "findings": [
+            {
+                "number": number,
+                "lane": nodes.index(finding.node) if finding.node in nodes else 0,
+                "since": finding.since or finding.at,
+                "at": finding.at,
+                "check": one_line(finding.check, 60),
+                "waived": finding.waived,
+            }
+            for number, finding in enumerate(findings, 1)
+        ],
+        "charts": [chart for name in _CHARTS if (chart := _chart(digest, name))["lines"]],
+    }
+
+
+def _add_faults(digest: Digest, faults: list[FaultResult], end: float) -> None:
+    for fault in faults:
+        until = fault.until
+        if until is None:
+            until = next((t for t in digest.rebuilds if t >= fault.at), end)
+        label = one_line(describe_fault(fault), 120)
+        for node in fault.nodes or [RUN_LANE]:
+            kind = "fault" if fault.effective else "unproven"
+            digest.spans[node, kind].add(fault.at, until, label)
+
+
+def _chart(digest: Digest, name: str) -> dict[str, Any]:
+    lines = []
+    for number, line in enumerate(LIVE_STATES if name == "jobs" else digest.nodes):
+        series = digest.series.get((name, line))
+        if series and any(value for _, value in series.points):
+            colour = line if name == "jobs" else f"node-{number % 6}"
+            lines.append({"name": one_line(line, 60), "colour": colour, "points": series.points})
+    return {"title": _CHARTS[name], "lines": lines}

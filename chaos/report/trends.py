@@ -1,0 +1,102 @@
+"""How each signature fares from night to night."""
+
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from typing import Literal, NamedTuple
+
+from chaos.history.result import Finding, Result
+
+_PAUSE, _LONGEST_NIGHT = timedelta(hours=4), timedelta(hours=20)
+Standing = Literal["new", "recurring", "not retested", "gone"]
+_ORDER = ("new", "recurring", "not retested", "gone")
+
+
+class Run(NamedTuple):
+    name: str
+    """Its folder, from the index."""
+    began: datetime
+    result: Result | None
+    link: str = ""
+    problem: str = ""
+
+
+class Hits(NamedTuple):
+    hits: int
+    runs: int
+    """The runs that showed the signature, or that could have."""
+    link: str = ""
+
+
+class Trend(NamedTuple):
+    target: str
+    finding: Finding
+    """The latest one."""
+    link: str
+    experiments: list[str]
+    standing: Standing
+    nights: list[Hits]
+
+    @property
+    def by_run(self) -> Hits:
+        return Hits(sum(n.hits for n in self.nights), sum(n.runs for n in self.nights))
+
+    @property
+    def by_night(self) -> Hits:
+        return Hits(sum(n.hits > 0 for n in self.nights), sum(n.runs > 0 for n in self.nights))
+
+
+def split_nights(runs: list[Run]) -> list[list[Run]]:
+    """Oldest first. Pauses part them, as midnight would cut through a nightly's shards."""
+    nights: list[list[Run]] = []
+    busy_until = datetime.min.replace(tzinfo=UTC)
+    for run in sorted(runs, key=lambda run: run.began):
+        if run.began - busy_until > _PAUSE or run.began - nights[-1][0].began > _LONGEST_NIGHT:
+            nights.append([])
+        nights[-1].append(run)
+        seconds = run.result.seconds if run.result else 0
+        busy_until = max(busy_until, run.began + timedelta(seconds=seconds))
+    return nights
+
+
+def trends(nights: list[list[Run]]) -> list[Trend]:
+    sightings: dict[tuple[str, str], list[tuple[Run, Result, Finding]]] = defaultdict(list)
+    for run in (run for night in nights for run in night):
+        if result := run.result:
+            for finding in result.findings:
+                sightings[result.target, finding.signature].append((run, result, finding))
+    found = []
+    for (target, _), seen in sightings.items():
+        latest, _, finding = seen[-1]
+        experiments = sorted({result.experiment for _, result, _ in seen})
+        showed = {run.name for run, _, _ in seen}
+        own = [[run for run in night if _is_of(run, target, experiments)] for night in nights]
+        hits = [_hits(night, showed, finding.check) for night in own]
+        standing = _standing(hits, own[-1], experiments, finding.check)
+        found.append(Trend(target, finding, latest.link, experiments, standing, hits))
+    return sorted(found, key=lambda t: (_ORDER.index(t.standing), t.finding.waived, -t.by_run.hits))
+
+
+def _is_of(run: Run, target: str, experiments: list[str]) -> bool:
+    """An unreadable run could be of any experiment."""
+    result = run.result
+    return result is None or (result.target == target and result.experiment in experiments)
+
+
+def _could_show(run: Run, check: str) -> bool:
+    if run.result is None or run.result.doubts or check not in run.result.checks:
+        return False
+    return run.result.checks[check].status in ("pass", "fail", "waived")
+
+
+def _hits(runs: list[Run], showed: set[str], check: str) -> Hits:
+    hits = [run for run in runs if run.name in showed]
+    misses = sum(run.name not in showed and _could_show(run, check) for run in runs)
+    return Hits(len(hits), len(hits) + misses, hits[-1].link if hits else "")
+
+
+def _standing(hits: list[Hits], last: list[Run], experiments: list[str], check: str) -> Standing:
+    if hits[-1].hits:
+        return "recurring" if any(night.hits for night in hits[:-1]) else "new"
+    retested = {run.result.experiment for run in last if run.result and _could_show(run, check)}
+    doubtful = any(run.result is None or run.result.doubts for run in last)
+    return "gone" if retested >= set(experiments) and not doubtful else "not retested"
