@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from chaos.history import events as e
 from chaos.history.nodes import NEVER
 from chaos.history.reads import entries_for
-from chaos.history.result import Result
+from chaos.history.result import Finding, Result
 from chaos.history.state import State
 from chaos.report.series import Series, Spans
 from chaos.spec.problems import BadInput
@@ -19,20 +19,23 @@ Trail = list[tuple[float, str, str]]
 
 # Shared by all nodes, so that the page's size depends on neither time nor the cluster.
 _POINTS, _SPANS = 120_000, 40_000
+_CLOSE_UPS = 5
 _JOB_COUNT_EVERY = 0.2
 
 
 class Digest:
-    def __init__(self, nodes: list[str]) -> None:
+    def __init__(self, nodes: list[str], findings: list[Finding]) -> None:
         self.nodes = nodes
         self.end = 0.0
         self.problem = ""
         """Why the history could not be read to its end."""
         points = min(6000, _POINTS // (3 * len(nodes) + len(LIVE_STATES)))
-        self.span_room = max(8, min(6000, _SPANS // (4 * len(nodes) + 3)))
-        self.series: dict[tuple[str, str], Series] = defaultdict(lambda: Series(max(8, points)))
+        spans = max(8, min(6000, _SPANS // (4 * len(nodes) + 3)))
+        gravest = sorted(findings, key=lambda finding: finding.waived)[:_CLOSE_UPS]
+        close_ups = [(finding.at - 40, finding.at + 5) for finding in gravest]
+        self.series: dict[tuple[str, str], Series] = defaultdict(lambda: Series(points, close_ups))
         """By chart and line."""
-        self.spans: dict[tuple[str, str], Spans] = defaultdict(lambda: Spans(self.span_room))
+        self.spans: dict[tuple[str, str], Spans] = defaultdict(lambda: Spans(spans))
         """By lane and kind."""
         self.rebuilds: list[float] = []
         self.trails: dict[str, Trail] = {}
@@ -41,10 +44,10 @@ class Digest:
 
 def digest_history(run: StoredRun, result: Result) -> Digest:
     """Whatever is wrong with the run's files, this gives as much as can be read."""
-    digest = Digest([])
+    digest = Digest([], [])
     try:
         target = run.scenario.target
-        digest = Digest(list(target.nodes))
+        digest = Digest(list(target.nodes), result.findings)
         reader = _Reader(digest, target, result)
         for event in run.events():
             reader.see(event)
@@ -103,6 +106,8 @@ class _Reader:
                 self._spans[event.node, "down"].end(t)
             case e.NodeDown():
                 self._node_down(event)
+            case e.FaultBegan() if event.effect == "paused":
+                self._paused(event)
             case e.Rebuilt():
                 self._rebuilt(t)
 
@@ -117,6 +122,12 @@ class _Reader:
         self._failing[event.node].clear()
         for chart in ("tasks", "memory", "descriptors"):
             self._series[chart, event.node].add(event.t, None)
+
+    def _paused(self, fault: e.FaultBegan) -> None:
+        """A paused node is not polled, so it is blind until its next answer."""
+        for node in fault.nodes:
+            self._spans[node, "blind"].begin(fault.t, "paused, so not read")
+            self._series["tasks", node].add(fault.t, None)
 
     def _rebuilt(self, t: float) -> None:
         self._digest.rebuilds.append(t)
@@ -134,8 +145,6 @@ class _Reader:
             self._spans[old, "leader"].end(t)
             # What only a leader is asked will not be asked of it again.
             self._failing[old] = {x for x in self._failing[old] if entries_for(self._state, old, x)}
-            if not self._failing[old]:
-                self._spans[old, "blind"].end(t)
         if self._leader:
             self._spans[self._leader, "leader"].begin(t, "leader")
 
@@ -161,9 +170,9 @@ class _Reader:
             failing.add(poll.TOPIC)
             label = one_line(f"{poll.TOPIC} not read: {poll.error}", 80)
             self._spans[poll.node, "blind"].begin(poll.start, label)
-        elif failing:
+        else:
             failing.discard(poll.TOPIC)
-            if not failing:
+            if not failing and self._state.awake(poll.node):
                 self._spans[poll.node, "blind"].end(poll.t)
 
     def _jobs(self, t: float) -> None:

@@ -1,17 +1,24 @@
 """Holding a history of any length in a fixed amount of room."""
 
+from collections.abc import Sequence
+
 Point = tuple[float, float | None]
 Span = tuple[float, float, str]
 MERGED = "several, too close to tell apart"
+FINEST = 0.125
+_CLOSER = 128
 
 
 class Series:
     """A value over time, with None where it is unknown. Thinning keeps the peaks."""
 
-    def __init__(self, room: int) -> None:
+    def __init__(self, room: int, close_ups: Sequence[tuple[float, float]] = ()) -> None:
+        """`close_ups` are stretches of time that are thinned far less."""
         self.points: list[Point] = []
-        self.resolution = 0.125
-        self._room = room
+        self.resolution = FINEST
+        self._close_ups = close_ups
+        # However wide the slots get, each edge of a close-up starts a new one.
+        self._room = max(room, 4 * len(close_ups) + 8)
 
     def add(self, t: float, value: float | None) -> None:
         self._place(round(t, 2), value)
@@ -23,15 +30,19 @@ class Series:
 
     def _place(self, t: float, value: float | None) -> None:
         """Each slot of time keeps its peak, and then the value that it ended on."""
-        points, slot = self.points, t // self.resolution
+        points = self.points
         if value == (points[-1][1] if points else None):
             return
-        if len(points) > 1 and points[-2][0] // self.resolution == slot:
+        if len(points) > 1 and self._slot(points[-2][0]) == self._slot(t):
             last = points.pop()
             points[-1] = (points[-1][0], max(points[-1][1], last[1], key=_height))
             if value == points[-1][1]:
                 return
         points.append((t, value))
+
+    def _slot(self, t: float) -> tuple[bool, float]:
+        close = any(start <= t <= end for start, end in self._close_ups)
+        return close, t // (max(self.resolution / _CLOSER, FINEST) if close else self.resolution)
 
 
 def _height(value: float | None) -> float:

@@ -4,6 +4,7 @@ from typing import Any
 
 from chaos.history.result import FaultResult, Finding, Result
 from chaos.report.digest import LIVE_STATES, RUN_LANE, Digest
+from chaos.report.series import FINEST
 from chaos.report.story import describe_fault
 from chaos.spec.text import one_line
 
@@ -58,10 +59,12 @@ def _add_faults(digest: Digest, faults: list[FaultResult], end: float) -> None:
 
 
 def _chart(digest: Digest, name: str) -> dict[str, Any]:
-    lines = []
+    lines, resolution = [], FINEST
     for number, line in enumerate(LIVE_STATES if name == "jobs" else digest.nodes):
         series = digest.series.get((name, line))
         if series and any(value for _, value in series.points):
             colour = line if name == "jobs" else f"node-{number % 6}"
             lines.append({"name": one_line(line, 60), "colour": colour, "points": series.points})
-    return {"title": _CHARTS[name], "lines": lines}
+            resolution = max(resolution, series.resolution)
+    note = f"peaks of each {resolution:g}s" if resolution >= 1 else ""
+    return {"title": _CHARTS[name], "note": note, "lines": lines}

@@ -65,7 +65,8 @@ function packed(spans) {
 
 function roundedUp(value) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
-  return unit * [1, 2, 3, 4, 5, 6, 8, 10].find((factor) => factor * unit >= value);
+  const factor = [1, 1.5, 2, 3, 4, 5, 6, 8, 10].find((each) => each * unit >= value);
+  return Math.ceil(unit * factor);
 }
 
 class Drawing {
@@ -102,6 +103,7 @@ class Drawing {
       y = this.drawLane(lane, top) + 3;
       return (top + y - 3) / 2;
     });
+    this.belowLanes = y;
     for (const chart of this.data.charts) y = this.drawChart(chart, y);
     this.drawAxis(y);
     this.drawFindings(middles, y);
@@ -194,6 +196,7 @@ class Drawing {
       shape(key, "tspan", { style: "fill: var(--muted)" }, line.name);
       this.drawLine(line.colour, columns[number], y);
     });
+    shape(heading, "tspan", { style: "fill: var(--muted)", dx: 20 }, chart.note);
     return floor;
   }
 

@@ -67,7 +67,7 @@ class Timeline {
   }
 
   // Puts the cursor at a time, or takes it away, and says what was going on then.
-  point(time, top = AXIS) {
+  point(time, top = this.drawing.belowLanes + 30) {
     this.at = time;
     this.cursor.hidden = time === null;
     this.readout.replaceChildren();
@@ -157,7 +157,7 @@ class Timeline {
       plot.setPointerCapture(event.pointerId);
     });
     plot.addEventListener("pointermove", (event) => {
-      this.point(timeOf(event), event.clientY - plot.getBoundingClientRect().top + 16);
+      this.point(timeOf(event), event.clientY - plot.getBoundingClientRect().top + 24);
       if (anchor === null) return;
       const [left, right] = stretch(event).map((time) => drawing.x(time));
       Object.assign(brush.style, { left: `${left}px`, width: `${right - left}px` });

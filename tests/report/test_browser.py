@@ -1,0 +1,128 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from chaos.report.html import write_report
+from chaos.report.index import write_index
+from tests.report import stored_runs as runs
+
+pytestmark = pytest.mark.browser
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+WHOLE_RUN = "0.00s to 10.00s"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        executable = next(filter(None, map(shutil.which, BROWSERS)))
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails its test on any console message, script error or use of the network."""
+    page, complaints = browser.new_page(), []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or complaints.append(r.url))
+    yield page
+    page.close()
+    assert complaints == []
+
+
+def show(page, stored):
+    page.goto(write_report(*stored).as_uri())
+
+
+@pytest.mark.parametrize(
+    ("make", "verdict"),
+    [(runs.passing, "pass"), (runs.failing, "fail"), (runs.inconclusive, "inconclusive")],
+)
+def test_the_verdict_is_on_the_first_screen_and_the_timeline_is_drawn(
+    page, tmp_path, make, verdict
+):
+    show(page, make(tmp_path))
+    expect(page.locator("#verdict")).to_have_text(verdict)
+    expect(page.locator("#verdict")).to_be_in_viewport()
+    expect(page.locator("#drawing text.name")).to_have_text(["run", *runs.NODES])
+    expect(page.locator("#drawing .box.fault")).to_have_count(1)
+    expect(page.locator("#drawing .marker")).to_have_count(int(verdict == "fail"))
+
+
+def test_a_run_with_no_history_opens(page, tmp_path):
+    show(page, runs.store(tmp_path, []))
+    for key in ("+", "]", "n", "ArrowLeft", "0"):
+        page.press("#plot", key)
+    expect(page.locator("#doubts")).to_contain_text("cut short")
+    expect(page.locator("#range")).to_have_text("0.00s to 1.00s")
+
+
+def test_the_keyboard_reaches_and_works_the_timeline(page, tmp_path):
+    show(page, runs.failing(tmp_path))
+    for _ in range(30):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.dataset.finding"):
+            break
+    page.keyboard.press("Enter")
+    expect(page.locator("#plot")).to_be_focused()
+    expect(page.locator("#readout")).to_contain_text("finding 1 stuck-running")
+    page.keyboard.press("[")
+    expect(page.locator("#readout")).to_contain_text("scheduler jobs not read: timed out")
+    for key, shown in [
+        ("Escape", WHOLE_RUN),
+        ("+", "2.50s to 7.50s"),
+        ("ArrowRight", "3.50s to 8.50s"),
+        ("-", WHOLE_RUN),
+    ]:
+        page.keyboard.press(key)
+        expect(page.locator("#range")).to_have_text(shown)
+
+
+def test_dragging_zooms_and_a_button_goes_back(page, tmp_path):
+    show(page, runs.passing(tmp_path))
+    fault = page.locator("#drawing .box.fault")
+    box = fault.bounding_box()
+    page.mouse.move(box["x"], box["y"])
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"], box["y"])
+    page.mouse.up()
+    assert fault.bounding_box()["width"] > 4 * box["width"]
+    page.get_by_role("button", name="Whole run").click()
+    expect(page.locator("#range")).to_have_text(WHOLE_RUN)
+
+
+def test_the_theme_follows_the_system_and_the_button(page, tmp_path):
+    light, dark = "rgb(245, 246, 248)", "rgb(15, 18, 24)"
+    page.emulate_media(color_scheme="dark")
+    show(page, runs.passing(tmp_path))
+    expect(page.locator("body")).to_have_css("background-color", dark)
+    page.get_by_role("button", name="Light theme").click()
+    expect(page.locator("body")).to_have_css("background-color", light)
+
+
+def test_a_phone_does_not_scroll_sideways(page, tmp_path):
+    page.set_viewport_size({"width": 380, "height": 700})
+    show(page, runs.hostile(tmp_path))
+    assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_hostile_text_stays_text_in_the_report(page, tmp_path):
+    show(page, runs.hostile(tmp_path))
+    for key in "]]]":
+        page.press("#plot", key)
+    expect(page.locator("#readout")).to_contain_text("</script><script>")
+    for text in (*runs.HOSTILE[:3], r"\x1b[31mred\x00", r"\udcff", "[bold]"):
+        expect(page.locator(".log", has_text=text)).to_have_count(1)
+    expect(page.locator("script")).to_have_count(2)
+    expect(page.locator("img")).to_have_count(0)
+    assert page.evaluate("window.hacked") is None
+
+
+def test_the_index_keeps_hostile_text_and_leads_to_a_report(page, tmp_path):
+    run, _ = runs.hostile(tmp_path / "javascript:a #<b>?")
+    page.goto(write_index(tmp_path).as_uri())
+    expect(page.locator("#runs")).to_contain_text("javascript:a #<b>?")
+    expect(page.locator("script")).to_have_count(1)
+    page.locator("#signatures .wide a").click()
+    expect(page.locator("#replay")).to_contain_text(run.path.name)
