@@ -1,0 +1,48 @@
+# Include from .gitlab-ci.yml, and add a pipeline schedule. It shares the experiments tagged
+# `nightly` among the shards, and then writes one index over the last 14 nightlies.
+# Set the CI/CD variable SCHEDCHAOS_SOURCE to a path, a wheel, or git+URL@COMMIT.
+#
+# The Compose runtime reaches its nodes on 127.0.0.1, which rules out a docker:dind service.
+# Use shell runners that have Python and a Docker engine, and that share a cache.
+.chaos-nightly:
+  tags: [docker-host]
+  before_script:
+    - python3 -m venv .chaos-venv
+    - . .chaos-venv/bin/activate
+    - pip install "${SCHEDCHAOS_SOURCE:?set this CI/CD variable}"
+
+chaos-soak:
+  extends: .chaos-nightly
+  stage: test
+  timeout: 6h
+  parallel: 2 # no more shards than experiments
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  script:
+    - >
+      schedchaos run experiments --tag nightly --duration 2h
+      --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL"
+      --results "nights/$CI_PIPELINE_ID/shard-$CI_NODE_INDEX" --junit junit.xml
+  artifacts:
+    when: always
+    expire_in: 3 days
+    paths: [nights/]
+    reports:
+      junit: junit.xml
+
+chaos-index:
+  extends: .chaos-nightly
+  stage: .post
+  dependencies: [chaos-soak]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+      when: always
+  cache:
+    key: chaos-nights
+    paths: [nights/]
+  script:
+    - find nights -mindepth 1 -maxdepth 1 -type d | sort -V | head -n -14 | xargs -r rm -r
+    - schedchaos report nights
+  artifacts:
+    expire_in: 7 days
+    paths: [nights/]
