@@ -27,6 +27,10 @@ class Symptom(msgspec.Struct, gc=False):
     reported: bool = False
 
 
+class PartCrashed(Exception):
+    """One part of a check has given up, and the others go on."""
+
+
 class Invariant:
     """A check that is fed the events it lists, each just after the state has absorbed it."""
 
@@ -67,9 +71,13 @@ class Watch:
         if not current:
             self.open.pop(key, None)
             return
-        earlier = {(each.node, each.subject): each for each in self.open.get(key, ())}
+        earlier = self.open.get(key, ())
+        same = {(each.node, each.subject, each.reason): each for each in earlier}
+        # Once reported, another reason is another finding, which a waiver may not cover.
+        ripening = {(each.node, each.subject): each for each in earlier if not each.reported}
         for symptom in current:
-            before = earlier.get((symptom.node, symptom.subject))
+            about = (symptom.node, symptom.subject)
+            before = same.get((*about, symptom.reason)) or ripening.get(about)
             symptom.reported = bool(before and before.reported)
             if symptom.since is None:
                 goes_on = before is not None and before.seen > NEVER
@@ -110,5 +118,5 @@ class JobInvariant(Invariant):
 
 
 def authority_says(state: State, job: Job) -> str:
-    who = state.authority(job) or "the leader"
+    who = state.authority(job) or ("its owner" if state.target.observe.owners else "the leader")
     return f"{who} shows it {job.truth.shown}" if job.truth else f"{who} does not list it"

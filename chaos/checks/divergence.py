@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from chaos.checks.base import JobInvariant, Symptom, authority_says
 from chaos.history.events import FINAL, UNKNOWN, JobsPoll, Row
-from chaos.history.jobs import Job
+from chaos.history.jobs import Job, other_attempt
 
 
 class Divergence(JobInvariant):
@@ -34,7 +34,6 @@ def _disagrees(row: Row, truth: Row | None) -> bool:
     if row.state not in FINAL:
         return True
     # A node may remember how an earlier attempt ended, and a cancel may race a finish.
-    comparable = [(row.attempt, truth.attempt), (row.retries, truth.retries)]
-    if any(None not in pair and pair[0] != pair[1] for pair in comparable):
+    if other_attempt(row, truth):
         return False
     return truth.state not in FINAL or {row.state, truth.state} == {"succeeded", "failed"}

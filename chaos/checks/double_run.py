@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from chaos.checks.base import Invariant, Symptom
-from chaos.history.events import LedgerPoll
+from chaos.history.events import Entry, LedgerPoll
 from chaos.history.jobs import HORIZON
 from chaos.history.state import State
 
@@ -16,26 +16,29 @@ class DoubleRun(Invariant):
 
     def __init__(self, settings: Any, state: State) -> None:
         super().__init__(settings, state)
-        self._starts: OrderedDict[str, int] = OrderedDict()
+        self._starts: OrderedDict[str, tuple[str, ...]] = OrderedDict()
         self._overlapped: set[str] = set()
 
     def see(self, event: LedgerPoll) -> Iterator[Symptom]:
+        key_of = self.state.jobs.key_of
         for entry in event.entries:
             if entry.kind == "start":
                 self.examined += 1
-                yield from self._too_many(entry.job, entry.node)
-        for name in dict.fromkeys(entry.job for entry in event.entries):
+                yield from self._too_many(key_of(entry.job), entry)
+        for name in dict.fromkeys(key_of(entry.job) for entry in event.entries):
             yield from self._overlap(name)
 
-    def _too_many(self, name: str, node: str) -> Iterator[Symptom]:
-        if (limit := self.settings.at_most) is None:
+    def _too_many(self, name: str, start: Entry) -> Iterator[Symptom]:
+        limit, marks = self.settings.at_most, self._starts.get(name, ())
+        # Several nodes may each report the same run from a user's ledger.
+        if limit is None or start.mark in marks or len(marks) > limit:
             return
-        count = self._starts[name] = self._starts.get(name, 0) + 1
+        self._starts[name] = (*marks, start.mark)
         if len(self._starts) > HORIZON:
             self._starts.popitem(last=False)
-        if count == limit + 1:
-            said = f"started {count} times, and the target allows {limit}"
-            yield self._symptom(name, node, "a job starts too many times", said)
+        if len(marks) == limit:
+            said = f"started {limit + 1} times, and the target allows {limit}"
+            yield self._symptom(name, start.node, "a job starts too many times", said)
 
     def _overlap(self, name: str) -> Iterator[Symptom]:
         runs = self.state.ledger.executions.get(name, [])

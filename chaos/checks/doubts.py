@@ -12,6 +12,7 @@ class Doubts:
     def __init__(self) -> None:
         self._messages: dict[str, None] = {}
         self._faults: dict[int, str] = {}
+        self._unproven: set[int] = set()
         self._ended = False
         self._accepted = False
         self._workload_asked = False
@@ -40,10 +41,12 @@ class Doubts:
                 self.add(f"{event.why} for {event.seconds:.1f}s, up to {event.t:.1f}s")
             case e.FaultBegan():
                 self._faults[event.id] = f"{event.kind} of {', '.join(event.nodes)}"
-            case e.FaultProven() if event.effective:
-                self._round_had_effect = True
-            case e.FaultProven() if event.why:
-                self.add(f"{self._faults[event.id]} did not take effect: {event.why}")
+                self._unproven.add(event.id)
+            case e.FaultProven():
+                self._unproven.discard(event.id)
+                self._round_had_effect |= event.effective
+                if event.why and not event.effective:
+                    self.add(f"{self._faults[event.id]} did not take effect: {event.why}")
             case e.FaultEnded() if not event.undone:
                 self.add(f"{self._faults[event.id]} could not be undone: {event.why}")
             case e.FaultSkipped() if not event.optional:
@@ -53,6 +56,8 @@ class Doubts:
                 self._round, self._round_had_effect = event.number, False
             case e.Ended():
                 self._ended = True
+                for fault in sorted(self._unproven):
+                    self.add(f"{self._faults[fault]} was never shown to take effect")
                 self._close_round()
 
     def _close_round(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from chaos.checks import registry
-from chaos.checks.base import Invariant, Symptom
+from chaos.checks.base import Invariant, PartCrashed, Symptom
 from chaos.checks.coverage import Tally
 from chaos.checks.doubts import Doubts
 from chaos.checks.leak import Leak
@@ -29,9 +29,12 @@ class Judge:
         self._doubts = Doubts()
         self._began = e.Began(e.FORMAT, "", 0, "")
         self._now = 0.0
+        self._ready_at: float | None = None
         self._idle: dict[str, CheckResult] = {}
         self._examined: Counter[str] = Counter()
         self._compared: set[str] = set()
+        self._partly_crashed: dict[str, str] = {}
+        self._left_undecided: set[str] = set()
         self._checks: dict[str, Invariant] = {}
         self._new_cluster()
 
@@ -57,6 +60,8 @@ class Judge:
         self._now = event.t
         if isinstance(event, e.Began):
             self._began = event
+        elif isinstance(event, e.Ready) and self._ready_at is None:
+            self._ready_at = event.t
         self.state.apply(event)
         self._doubts.see(event, self.state)
         self.tally.see(event, self.state)
@@ -66,9 +71,14 @@ class Judge:
                 try:
                     for symptom in check.see(event):
                         self._record(name, symptom)
+                except PartCrashed as error:
+                    self._partly_crashed[name] = str(error)
+                    self._doubts.add(f"the check {name} crashed: {error}")
                 except Exception as error:
                     self._crashed(name, error)
-        if isinstance(event, e.Rebuilt):
+        if isinstance(event, e.SettleEnded):
+            self._left_undecided = set(self.undecided())
+        elif isinstance(event, e.Rebuilt):
             self._new_cluster()
         return list(self.findings.values())[known:] if len(self.findings) > known else []
 
@@ -146,6 +156,9 @@ class Judge:
             for name in experiment.checks
             if self.state.ready and checks[name].status == "not exercised"
         ]
+        # A stored run that is judged with longer graces may have stopped looking too soon.
+        if still_open := self._left_undecided.intersection(self.undecided()):
+            doubts.append(f"the run ended before the grace did: {min(still_open)}")
         status, unmet = exit_status(findings, doubts, experiment.expect)
         return Result(
             experiment=experiment.name,
@@ -156,6 +169,7 @@ class Judge:
             expected=status == PASS,
             exit=status,
             seconds=self._now,
+            ready_at=self._ready_at,
             date=began.date,
             params=self.scenario.params,
             versions=began.versions,
@@ -172,10 +186,10 @@ class Judge:
     def _check_result(self, name: str) -> CheckResult:
         check = self._checks[name]
         examined = self._examined[name] + check.examined
-        status: Status = "pass" if examined else "not exercised"
+        note = self._partly_crashed.get(name, "")
+        status: Status = "crashed" if note else "pass" if examined else "not exercised"
         if findings := [each for each in self.findings.values() if each.check == name]:
             status = "waived" if all(each.waived for each in findings) else "fail"
-        note = ""
         if isinstance(check, Leak):
             compared = self._compared | check.compared
             alone = [

@@ -11,6 +11,7 @@ from chaos.history.nodes import NEVER
 from chaos.history.state import State
 
 _OPERATIONS = ("hold", "release", "cancel")
+_LEADS_TO = {"hold": "held", "cancel": "cancelled"}
 
 
 class _Request(NamedTuple):
@@ -28,6 +29,8 @@ class Operations(Invariant):
         self._valid: dict[int, Row] = {}
         self._open: dict[str, _Request] = {}
         self._recent: deque[Asked] = deque(maxlen=256)
+        self._suspects: list[Asked] = []
+        """Recent requests that have not been seen to land."""
 
     def see(self, event: Asked | Answered | JobsPoll) -> Iterable[Symptom]:
         if isinstance(event, Asked):
@@ -40,7 +43,9 @@ class Operations(Invariant):
         else:
             for key in list(self._open):
                 self._follow_up(key)
-            return [*self._bystanders(), *self.watch.ripe()]
+            symptoms = [*self._bystanders(), *self.watch.ripe()]
+            self._suspects = [asked for asked in self._suspects if self._may_yet_stray(asked)]
+            return symptoms
         return ()
 
     def _asked(self, asked: Asked) -> None:
@@ -48,6 +53,7 @@ class Operations(Invariant):
             return
         state = self.state
         self._recent.append(asked)
+        self._suspects.append(asked)
         # A later request overrides an earlier one.
         self._open.pop(asked.job, None)
         self.watch.update(asked.job, ())
@@ -83,16 +89,14 @@ class Operations(Invariant):
         self.watch.update(key, [symptom])
 
     def _bystanders(self) -> Iterator[Symptom]:
-        for job, before, after in self.state.transitions if self._recent else ():
+        for job, before, after in self.state.transitions if self._suspects else ():
             operation = after and _unasked(job, before, after)
             if not operation or any(
                 each.job == job.key and each.operation == operation for each in self._recent
             ):
                 continue
             # The scheduler may hold or cancel a job by itself; blame only a request that missed.
-            for asked in reversed(self._recent):
-                if self.state.now - asked.t > self.watch.grace:
-                    break
+            for asked in reversed(self._suspects):
                 if asked.operation == operation and self._missed(asked):
                     meant = self.state.jobs.live.get(asked.job or "")
                     title = meant.title if meant else asked.job
@@ -101,11 +105,24 @@ class Operations(Invariant):
                     yield Symptom(asked.node, job.subject, reason, summary, job=job, since=asked.t)
                     break
 
+    def _may_yet_stray(self, asked: Asked) -> bool:
+        state = self.state
+        if state.now - asked.t > self.watch.grace:
+            return False
+        job = state.jobs.live.get(asked.job or "")
+        if job is None or state.is_over(job):
+            # With owners, the bystander shows in another node's read, which may come later.
+            return self._missed(asked) and any(
+                state.read_at(owner, "jobs") <= asked.t
+                for owner in state.target.members(state.target.observe.owners or [])
+            )
+        return self._missed(asked)
+
     def _missed(self, asked: Asked) -> bool:
         row = self.state.jobs.last_row(asked.job or "")
         if asked.operation == "release":
             return row is not None and row.state == "held"
-        return row is None or row.state != {"hold": "held", "cancel": "cancelled"}[asked.operation]
+        return row is None or row.state != _LEADS_TO[asked.operation]
 
 
 def _unasked(job: Job, before: Row | None, after: Row) -> str | None:

@@ -3,17 +3,24 @@
 from collections.abc import Iterator
 from typing import Any
 
+from chaos.checks.base import PartCrashed
 from chaos.checks.custom import Check, Violation
 from chaos.spec.checks import Rule
 from chaos.spec.patterns import truthy
+from chaos.spec.text import one_line
 
 
 class RuleCheck(Check):
     def __init__(self, name: str, rule: Rule) -> None:
         self._name, self._rule = name, rule
+        self._crashed = False
 
     def look(self, cluster: dict[str, Any]) -> Iterator[Violation]:
-        selected = self._rule.never.search(cluster)
+        try:
+            selected = None if self._crashed else self._rule.never.search(cluster)
+        except (ValueError, TypeError) as error:
+            self._crashed = True
+            raise PartCrashed(f"the rule {self._name}: {one_line(str(error))}") from None
         if truthy(selected):
             items = selected if isinstance(selected, list) else [selected]
             for subject in dict.fromkeys(_subject(item) for item in items if truthy(item)):

@@ -16,6 +16,7 @@ class _Reign(NamedTuple):
     since: float
     until: float
     last: LeaderPoll
+    life: int
 
 
 class SingleLeader(Invariant):
@@ -36,9 +37,10 @@ class SingleLeader(Invariant):
             self._ended[event.node] = reign
         if not event.leads:
             return
-        # After a long gap the node may have lost the lead and won it back.
-        unbroken = reign and event.t - reign.last.t <= self._gap
-        ours = _Reign(reign.since if reign and unbroken else event.t, event.start, event)
+        # After a long gap or a restart the node may have lost the lead and won it back.
+        life = self.state.nodes[event.node].life
+        unbroken = reign and event.t - reign.last.t <= self._gap and reign.life == life
+        ours = _Reign(reign.since if reign and unbroken else event.t, event.start, event, life)
         self._reigns[event.node] = ours
         for node, theirs in (self._ended | self._reigns).items():
             pair = (min(ours.since, theirs.since), max(ours.since, theirs.since))

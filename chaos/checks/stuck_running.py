@@ -29,12 +29,12 @@ class StuckRunning(JobInvariant):
             return f"{job.state} at its authority", authority_says(state, job), truth_at
         if job.ticket is None or node != state.authority(job):
             return None
-        if state.target.has_ledger:
-            if state.ledger.is_running(job.key):
-                return None
+        if state.target.has_ledger and not state.ledger.is_running(job.key):
             ran = job.key in state.ledger.executions
             said = "the ledger says it is over" if ran else "the ledger shows no start"
             return said, said, min(truth_at, state.ledger.read_at)
+        if state.ledger.beats(job.key):
+            return None
         runtime = job.ticket.runtime
         if runtime is not None and truth_at > job.since + runtime:
             return "its runtime is over", f"its runtime of {runtime:g}s is over", truth_at

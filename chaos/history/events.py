@@ -149,6 +149,8 @@ class FaultBegan(Event):
     step: Any = None
     roles: dict[str, str] = {}
     job_states: list[str] = []
+    disturbs: bool = True
+    """If not, calm time goes on, and no FaultEnded follows."""
 
 
 class FaultProven(Event):

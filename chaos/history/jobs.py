@@ -26,6 +26,8 @@ class Ticket(msgspec.Struct, gc=False):
     cancel_asked: bool = False
     hold_asked: bool = False
     release_asked: bool = False
+    written_off: bool = False
+    """It was once rightly absent, and only a slow node's view has brought it back."""
 
 
 class Job(msgspec.Struct, gc=False):
@@ -78,6 +80,15 @@ class _Finished(msgspec.Struct, gc=False):
     retries: int | None
     rows: int
     runtime: float | None
+    outcome: CallOutcome | None
+    """How our submit ended, if the job is ours."""
+    owner: str | None
+
+
+def other_attempt(one: Row, other: Row) -> bool:
+    """Whether two nodes' rows are known to be of different attempts."""
+    pairs = [(one.attempt, other.attempt), (one.retries, other.retries)]
+    return any(None not in pair and pair[0] != pair[1] for pair in pairs)
 
 
 def same_attempt(one: Row, other: Row) -> bool:
@@ -111,9 +122,10 @@ class JobTable:
         row = self.last_row(key)
         job = self.live[key] = Job(key, truth=row, last_truth=row)
         if past := self._finished.pop(key, None):
-            job.id = past.id
-            if past.runtime is not None:
-                job.ticket = Ticket(0, past.runtime, outcome="accepted", answered_at=0)
+            job.id, job.owner = past.id, past.owner
+            if past.outcome:
+                job.ticket = Ticket(0, past.runtime, outcome=past.outcome, answered_at=0)
+                job.ticket.written_off = row is None
                 self.ours[key] = job
         return job
 
@@ -162,15 +174,16 @@ class JobTable:
     def retire(self, job: Job) -> None:
         del self.live[job.key]
         self.ours.pop(job.key, None)
-        row = job.last_truth
-        accepted = job.ticket if job.ticket and (row or job.ticket.outcome == "accepted") else None
+        row, ticket = job.last_truth, job.ticket
         self._finished[job.key] = _Finished(
             job.id,
             row.state if row and row.state in FINAL else None,
             row.attempt if row else None,
             row.retries if row else None,
             row.rows if row else 1,
-            accepted.runtime if accepted else None,
+            ticket.runtime if ticket else None,
+            ticket.outcome if ticket else None,
+            job.owner,
         )
         if len(self._finished) > HORIZON:
             key, oldest = self._finished.popitem(last=False)

@@ -25,12 +25,12 @@ class Ledger:
         self.executions: dict[str, list[Execution]] = {}
         self.read_at = float("-inf")
 
-    def add(self, entry: Entry, now: float) -> None:
-        runs = self.executions.setdefault(entry.job, [])
+    def add(self, job: str, entry: Entry, now: float) -> None:
+        runs = self.executions.setdefault(job, [])
         run = next((each for each in runs if each.mark == entry.mark), None)
         if run is None:
             runs.append(run := Execution(entry.mark, entry.node, entry.at, entry.at, now, now))
-        run.last, run.heard_at = entry.at, now
+        run.last, run.heard_at = max(run.last, entry.at), now
         run.beats |= entry.kind == "beat"
         run.ended |= entry.kind == "end"
         if len(self.executions) > _REMEMBERED:
@@ -41,6 +41,10 @@ class Ledger:
             not run.ended and (not run.beats or self.read_at - run.heard_at < SILENCE)
             for run in self.executions.get(job, ())
         )
+
+    def beats(self, job: str) -> bool:
+        """Without heartbeats, a run that was killed looks like one that goes on."""
+        return any(run.beats for run in self.executions.get(job, ()))
 
     def has_ended(self, job: str) -> bool:
         return any(run.ended for run in self.executions.get(job, ()))

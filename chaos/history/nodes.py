@@ -12,6 +12,8 @@ class NodeState(msgspec.Struct):
     life: int = 0
     """How many times it has started."""
     up_since: float = 0.0
+    status: int | None = None
+    """Of its last exit."""
     claims: bool = False
     term: int = 0
     """Rises whenever it gains or loses the lead."""

@@ -74,6 +74,8 @@ class Result(msgspec.Struct, kw_only=True):
     """Whether this outcome is the one that the experiment asks for."""
     exit: int
     seconds: float
+    ready_at: float | None = None
+    """When the steps began. Every time counts from the run's start, before the cluster was up."""
     date: str = ""
     params: dict[str, Any] = {}
     versions: dict[str, str] = {}

@@ -4,7 +4,7 @@ from collections import Counter, deque
 
 from chaos.history import events as e
 from chaos.history.calm import tolerated
-from chaos.history.jobs import Job, JobTable, Transition, same_attempt
+from chaos.history.jobs import Job, JobTable, Ticket, Transition, other_attempt, same_attempt
 from chaos.history.ledger import Ledger
 from chaos.history.nodes import NEVER, NodeState
 from chaos.spec.steps import Effect
@@ -38,6 +38,7 @@ class State:
         """When the most recently submitted job that succeeded was submitted."""
         self.finished: Counter[str] = Counter()
         self.calls: dict[int, e.Asked] = {}
+        self.last_submit: e.Answered | None = None
 
         # What the last event did.
         self.changed: list[Job] = []
@@ -78,6 +79,9 @@ class State:
     def truth_at(self, job: Job) -> float:
         """When the job's authority was last read, or NEVER if there is none now."""
         node = self.authority(job)
+        if node is None and self._owners:
+            # No owner lists it, which is known once they have all been read.
+            return min(self.read_at(owner, "jobs") for owner in self._owners)
         if node is None or not (self._owners or node == self._synced):
             return NEVER
         return self.read_at(node, "jobs")
@@ -96,9 +100,11 @@ class State:
         ticket = job.ticket
         if self.truth_at(job) <= ticket.answered_at:
             return False
-        never_existed = ticket.outcome != "accepted" and job.last_truth is None
+        return ticket.outcome != "accepted" or ticket.written_off or self._may_leave(job, ticket)
+
+    def _may_leave(self, job: Job, ticket: Ticket) -> bool:
         ran = not self.target.has_ledger or self.ledger.has_ended(job.key)
-        return never_existed or ticket.cancel_asked or (self._forgets and ran)
+        return ticket.cancel_asked or (self._forgets and ran)
 
     def busy_until(self) -> float:
         """When the last of our running jobs should end."""
@@ -128,9 +134,10 @@ class State:
                 node = self.nodes[event.node]
                 node.up, node.up_since = isinstance(event, e.NodeUp), event.t
                 node.life += node.up
+                node.status = event.status if isinstance(event, e.NodeDown) else None
                 node.claims, node.last, node.read_at = False, {}, {}
                 self._disturbed()
-            case e.FaultBegan():
+            case e.FaultBegan() if event.disturbs:
                 self.faults[event.id] = event
                 self._disturbed()
             case e.FaultEnded():
@@ -193,14 +200,16 @@ class State:
         if asked and (job := self.jobs.live.get(asked.job or "")):
             job.note(event.t, "harness", f"{asked.operation} at {asked.node}: {event.outcome}")
             if asked.operation == "submit":
+                self.last_submit = event
                 self.jobs.acknowledged(job, event)
 
     def _poll(self, poll: e.Poll) -> None:
         if isinstance(poll, e.LedgerPoll) and poll.outcome == "ok":
             self.ledger.read_at = poll.start
             for entry in poll.entries:
-                self.ledger.add(entry, poll.t)
-                if entry.kind != "beat" and (job := self.jobs.live.get(entry.job)):
+                key = self.jobs.key_of(entry.job)
+                self.ledger.add(key, entry, poll.t)
+                if entry.kind != "beat" and (job := self.jobs.live.get(key)):
                     job.note(poll.t, "ledger", f"{entry.kind} on {entry.node}")
         if (node := self.nodes.get(poll.node)) is None:
             return
@@ -269,18 +278,33 @@ class State:
                 continue
             shown = {row.state for row in job.views.values()}
             awaited = job.ticket is not None and job.ticket.outcome is None
-            if awaited or not shown <= e.FINAL or {"succeeded", "failed"} <= shown:
+            if awaited or not shown <= e.FINAL or _outcome_is_disputed(job):
                 continue
-            if job.ticket and (job.last_truth or job.ticket.outcome == "accepted"):
-                self._count(job, job.ticket.asked_at, job.ticket.cancel_asked)
+            # A job that comes back from the record of finished ones has been counted.
+            if job.ticket and job.ticket.asked_at:
+                self._count(job, job.ticket)
             self.jobs.retire(job)
             self.ledger.release(job.key)
 
-    def _count(self, job: Job, asked_at: float, cancelled: bool) -> None:
-        forgotten = "cancelled" if cancelled else "succeeded"
-        outcome = job.last_truth.state if job.last_truth and job.seen_final else forgotten
-        if asked_at:
-            self.finished[outcome] += 1
-        if asked_at and outcome == "succeeded":
+    def _count(self, job: Job, ticket: Ticket) -> None:
+        if job.last_truth and job.seen_final:
+            outcome = job.last_truth.state
+        elif (job.last_truth or ticket.outcome == "accepted") and self._may_leave(job, ticket):
+            ran_to = "failed" if ticket.fails else "succeeded"
+            outcome = "cancelled" if ticket.cancel_asked else ran_to
+        else:
+            return
+        self.finished[outcome] += 1
+        if outcome == "succeeded":
             self.last_success = self.now
-            self.fresh_success = max(self.fresh_success, asked_at)
+            self.fresh_success = max(self.fresh_success, ticket.asked_at)
+
+
+def _outcome_is_disputed(job: Job) -> bool:
+    """Such a job stays live until a check has had its say."""
+    if (truth := job.truth) is None or job.reported:
+        return False
+    return any(
+        {row.state, truth.state} == {"succeeded", "failed"} and not other_attempt(row, truth)
+        for row in job.views.values()
+    )

@@ -1,0 +1,44 @@
+from tests.checks.story import at, heal, kill, metrics, quiet_point, story, usage
+
+THREE_ROUNDS = {"growth": {"rounds": 3, "metrics": ["queue_*"]}}
+
+
+def rounds(reading, name, values, *others):
+    points = [
+        quiet_point(n * 3 + 1, reading("scheduler", **{name: value}), dumps=1)
+        for n, value in enumerate(values)
+    ]
+    return story(*points, *others, checks=THREE_ROUNDS)
+
+
+def test_descriptors_that_rise_in_every_round_grow():
+    (finding,) = rounds(usage, "descriptors", [10, 11, 12, 13]).findings
+    assert finding.signature == "growth on scheduler: descriptors keeps rising"
+    assert finding.evidence["counts"] == [10, 11, 12, 13]
+
+
+def test_plateau_or_a_fall_breaks_the_run():
+    assert rounds(usage, "descriptors", [10, 11, 12, 12, 13, 14, 9, 15]).passes
+
+
+def test_memory_must_also_rise_by_a_real_share():
+    assert rounds(usage, "memory", [100, 101, 102, 103]).passes
+    assert rounds(usage, "memory", [100, 110, 120, 130]).status("growth") == "fail"
+
+
+def test_only_the_named_metrics_must_stay_level():
+    assert rounds(metrics, "requests_total", [1, 2, 3, 4]).signatures == []
+    assert rounds(metrics, 'queue_depth{shard="7"}', [1, 2, 3, 4]).signatures == [
+        "growth on scheduler: queue_depth keeps rising"
+    ]
+
+
+def test_restart_begins_a_new_series():
+    restart = at(6, kill("scheduler"), heal())
+    assert rounds(usage, "descriptors", [10, 11, 12, 13], restart).signatures == []
+
+
+def test_too_few_rounds_are_a_doubt_where_the_experiment_names_the_check():
+    assert rounds(usage, "descriptors", [10, 11, 12]).doubts == [
+        "the check growth is named by the experiment, but met no occasion"
+    ]

@@ -1,0 +1,96 @@
+from chaos.history import events as e
+from tests.checks.story import at, heal, kill, leads, polls, quiet_point, reads, story, tasks
+
+
+def pool(**frames):
+    return tasks("scheduler", pool=frames)
+
+
+def points(*dumps, **experiment):
+    return story(*(quiet_point(n * 5 + 1, each) for n, each in enumerate(dumps)), **experiment)
+
+
+def test_group_that_rises_twice_leaks():
+    (finding,) = points(pool(get=2), pool(get=3), pool(get=3), pool(get=5)).findings
+    assert finding.signature == "leak on scheduler: pool, parked in get"
+    assert finding.evidence["counts"] == [2, 3, 5]
+
+
+def test_pool_may_grow_once_or_go_up_and_down():
+    for counts in ([2, 8, 8, 8], [2, 3, 2, 3, 2, 3]):
+        history = points(*(pool(get=count) for count in counts))
+        assert (history.passes, history.status("leak")) == (True, "pass")
+
+
+def test_one_extra_task_parked_somewhere_new_leaks():
+    assert points(pool(get=2), pool(get=2, notify=1)).signatures == [
+        "leak on scheduler: pool, parked in notify"
+    ]
+
+
+def test_task_that_only_moves_is_no_leak():
+    assert points(pool(get=2), pool(get=1, notify=1)).passes
+
+
+def test_task_gained_is_not_cancelled_by_another_lost():
+    history = points(
+        tasks("scheduler", pool={"get": 1}, agent={"sleep": 1}),
+        tasks("scheduler", pool={"get": 1, "notify": 1}),
+    )
+    assert history.subjects("leak") == ["tasks pool"]
+
+
+def test_task_that_ends_during_the_quiet_point_is_no_leak():
+    history = story(
+        quiet_point(1, pool(get=2)), quiet_point(6, pool(get=2, notify=1)), at(8, pool(get=2))
+    )
+    assert history.passes
+
+
+def test_tasks_under_load_do_not_count():
+    history = story(
+        quiet_point(1, pool(get=2)), at(5, pool(get=50, busy=9)), quiet_point(9, pool(get=2))
+    )
+    assert history.passes
+
+
+def test_lives_and_roles_are_not_compared_with_each_other():
+    for change in ([kill("backup"), heal()], [leads("backup")]):
+        history = story(
+            quiet_point(1, tasks("backup", pool={"get": 1})),
+            at(5, *change),
+            quiet_point(7, tasks("backup", pool={"get": 1, "serve": 4})),
+        )
+        assert history.passes
+        assert "backup" in history.result.checks["leak"].note
+
+
+def test_one_quiet_point_compares_nothing():
+    result = points(pool(get=2)).result.checks["leak"]
+    assert result.status == "not exercised"
+    assert result.note == "not compared: controller, backup, scheduler"
+
+
+def test_failed_dumps_are_not_empty_dumps():
+    history = story(
+        quiet_point(1, pool(get=2), reads("scheduler", "failed", "tasks")),
+        quiet_point(5, reads("scheduler", "ok", "tasks")),
+    )
+    assert history.passes
+    assert history.result.checks["leak"].note == "not compared: scheduler"
+
+
+def test_target_may_allow_a_group_so_many_tasks():
+    allow = {"leak": {"allow": {"po*": {"at_most": 4, "reason": "A bounded pool"}}}}
+    assert points(pool(get=2), pool(get=3), pool(get=4), checks=allow).passes
+    assert points(pool(get=2), pool(get=3), pool(get=5), checks=allow).status("leak") == "fail"
+
+
+def test_suspect_keeps_the_quiet_point_open_for_the_grace():
+    def undecided(until):
+        suspect = at(6, pool(get=2, notify=1), e.QuietBegan())
+        history = story(quiet_point(1, pool(get=2)), suspect, polls(until), ends=False)
+        return list(history.judge.undecided())
+
+    assert undecided(12) == ["on scheduler the tasks of pool rose from 2 to 3, parked in notify"]
+    assert undecided(17) == []

@@ -1,0 +1,114 @@
+import pytest
+
+from chaos.checks.settling import unsettled
+from chaos.history import events as e
+from chaos.history.calm import tolerated
+from tests.checks.story import (
+    LEDGER,
+    OWNERS,
+    at,
+    kill,
+    leads,
+    partition,
+    polls,
+    reads,
+    scenario,
+    story,
+    submit,
+)
+
+SETTLE = at(2, e.SettleBegan())
+PROBE = at(2, submit("probe", probe=True), both={"probe": "succeeded"})
+
+
+def awaited(*moments, until=3, **settings):
+    return story(SETTLE, *moments, polls(until), ends=False, **settings).awaited
+
+
+def test_cluster_is_clean_once_a_fresh_job_has_succeeded():
+    assert awaited() == ["no fresh job has succeeded"]
+    assert awaited(PROBE) == []
+
+
+def test_job_submitted_before_the_settle_is_not_fresh():
+    earlier = at(1, submit("j1"), both={"j1": "running"}) + at(3, both={"j1": "succeeded"})
+    assert awaited(earlier) == ["no fresh job has succeeded"]
+
+
+def test_settle_waits_for_every_view_of_our_jobs():
+    job = at(0, submit("j1"), both={"j1": "running"}) + at(2, controller={"j1": "succeeded"})
+    assert "job j1 (chaos-1) is succeeded" in awaited(PROBE, job)
+    assert awaited(PROBE, job, at(3, scheduler={"j1": "succeeded"})) == []
+
+
+def test_settle_does_not_wait_for_someone_elses_job():
+    assert awaited(PROBE, at(0, both={"theirs": "running"})) == []
+
+
+def test_settle_waits_out_a_grace_and_no_longer():
+    stuck = at(2, scheduler={"j1": "running"})
+    assert awaited(PROBE, stuck, until=6) == [
+        "scheduler shows job j1 running, but controller does not list it"
+    ]
+    assert awaited(PROBE, stuck, until=8) == []
+
+
+def test_settle_ends_once_a_standstill_is_reported():
+    jam = at(2, submit("probe", probe=True), submit("j1"))
+    queue = at(2, controller={"probe": "pending", "j1": "pending"})
+    assert len(awaited(jam, queue, until=6)) == 3
+    assert awaited(jam, queue, until=9) == []
+
+
+def test_settle_waits_for_one_leader_until_its_lack_is_reported():
+    assert awaited(PROBE, at(3, leads())) == ["there is not exactly one leader"]
+    assert awaited(PROBE, at(3, leads()), until=10) == []
+
+
+def test_settle_waits_for_a_silent_node_until_it_is_reported():
+    silent = at(2, reads("scheduler", "failed", "tasks"))
+    assert "no answer for the tasks of scheduler: timed out" in awaited(PROBE, silent)
+    assert awaited(PROBE, silent, until=9) == []
+
+
+def test_settle_waits_for_the_ledger():
+    blind = at(1, reads("ledger", "failed"))
+    assert awaited(PROBE, blind, target=LEDGER) == ["the ledger has not been read"]
+
+
+def test_only_reads_begun_after_the_last_fault_count():
+    judge = story(SETTLE, PROBE, at(3, kill("backup")), ends=False).judge
+    assert list(unsettled(judge, 2)) == []
+    judge.feed(e.NodeUp("backup", t=3.5))
+    judge.feed(e.JobsPoll(node="scheduler", start=3.4, t=3.6))
+    assert "no answer for the jobs of scheduler" in list(unsettled(judge, 2))
+
+
+def test_fault_that_is_not_tolerated_blocks_a_settle():
+    assert awaited(PROBE, at(3, partition("scheduler"))) == [
+        "a fault or a dead node that the target does not tolerate"
+    ]
+
+
+def test_jobs_of_an_owner_that_is_down_wait_for_it():
+    job = at(0, submit("j1", node="backup"), backup={"j1": "running"})
+    assert awaited(PROBE, job, at(1, kill("backup")), target=OWNERS) == []
+
+
+@pytest.mark.parametrize(
+    ("faults", "calm"),
+    [
+        ([], True),
+        ([("down", ["backup"])], True),
+        ([("paused", ["controller"])], True),
+        ([("down", ["backup"]), ("paused", ["backup"])], True),
+        ([("down", ["backup", "controller"])], False),
+        ([("down", ["backup"]), ("paused", ["controller"])], False),
+        ([("cut", ["backup"])], False),
+        ([("down", ["scheduler"])], False),
+        ([("none", ["backup"])], False),
+    ],
+)
+def test_one_allowance_covers_a_group_whatever_the_faults(faults, calm):
+    tolerates = {"down": {"controllers": 1}, "paused": {"controllers": 1}}
+    assert tolerated(scenario({"tolerates": tolerates}).target, faults) == calm

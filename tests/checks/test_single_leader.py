@@ -1,0 +1,57 @@
+from chaos.history import events as e
+from tests.checks.story import at, heal, kill, leads, partition, pause, polls, story
+
+TWO = "single-leader on controllers: two leaders at once"
+
+
+def claim(node, start):
+    return e.LeaderPoll(node=node, start=start, leads=True)
+
+
+def test_two_nodes_that_keep_claiming_are_one_finding_even_under_a_fault():
+    history = story(at(2, partition("controller"), leads("controller", "backup")), polls(until=9))
+    assert [(each.signature, each.count) for each in history.findings] == [(TWO, 1)]
+    assert history.subjects("single-leader") == ["backup and controller"]
+
+
+def test_one_claim_in_the_middle_of_anothers_reign_is_enough():
+    history = story(at(3, leads("controller", "backup")), at(4, leads("controller")))
+    assert history.signatures == [TWO]
+
+
+def test_paused_leader_that_wakes_and_claims_once_more_is_caught():
+    history = story(
+        at(1, pause("controller"), leads("backup")),
+        at(6, heal(), leads("controller", "backup")),
+        at(7, leads("backup")),
+    )
+    assert history.signatures == [TWO]
+
+
+def test_handover_between_the_two_reads_of_one_round_is_fine():
+    history = story(at(3, leads("controller", "backup")), at(4, leads("backup")), polls(until=9))
+    assert history.passes
+    assert history.status("single-leader") == "pass"
+
+
+def test_slow_answer_from_before_a_handover_is_fine():
+    late = at(6, claim("controller", start=1.5))
+    assert story(at(2, pause("controller"), leads("backup")), late, polls(until=9)).passes
+
+
+def test_lead_may_pass_back_and_forth():
+    assert story(at(2, leads("backup")), at(3, leads("controller")), polls(until=9)).passes
+
+
+def test_node_that_died_between_two_claims_did_not_lead_in_between():
+    history = story(
+        at(2, kill("controller"), claim("backup", start=2), heal(), leads("controller")),
+        polls(until=9),
+    )
+    assert history.passes
+
+
+def test_grace_allows_a_deposed_leader_to_claim_for_a_while():
+    split, lenient = at(2, leads("controller", "backup")), {"single-leader": {"grace": 3}}
+    assert story(split, at(5, leads("backup")), polls(until=9), checks=lenient).passes
+    assert story(split, at(7, leads("backup")), checks=lenient).signatures == [TWO]
