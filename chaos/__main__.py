@@ -1,3 +1,3 @@
 from chaos.cli import main
 
-main(prog_name="schedchaos")
+main()

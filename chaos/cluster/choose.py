@@ -1,6 +1,7 @@
 """Picking a runtime."""
 
 import os
+from contextlib import closing
 
 from chaos.cluster.base import Cluster, ClusterError
 from chaos.cluster.needs import Needs
@@ -38,3 +39,11 @@ def make_cluster(runtime: str, scenario: Scenario, needs: Needs) -> Cluster:
     from chaos.cluster.compose.runtime import ComposeCluster
 
     return ComposeCluster(scenario, needs)
+
+
+def sweep_engine() -> list[str]:
+    """Removes what dead runs and --keep left in the Docker engine."""
+    from chaos.cluster.compose.engine import Engine
+
+    with closing(Engine()) as engine:
+        return engine.sweep_dead(kept_too=True)

@@ -37,7 +37,11 @@ def _uses(target: Target, operation: str) -> set[str]:
 
 def _can_fail_jobs(target: Target) -> bool:
     submit = target.operations.get("submit")
-    return not submit or bool(submit.adapter) or "job.exit" in _uses(target, "submit")
+    return (
+        not submit
+        or bool(submit.adapter)
+        or bool({"job.exit", "job.fails"} & _uses(target, "submit"))
+    )
 
 
 def expanded_size(steps: list[s.Step]) -> int:

@@ -20,7 +20,7 @@ _RESERVED_PARAM = re.compile(
     r"path|home|user|shell|pwd|lang|term|tmpdir|ci|\w+_proxy|(docker|compose|ld|lc|schedchaos)_\w+",
     re.IGNORECASE,
 )
-_JOB_FIELDS = ("name", "seconds", "runtime", "exit")
+_JOB_FIELDS = ("name", "seconds", "whole_seconds", "runtime", "exit", "fails")
 _STATES = {"jobs": get_args(JobState), "workers": get_args(WorkerState)}
 _ONLY_FOR = {
     "states": ("jobs", "workers"),

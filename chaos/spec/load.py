@@ -109,15 +109,21 @@ def load_scenario(
     return Scenario(experiment, target, target_file.resolve(), path, list(problems))
 
 
+def with_target(experiment: Experiment, path: Path, settings: Mapping[str, str]) -> Scenario:
+    """An experiment that has been read already, on the target in this file."""
+    problems = Problems()
+    target = load_target(path, problems)
+    if experiment.steps or experiment.soak:
+        lint_experiment(experiment, target, problems)
+    params = experiment.params | _settings(settings, target, problems)
+    problems.raise_errors()
+    return Scenario(experiment, target, path.resolve(), None, list(problems)).changed(params=params)
+
+
 def bare_scenario(name: str, title: str, settings: Mapping[str, str]) -> Scenario:
     """A target with no steps, to be driven by hand."""
-    problems = Problems()
-    path = find_target(name, Path())
-    target = load_target(path, problems)
-    params = _settings(settings, target, problems)
-    problems.raise_errors()
-    experiment = Experiment(version=VERSION, name=title, target=name, params=params)
-    return Scenario(experiment, target, path.resolve(), None, list(problems))
+    experiment = Experiment(version=VERSION, name=title, target=name)
+    return with_target(experiment, find_target(name, Path()), settings)
 
 
 def read_experiment(path: Path, problems: Problems) -> Experiment:

@@ -147,6 +147,9 @@ class Target(Model, kw_only=True):
     )
     ledger: Annotated[bool, "Give each node ${ledger.job}, which records real runs."] = False
     ready: Annotated[Wait | None, "A condition, as in `wait`, before time starts."] = None
+    start_timeout: Annotated[Seconds, "How long its started nodes may take to be ready."] = Seconds(
+        60
+    )
     workload: Annotated[Workload, "The default workload."] = msgspec.field(default_factory=Workload)
     observe: Annotated[Observe, "How to read its state."]
     operations: Annotated[dict[str, Operation], "submit, cancel, hold, release, and your own."]

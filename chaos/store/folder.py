@@ -1,8 +1,11 @@
 """Writing a run's folder."""
 
+import fcntl
 import itertools
 import json
+import os
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -24,6 +27,10 @@ class RunFolder:
         name = re.sub(r"[^\w.-]+", "-", scenario.experiment.name)[:60]
         try:
             self.path = _new_folder(results / f"{self.date:%Y%m%dT%H%M%SZ}-{name}-{plan.seed}")
+            # Held until `close`, so that pruning can tell that this run is live.
+            self._lock = os.open(self.path, os.O_RDONLY)
+            with suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(self._lock, fcntl.LOCK_EX)
             (self.path / "logs").mkdir()
             portable = scenario.changed(target=target_reference(scenario)).experiment
             write_whole(self.path / "experiment.yaml", to_yaml(portable).encode())
@@ -44,6 +51,7 @@ class RunFolder:
             log.flush()
 
     def close(self) -> None:
+        os.close(self._lock)
         self.history.close()
         for log in self.logs.values():
             log.close()

@@ -156,7 +156,7 @@ class Project:
         sysctls = service.get("sysctls", {})
         sidecar["sysctls"] = {key: sysctls.pop(key) for key in list(sysctls) if key[:4] == "net."}
         _add_alias(sidecar, node)
-        _add_alias(sidecar, sidecar["hostname"])
+        _add_alias(sidecar, str(sidecar["hostname"]))
         for other in self.services.values():
             if other is service or other.get("network_mode") == f"service:{node}":
                 other["network_mode"] = f"service:{sidecar_of(node)}"

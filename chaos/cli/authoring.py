@@ -1,0 +1,41 @@
+"""Commands for attaching a system."""
+
+from pathlib import Path
+
+import click
+
+from chaos.cli import options
+from chaos.spec.text import printable
+
+
+@click.command()
+@click.argument("compose_file", required=False, type=options.PATH)
+@click.option("--output", type=options.PATH, default=".", metavar="DIR", help="Where to write.")
+def init(compose_file: Path | None, output: Path) -> None:
+    """Draft a target and a first experiment from a Compose file."""
+    from chaos.authoring.draft import write_drafts
+
+    click.echo(printable(write_drafts(compose_file, output)))
+
+
+@click.command()
+@click.argument("target")
+@options.auto_runtime
+@options.settings
+def probe(target: str, runtime: str, settings: dict[str, str]) -> int:
+    """Bring a target up, try each observation and operation, and show how the answers read."""
+    from chaos.authoring.probe import probe_target
+
+    return probe_target(target, runtime, settings)
+
+
+@click.command()
+def doctor() -> int:
+    """Say which runtimes work on this machine, and what the others lack."""
+    from chaos.authoring.doctor import examine
+
+    findings = list(examine())
+    for works, subject, detail in findings:
+        mark = click.style("ok     ", fg="green") if works else click.style("missing", fg="yellow")
+        click.echo(f"{mark}  {subject:<18} {printable(detail)}")
+    return 0 if any(works and "runtime" in subject for works, subject, _ in findings) else 3

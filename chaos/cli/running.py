@@ -1,0 +1,116 @@
+"""Commands that run experiments."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from chaos.cli import options
+from chaos.spec import bundled
+from chaos.spec.load import find_experiments, load_scenario, read_experiment
+from chaos.spec.problems import BadInput, Problems
+from chaos.spec.units import Duration
+
+
+@click.command()
+@click.argument(
+    "names", metavar="FILE|DIR|NAME...", nargs=-1, shell_complete=options.complete_experiment
+)
+@options.auto_runtime
+@options.seed
+@click.option("--tag", "tags", multiple=True, metavar="T", help="Only experiments with this tag.")
+@options.duration
+@options.shard
+@options.series
+def run(
+    names: tuple[str, ...],
+    runtime: str,
+    seed: int | None,
+    tags: tuple[str, ...],
+    duration: Duration | None,
+    shard: tuple[int, int] | None,
+    settings: dict[str, str],
+    repeat: int,
+    **how: Any,
+) -> int:
+    """Run experiments. NAME is a bundled one, and --tag alone selects among those."""
+    from chaos.cli.session import Session
+    from chaos.plan.planner import make_plan
+
+    if not names and not tags:
+        raise BadInput.saying(
+            "name an experiment or a --tag; `schedchaos list` shows the bundled ones"
+        )
+    paths = find_experiments(names) if names else list(bundled.experiments().values())
+    paths = [path for path in paths if not tags or _may_have_tag(path, tags)]
+    if not paths:
+        tagged = f" with the tag {' or '.join(tags)}" if tags else ""
+        raise BadInput.saying(f"no experiment{tagged} in {', '.join(names) or 'the bundled ones'}")
+    first, (index, count) = options.or_random(seed), shard or (1, 1)
+    runs = [(path, first + number) for path in paths for number in range(repeat)]
+    if index > len(runs):
+        raise BadInput.saying(
+            f"shard {index}/{count} has nothing to do: there are {len(runs)} runs"
+        )
+    session, scenarios = Session(runtime, **how), {}
+    runs = runs[index - 1 :: count]
+    for path in dict.fromkeys(path for path, _ in runs):
+        try:
+            scenarios[path] = load_scenario(path, settings, duration)
+        except BadInput as error:
+            session.refuse(path.stem, error)
+    if duration and scenarios and not any(each.experiment.soak for each in scenarios.values()):
+        raise BadInput.saying("--duration is for soaks, and none of these experiments is one")
+    return session.run(
+        (scenarios[path], make_plan(scenarios[path], seed))
+        for path, seed in runs
+        if path in scenarios
+    )
+
+
+def _may_have_tag(path: Path, tags: tuple[str, ...]) -> bool:
+    try:
+        problems = Problems()
+        return not set(tags).isdisjoint(read_experiment(path, problems).tags) or bool(problems)
+    except BadInput:
+        return True  # So that a broken file is reported, not passed over.
+
+
+@click.command()
+@click.argument("path", metavar="RUN", type=options.PATH)
+@options.stored_runtime
+@options.target
+@options.series
+def replay(
+    path: Path,
+    runtime: str | None,
+    target: str | None,
+    settings: dict[str, str],
+    repeat: int,
+    **how: Any,
+) -> int:
+    """Run a stored plan again: the same faults on the same roles, and the same workload."""
+    from chaos.cli.session import Session
+    from chaos.search.replay import live_scenario, plan_as_run
+    from chaos.store.stored import StoredRun
+
+    stored = StoredRun(path)
+    result = stored.result()
+    again = (live_scenario(stored, target, settings), plan_as_run(stored))
+    session = Session(runtime or result.runtime or "auto", **how)
+    return session.run([again] * repeat, sought=[finding.signature for finding in result.findings])
+
+
+@click.command()
+@click.argument("path", metavar="RUN", type=options.PATH)
+@click.option("--output", type=options.PATH, metavar="FILE", help="Default: NAME-shrunk.yaml.")
+@options.seconds("--budget", default="10m", show_default=True, help="How long it may take.")
+@click.option("--signature", metavar="GLOB", help="Which finding. Default: the first unwaived one.")
+@options.jobs(None, "Try N candidates side by side. Default: 6 locally, 2 on Compose.")
+@options.stored_runtime
+@options.target
+def shrink(**how: Any) -> int:
+    """Write the smallest experiment that still shows a stored run's finding."""
+    from chaos.cli.shrinking import shrink_run
+
+    return shrink_run(**how)

@@ -1,0 +1,1 @@
+"""Each kind of fault: how it is applied, proven and undone."""

@@ -1,0 +1,31 @@
+"""disk-full."""
+
+from chaos.cluster.base import ClusterError
+from chaos.faults.base import Action
+from chaos.history.state import State
+
+
+class DiskFullAction(Action):
+    EXCLUSIVE = False
+
+    @staticmethod
+    def can_hit(state: State, node: str) -> bool:
+        # Nodes may share a volume, so two at once could not be undone one by one.
+        return not any(fault.effect == "full" for fault in state.faults.values())
+
+    def apply(self) -> None:
+        for node in self.nodes:
+            self.cluster.set_disk(node, self.step.path, full=True)
+
+    def prove(self) -> None:
+        for node in self.nodes:
+            if not self.cluster.disk_is_full(node, self.step.path):
+                raise ClusterError(f"{self.step.path} on {node} still has room")
+
+    def undo(self, nodes: list[str]) -> None:
+        for node in nodes:
+            self.cluster.set_disk(node, self.step.path, full=False)
+        self.nodes = [node for node in self.nodes if node not in nodes]
+        for node in () if self.nodes else nodes:
+            if self.cluster.disk_is_full(node, self.step.path):
+                raise ClusterError(f"{self.step.path} on {node} is still full")

@@ -1,0 +1,74 @@
+"""Selectors, resolved against the state at the moment a step begins."""
+
+from collections.abc import Callable
+from random import Random
+
+from chaos.history.state import State
+from chaos.spec.steps import Pick, Selector
+
+
+class Names:
+    """What steps have named with `as`."""
+
+    def __init__(self) -> None:
+        self.nodes: dict[str, list[str]] = {}
+        self.jobs: dict[str, list[str]] = {}
+
+
+def select(
+    selector: Selector,
+    state: State,
+    names: Names,
+    random: Random,
+    eligible: Callable[[str], bool] = lambda node: True,
+) -> list[str]:
+    def one_of(nodes: list[str]) -> list[str]:
+        nodes = [node for node in nodes if eligible(node)]
+        # Drawn by role, so that the same draw hits the same role whichever node leads.
+        nodes.sort(key=lambda node: (state.role(node), node))
+        awake = [node for node in nodes if state.awake(node)] or nodes
+        return [random.choice(awake)] if awake else []
+
+    def named(name: str) -> list[str]:
+        if name == "any":
+            return one_of(list(state.nodes))
+        if name == "leader":
+            return [state.leader] if state.leader else []
+        if name == "follower":
+            return one_of([node for node in state.target.candidates if node != state.leader])
+        return names.nodes[name] if name in names.nodes else state.target.members(name)
+
+    if not isinstance(selector, Pick):
+        parts = [selector] if isinstance(selector, str) else selector
+        found = [node for part in parts for node in named(part)]
+    elif selector.any:
+        found = one_of(named(selector.any))
+    else:
+        jobs = names.jobs.get(selector.running or "", [])
+        found = [node for job in jobs for node in _running(state, job)]
+    return [node for node in dict.fromkeys(found) if eligible(node)]
+
+
+def callee(state: State, operation: str, job: str | None, random: Random) -> str | None:
+    """The one node to ask for an operation, if any is awake."""
+    selector = state.target.operations[operation].nodes
+    if selector == "owner":
+        known = state.jobs.live.get(job or "")
+        selector = (known and known.owner) or state.target.observe.owners or "leader"
+    nodes = select(selector, state, Names(), random, state.awake)
+    nodes = [node for node in nodes if state.should_answer(node)] or nodes
+    return random.choice(nodes) if nodes else None
+
+
+def _running(state: State, key: str) -> list[str]:
+    job = state.jobs.live.get(key)
+    if job is None:
+        return []
+    runs = state.ledger.executions.get(key, []) if state.ledger.is_running(key) else []
+    viewers = [node for node, row in job.views.items() if row.state == "running"]
+    guesses = [
+        job.truth.node if job.truth and job.state == "running" else None,
+        *(run.node for run in reversed(runs)),
+        *(node for node in viewers if node not in state.target.candidates),
+    ]
+    return [node for node in guesses if node and node in state.nodes][:1]

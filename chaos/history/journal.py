@@ -1,0 +1,28 @@
+"""What observers and faults need from a run that is being recorded."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from chaos.history.events import Event
+from chaos.history.state import State
+
+
+class Stopped(Exception):
+    """The run must end now. The reason is already on record."""
+
+
+class Journal(Protocol):
+    def now(self) -> float: ...
+
+    def record(self, event: Event) -> None:
+        """Stamps the event with the time, stores it and judges it."""
+
+    def reading(self) -> AbstractContextManager[State]:
+        """The state, which holds still until the block ends."""
+
+    def wait(self, condition: Callable[[State], object], timeout: float) -> bool:
+        """Whether the condition came true in time. Raises Stopped."""
+
+    def broke(self, why: str) -> None:
+        """The harness cannot go on, so the run ends with this doubt."""

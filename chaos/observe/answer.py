@@ -1,0 +1,33 @@
+"""What a node said, and the ways in which that can be of no use."""
+
+from typing import Literal, NamedTuple
+
+
+class Answer(NamedTuple):
+    status: Literal["ok", "refused", "failed"]
+    pages: list[bytes]
+    complaint: str = ""
+    """The HTTP status or the exit status, unless it means success."""
+    stderr: bytes = b""
+    may_be_empty: bool = False
+    """A command with no rows prints nothing, but an HTTP answer with no body is cut short."""
+
+    @property
+    def body(self) -> bytes:
+        return b"\n".join(self.pages)
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(errors="replace")
+
+
+class Failed(Exception):
+    """The node gave no valid answer."""
+
+
+class Standby(Exception):
+    """The node is a live follower with no view."""
+
+
+class Unreadable(Exception):
+    """The target's mapping does not fit the answer."""

@@ -1,0 +1,147 @@
+"""Asking a node something, over HTTP, by a command or through an adapter."""
+
+import json
+import re
+import ssl
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from chaos.cluster.base import MAX_ANSWER, Cluster, NoAnswer
+from chaos.cluster.http import Request, Response, send
+from chaos.observe.adapter import Node, call_function, find_function
+from chaos.observe.answer import Answer, Unreadable
+from chaos.observe.secrets import Secrets
+from chaos.observe.table import decode
+from chaos.spec.placeholders import as_text, fill, fill_text
+from chaos.spec.target import Call, Http, Observation, Paging, Tls
+from chaos.spec.text import one_line
+
+_Lookup = Callable[[str], Any]
+_MOST_PAGES = 10_000
+
+
+class Caller:
+    def __init__(self, cluster: Cluster, secrets: Secrets) -> None:
+        self._cluster, self._secrets = cluster, secrets
+        self._contexts: dict[tuple[object, ...], ssl.SSLContext] = {}
+
+    def ask(self, name: str, call: Call, node: str, job: Mapping[str, Any] | None = None) -> Answer:
+        """Raises NoAnswer, or Unreadable where the target is at fault."""
+        cluster = self._cluster
+
+        def lookup(placeholder: str) -> Any:
+            if placeholder.startswith("job."):
+                return (job or {}).get(placeholder.removeprefix("job."))
+            return cluster.lookup(node, placeholder)
+
+        if isinstance(call, Observation) and call.proc:
+            threads = cluster.threads(node, call.proc, call.timeout)
+            return Answer("ok", [json.dumps([{"entry": each} for each in threads]).encode()])
+        if not call.adapter:
+            return self._send(call, node, call.timeout, lookup)
+        params = {key: cluster.lookup(node, f"params.{key}") for key in cluster.scenario.params}
+        handle = Node(node, params, lambda inner: self._send(inner, node, call.timeout, None))
+        arguments = [handle] if isinstance(call, Observation) else [handle, dict(job or {})]
+        function = find_function(cluster.scenario.folder, name, call)
+        return call_function(function, arguments, call.timeout)
+
+    def excerpt(self, answer: Answer) -> str:
+        said = (answer.stderr.strip() or answer.body)[:20_000].decode(errors="replace")
+        return self.safe(": ".join(filter(None, (answer.complaint, said.strip()))))
+
+    def safe(self, text: str) -> str:
+        # Hidden first, or shortening could leave half a secret.
+        return one_line(self._secrets.hide(text))
+
+    def _send(self, call: Call, node: str, timeout: float, lookup: _Lookup | None) -> Answer:
+        """With no lookup, the call's text is taken as it is."""
+        if call.http:
+            return self._http(call.http, node, timeout, lookup)
+        argv = [_filled(part, lookup) for part in call.exec or ()]
+        user = _filled(call.user, lookup) if call.user else None
+        status, stdout, stderr = self._cluster.exec(
+            node, argv, timeout, user, _filled(call.input or "", lookup)
+        )
+        if status == 0:
+            return Answer("ok", [stdout], stderr=stderr, may_be_empty=True)
+        if status in (126, 127):
+            raise Unreadable(f"{argv[0]} cannot be run: {stderr.decode(errors='replace')}")
+        return Answer("refused" if status < 128 else "failed", [stdout], f"exit {status}", stderr)
+
+    def _http(self, http: Http, node: str, timeout: float, lookup: _Lookup | None) -> Answer:
+        request = self._request(http, lookup)
+        address, deadline = self._cluster.address(node, http.port), time.monotonic() + timeout
+        pages: list[bytes] = []
+        path, size = request.path, 0
+        while len(pages) < _MOST_PAGES and size <= MAX_ANSWER:
+            try:
+                response = send(address, request._replace(path=path), timeout)
+            except ValueError:
+                raise Unreadable("a header holds a character that HTTP does not allow") from None
+            if not 200 <= response.status < 300:
+                refused = 400 <= response.status < 500 and response.status != 408
+                complaint = f"HTTP {response.status}"
+                return Answer("refused" if refused else "failed", [response.body], complaint)
+            pages.append(response.body)
+            if not http.paging or not (token := _next_token(http.paging, response)):
+                return Answer("ok", pages)
+            query = urlencode({http.paging.param: token})
+            path = f"{request.path}{'&' if '?' in request.path else '?'}{query}"
+            size += len(response.body)
+            if (timeout := deadline - time.monotonic()) <= 0:
+                break
+        raise NoAnswer(f"the answer had not ended after {len(pages):,} pages")
+
+    def _request(self, http: Http, lookup: _Lookup | None) -> Request:
+        headers = {name: _filled(value, lookup) for name, value in http.headers.items()}
+        body = None
+        if http.json is not None:
+            body = json.dumps(fill(http.json, lookup) if lookup else http.json).encode()
+            if "content-type" not in map(str.lower, headers):
+                headers["Content-Type"] = "application/json"
+        elif http.body is not None:
+            body = _filled(http.body, lookup).encode()
+        path = fill_text(http.path, _in_url(lookup)) if lookup else http.path
+        request = Request(
+            http.method, re.sub(r"[^!-~]", lambda m: quote(m[0]), path), headers, body
+        )
+        if not http.tls:
+            return request
+        tls = http.tls if isinstance(http.tls, Tls) else Tls()
+        context = self._context(tls, lookup)
+        return request._replace(tls=context, server_name=_filled(tls.server_name, lookup))
+
+    def _context(self, tls: Tls, lookup: _Lookup | None) -> ssl.SSLContext:
+        folder = self._cluster.scenario.folder
+        ca, cert, key = (
+            folder / _filled(file, lookup) if file else None for file in (tls.ca, tls.cert, tls.key)
+        )
+        if (settings := (tls.verify, ca, cert, key)) not in self._contexts:
+            try:
+                context = ssl.create_default_context(cafile=ca)
+                if cert:
+                    context.load_cert_chain(cert, key)
+            except OSError as error:
+                raise Unreadable(f"a TLS file cannot be loaded: {error}") from None
+            if not tls.verify:
+                context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+            self._contexts[settings] = context
+        return self._contexts[settings]
+
+
+def _filled(text: str, lookup: _Lookup | None) -> str:
+    return fill_text(text, lookup) if lookup else text
+
+
+def _in_url(lookup: _Lookup) -> _Lookup:
+    """The system's own text stays one part of the URL. A param may be a whole prefix."""
+    return lambda name: quote(as_text(lookup(name)), safe="" if name.startswith("job.") else "/")
+
+
+def _next_token(paging: Paging, response: Response) -> str:
+    if paging.token:
+        token = paging.token.search(decode(response.body))
+        return "" if token is False else as_text(token)
+    return response.headers.get(paging.header or "", "")

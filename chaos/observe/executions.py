@@ -1,0 +1,74 @@
+"""What really ran: our ledger, or a user's own."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, cast
+
+from chaos.cluster.base import Cluster
+from chaos.history.events import Entry, LedgerPoll
+from chaos.observe import fields as field
+from chaos.observe.answer import Answer, Unreadable
+from chaos.observe.reader import Reader
+from chaos.spec.placeholders import as_text
+from chaos.spec.target import Observation
+
+
+class LedgerFile:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._offset = self._number = 0
+
+    def read(self) -> LedgerPoll:
+        whole, newline, _ = self._cluster.read_ledger(self._offset).rpartition(b"\n")
+        self._offset += len(whole + newline)
+        poll = LedgerPoll()
+        for line in whole.decode(errors="replace").splitlines():
+            self._number += 1
+            words = line.split()
+            if len(words) == 4 and words[0] in ("start", "beat", "end"):
+                kind, job, mark, node = words
+                poll.entries.append(Entry(cast(Any, kind), job, mark, node, self._number))
+        return poll
+
+
+class ExecutionsReader(Reader):
+    POLL = LedgerPoll
+    FIELDS = ("id", "job", "node", "start", "end", "seen")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows: set[bytes] = set()
+        self._marks: set[str] = set()
+
+    def read(self, answers: list[tuple[Observation, Answer]]) -> LedgerPoll:
+        rows = {row: entry for entry, answer in answers for row in self.table(entry).split(answer)}
+        entries = [
+            found
+            for row, entry in rows.items()
+            if row not in self._rows
+            for found in _entries(self.table(entry).fields(row))
+            if found.kind != "start" or found.mark not in self._marks
+        ]
+        self._rows = set(rows)
+        self._marks |= {entry.mark for entry in entries}
+        return LedgerPoll(entries=sorted(entries, key=lambda entry: entry.at))
+
+
+def _entries(row: dict[str, Any]) -> Iterator[Entry]:
+    job = field.required(row, "job")
+    mark, node = f"{job}/{field.required(row, 'id')}", as_text(row["node"])
+    yield Entry("start", job, mark, node, _moment(field.required(row, "start")))
+    if row["end"]:
+        yield Entry("end", job, mark, node, _moment(as_text(row["end"])))
+    elif row["seen"]:
+        yield Entry("beat", job, mark, node, _moment(as_text(row["seen"])))
+
+
+def _moment(text: str) -> float:
+    try:
+        moment = datetime.fromisoformat(text) if "-" in text[1:] else None
+        if moment:
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except ValueError:
+        raise Unreadable(f"a time is neither a number nor ISO 8601: {text}") from None
+    return field.number({"time": text}, "time") or 0

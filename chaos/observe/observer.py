@@ -1,0 +1,66 @@
+"""One read of one node's topic. Whatever goes wrong, the outcome is unknown, never empty."""
+
+import re
+
+from chaos.cluster.base import NoAnswer
+from chaos.history.events import Poll
+from chaos.observe.answer import Answer, Failed, Standby, Unreadable
+from chaos.observe.caller import Caller
+from chaos.observe.executions import ExecutionsReader
+from chaos.observe.jobs import JobsReader
+from chaos.observe.metrics import MetricsReader
+from chaos.observe.reader import LeaderReader, Reader
+from chaos.observe.table import document, search
+from chaos.observe.tasks import TasksReader
+from chaos.observe.workers import WorkersReader
+from chaos.spec.patterns import truthy
+from chaos.spec.target import Observation
+
+_READERS: dict[str, type[Reader]] = {
+    reader.POLL.TOPIC: reader
+    for reader in (
+        LeaderReader,
+        JobsReader,
+        WorkersReader,
+        TasksReader,
+        MetricsReader,
+        ExecutionsReader,
+    )
+}
+
+
+class Observer:
+    def __init__(self, caller: Caller, node: str, topic: str) -> None:
+        self._caller, self.node, self.topic = caller, node, topic
+        self._reader = _READERS[topic]()
+
+    def poll(self, entries: list[Observation], heard: list[Answer] | None = None) -> Poll:
+        """`heard` collects the raw answers."""
+        reader = self._reader
+        try:
+            poll = reader.read([(entry, self._ask(entry, heard)) for entry in entries])
+        except Standby:
+            reader.forget()
+            poll = reader.POLL(outcome="standby")
+        except (NoAnswer, Failed) as error:
+            poll = reader.POLL(outcome="failed", error=self._caller.safe(str(error)))
+        except Unreadable as error:
+            poll = reader.POLL(outcome="unreadable", error=self._caller.safe(str(error)))
+        poll.node = self.node
+        return poll
+
+    def _ask(self, entry: Observation, heard: list[Answer] | None) -> Answer:
+        answer = self._caller.ask(self.topic, entry, self.node)
+        if heard is not None:
+            heard.append(answer)
+        if entry.standby:
+            pattern = re.compile(entry.standby.encode())
+            if any(map(pattern.search, [*answer.pages, answer.stderr])):
+                raise Standby
+        if answer.status != "ok":
+            raise Failed(self._caller.excerpt(answer))
+        if entry.when and self.topic != "leader":
+            for page in answer.pages:
+                if not truthy(search(entry.when, document(entry, page))):
+                    raise Failed(f"`when` does not hold: {self._caller.excerpt(answer)}")
+        return answer

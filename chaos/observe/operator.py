@@ -1,0 +1,104 @@
+"""Calling a target's operations, and recording what is known of each outcome."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from chaos.cluster.base import NoAnswer
+from chaos.history.events import TOKEN_PREFIX, Answered, Asked, Doubted
+from chaos.history.journal import Journal
+from chaos.history.snapshot import row_fields
+from chaos.history.state import State
+from chaos.observe import fields as field
+from chaos.observe.answer import Answer, Unreadable
+from chaos.observe.caller import Caller
+from chaos.observe.table import document, search
+from chaos.spec.patterns import Expression, truthy
+from chaos.spec.target import Operation, Target
+
+
+class Operator:
+    def __init__(
+        self, target: Target, caller: Caller, journal: Journal, names: Iterator[int]
+    ) -> None:
+        self._target, self._caller, self._journal, self._names = target, caller, journal, names
+        self._ids = itertools.count(1)
+        self._closed = False
+        self.last_answer: Answer | None = None
+
+    def submission(self, node: str, runtime: float, **facts: Any) -> Asked:
+        """Puts a new job on record. `send` then submits it."""
+        return self.request("submit", node, f"{TOKEN_PREFIX}{next(self._names)}", runtime, **facts)
+
+    def request(
+        self, operation: str, node: str, job: str | None, runtime: float | None = None, **facts: Any
+    ) -> Asked:
+        asked = Asked(next(self._ids), operation, node, job, runtime, **facts)
+        self._record(asked)
+        return asked
+
+    def send(self, asked: Asked) -> Answered:
+        operation = self._target.operations[asked.operation]
+        with self._journal.reading() as state:
+            job = _job_values(state, asked) if asked.job else {}
+        try:
+            answer = self.last_answer = self._caller.ask(
+                asked.operation, operation, asked.node, job
+            )
+            answered = self._outcome(asked, operation, answer)
+        except (NoAnswer, Unreadable) as error:
+            answered = Answered(asked.id, "unknown", error=self._caller.safe(str(error)))
+            if isinstance(error, Unreadable):
+                self._record(
+                    Doubted(f"the operation {asked.operation} is broken: {answered.error}")
+                )
+        self._record(answered)
+        return answered
+
+    def close(self) -> None:
+        with self._journal.reading():
+            self._closed = True
+
+    def _record(self, event: Asked | Answered | Doubted) -> None:
+        with self._journal.reading():
+            if not self._closed:
+                self._journal.record(event)
+
+    def _outcome(self, asked: Asked, operation: Operation, answer: Answer) -> Answered:
+        if answer.status != "ok":
+            error = self._caller.excerpt(answer)
+            refused = answer.status == "refused"
+            return Answered(asked.id, "refused" if refused else "unknown", error=error)
+        data = document(operation, answer.body)
+        if operation.when and not truthy(search(operation.when, data)):
+            return Answered(asked.id, "refused", error=self._caller.excerpt(answer))
+        if asked.operation != "submit":
+            return Answered(asked.id, "accepted")
+        if operation.id or "(?P<id>" in (operation.lines or ""):
+            found = search(operation.id or Expression("id"), data)
+            if found in (None, "") or isinstance(found, dict | list):
+                raise Unreadable("its answer has no id where the target says")
+            return Answered(asked.id, "accepted", field.text(found))
+        returned = operation.adapter and isinstance(data, str | int)
+        return Answered(asked.id, "accepted", answer.text if returned else None)
+
+
+def _job_values(state: State, asked: Asked) -> dict[str, Any]:
+    """What `${job.*}` stands for."""
+    key = asked.job or ""
+    job, row = state.jobs.live.get(key), state.jobs.last_row(key)
+    ticket = job.ticket if job else None
+    runtime = asked.runtime or (ticket.runtime if ticket else None) or 0
+    fails = asked.fails or bool(ticket and ticket.fails)
+    values = row_fields(row) if row else {}
+    if job and asked.operation != "submit":
+        values |= {"id": job.id, "owner": state.authority(job)}
+    return values | {
+        "name": key,
+        "seconds": int(runtime) if runtime == int(runtime) else runtime,
+        "whole_seconds": math.ceil(runtime),
+        "runtime": f"{runtime:.3f}".rstrip("0").rstrip("."),
+        "exit": str(int(fails)),
+        "fails": fails,
+    }

@@ -1,0 +1,84 @@
+"""A thread for each node and topic, so that one slow answer delays no other."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from chaos.cluster.base import Cluster, ClusterError, NoAnswer
+from chaos.history.events import Poll, UsagePoll
+from chaos.history.journal import Journal
+from chaos.history.reads import entries_for
+from chaos.observe.caller import Caller
+from chaos.observe.executions import LedgerFile
+from chaos.observe.observer import Observer
+from chaos.spec.target import TOPICS
+
+_LEDGER_EVERY = 0.25
+_Read = Callable[[], Poll | None]
+
+
+class Polling:
+    def __init__(self, cluster: Cluster, caller: Caller, journal: Journal) -> None:
+        self._cluster, self._journal = cluster, journal
+        self._closed = False
+        self._alarms: list[threading.Event] = []
+        target = cluster.target
+        self._reads: list[tuple[float, _Read]] = [
+            (
+                min(
+                    e.every
+                    for e in target.observe.entries(topic)
+                    if node in target.members(e.nodes)
+                ),
+                partial(self._observe, Observer(caller, node, topic)),
+            )
+            for topic in TOPICS
+            for node in target.observed(topic)
+        ]
+        if target.ledger:
+            self._reads.append((_LEDGER_EVERY, LedgerFile(cluster).read))
+
+    def start(self) -> None:
+        for every, read in self._reads:
+            self._alarms.append(alarm := threading.Event())
+            threading.Thread(target=self._loop, args=(every, read, alarm), daemon=True).start()
+
+    def hurry(self) -> None:
+        """Reads everything now, ahead of its time."""
+        for alarm in self._alarms:
+            alarm.set()
+
+    def stop(self) -> None:
+        """Reads that are under way are left to end by themselves, and are not recorded."""
+        with self._journal.reading():
+            self._closed = True
+        self.hurry()
+
+    def measure_usage(self, nodes: list[str]) -> None:
+        for node in nodes:
+            start = self._journal.now()
+            with suppress(NoAnswer):  # Then `growth` has one point less to go by.
+                self._journal.record(UsagePoll(self._cluster.usage(node), node=node, start=start))
+
+    def _observe(self, observer: Observer) -> Poll | None:
+        with self._journal.reading() as state:
+            awake = state.awake(observer.node)
+            entries = entries_for(state, observer.node, observer.topic) if awake else []
+        return observer.poll(entries) if entries else None
+
+    def _loop(self, every: float, read: _Read, alarm: threading.Event) -> None:
+        journal = self._journal
+        try:
+            while not self._closed:
+                alarm.clear()
+                start = journal.now()
+                if poll := read():
+                    poll.start = start
+                    with journal.reading():
+                        if not self._closed:
+                            journal.record(poll)
+                alarm.wait(start + every - journal.now())
+        except Exception as error:
+            if not self._closed:
+                journal.broke(str(error) if isinstance(error, ClusterError) else repr(error))

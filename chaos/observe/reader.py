@@ -1,0 +1,44 @@
+"""What turns one node's answers on one topic into a poll."""
+
+from typing import ClassVar
+
+from chaos.history.events import LeaderPoll, Poll
+from chaos.observe.answer import Answer
+from chaos.observe.table import Table, document, search
+from chaos.spec.patterns import truthy
+from chaos.spec.target import Observation
+
+
+class Reader:
+    """It remembers what it last read, so that a poll holds only changes."""
+
+    POLL: ClassVar[type[Poll]]
+    FIELDS: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self) -> None:
+        self._tables: dict[int, Table] = {}
+
+    def read(self, answers: list[tuple[Observation, Answer]]) -> Poll:
+        """Raises Unreadable, and then remembers nothing of these answers."""
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        """The node has no view any more."""
+
+    def table(self, entry: Observation) -> Table:
+        if id(entry) not in self._tables:
+            self._tables[id(entry)] = Table(entry, self.FIELDS)
+        return self._tables[id(entry)]
+
+
+class LeaderReader(Reader):
+    POLL = LeaderPoll
+
+    def read(self, answers: list[tuple[Observation, Answer]]) -> LeaderPoll:
+        return LeaderPoll(leads=all(_leads(entry, answer) for entry, answer in answers))
+
+
+def _leads(entry: Observation, answer: Answer) -> bool:
+    if entry.when:
+        return truthy(search(entry.when, document(entry, answer.body)))
+    return not (entry.lines or entry.adapter) or truthy(document(entry, answer.body))

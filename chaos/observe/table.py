@@ -1,0 +1,141 @@
+"""An answer cut into rows, which stay bytes until someone needs their fields."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import msgspec
+from jmespath.exceptions import JMESPathError
+
+from chaos.observe.answer import Answer, Unreadable
+from chaos.spec.patterns import Expression
+from chaos.spec.target import Call, Observation
+
+_any = msgspec.json.Decoder()
+_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_elements = msgspec.json.Decoder(list[msgspec.Raw]).decode
+_encode = msgspec.json.Encoder().encode
+_BROKEN = (ValueError, RecursionError)
+
+
+def decode(page: bytes) -> Any:
+    """JSON, or JSON Lines as a list."""
+    page = page.removeprefix(b"\xef\xbb\xbf")
+    try:
+        return _any.decode(page)
+    except _BROKEN:
+        # One job's badly encoded name must not hide all the others.
+        page = page.decode(errors="replace").encode()
+    try:
+        values = _any.decode_lines(page)
+    except _BROKEN as error:
+        said = page[:2000].decode(errors="replace")
+        raise Unreadable(f"the answer is not JSON ({error}): {said}") from None
+    return values[0] if len(values) == 1 else values
+
+
+def search(expression: Expression, data: Any) -> Any:
+    try:
+        return expression.search(data)
+    except (JMESPathError, TypeError) as error:
+        raise Unreadable(f"cannot evaluate {expression}: {error}") from None
+
+
+def document(call: Call, page: bytes) -> Any:
+    """What `when` and `id` look at: the JSON, else the text, or the first line that matches."""
+    if call.lines:
+        lines = page.decode(errors="replace").splitlines()
+        matches = (re.fullmatch(call.lines, line.rstrip()) for line in lines)
+        return next((match.groupdict() for match in matches if match), None)
+    try:
+        return decode(page)
+    except Unreadable:
+        return page.decode(errors="replace").strip()
+
+
+class Table:
+    def __init__(self, entry: Observation, defaults: Iterable[str]) -> None:
+        """A field in `defaults` that the entry does not map is looked up under its own name."""
+        self._entry = entry
+        self._pattern = re.compile(entry.lines) if entry.lines else None
+        names = [*defaults, *(self._pattern.groupindex if self._pattern else ())]
+        fields = {name: Expression(name) for name in names} | entry.fields
+        self._getters = {name: _getter(expression) for name, expression in fields.items()}
+        self._keyed = any("_key" in re.split(r"\W", each) for each in entry.fields.values())
+        self._rows_are_lines = bool(self._pattern and not entry.items)
+
+    def split(self, answer: Answer) -> list[bytes]:
+        rows: list[bytes] = []
+        for page in answer.pages:
+            if page and not page.isspace():
+                rows += self._split(page)
+            elif not (answer.may_be_empty or self._pattern):
+                raise Unreadable("the answer is empty")
+        return rows
+
+    def fields(self, row: bytes) -> dict[str, Any]:
+        item = self._line(row) if self._rows_are_lines else decode(row)
+        found = {name: get(item) for name, get in self._getters.items()}
+        return item | found if self._entry.adapter and isinstance(item, dict) else found
+
+    def read(self, answer: Answer) -> list[dict[str, Any]]:
+        return [self.fields(row) for row in self.split(answer)]
+
+    def _split(self, page: bytes) -> list[bytes]:
+        items = self._entry.items
+        if self._pattern:
+            lines = [line for line in map(bytes.rstrip, page.splitlines()) if line]
+            return self._select([self._line(line) for line in lines]) if items else lines
+        path = items.path if items else []
+        if path is not None and not self._keyed:
+            try:
+                part: Any = page
+                for key in path:
+                    part = _members(part)[key]
+                return list(map(bytes, _elements(part)))
+            except (*_BROKEN, KeyError):
+                pass  # The slow way reads more shapes, and says what is wrong.
+        return self._select(decode(page))
+
+    def _select(self, data: Any) -> list[bytes]:
+        items = self._entry.items
+        found = search(items, data) if items else data
+        if found is None and (not items or _holds_null(data, items.path)):
+            return []  # Go writes an empty list as null.
+        if isinstance(found, dict):
+            found = [_with_key(*each) for each in found.items()] if self._keyed else [found]
+        if not isinstance(found, list):
+            place = f"`items: {items}` finds no list in" if items else "there is no list in"
+            raise Unreadable(f"{place} the answer: {_encode(data)[:2000].decode(errors='replace')}")
+        return list(map(_encode, found))
+
+    def _line(self, line: bytes) -> dict[str, Any]:
+        assert self._pattern
+        text = line.decode(errors="replace")
+        if match := self._pattern.fullmatch(text):
+            return match.groupdict()
+        raise Unreadable(f"a line does not match `lines`: {text[:2000]}")
+
+
+def _with_key(key: str, value: Any) -> dict[str, Any]:
+    return (value if isinstance(value, dict) else {}) | {"_key": key, "_value": value}
+
+
+def _holds_null(data: Any, path: list[str] | None) -> bool:
+    for key in path or ():
+        if not isinstance(data, dict) or key not in data:
+            return False
+        data = data[key]
+    return data is None
+
+
+def _getter(expression: Expression) -> Callable[[Any], Any]:
+    if (path := expression.path) is None:
+        return lambda item: search(expression, item)
+
+    def follow(item: Any) -> Any:
+        for key in path:
+            item = item.get(key) if isinstance(item, dict) else None
+        return item
+
+    return follow

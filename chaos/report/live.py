@@ -1,0 +1,124 @@
+"""A run as it goes: a line for each notable event, above a status that a terminal keeps fresh."""
+
+from collections import Counter
+from contextlib import suppress
+
+from rich.console import Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from chaos.checks.coverage import fault_label
+from chaos.history import events as e
+from chaos.history.result import Finding
+from chaos.history.state import State
+from chaos.plan.timeline import Plan
+from chaos.report.terminal import Terminal, styled
+from chaos.spec.steps import Parallel
+from chaos.spec.text import one_line, plural
+
+
+class LiveView:
+    def __init__(self, terminal: Terminal, plan: Plan) -> None:
+        self._terminal, self._plan = terminal, plan
+        self._live = Live(console=terminal.console, auto_refresh=False, transient=True)
+        self._phase = self._resumes = "starting the cluster"
+        self._faults: dict[int, str] = {}
+        self._steps = sum(not isinstance(step, Parallel) for step in plan.every_step())
+        self._done = self._findings = 0
+        self._ready_at: float | None = None
+        self._leader: str | None = None
+
+    def __enter__(self) -> "LiveView":
+        if self._terminal.console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self._live.stop()
+
+    def tell(self, news: e.Event | Finding) -> None:
+        if isinstance(news, Finding):
+            self._findings += 1
+            self._line(news.at, f"found {news.check}: {news.summary}", "bold red")
+        elif said := self._words(news):
+            self._line(news.t, *said)
+
+    def _line(self, at: float, text: str, style: str) -> None:
+        self._terminal.say((f"{at:8.1f}s  ", "dim"), (one_line(text), style))
+
+    def _words(self, event: e.Event) -> tuple[str, str] | None:
+        match event:
+            case e.Ready():
+                self._ready_at = self._ready_at or event.t
+                self._phase = self._resumes = "running the steps"
+                return "the cluster is ready", "green"
+            case e.StepBegan():
+                self._done += 1
+                aiming = self._resumes.startswith("round") or event.text == "settle"
+                return None if aiming else (event.text, "")
+            case e.RoundBegan():
+                self._phase = self._resumes = f"round {event.number}"
+                return self._phase, "bold"
+            case e.SettleBegan():
+                self._phase = "settling"
+                return "settle", ""
+            case e.SettleEnded():
+                self._phase = self._resumes
+            case e.FaultBegan():
+                self._done += 1
+                self._faults[event.id] = _fault(event)
+                return self._faults[event.id], "yellow"
+            case e.FaultEnded() if event.undone and not self._faults[event.id].startswith("do "):
+                return f"end of {self._faults[event.id]}", "cyan"
+            case e.FaultSkipped():
+                return f"skipped: {event.why}", "dim"
+            case e.NodeDown():
+                return f"{event.node} exited with status {event.status}", "dim"
+            case e.Rebuilt():
+                self._phase = "rebuilding the cluster"
+                return "rebuilding the cluster, since it did not recover", "bold"
+            case e.Doubted():
+                return f"doubt: {event.message}", "magenta"
+        return None
+
+    def status(self, state: State, now: float) -> Group | None:
+        """Call this while the state holds still, and `draw` after."""
+        if not self._live.is_started:
+            return None
+        jobs = Counter(job.state for job in state.jobs.ours.values() if job.truth) + state.finished
+        faults = [self._faults.get(number, "") for number in state.faults]
+        top = Table.grid(padding=(0, 2))
+        top.add_row(styled((self._phase, "bold")), self._bar(now), Text(f"{now:.0f}s"))
+        rows = {
+            "leader": state.leader or ("none" if state.target.candidates else ""),
+            "faults": "; ".join(faults) or "none",
+            "jobs": ", ".join(f"{count:,} {name}" for name, count in jobs.items()) or "none",
+            "found": plural(self._findings, "finding") if self._findings else "",
+        }
+        lines = [styled((f"{key:8}", "dim"), value) for key, value in rows.items() if value]
+        return Group(Text(), top, *lines)
+
+    def _bar(self, now: float) -> ProgressBar:
+        if self._ready_at is None:
+            return ProgressBar(total=None, width=30, animation_time=now)
+        if self._plan.duration:
+            return ProgressBar(self._plan.duration, now - self._ready_at, width=30)
+        return ProgressBar(self._steps + 1, self._done, width=30)
+
+    def draw(self, status: Group | None) -> None:
+        with suppress(OSError):
+            if status:
+                self._live.update(status, refresh=True)
+
+
+def _fault(event: e.FaultBegan) -> str:
+    nodes = ", ".join(
+        f"{node} ({role})" if (role := event.roles.get(node)) in ("leader", "follower") else node
+        for node in event.nodes
+    )
+    if event.kind == "do":
+        return f"{fault_label(event.kind, event.step)} on {', '.join(event.others) or nodes}"
+    return f"{event.kind} {nodes}" + (f" from {', '.join(event.others)}" if event.others else "")

@@ -1,0 +1,24 @@
+"""What a series of runs says about how often something happens."""
+
+import math
+
+_Z = 1.959964
+
+
+def wilson(hits: int, runs: int) -> tuple[float, float]:
+    """The 95% Wilson score interval."""
+    if not runs:
+        return 0.0, 1.0
+    centre, scale = hits + _Z**2 / 2, runs + _Z**2
+    reach = _Z * math.sqrt(hits * (runs - hits) / runs + _Z**2 / 4)
+    return max(0.0, (centre - reach) / scale), min(1.0, (centre + reach) / scale)
+
+
+def hit_rate(hits: int, runs: int) -> str:
+    low, high = wilson(hits, runs)
+    return f"{hits}/{runs}, {hits / (runs or 1):.0%}, {low * 100:.0f}-{high:.0%}"
+
+
+def could_be_missed(clean_runs: int) -> float:
+    """The highest hit rate at which one series in twenty of this length would still be clean."""
+    return float(1 - 0.05 ** (1 / clean_runs))

@@ -1,0 +1,118 @@
+"""The closing words on a run, and on a series of runs."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from chaos.history.result import Result
+from chaos.report.rates import could_be_missed, hit_rate
+from chaos.report.story import Story, replay_command, story_lines
+from chaos.report.terminal import Part, Terminal
+from chaos.spec.text import one_line, plural
+
+_STYLES = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold magenta"}
+_STORIES = 8
+
+
+def headline(result: Result) -> list[Part]:
+    expectation = ""
+    if result.expect:
+        expectation = ", as expected" if result.expected else ", not as expected"
+    facts = f"seed {result.seed}, {result.runtime}, {result.seconds:.1f}s{expectation}"
+    verdict = (result.verdict.upper(), _STYLES[result.verdict])
+    return [verdict, " ", (one_line(result.experiment), "bold"), f" ({facts})"]
+
+
+def print_summary(terminal: Terminal, result: Result, stories: list[Story]) -> None:
+    say = terminal.say
+    for story in stories[:_STORIES]:
+        finding = story.finding
+        place = f" on {finding.node}" if finding.node else ""
+        say()
+        say((finding.check, "bold yellow" if finding.waived else "bold red"), (place, "bold"))
+        for line in story_lines(story):
+            say(f"  {line}".rstrip())
+    if len(stories) > _STORIES:
+        say(f"\n... and {plural(len(stories) - _STORIES, 'more finding')} in the report")
+    say()
+    say(*headline(result))
+    for label, text in _facts(result):
+        say((f"  {label:<10}", "dim"), text.replace("\n", "\n" + " " * 10))
+
+
+def _facts(result: Result) -> Iterable[tuple[str, str]]:
+    yield from (("doubt", doubt) for doubt in result.doubts)
+    yield from (("expect", unmet) for unmet in result.unmet)
+    for waiver in result.waivers:
+        if waiver.status != "used":
+            yield "waiver", f"{waiver.status}: {one_line(waiver.match)}"
+    if result.ready_at is not None:
+        effective = sum(fault.effective for fault in result.faults)
+        coverage = result.coverage
+        skipped = sum(coverage.skipped.values())
+        yield (
+            "faults",
+            f"{effective} of {len(result.faults)} took effect"
+            + (f", {skipped} skipped" if skipped else ""),
+        )
+        yield "jobs", ", ".join(f"{count:,} {name}" for name, count in coverage.jobs.items())
+        yield from _checks(result)
+    if result.coverage.rounds:
+        yield from _coverage(result)
+    if result.path:
+        yield "report", one_line(f"{result.path}/report.html", 1000)
+    if result.findings:
+        yield "replay", replay_command(result)
+
+
+def _checks(result: Result) -> Iterable[tuple[str, str]]:
+    def having(status: str) -> list[str]:
+        return [name for name, check in result.checks.items() if check.status == status]
+
+    parts = [f"{', '.join(having('fail'))} failed"] if having("fail") else []
+    parts += [f"{', '.join(having('waived'))} waived"] if having("waived") else []
+    parts.append(f"{len(having('pass'))} passed")
+    for status in ("not exercised", "off"):
+        parts += [f"{status}: {', '.join(having(status))}"] if having(status) else []
+    if having("not applicable"):
+        parts.append(f"{len(having('not applicable'))} not applicable")
+    yield "checks", "; ".join(parts)
+
+
+def _coverage(result: Result) -> Iterable[tuple[str, str]]:
+    coverage = result.coverage
+    counts = {
+        "round": coverage.rounds,
+        "failover": coverage.failovers,
+        "requeue": coverage.requeues,
+        "rebuild": coverage.rebuilds,
+    }
+    yield "soak", ", ".join(plural(count, noun) for noun, count in counts.items())
+    for kind, roles in coverage.roles.items():
+        met = ", ".join(f"{role} {count}" for role, count in roles.items())
+        jobs = ", ".join(f"{s} {count}" for s, count in coverage.job_states.get(kind, {}).items())
+        yield "", f"{kind}: {met}" + (f"; with jobs {jobs}" if jobs else "")
+    if coverage.never:
+        more = len(coverage.never) - 8
+        yield "never", "; ".join(coverage.never[:8]) + (f"; and {more} more" if more > 0 else "")
+
+
+def print_series(terminal: Terminal, results: list[Result], sought: Iterable[str] = ()) -> None:
+    """Hit rates over the runs of one experiment. `sought` signatures are listed even if missed."""
+    counted = [result for result in results if result.verdict != "inconclusive"]
+    hits = Counter(dict.fromkeys(sought, 0))
+    hits.update(finding.signature for result in counted for finding in result.findings)
+    verdicts = Counter(result.verdict for result in results)
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
+    terminal.say()
+    terminal.say(
+        (one_line(results[0].experiment), "bold"), f": {plural(len(results), 'run')}: {tally}"
+    )
+    for signature, count in hits.most_common():
+        terminal.say((f"  {hit_rate(count, len(counted)):<22}", "bold"), one_line(signature))
+    if hits and len(counted) < len(results):
+        terminal.say("  The rates leave out the inconclusive runs.")
+    if counted and not any(hits.values()):
+        terminal.say(
+            f"  No finding in {plural(len(counted), 'run')}. A bug that shows in fewer than "
+            f"{could_be_missed(len(counted)):.1%} of runs could have been missed (95% confidence)."
+        )

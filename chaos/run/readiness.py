@@ -1,0 +1,103 @@
+"""From started nodes to a cluster that has shown that it works."""
+
+from collections.abc import Callable, Iterator
+
+from chaos.checks.settling import lacks_leader, unread
+from chaos.history.events import UNKNOWN, Answered, Ready
+from chaos.history.state import State
+from chaos.run.settle import Prober, quiet_point
+from chaos.run.stage import Stage
+from chaos.spec.dump import in_words
+from chaos.spec.units import show_seconds
+
+_LOOK_EVERY = 0.2
+_HOPELESS_AFTER = 5.0
+"""A mapping that does not fit will not come to fit, so it gets less time than a slow start."""
+
+
+class NotReady(Exception):
+    pass
+
+
+def get_ready(stage: Stage) -> None:
+    """Raises NotReady, saying what is missing."""
+    recorder, target = stage.recorder, stage.cluster.target
+    waiter, since = _Waiter(stage), recorder.now()
+    waiter.until(_silent, stage.polling.hurry)
+    if target.ready:
+        deadline = recorder.now() + target.ready.timeout.high
+        while not stage.conditions.wait(target.ready, 0, _LOOK_EVERY):
+            waiter.require_nodes()
+            if recorder.now() > deadline:
+                raise NotReady(
+                    f"its condition for being ready was not met: {in_words(target.ready)}"
+                )
+    prober = Prober(stage, since)
+    _Waiter(stage).until(lambda state: _no_job_yet(state, since), prober.tend)
+    quiet_point(stage)
+    waiter.require_nodes()
+    stage.conditions.count_from_now()
+    recorder.record(Ready())
+
+
+def _silent(state: State) -> Iterator[str]:
+    yield from (f"{name} has not started" for name, node in state.nodes.items() if not node.up)
+    yield from unread(state, 0, set())
+    if lacks_leader(state):
+        yield "there is not exactly one leader"
+
+
+def _no_job_yet(state: State, since: float) -> Iterator[str]:
+    yield from _silent(state)
+    if state.fresh_success < since:
+        job, answer = next(reversed(state.jobs.ours.values()), None), state.last_submit
+        if answer and answer.outcome != "accepted":
+            yield f"no job was accepted: {_said(answer)}"
+        elif job:
+            shown = job.truth.shown if job.truth else "not listed"
+            yield f"no job has succeeded: {job.title} is {shown}"
+        else:
+            yield "no job has succeeded"
+
+
+def _said(answer: Answered) -> str:
+    return answer.error or answer.outcome
+
+
+class _Waiter:
+    def __init__(self, stage: Stage) -> None:
+        self._recorder = stage.recorder
+        self._timeout = stage.cluster.target.start_timeout
+
+    def until(self, missing: Callable[[State], Iterator[str]], nudge: Callable[[], None]) -> None:
+        recorder = self._recorder
+        began = fitted_at = recorder.now()
+        while not recorder.wait(lambda state: not any(missing(state)), _LOOK_EVERY):
+            self.require_nodes()
+            with recorder.reading() as state:
+                misfit, reasons = next(_misfits(state), ""), list(missing(state))
+            now = recorder.now()
+            fitted_at = fitted_at if misfit else now
+            if now - fitted_at > _HOPELESS_AFTER:
+                raise NotReady(f"{misfit}; `schedchaos probe` shows the answers")
+            if reasons and now - began > self._timeout:
+                raise NotReady(f"after {show_seconds(self._timeout)}, {'; '.join(reasons[:3])}")
+            nudge()
+
+    def require_nodes(self) -> None:
+        with self._recorder.reading() as state:
+            for name, node in state.nodes.items():
+                if node.life and not node.up:
+                    lines = self._recorder.last_lines(name) or ["(it logged nothing)"]
+                    said = "".join(f"\n  | {line[:300]}" for line in lines)
+                    raise NotReady(f"{name} exited with status {node.status}:{said}")
+
+
+def _misfits(state: State) -> Iterator[str]:
+    for name, node in state.nodes.items():
+        for topic, poll in node.last.items():
+            if poll.outcome == "unreadable":
+                yield f"the {topic} of {name} cannot be read: {poll.error}"
+    for job in state.jobs.ours.values():
+        if job.truth and job.state == UNKNOWN:
+            yield f"{job.title} is in the raw state '{job.truth.raw}'"

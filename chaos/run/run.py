@@ -1,0 +1,145 @@
+"""One run, from an empty folder to a verdict."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from chaos import __version__
+from chaos.checks.judge import Judge
+from chaos.cluster.base import Cluster
+from chaos.cluster.choose import make_cluster
+from chaos.cluster.lease import sweep_dead
+from chaos.cluster.needs import Needs
+from chaos.history import events as e
+from chaos.history.journal import Stopped
+from chaos.history.result import Result
+from chaos.observe.adapter import load_adapters
+from chaos.observe.secrets import Secrets
+from chaos.plan.jobs import planned_jobs
+from chaos.plan.timeline import Plan
+from chaos.run.errors import explain
+from chaos.run.readiness import NotReady, get_ready
+from chaos.run.recorder import Recorder
+from chaos.run.settle import settle_fully
+from chaos.run.stage import Sequences, Stage
+from chaos.run.steps import StepFailed, Stepper
+from chaos.spec.scenario import Scenario
+from chaos.spec.steps import Wait
+from chaos.store.folder import RunFolder
+
+
+class Run:
+    def __init__(
+        self,
+        scenario: Scenario,
+        plan: Plan,
+        runtime: str,
+        results: Path,
+        *,
+        keep: bool = False,
+        needs: Needs | None = None,
+    ) -> None:
+        """Raises BadInput before anything is started or stored."""
+        self.scenario, self.plan, self.runtime, self._keep = scenario, plan, runtime, keep
+        self._needs = needs or Needs.of(plan.every_step(), scenario.target)
+        load_adapters(scenario)
+        cluster = make_cluster(runtime, scenario, self._needs)
+        self._secrets = Secrets(scenario, cluster.secrets)
+        self.folder = RunFolder(results, scenario, plan)
+        self.recorder = Recorder(Judge(scenario), self.folder, self._secrets)
+        self.recorder.logs.remembers = needs is not None or any(
+            isinstance(step, Wait) and step.log
+            for step in [*plan.every_step(), scenario.target.ready]
+        )
+        self._sequences = Sequences(
+            planned_jobs(plan.workload, plan.seed), itertools.count(1), itertools.count(1)
+        )
+        self.stage = self._new_stage(cluster)
+        self.kept = ""
+        self._begin(cluster)
+
+    def execute(self) -> Result:
+        with self.guarded():
+            self.bring_up()
+            try:
+                Stepper(self.stage).run(self.plan.steps)
+            except StepFailed:
+                settle_fully(self.stage)
+            else:
+                if self.plan.steps or not self.plan.rounds:
+                    self._settle_for_next_round(more=bool(self.plan.rounds))
+                self._soak()
+            self.stage.watchdog.check()
+        return self.finish()
+
+    def bring_up(self) -> None:
+        sweep_dead()
+        self.stage.up()
+        get_ready(self.stage)
+
+    def _soak(self) -> None:
+        recorder, rounds = self.recorder, self.plan.rounds
+        end = recorder.now() + (self.plan.duration or float("inf"))
+        for number, steps in enumerate(rounds, 1):
+            recorder.record(e.RoundBegan(number))
+            Stepper(self.stage).run([steps])
+            self._settle_for_next_round(more=number < len(rounds) and recorder.now() < end)
+            if recorder.now() >= end:
+                return
+
+    def _settle_for_next_round(self, *, more: bool) -> None:
+        """A cluster that stays broken would only show the same finding again, and hide others."""
+        clean = settle_fully(self.stage)
+        with self.recorder.reading():
+            broken = not clean or any(self.recorder.judge.persisting())
+        if broken and more:
+            self.stage.down()
+            self.recorder.record(e.Rebuilt())
+            self.stage = self._new_stage(make_cluster(self.runtime, self.scenario, self._needs))
+            self.bring_up()
+
+    def finish(self) -> Result:
+        """Tears the cluster down and stores the verdict, however far the run got."""
+        with self.guarded():
+            self.stage.hush()
+            self.stage.injector.prove_the_rest()
+        self.recorder.flush()
+        try:
+            self.kept = self.stage.down(self.folder.path if self._keep else None)
+        except Exception as error:
+            self.recorder.doubt(f"the cluster could not be removed: {explain(error)}")
+        self.recorder.close()
+        return self._store_result()
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Whatever goes wrong in the harness becomes a doubt."""
+        try:
+            yield
+        except Stopped:
+            pass
+        except NotReady as error:
+            self.recorder.broke(f"the cluster did not become ready: {error}")
+        except Exception as error:
+            self.recorder.broke(explain(error))
+
+    def _new_stage(self, cluster: Cluster) -> Stage:
+        return Stage(cluster, self.recorder, self.plan, self._secrets, self._sequences)
+
+    def _begin(self, cluster: Cluster) -> None:
+        date = self.folder.date.isoformat(timespec="seconds")
+        versions = {"schedchaos": __version__} | cluster.versions
+        self.recorder.record(e.Began(e.FORMAT, date, self.plan.seed, self.runtime, versions))
+        self.recorder.flush()
+        # If we are killed, this is the result that stays: inconclusive.
+        self._store_result(seconds=0)
+
+    def _store_result(self, seconds: float | None = None) -> Result:
+        with self.recorder.reading():
+            result = self.recorder.judge.result()
+        result.path = str(self.folder.path)
+        result.seconds = result.seconds if seconds is None else seconds
+        with suppress(OSError):  # The history has the doubt, or is itself cut short.
+            self.folder.write_result(result)
+        return result

@@ -1,0 +1,74 @@
+"""One cluster from up to down, with everything that watches it and works it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from chaos.cluster.base import Cluster
+from chaos.cluster.lease import Lease
+from chaos.faults.injector import Injector
+from chaos.history.events import Answered
+from chaos.observe.caller import Caller
+from chaos.observe.operator import Operator
+from chaos.observe.polling import Polling
+from chaos.observe.secrets import Secrets
+from chaos.plan.jobs import PlannedJob
+from chaos.plan.timeline import Plan, stream
+from chaos.run.conditions import Conditions
+from chaos.run.recorder import Recorder
+from chaos.run.watchdog import Watchdog
+from chaos.run.workload import Workload
+
+
+class Sequences(NamedTuple):
+    """What goes on from one cluster to the next."""
+
+    jobs: Iterator[PlannedJob]
+    job_numbers: Iterator[int]
+    fault_numbers: Iterator[int]
+
+
+class Stage:
+    def __init__(
+        self, cluster: Cluster, recorder: Recorder, plan: Plan, secrets: Secrets, ids: Sequences
+    ) -> None:
+        self.cluster, self.recorder, self.plan = cluster, recorder, plan
+        self.caller = Caller(cluster, secrets)
+        self.operator = Operator(cluster.target, self.caller, recorder, ids.job_numbers)
+        self.polling = Polling(cluster, self.caller, recorder)
+        self.workload = Workload(ids.jobs, self.operator, recorder, stream(plan.seed, "callees"))
+        self.injector = Injector(cluster, recorder, self.operate, ids.fault_numbers)
+        self.conditions = Conditions(recorder, self.injector.names)
+        self.watchdog = Watchdog(cluster, recorder)
+        self._lease: Lease | None = None
+
+    def operate(self, operation: str, node: str, job: str | None) -> Answered:
+        return self.operator.send(self.operator.request(operation, node, job))
+
+    def up(self) -> None:
+        self._lease = Lease()
+        self.cluster.up(self._lease, self.recorder, self.recorder.stopping)
+        self.polling.start()
+        self.workload.start()
+        self.watchdog.start()
+
+    def hush(self) -> None:
+        """Stops asking and recording, so that nothing that a teardown causes is judged."""
+        self.watchdog.stop()
+        self.workload.stop()
+        self.operator.close()
+        self.polling.stop()
+
+    def down(self, keep_in: Path | None = None) -> str:
+        """Says what was kept, if anything."""
+        self.hush()
+        lease, self._lease = self._lease, None
+        if lease is None:
+            return ""
+        try:
+            if keep_in:
+                return self.cluster.keep(keep_in)
+            self.cluster.down()
+            return ""
+        finally:
+            lease.release()

@@ -1,0 +1,137 @@
+"""Carries out planned steps on time."""
+
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+from typing import NoReturn
+
+from chaos.faults.select import callee, select
+from chaos.history.events import StepBegan
+from chaos.history.journal import Stopped
+from chaos.history.state import State
+from chaos.run.errors import explain
+from chaos.run.settle import settle
+from chaos.run.stage import Stage
+from chaos.spec import steps as s
+from chaos.spec.dump import in_words
+
+_CATCH_UP = 0.25
+"""Lateness up to this is made up by the next sleep. Beyond it, the plan shifts."""
+_PATIENCE = 10.0
+
+
+class StepFailed(Exception):
+    """The remaining steps make no sense. The doubt is already on record."""
+
+
+class Stepper:
+    """One line of steps. Its cursor is when the next step is due, so small delays never add up."""
+
+    def __init__(self, stage: Stage, since: float | None = None) -> None:
+        self._stage, self._recorder = stage, stage.recorder
+        self._cursor = self._recorder.now()
+        self._since = self._cursor if since is None else since
+        """When the step before began."""
+
+    def run(self, steps: list[s.Step]) -> None:
+        for step in steps:
+            self._recorder.go_on()
+            began = self._recorder.now()
+            if not isinstance(step, s.Settle):
+                self._stage.workload.resume()
+            # A fault announces itself, and must not wait for this.
+            if not isinstance(step, s.Fault | s.Parallel):
+                self._recorder.record(StepBegan(in_words(step)))
+            self._carry_out(step)
+            self._since = began
+
+    def _carry_out(self, step: s.Step) -> None:
+        match step:
+            case s.Sleep():
+                self._pass(step.for_.low)
+                return
+            case s.Fault():
+                self._fault(step)
+                return
+            case s.Undo():
+                self._stage.injector.undo_step(step)
+                return
+            case s.Submit():
+                self._submit(step)
+            case s.Wait():
+                self._wait(step)
+            case s.Settle():
+                settle(self._stage)
+            case s.Parallel():
+                self._parallel(step)
+        self._cursor = self._recorder.now()
+
+    def _pass(self, seconds: float) -> None:
+        if (now := self._recorder.now()) - self._cursor > _CATCH_UP:
+            self._cursor = now
+        self._cursor += seconds
+        self._recorder.sleep_until(self._cursor)
+
+    def _fault(self, step: s.Fault) -> None:
+        fault = self._stage.injector.inject(step)
+        if fault and isinstance(step, s.LastingFault) and step.for_:
+            # A short fault must not be over before it has begun.
+            if (now := self._recorder.now()) - self._cursor > step.for_.low / 2:
+                self._cursor = now
+            self._pass(step.for_.low)
+            self._stage.injector.undo(fault)
+
+    def _wait(self, step: s.Wait) -> None:
+        if (
+            not self._stage.conditions.wait(step, self._since, step.timeout.low)
+            and not step.optional
+        ):
+            self._fail(f"`{in_words(step)}` timed out after {step.timeout}")
+
+    def _submit(self, step: s.Submit) -> None:
+        stage, random = self._stage, Random(step.draw)
+        operator, names = stage.operator, stage.injector.names
+        keys: list[str] = []
+
+        def choose(state: State) -> str | None:
+            if step.nodes is None:
+                return callee(state, "submit", None, random)
+            nodes = select(step.nodes, state, names, random, state.awake)
+            return nodes[len(keys) % len(nodes)] if nodes else None
+
+        runtimes = [
+            (step.runtime or stage.plan.workload.runtime).draw(random)
+            for _ in range(step.count.low)
+        ]
+        for runtime in runtimes:
+            self._recorder.go_on()
+            with self._recorder.reading() as state:
+                node = choose(state)
+                if node is None and self._recorder.wait(choose, _PATIENCE):
+                    node = choose(state)
+            if node is None:
+                self._fail(f"`{in_words(step)}` found no node to submit to")
+            asked = operator.submission(node, runtime.low, fails=step.fail, alias=step.as_)
+            answer = operator.send(asked)
+            keys.append(asked.job or "")
+            if step.as_ and answer.outcome == "refused":
+                self._fail(f"the job '{step.as_}' was refused: {answer.error}")
+        if step.as_:
+            names.jobs[step.as_] = keys
+
+    def _parallel(self, step: s.Parallel) -> None:
+        def branch(steps: list[s.Step]) -> None:
+            try:
+                Stepper(self._stage, self._since).run(steps)
+            except (StepFailed, Stopped):
+                raise
+            except Exception as error:
+                # The other branches would otherwise run on to their ends.
+                self._recorder.broke(explain(error))
+                raise Stopped from error
+
+        with ThreadPoolExecutor(len(step.branches) or 1) as pool:
+            list(pool.map(branch, step.branches))
+
+    def _fail(self, why: str) -> NoReturn:
+        self._recorder.doubt(why)
+        raise StepFailed(why)

@@ -1,0 +1,142 @@
+"""Submits the planned jobs, and cancels, holds and releases those whose fate that is."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from random import Random
+from typing import NamedTuple
+
+from chaos.faults.select import callee
+from chaos.history.events import Asked
+from chaos.history.jobs import Job
+from chaos.history.state import State
+from chaos.observe.operator import Operator
+from chaos.plan.jobs import PlannedJob
+from chaos.run.recorder import Recorder
+
+_TICK = 0.1
+_CALLS = 32
+"""With this many calls unanswered the system is taking no more, so new jobs are passed over."""
+_RETRY = 1.0
+
+
+class _Fate(NamedTuple):
+    job: PlannedJob
+    due: float
+
+
+class Workload:
+    def __init__(
+        self, jobs: Iterator[PlannedJob], operator: Operator, recorder: Recorder, random: Random
+    ) -> None:
+        self._jobs, self._operator, self._recorder, self._random = jobs, operator, recorder, random
+        self._pool = ThreadPoolExecutor(_CALLS)
+        self._closed = threading.Event()
+        self._unanswered: set[int] = set()
+        self._fates: dict[str, _Fate] = {}
+        self._holds: dict[str, float] = {}
+        """How long each job that we held is to stay so."""
+        self._released: dict[str, tuple[float, bool]] = {}
+        """When each held job was last asked for, and whether that was accepted."""
+        self._next = next(jobs, None)
+        self._due: float | None = None
+
+    def start(self) -> None:
+        threading.Thread(target=self._loop, daemon=True).start()
+
+    def stop(self) -> None:
+        self._closed.set()
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def resume(self) -> None:
+        with self._recorder.reading():
+            if self._due is None and self._next:
+                self._due = self._recorder.now() + self._next.gap
+
+    def pause(self) -> None:
+        with self._recorder.reading():
+            self._due = None
+
+    def probe(self, runtime: float) -> None:
+        """Submits a job whose only purpose is to succeed."""
+        with self._recorder.reading() as state:
+            if node := callee(state, "submit", None, self._random):
+                self._send(self._operator.submission(node, runtime, probe=True))
+
+    def _loop(self) -> None:
+        recorder, tended = self._recorder, 0.0
+        try:
+            while not self._closed.wait(min(_TICK, (self._due or float("inf")) - recorder.now())):
+                with recorder.reading() as state:
+                    if recorder.stopping.is_set():
+                        return
+                    self._submit_due(state)
+                    if (now := recorder.now()) - tended >= _TICK / 2:
+                        tended = now
+                        self._meet_fates(state, now)
+                        self._release_holds(state, now)
+        except Exception as error:
+            recorder.broke(f"the workload broke: {error!r}")
+
+    def _submit_due(self, state: State) -> None:
+        now = self._recorder.now()
+        while self._next and self._due is not None and self._due <= now:
+            job, self._next = self._next, next(self._jobs)
+            # After a stall the missed jobs do not come in a burst.
+            self._due = max(self._due, now - 1) + self._next.gap
+            node = callee(state, "submit", None, self._random)
+            if node and len(self._unanswered) < _CALLS:
+                asked = self._operator.submission(node, job.runtime, fails=job.fate == "fail")
+                if asked.job and job.fate in ("cancel", "hold"):
+                    self._fates[asked.job] = _Fate(job, now + job.delay * (job.fate == "cancel"))
+                self._send(asked)
+
+    def _meet_fates(self, state: State, now: float) -> None:
+        for key, (planned, due) in list(self._fates.items()):
+            job = state.jobs.ours.get(key)
+            if job and (now < due or not job.truth or not job.id):
+                continue
+            del self._fates[key]
+            if planned.fate == "hold" and state.settling_since is not None:
+                continue
+            if job and job.state in state.target.applies_to(planned.fate):
+                self._holds |= {key: planned.delay} if planned.fate == "hold" else {}
+                self._ask(state, planned.fate, job)
+
+    def _release_holds(self, state: State, now: float) -> None:
+        ours = state.jobs.ours
+        for table in (self._holds, self._released):
+            for key in table.keys() - ours.keys():
+                del table[key]
+        settling = state.settling_since is not None and "release" in state.target.operations
+        for job in list(ours.values()) if settling else [ours[key] for key in self._holds]:
+            if job.state != "held" or not (job.ticket and job.ticket.hold_asked):
+                continue
+            asked_at, accepted = self._released.get(job.key, (0.0, False))
+            # Asking again would hide a release that was accepted and did nothing.
+            waiting = (accepted and asked_at > job.since) or now - asked_at < _RETRY
+            if not waiting and (settling or now - job.since >= self._holds[job.key]):
+                self._released[job.key] = (now, self._ask(state, "release", job))
+
+    def _ask(self, state: State, operation: str, job: Job) -> bool:
+        if node := callee(state, operation, job.key, self._random):
+            self._send(self._operator.request(operation, node, job.key))
+        return node is not None
+
+    def _send(self, asked: Asked) -> None:
+        self._unanswered.add(asked.id)
+        with suppress(RuntimeError):  # The pool has just been shut down.
+            self._pool.submit(self._call, asked)
+
+    def _call(self, asked: Asked) -> None:
+        try:
+            answer = self._operator.send(asked)
+            if asked.operation == "release" and asked.job and answer.outcome != "accepted":
+                with self._recorder.reading():
+                    self._released[asked.job] = (answer.t, False)
+        except Exception as error:
+            if not self._closed.is_set():
+                self._recorder.broke(f"the operation {asked.operation} broke: {error!r}")
+        finally:
+            self._unanswered.discard(asked.id)

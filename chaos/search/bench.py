@@ -1,0 +1,130 @@
+"""Tries a shrink's candidates on real clusters, side by side and within a budget."""
+
+import itertools
+import secrets
+import shutil
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from chaos.history.result import Result
+from chaos.plan.planner import make_plan
+from chaos.run.supervise import Interruption
+from chaos.search.pool import Outcome, Pool
+from chaos.search.shrink import Bar, Candidate
+from chaos.search.trial import Trial
+from chaos.spec.load import load_scenario
+from chaos.spec.problems import BadInput
+from chaos.spec.scenario import Scenario
+from chaos.spec.text import plural
+
+_TEARDOWN = 5.0
+_MEASURED_RUNS = 12
+
+
+class Bench:
+    def __init__(
+        self,
+        write: Callable[[Candidate, Path], None],
+        signature: str,
+        runtime: str,
+        scratch: Path,
+        pool: Pool,
+        budget: float,
+        caught: Interruption,
+        say: Callable[[str], None],
+    ) -> None:
+        self._write, self._signature, self._runtime = write, signature, runtime
+        self._scratch, self._pool, self._caught, self._say = scratch, pool, caught, say
+        self._began, self._budget = time.monotonic(), budget
+        self._seeds = itertools.count(secrets.randbelow(1_000_000))
+        self._rejected: set[tuple[str, Bar]] = set()
+        self.trials = 0
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began
+
+    def _over(self, share: float) -> bool:
+        return bool(self._caught.number) or self.elapsed > self._budget * share - _TEARDOWN
+
+    def first(self, purpose: str, candidates: Iterable[Candidate], bar: Bar) -> Candidate | None:
+        if self._over(bar.deadline) or not (loaded := self._load(candidates, bar)):
+            return None
+        self._say(f"{purpose}: {plural(len(loaded), 'candidate')}")
+        hits, misses = Counter[str](), Counter[str]()
+        # A lenient bar gives everyone a first try; a strict one settles each candidate in turn.
+        turns = (
+            [*loaded] * bar.tries
+            if bar.hits == 1
+            else [t for t in loaded for _ in range(bar.tries)]
+        )
+        texts = {id(scenario): text for text, (_, scenario) in loaded.items()}
+        try:
+            while not self._over(bar.deadline):
+                turns = [text for text in turns if (text, bar) not in self._rejected]
+                while turns and self._pool.has_room:
+                    self._start(loaded[turns.pop(0)][1])
+                if all((text, bar) in self._rejected for text in loaded) or not self._pool:
+                    break
+                if done := self._pool.collect(0.1):
+                    text = texts[id(done[0].scenario)]
+                    (hits if self._is_hit(done[1]) else misses)[text] += 1
+                    if hits[text] >= bar.hits:
+                        return loaded[text][0]
+                    if misses[text] > bar.tries - bar.hits:
+                        self._rejected.add((text, bar))
+            return None
+        finally:
+            self._pool.stop()
+
+    def measure(self, candidate: Candidate) -> tuple[int, int, int]:
+        """Hits, conclusive runs and inconclusive ones, on fresh seeds."""
+        ((_, scenario),) = self._load([candidate], Bar(0, 0)).values()
+        started: list[Trial] = []
+        ended: dict[int, Outcome] = {}
+        try:
+            while len(ended) < _MEASURED_RUNS and not self._over(1):
+                while len(started) < _MEASURED_RUNS and self._pool.has_room:
+                    started.append(self._start(scenario))
+                if done := self._pool.collect(0.1):
+                    ended[id(done[0])] = done[1]
+        finally:
+            self._pool.stop()
+        # A hit ends a run early, so counting past one that was cut off would flatter the rate.
+        whole = [ended[id(t)] for t in itertools.takewhile(lambda t: id(t) in ended, started)]
+        hits = [self._is_hit(outcome) for outcome in whole]
+        unclear = sum(
+            not hit and isinstance(outcome, Result) and outcome.verdict == "inconclusive"
+            for hit, outcome in zip(hits, whole, strict=True)
+        )
+        return sum(hits), len(whole) - unclear, unclear
+
+    def _load(
+        self, candidates: Iterable[Candidate], bar: Bar
+    ) -> dict[str, tuple[Candidate, Scenario]]:
+        """Through a real file, so that what is tested is what will be handed over."""
+        loaded, file = {}, self._scratch / "candidate.yaml"
+        for candidate in itertools.islice(candidates, 60):
+            self._write(candidate, file)
+            if ((text := file.read_text()), bar) not in self._rejected:
+                try:
+                    loaded[text] = (candidate, load_scenario(file))
+                except BadInput:
+                    continue  # Such as a `start` whose `kill` has been dropped.
+        return loaded
+
+    def _start(self, scenario: Scenario) -> Trial:
+        plan = make_plan(scenario, next(self._seeds))
+        trial = Trial(scenario, plan, self._runtime, self._scratch, seeking=self._signature)
+        self._pool.start(trial)
+        self.trials += 1
+        return trial
+
+    def _is_hit(self, outcome: Outcome) -> bool:
+        if isinstance(outcome, BadInput):
+            raise outcome
+        if outcome.path:
+            shutil.rmtree(outcome.path, ignore_errors=True)
+        return any(finding.signature == self._signature for finding in outcome.findings)

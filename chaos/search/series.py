@@ -1,0 +1,81 @@
+"""Making many runs, showing each, and adding them up to one exit status."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from chaos.history.result import BAD_INPUT, PASS, VIOLATION, Result
+from chaos.report.terminal import Terminal
+from chaos.run.supervise import Interruption
+from chaos.search.pool import Outcome, Pool
+from chaos.search.trial import Trial, run_trial
+from chaos.spec.problems import BadInput
+
+
+def outcomes(
+    trials: Iterator[Trial], jobs: int, caught: Interruption, terminal: Terminal | None
+) -> Iterator[tuple[Trial, Outcome]]:
+    """Stops early after a signal, and after a violation if the trials say to fail fast."""
+    if jobs > 1:
+        yield from _side_by_side(trials, Pool(jobs), caught)
+        return
+    for trial in trials:
+        outcome: Outcome
+        try:
+            outcome = run_trial(trial, caught, terminal)
+        except BadInput as error:
+            outcome = error
+        yield trial, outcome
+        if caught.number or _ends_series(trial, outcome):
+            return
+
+
+def _side_by_side(
+    trials: Iterator[Trial], pool: Pool, caught: Interruption
+) -> Iterator[tuple[Trial, Outcome]]:
+    try:
+        while not caught.number:
+            while pool.has_room and (trial := next(trials, None)):
+                pool.start(trial)
+            if not pool:
+                break
+            if done := pool.collect(0.1):
+                yield done
+                if _ends_series(*done):
+                    break
+    finally:
+        stopped = pool.stop()
+    yield from stopped
+
+
+def _ends_series(trial: Trial, outcome: Outcome) -> bool:
+    return trial.fail_fast and isinstance(outcome, Result) and outcome.exit == VIOLATION
+
+
+def as_a_series(results: list[Result]) -> list[Result]:
+    """One run that meets `expect` excuses those of the same experiment that only missed it."""
+    if not any(result.expect and result.expected for result in results):
+        return results
+
+    def only_missed(result: Result) -> bool:
+        return all(line.endswith("found nothing") for line in result.unmet) and bool(result.unmet)
+
+    return [
+        msgspec.structs.replace(result, exit=PASS, expected=True) if only_missed(result) else result
+        for result in results
+    ]
+
+
+def refusal(name: str, error: BadInput) -> Result:
+    """Stands in for an experiment that could not be run, so that a CI report shows it."""
+    return Result(
+        experiment=name,
+        target="",
+        runtime="",
+        seed=0,
+        verdict="inconclusive",
+        expected=False,
+        exit=BAD_INPUT,
+        seconds=0,
+        doubts=[str(error)],
+    )

@@ -1,0 +1,99 @@
+"""From a run with a finding to the smallest experiment that still shows it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+from msgspec.structs import replace
+
+from chaos.search import edits
+from chaos.search.edits import Steps
+from chaos.spec.steps import Settle
+from chaos.spec.units import Rate
+from chaos.spec.workload import Mix, Workload
+
+
+class Candidate(NamedTuple):
+    steps: Steps
+    workload: Workload
+
+
+class Bar(NamedTuple):
+    """A candidate is accepted at so many hits, within so many tries."""
+
+    hits: int
+    tries: int
+    deadline: float = 0.6
+    """The share of the budget after which to give up. What is left measures the hit rate."""
+
+
+class Start(NamedTuple):
+    """Guesses at what shows the finding."""
+
+    purpose: str
+    guesses: Iterable[Steps]
+    bar: Bar
+
+
+class Tester(Protocol):
+    def first(self, purpose: str, candidates: Iterable[Candidate], bar: Bar) -> Candidate | None:
+        """A candidate that clears the bar. None if there is none, or no time left."""
+
+
+# A fault less is worth a lower hit rate. Neatness is not, so those passes must not miss at all.
+_ANY_HIT = Bar(1, 2)
+_EVERY_TIME = Bar(3, 3)
+
+
+def shrink(
+    starts: Iterable[Start],
+    workload: Workload,
+    tester: Tester,
+    improved: Callable[[Candidate], None],
+) -> Candidate | None:
+    """Tries the starts in turn until one shows the finding, and then makes that one smaller."""
+    best = None
+    for purpose, guesses, bar in starts:
+        candidates = [Candidate(neat(steps), workload) for steps in guesses]
+        if best := tester.first(purpose, candidates, bar):
+            break
+    if best is None:
+        return None
+    improved(best)
+    for purpose, make, bar in _PASSES:
+        while smaller := tester.first(purpose, make(best), bar):
+            improved(best := smaller)
+    return best
+
+
+def neat(steps: Steps) -> Steps:
+    steps = edits.tidy(steps)
+    # Every run ends with a settle anyway.
+    return steps[:-1] if len(steps) > 1 and isinstance(steps[-1], Settle) else steps
+
+
+def _by(edit: edits.Edit) -> Callable[[Candidate], Iterator[Candidate]]:
+    def make(best: Candidate) -> Iterator[Candidate]:
+        for steps in map(neat, edit(best.steps)):
+            if steps and steps != best.steps:
+                yield best._replace(steps=steps)
+
+    return make
+
+
+def _thinner(best: Candidate) -> Iterator[Candidate]:
+    workload = best.workload
+    if workload.rate:
+        yield best._replace(workload=replace(workload, rate=Rate(0), ops=Mix()))
+        if workload.ops != Mix():
+            yield best._replace(workload=replace(workload, ops=Mix()))
+        if workload.rate >= 2:
+            yield best._replace(workload=replace(workload, rate=Rate(round(workload.rate / 2, 1))))
+
+
+_PASSES = (
+    ("dropping faults", _by(edits.fewer_faults), _ANY_HIT),
+    ("repeating less", _by(edits.fewer_repeats), _EVERY_TIME),
+    ("dropping other steps", _by(edits.fewer_other_steps), _EVERY_TIME),
+    ("thinning the workload", _thinner, _EVERY_TIME),
+    ("shortening times", _by(edits.shorter_times), _EVERY_TIME),
+)

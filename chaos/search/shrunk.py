@@ -1,0 +1,69 @@
+"""The experiment that a shrink hands over."""
+
+import os
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from chaos.history.result import Finding, Result
+from chaos.search.shrink import Bar, Candidate, Start
+from chaos.search.suspects import single_faults, whole_rounds
+from chaos.spec.bind import build
+from chaos.spec.dump import to_data, to_yaml
+from chaos.spec.experiment import Experiment
+from chaos.spec.problems import BadInput
+from chaos.spec.scenario import Scenario
+from chaos.spec.text import one_line
+from chaos.spec.workload import Workload
+from chaos.store.folder import target_reference, write_whole
+
+
+def pick_finding(result: Result, glob: str | None) -> Finding:
+    findings = sorted(result.findings, key=lambda finding: finding.waived)
+    if not findings:
+        raise BadInput.saying(f"{result.path} has no finding to shrink")
+    for finding in findings:
+        if glob in (None, finding.check, finding.signature) or fnmatchcase(
+            finding.signature, glob or ""
+        ):
+            return finding
+    known = "".join(f"\n  {finding.signature}" for finding in findings)
+    raise BadInput.saying(f"no signature matches '{glob}'; the run has:{known}")
+
+
+def starting_points(scenario: Scenario, result: Result, finding: Finding) -> Iterator[Start]:
+    own = scenario.experiment.steps
+    if finding.round is None:
+        yield Start("reproducing the run", [own], Bar(1, 12, 1))
+        return
+    yield Start("trying each fault alone", single_faults(result, finding), Bar(1, 2, 0.5))
+    for steps in whole_rounds(result, finding):
+        yield Start("trying whole rounds", [steps, own + steps] if own else [steps], Bar(1, 4, 1))
+
+
+def write_experiment(
+    scenario: Scenario, finding: Finding, candidate: Candidate, path: Path, remark: str = ""
+) -> None:
+    original, target = scenario.experiment, target_reference(scenario)
+    experiment = Experiment(
+        version=original.version,
+        description=one_line(f"Shrunk from {original.name}. Shows {finding.signature}", 500),
+        target=os.path.relpath(target, path.resolve().parent) if os.path.isabs(target) else target,
+        params=original.params,
+        workload=_changes(scenario.target.workload, candidate.workload),
+        steps=candidate.steps,
+        checks=original.checks,
+        waivers=original.waivers,
+    )
+    comment = "".join(f"# {one_line(line, 500)}\n" for line in remark.splitlines())
+    write_whole(path, (comment + to_yaml(experiment)).encode())
+
+
+def _changes(default: Workload, wanted: Workload) -> Workload | None:
+    keys = ("rate", "runtime", "ops") if wanted.rate else ("rate", "runtime")
+    changed = [key for key in keys if getattr(default, key) != getattr(wanted, key)]
+    return (
+        build(Workload, {key: to_data(getattr(wanted, key)) for key in changed})
+        if changed
+        else None
+    )

@@ -1,0 +1,73 @@
+"""One run to be made, in this process or another."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from chaos.cluster.base import ClusterError
+from chaos.history.result import INCONCLUSIVE, Result
+from chaos.plan.timeline import Plan
+from chaos.report.live import LiveView
+from chaos.report.terminal import Terminal
+from chaos.run.run import Run
+from chaos.run.supervise import Interruption, supervise
+from chaos.spec.scenario import Scenario
+
+
+class Trial(NamedTuple):
+    scenario: Scenario
+    plan: Plan
+    runtime: str
+    results: Path
+    keep: bool = False
+    fail_fast: bool = False
+    seeking: str = ""
+    """A signature at which to stop."""
+
+
+def run_trial(trial: Trial, caught: Interruption, terminal: Terminal | None = None) -> Result:
+    try:
+        run = Run(trial.scenario, trial.plan, trial.runtime, trial.results, keep=trial.keep)
+    except ClusterError as error:
+        return without_verdict(trial, f"the {trial.runtime} runtime cannot work: {error}")
+    recorder = run.recorder
+    recorder.stop_at = lambda finding: (
+        finding.signature == trial.seeking or (trial.fail_fast and recorder.judge.has_violation())
+    )
+    with ExitStack() as stack:
+        view = stack.enter_context(LiveView(terminal, trial.plan)) if terminal else None
+        result = supervise(run, run.execute, caught, _shower(run, view))
+    if run.kept:
+        (terminal or Terminal(stderr=True)).say(run.kept)
+    return result
+
+
+def _shower(run: Run, view: LiveView | None) -> Callable[[], None]:
+    recorder = run.recorder
+
+    def show() -> None:
+        while not recorder.news.empty():
+            news = recorder.news.get()
+            if view:
+                view.tell(news)
+        if view:
+            with recorder.reading() as state:
+                status = view.status(state, recorder.now())
+            view.draw(status)
+
+    return show
+
+
+def without_verdict(trial: Trial, why: str) -> Result:
+    return Result(
+        experiment=trial.scenario.experiment.name,
+        target=trial.scenario.target.name,
+        runtime=trial.runtime,
+        seed=trial.plan.seed,
+        verdict="inconclusive",
+        expected=False,
+        exit=INCONCLUSIVE,
+        seconds=0,
+        doubts=[why],
+    )
