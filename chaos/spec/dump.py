@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from chaos.spec.model import Model, Tagged, fields
+from chaos.spec.model import Model, Tagged, choices, fields
 from chaos.spec.source import CURLY_QUOTES
 from chaos.spec.units import Count, Scalar
 
@@ -15,7 +15,7 @@ def to_data(value: Any) -> Any:
     if isinstance(value, Scalar):
         return "".join(str(value))  # exactly a str, even for its subclasses
     if isinstance(value, Model):
-        return _model(value)
+        return _tagged(value) if isinstance(value, Tagged) else _model(value)
     if isinstance(value, dict):
         return {key: to_data(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -31,15 +31,20 @@ def _model(model: Model) -> Any:
         if value is not None and (
             not field.default or value != field.default() or model.where.has(key)
         ):
-            data[key] = to_data(value)
+            # Where only one kind can stand, as in a target's `ready`, it goes without its name.
+            untagged = isinstance(value, Tagged) and type(value) in choices(field.type)
+            data[key] = _model(value) if untagged else to_data(value)
     if model.INLINE:
         inner = data.pop(model.INLINE)
         data = (inner if isinstance(inner, dict) else {inner: {}}) | data
     if list(data) == [model.SHORT] and not isinstance(data[model.SHORT], dict):
         data = data[model.SHORT]
-    if isinstance(model, Tagged):
-        return {model.KIND: data} if data != {} else model.KIND
     return data
+
+
+def _tagged(model: Tagged) -> Any:
+    data = _model(model)
+    return {model.KIND: data} if data != {} else model.KIND
 
 
 class _Dumper(yaml.SafeDumper):

@@ -26,6 +26,8 @@ def lint_experiment(experiment: Experiment, target: Target, problems: Problems) 
             where.key_at("steps"), f"these expand to over the limit of {MAX_STEPS:,} steps"
         )
     linter = StepLinter(target, problems)
+    if where.has("steps") and problems.any_within(where.at("steps")):
+        linter.allow_for_unread(where.at("steps"))
     for step in experiment.every_step():
         linter.step(step)
     if experiment.soak:
@@ -47,7 +49,8 @@ def lint_judging(experiment: Experiment, target: Target, problems: Problems) -> 
 
     for name, setting in experiment.checks.items():
         rules_off = isinstance(setting, dict) and setting and not any(setting.values())
-        if setting is not False and not rules_off:
+        misread = problems.any_within(experiment.where.at("checks", name))
+        if setting is not False and not rules_off and not misread:
             must_run(experiment.where.key_at("checks", name), name)
     _switched_rules(experiment, target, problems)
     if expect := experiment.expect:

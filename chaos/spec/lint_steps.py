@@ -2,6 +2,7 @@
 
 import signal
 from itertools import chain
+from typing import get_args
 
 from chaos.spec import steps as s
 from chaos.spec.placeholders import names_in
@@ -11,6 +12,7 @@ from chaos.spec.units import Count, Duration
 from chaos.spec.workload import MAX_RATE, Workload
 
 MAX_STEPS = 100_000
+_NO_LEADER = "this target has owners, and no leader"
 
 
 def lint_workload(workload: Workload, target: Target, problems: Problems) -> None:
@@ -66,6 +68,13 @@ class StepLinter:
         self._job_aliases: dict[str, None] = {}
         self._lasting: set[str] = set()
 
+    def allow_for_unread(self, steps: Where) -> None:
+        """A step that could not be read may have named things, or left a fault in force."""
+        names = {str(node.at("as").value): None for node in steps.walk() if node.has("as")}
+        self._node_aliases |= names
+        self._job_aliases |= names
+        self._lasting |= set(get_args(s.Effect))
+
     def step(self, step: s.Step) -> None:
         self._amounts(step)
         for key in ("nodes", "from_"):
@@ -109,12 +118,13 @@ class StepLinter:
             return
         if not selector:
             self._problems.add(where, "no node is named here")
+            return
         for index, name in enumerate([selector] if isinstance(selector, str) else selector):
             if name not in self._names and name not in self._node_aliases:
                 known = chain(self._names, self._node_aliases)
                 self._problems.unknown(where.at(index), "node", name, known)
             elif name == "leader" and target.observe.owners:
-                self._problems.add(where.at(index), "this target has owners, and no leader")
+                self._problems.add(where.at(index), _NO_LEADER)
             elif name == "follower" and len(target.candidates) < 2:
                 self._problems.add(where.at(index), "this target has no followers")
 
@@ -208,7 +218,9 @@ class StepLinter:
                 self._problems.add(wait.where.key_at(key), f"'{key}' does not go with '{kind}'")
         if kind == "worker" and not self._target.observe.workers:
             self._add(wait, "the target does not observe workers", "worker")
-        if wait.leader == "changed" and len(self._target.candidates) < 2:
+        if wait.leader and self._target.observe.owners:
+            self._add(wait, _NO_LEADER, "leader")
+        elif wait.leader == "changed" and len(self._target.candidates) < 2:
             self._add(wait, "this target's leader cannot change", "leader")
         if wait.retries is not None and not self._target.maps("jobs", "retries"):
             self._add(wait, "the target's jobs have no field `retries`", "retries")

@@ -10,10 +10,11 @@ from chaos.spec.lint_steps import StepLinter, lint_workload
 from chaos.spec.model import fields
 from chaos.spec.patterns import Expression
 from chaos.spec.placeholders import names_in
-from chaos.spec.problems import Problems, Where
+from chaos.spec.problems import BadInput, Problems, Where
 from chaos.spec.steps import ROLES, JobState, Pick, WorkerState
 from chaos.spec.target import Call, Observation, Operation, Target, Tolerates
 
+MAX_NODES = 256
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
 # Compose would see these as PATH, HOME and so on.
 _RESERVED_PARAM = re.compile(
@@ -38,6 +39,8 @@ _FORMATS = {"tasks": ("go", "python", "json"), "metrics": ("prometheus", "json")
 
 
 def lint_target(target: Target, folder: Path, problems: Problems) -> None:
+    if len(target.nodes) > MAX_NODES:
+        raise BadInput.at(target.where.key_at("nodes"), f"a target has at most {MAX_NODES} nodes")
     _TargetLinter(target, folder, problems).run()
 
 
@@ -86,6 +89,10 @@ class _TargetLinter:
             StepLinter(target, problems).step(target.ready)
         lint_workload(target.workload, target, problems)
         lint_checks(target.checks, target, problems)
+        rules = target.checks.get("rules")
+        for title, rule in rules.items() if isinstance(rules, dict) else ():
+            if rule is True:
+                problems.add(where.at("checks", "rules", title), "a rule needs `never`")
 
     def _file(self, where: Where, name: str) -> None:
         if not os.path.isfile(self._folder / name):
@@ -210,6 +217,7 @@ class _TargetLinter:
             for node in nodes:
                 if http.port not in (ports := self._target.nodes[node].ports):
                     problems.unknown(http.where.at("port"), f"port of {node}:", http.port, ports)
+                    break
             if not http.path.startswith(("/", "${")):
                 problems.add(http.where.at("path"), "a path starts with /")
             if http.json is not None and http.body is not None:

@@ -77,6 +77,9 @@ def read_document(model: type[_Document], path: Path, problems: Problems) -> _Do
         raise BadInput.at(version, f"this schedchaos reads `version: {VERSION}` only")
     if root.has("version"):
         version.value = str(VERSION)
+    elif isinstance(root.value, dict):
+        problems.add(root, f"`version: {VERSION}` is missing")
+        root.value["version"] = Where(value=str(VERSION))
     return bind(model, root, problems)
 
 
@@ -99,8 +102,7 @@ def load_scenario(
         target_file = find_target(experiment.target, path.parent, experiment.where.at("target"))
         target = load_target(target_file, problems)
     except BadInput as error:
-        earlier = str(BadInput.of(p for p in problems if str(p) not in str(error)))
-        raise BadInput(f"{earlier}\n{error}".strip()) from None
+        raise BadInput.of({id(p): p for p in [*problems, *error.problems]}.values()) from None
     if duration and experiment.soak:
         experiment.soak.duration = duration
     lint_experiment(experiment, target, problems)
@@ -134,11 +136,19 @@ def read_experiment(path: Path, problems: Problems) -> Experiment:
     if isinstance(experiment.waivers, str):
         file, experiment.waivers = path.parent / experiment.waivers, []
         if os.path.isfile(file):
-            root = read_yaml(file, problems).at("waivers")
-            experiment.waivers = bind(cast(Any, list[Waiver]), root, problems) or []
+            experiment.waivers = _read_waivers(file, problems)
         elif experiment.where.at("waivers").value:
             problems.add(experiment.where.at("waivers"), f"no such file: {file}")
     return experiment
+
+
+def _read_waivers(file: Path, problems: Problems) -> list[Waiver]:
+    try:
+        root = read_yaml(file, problems).at("waivers")
+    except BadInput as error:
+        problems += error.problems
+        return []
+    return bind(cast(Any, list[Waiver]), root, problems) or []
 
 
 def _settings(settings: Mapping[str, str], target: Target, problems: Problems) -> dict[str, Any]:

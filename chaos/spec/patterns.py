@@ -9,12 +9,15 @@ from typing import Any, Self
 from chaos.spec.text import plural
 from chaos.spec.units import Scalar
 
+MAX_LENGTH = 10_000
+
 
 class Regex(str, Scalar):
     EXPECTED = "a regular expression"
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        _check_length(text)
         try:
             re.compile(text)
         except (re.error, OverflowError, RecursionError) as error:
@@ -38,6 +41,7 @@ class Expression(str, Scalar):
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        _check_length(text)
         if _is_path(text):
             return cls(text)
         try:
@@ -74,6 +78,11 @@ class Expression(str, Scalar):
 def truthy(value: Any) -> bool:
     """JMESPath's idea of truth, in which 0 is true."""
     return not (value is None or value is False or value in ("", [], {}))
+
+
+def _check_length(text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"this is longer than the limit of {MAX_LENGTH:,} characters")
 
 
 def _check_call(name: str, given: int) -> None:

@@ -1,6 +1,6 @@
 """Places in a file, and the problems found at them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from chaos.spec.text import printable
@@ -39,6 +39,12 @@ class Where:
         if isinstance(self.value, list):
             return isinstance(part, int) and part < len(self.value)
         return isinstance(self.value, dict) and part in self.value
+
+    def walk(self) -> Iterator["Where"]:
+        yield self
+        if not isinstance(self.value, str):
+            for child in self.value.values() if isinstance(self.value, dict) else self.value:
+                yield from child.walk()
 
     def __eq__(self, other: object) -> bool:
         # Two models that say the same are equal, wherever they were written.
@@ -85,6 +91,13 @@ class Problems(list[Problem]):
         # Suggestions are slow, and only the first problems are shown.
         self.add(where, unknown(kind, name, known if len(self) < BadInput.SHOWN else ()))
 
+    def any_within(self, where: Where) -> bool:
+        """Whether this part was read with errors, so that what it seems to lack means nothing."""
+        places = {_place(problem.where) for problem in self if not problem.warning}
+        return bool(places) and any(
+            _place(node) in places or _place(node.key_at()) in places for node in where.walk()
+        )
+
     def raise_errors(self) -> None:
         if any(not problem.warning for problem in self):
             raise BadInput.of(self)
@@ -94,14 +107,17 @@ class BadInput(Exception):
     """Something that the user wrote or asked for cannot be used."""
 
     SHOWN = 50
+    problems: Sequence[Problem] = ()
 
     @classmethod
     def of(cls, problems: Iterable[Problem]) -> "BadInput":
-        ordered = sorted(problems, key=_place)
+        ordered = sorted(problems, key=lambda problem: _place(problem.where))
         texts = list(dict.fromkeys(map(str, ordered[: cls.SHOWN])))
         if len(ordered) > cls.SHOWN:
             texts.append(f"... and {len(ordered) - cls.SHOWN} more")
-        return cls("\n".join(texts))
+        error = cls("\n".join(texts))
+        error.problems = ordered
+        return error
 
     @classmethod
     def at(cls, where: Where, message: str) -> "BadInput":
@@ -112,8 +128,7 @@ class BadInput(Exception):
         return cls.at(NOWHERE, message)
 
 
-def _place(problem: Problem) -> tuple[str, int, int]:
-    where = problem.where
+def _place(where: Where) -> tuple[str, int, int]:
     return (where.source.path if where.source else "", where.line, where.column)
 
 

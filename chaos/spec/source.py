@@ -16,6 +16,7 @@ MAX_DEPTH = 64
 MAX_NODES = 100_000
 CURLY_QUOTES = ("\u201c", "\u2018", "\u201e")
 
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -93,6 +94,8 @@ def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> BadInput:
         message = "this line is indented with a tab; YAML needs spaces"
     elif re.search(r"[\[{][^\"']*\$\{", text):
         message += '; inside [...] or {...}, quote a placeholder: "${...}"'
+    elif "nesting depth" in message:  # libyaml reads ahead, and may reach its own limit first.
+        message = _TOO_DEEP
     elif "alias" in (error.context or ""):
         message += "; quote a value that starts with *"
     elif error.context and error.context_mark and error.context_mark.line + 1 != line:
@@ -153,7 +156,7 @@ class _Composer:
         self._size += size
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
-            raise BadInput.at(node, f"nested deeper than the limit of {MAX_DEPTH} levels")
+            raise BadInput.at(node, _TOO_DEEP)
         if self._size > MAX_NODES:
             raise BadInput.at(node, f"more than the limit of {MAX_NODES:,} values, with aliases")
 

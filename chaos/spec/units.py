@@ -19,6 +19,7 @@ _SECONDS = {
     for name in names.split()
 }
 _LONGEST = 3650 * 86400
+_LARGEST = 1e12
 
 
 class Scalar:
@@ -168,7 +169,7 @@ def _per_second(text: str) -> tuple[str, float]:
     amount, *period = re.split(r"/|\bper\b", text, maxsplit=1, flags=re.IGNORECASE)
     unit = period[0].strip() if period else "s"
     seconds = parse_seconds(unit if unit[:1].isdigit() else f"1{unit}")
-    if not seconds:
+    if not (unit and seconds):
         raise ValueError(text)
     return amount.strip(), seconds
 
@@ -182,9 +183,12 @@ class Rate(float, Scalar):
     def parse(cls, text: str) -> Self:
         try:
             amount, seconds = _per_second(text)
-            return cls(round(number(amount) / seconds, 9))
+            rate = round(number(amount) / seconds, 9)
         except ValueError:
             raise cls.refuse(text) from None
+        if rate >= _LARGEST:
+            raise cls.refuse(text)
+        return cls(rate)
 
     def __str__(self) -> str:
         return f"{_digits(self)}/s"
@@ -209,7 +213,7 @@ class ByteRate(int, Scalar):
         if match and match[2] in ("Kb", "Mb", "Gb", "KBps", "kBps", "MBps", "GBps"):
             raise ValueError(f"'{text}' could be bits or bytes; write KB/s or kbit/s")
         size = float(match[1]) * cls._BYTES.get(match[2].lower(), 0) / seconds if match else 0
-        if size < 1000:
+        if not 1000 <= size < _LARGEST:
             raise cls.refuse(text)
         return cls(round(size / 1000))
 
