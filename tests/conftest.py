@@ -1,0 +1,54 @@
+"""Tests that need a real part skip without it on a user's machine, and fail in CI."""
+
+import os
+import shutil
+from functools import cache
+
+import pytest
+
+from chaos.cluster.base import ClusterError
+from chaos.cluster.compose.engine import Engine
+from tests.command import Command
+
+pytest_plugins = ["pytester"]
+IN_CI = os.environ.get("CI", "").lower() not in ("", "0", "false")
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+
+
+@cache
+def lacking(marker):
+    if marker == "browser":
+        return "" if any(map(shutil.which, BROWSERS)) else "Chromium is not installed"
+    try:
+        Engine().close()
+    except ClusterError as error:
+        return str(error)
+    return ""
+
+
+def pytest_collection_modifyitems(config, items):
+    if not os.environ.get("FULL"):
+        slow = [item for item in items if item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]
+
+
+def pytest_runtest_setup(item):
+    for marker in ("docker", "browser"):
+        if item.get_closest_marker(marker) and (why := lacking(marker)):
+            pytest.skip(why)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if IN_CI and report.skipped:
+        report.outcome, report.longrepr = "failed", f"nothing may skip in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def schedchaos(tmp_path):
+    """The installed command, run in an empty folder."""
+    with Command(tmp_path) as command:
+        yield command
