@@ -60,7 +60,10 @@ class Progress(Invariant):
         if settling is None or state.fresh_success >= max(settling, state.calm_since):
             return
         # A probe that is stuck in some other way is another check's to report.
-        if any(job.ticket and job.ticket.probe and job.truth for job in state.jobs.ours.values()):
+        if any(
+            job.ticket and job.ticket.probe and job.ticket.asked_at >= settling and job.truth
+            for job in state.jobs.ours.values()
+        ):
             return
         reason = "a fresh job is not accepted" if self._refusal else "a fresh job does not succeed"
         summary = f"{reason}: {self._refusal}" if self._refusal else reason

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from chaos.checks.judge import Judge
 from chaos.history.events import FINAL
 from chaos.history.jobs import Job
+from chaos.history.nodes import NEVER
 from chaos.history.reads import due_reads
 from chaos.history.state import State
 
@@ -62,5 +63,6 @@ def _is_finished(state: State, job: Job) -> bool:
     if job.owner and not state.should_answer(job.owner):
         return True
     return state.is_over(job) and all(
-        row.state in FINAL or not state.should_answer(node) for node, row in job.views.items()
+        row.state in FINAL or state.read_at(node, "jobs") == NEVER
+        for node, row in job.views.items()
     )

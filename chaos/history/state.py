@@ -8,7 +8,7 @@ from chaos.history.jobs import Job, JobTable, Ticket, Transition, other_attempt,
 from chaos.history.ledger import Ledger
 from chaos.history.nodes import NEVER, NodeState
 from chaos.spec.steps import Effect
-from chaos.spec.target import Target
+from chaos.spec.target import TOPICS, Target
 
 
 class State:
@@ -48,6 +48,7 @@ class State:
         self._candidates = target.candidates
         self._owners = set(target.members(target.observe.owners or []))
         self._elects, self._forgets = target.elects, target.forgets
+        self._asked_as_leader = {topic: _asked_only_as_leader(target, topic) for topic in TOPICS}
         self._impaired: dict[Effect, set[str]] = {}
         self._synced: str | None = None
         self._retiring: list[Job] = []
@@ -70,7 +71,9 @@ class State:
 
     def read_at(self, node: str, topic: str) -> float:
         """When the node's view was last read, or NEVER if the view does not count now."""
-        counts = node == self.leader or self.should_answer(node)
+        counts = node == self.leader or (
+            self.should_answer(node) and node not in self._asked_as_leader.get(topic, ())
+        )
         return self.nodes[node].read_at.get(topic, NEVER) if counts else NEVER
 
     def authority(self, job: Job) -> str | None:
@@ -276,9 +279,13 @@ class State:
         for job in retiring:
             if not self.is_over(job) or self.jobs.live.get(job.key) is not job:
                 continue
-            shown = {row.state for row in job.views.values()}
-            awaited = job.ticket is not None and job.ticket.outcome is None
-            if awaited or not shown <= e.FINAL or _outcome_is_disputed(job):
+            if (job.ticket and job.ticket.outcome is None) or _outcome_is_disputed(job):
+                continue
+            if behind := [node for node, row in job.views.items() if row.state not in e.FINAL]:
+                # The job stays for a node that is away to catch up, but its success counts now.
+                away = all(self.read_at(node, "jobs") == NEVER for node in behind)
+                if away and job.ticket and job.state == "succeeded":
+                    self._succeeded(job.ticket, job.since)
                 continue
             # A job that comes back from the record of finished ones has been counted.
             if job.ticket and job.ticket.asked_at:
@@ -296,8 +303,20 @@ class State:
             return
         self.finished[outcome] += 1
         if outcome == "succeeded":
-            self.last_success = self.now
-            self.fresh_success = max(self.fresh_success, ticket.asked_at)
+            self._succeeded(ticket, self.now)
+
+    def _succeeded(self, ticket: Ticket, at: float) -> None:
+        self.last_success = max(self.last_success, at)
+        self.fresh_success = max(self.fresh_success, ticket.asked_at)
+
+
+def _asked_only_as_leader(target: Target, topic: str) -> set[str]:
+    entries = target.observe.entries(topic)
+    names = [
+        n for each in entries for n in ([each.nodes] if type(each.nodes) is str else each.nodes)
+    ]
+    always = target.members([name for name in names if name != "leader"])
+    return set(target.observed(topic)) - set(always)
 
 
 def _outcome_is_disputed(job: Job) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
@@ -60,6 +61,7 @@ class _TargetLinter:
     def __init__(self, target: Target, folder: Path, problems: Problems) -> None:
         self._target, self._folder, self._problems = target, folder, problems
         self._names = [*target.nodes, *target.groups]
+        self._params = dict.fromkeys(f"params.{name}" for name in target.params)
 
     def run(self) -> None:
         target, problems, where = self._target, self._problems, self._target.where
@@ -240,8 +242,7 @@ class _TargetLinter:
 
     def _common(self, nodes: list[str]) -> set[str]:
         target = self._target
-        names = {"node", *(f"params.{name}" for name in target.params)}
-        names |= {f"port.{port}" for node in nodes for port in target.nodes[node].ports}
+        names = {"node", *(f"port.{port}" for node in nodes for port in target.nodes[node].ports)}
         names |= {"python"} if target.compose else {"python", "dir.shared", "dir.node"}
         return names | ({"ledger.job"} if target.ledger else set())
 
@@ -254,12 +255,13 @@ class _TargetLinter:
         }
 
     def _placeholders(self, where: Where, known: set[str]) -> None:
-        if not isinstance(where.value, str):
-            for child in where.value.values() if isinstance(where.value, dict) else where.value:
-                self._placeholders(child, known)
-            return
-        for name in names_in(where.value):
-            if name == "ledger.job" and name not in known:
-                self._problems.add(where, "${ledger.job} needs `ledger: true`")
-            elif name not in known and not re.fullmatch(r"env\.\w+", name):
-                self._problems.unknown(where, "placeholder", name, sorted(known))
+        texts = (text for node in where.walk() for text in (node.key, node) if text)
+        for text in texts:
+            for name in names_in(text.value) if isinstance(text.value, str) else ():
+                if name in known or name in self._params or re.fullmatch(r"env\.\w+", name):
+                    continue
+                if name == "ledger.job":
+                    self._problems.add(text, "${ledger.job} needs `ledger: true`")
+                else:
+                    choices = chain(sorted(known), self._params)
+                    self._problems.unknown(text, "placeholder", name, choices)

@@ -25,6 +25,7 @@ class Tagged(Model):
     NOUN: ClassVar[str] = ""
 
     @classmethod
+    @cache
     def kinds(cls) -> dict[str, type["Tagged"]]:
         found = {cls.KIND: cls} if cls.KIND else {}
         for child in cls.__subclasses__():

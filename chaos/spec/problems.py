@@ -1,9 +1,12 @@
 """Places in a file, and the problems found at them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from chaos.spec.text import printable
+
+_MOST_CHOICES = 1000
 
 
 class Source(NamedTuple):
@@ -135,7 +138,7 @@ def _place(where: Where) -> tuple[str, int, int]:
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
-    by_lower = {choice.lower(): choice for choice in known}
+    by_lower = {choice.lower(): choice for choice in islice(known, _MOST_CHOICES)}
     message = f"unknown {kind} '{name[:80]}'"
     if close := get_close_matches(name[:80].lower(), by_lower, n=1):
         return f"{message}; did you mean '{by_lower[close[0]]}'?"

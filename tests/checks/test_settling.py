@@ -5,6 +5,7 @@ from chaos.history import events as e
 from chaos.history.calm import tolerated
 from tests.checks.story import (
     LEDGER,
+    OBSERVE,
     OWNERS,
     at,
     kill,
@@ -88,6 +89,16 @@ def test_fault_that_is_not_tolerated_blocks_a_settle():
     assert awaited(PROBE, at(3, partition("scheduler"))) == [
         "a fault or a dead node that the target does not tolerate"
     ]
+
+
+def test_deposed_leader_that_is_no_longer_asked_does_not_hold_up_a_settle():
+    only_the_leader = {"observe": OBSERVE | {"jobs": {"exec": ["true"], "nodes": "leader"}}}
+    probe = at(2, submit("probe", probe=True), controller={"probe": "running"})
+    takeover = at(3, leads("backup"), backup={"probe": "succeeded"})
+    assert awaited(probe, takeover, until=4, target=only_the_leader) == []
+
+    relapse = story(probe, takeover, at(30, leads("controller")), target=only_the_leader)
+    assert relapse.signatures == ["state-regression on controllers: a succeeded job is live again"]
 
 
 def test_jobs_of_an_owner_that_is_down_wait_for_it():

@@ -46,6 +46,7 @@ CANCEL = '[shop, cancel, "${job.id}"]'
         ("method: POST", "method: POST, body: x", "json or body, not both"),
         ("${job.name}", "${job.nmae}", "did you mean 'job.name'?"),
         ("${job.name}", "${params.mod}", "did you mean 'params.mode'?"),
+        ("json: {", "json: {'${job.nmae}': 1, ", "did you mean 'job.name'?"),
         ("${job.name}", "${ledger.job}", "needs `ledger: true`"),
         (CANCEL, "shop cancel", "a list of arguments"),
         (CANCEL, "[shop, ${job.id}]", 'quote a placeholder: "${...}"'),
