@@ -74,6 +74,9 @@ def _history_problem(digest: Digest, result: Result) -> str:
 def _card(story: Story, result: Result, digest: Digest, *, with_others: bool) -> _Card:
     finding, evidence = story.finding, story.finding.evidence
     trail = [(at, who, what) for at, who, what in evidence.get("trail", [])]
+    trail = trail or [
+        each for each in digest.trails.get(finding.subject, []) if each[0] <= finding.at
+    ]
     moments = [(fault.at, "fault", describe_fault(fault)) for fault in story.faults]
     moments += [*trail, (finding.at, "finding", finding.check)]
     others = evidence.get("subjects", [])[1:] if with_others else []

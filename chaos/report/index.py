@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from chaos.history.result import PASS, VIOLATION, Result
@@ -21,21 +22,23 @@ _TRACES = {"plan.json", "history.jsonl", "history.jsonl.gz"}
 _GRAVITY = ("fail", "unreadable", "inconclusive", "pass")
 
 
+class _Night(NamedTuple):
+    began: datetime
+    runs: list[Run]
+    totals: Counter[str]
+    """How many runs have each status. Like `runs`, the gravest first."""
+
+
 def write_index(folder: Path) -> Path:
     paths = sorted({*runs_under(folder), *_remains_under(folder)})
     if not paths:
         raise BadInput.saying(f"there is no stored run under {folder}")
     nights = split_nights([_read(path, folder) for path in paths])
-    totals = Counter(map(_status, nights[-1]))
     page = render(
         "index.html",
         ["page.css", "index.css"],
         ["page.js"],
-        nights=[
-            (night[0].began, sorted(night, key=lambda run: _GRAVITY.index(_status(run))))
-            for night in nights
-        ],
-        totals=[(status, totals[status]) for status in _GRAVITY if totals[status]],
+        nights=[_night(runs) for runs in nights],
         run_count=len(paths),
         trends=trends(nights),
         status=_status,
@@ -79,6 +82,11 @@ def _began(path: Path, result: Result | None) -> datetime:
             date = datetime.fromisoformat(text)
             return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
     return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+
+
+def _night(runs: list[Run]) -> _Night:
+    gravest_first = sorted(runs, key=lambda run: _GRAVITY.index(_status(run)))
+    return _Night(runs[0].began, gravest_first, Counter(map(_status, gravest_first)))
 
 
 def _status(run: Run) -> str:

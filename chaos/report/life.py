@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
 from chaos.history.result import FaultResult
+from chaos.report.outcome import ended_at
 from chaos.report.story import describe_fault
 from chaos.spec.steps import JobState
 
@@ -48,9 +49,9 @@ def life_of(
         for (at, what), (finish, _) in zip(own, [*own[1:], (end, "")], strict=True):
             yield bar(at, finish, _kind(who, what), what)
 
-    during = [f for f in faults if f.at <= end and (f.until is None or f.until >= start)]
+    during = [f for f in faults if f.at <= end and ended_at(f, end) >= start]
     rows = [
-        ("fault", [bar(f.at, end if f.until is None else f.until, "fault", describe_fault(f))])
+        ("fault", [bar(f.at, ended_at(f, end), "fault", describe_fault(f))])
         for f in during[-_FAULT_ROWS:]
     ]
     observers = sorted({who for _, who, _ in views}, key=lambda who: (who == "ledger", who))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from chaos.history.result import PASS, Finding, Result
+from chaos.history.result import PASS, FaultResult, Finding, Result
 from chaos.report.story import Story, stories
 from chaos.spec.problems import BadInput
 from chaos.spec.text import plural
@@ -64,6 +64,13 @@ def stories_of(result: Result, run: StoredRun | None = None) -> list[Story]:
         Story(finding, [fault for fault in result.faults if fault.at <= finding.at][-5:], [])
         for finding in findings[len(told) :]
     ]
+
+
+def ended_at(fault: FaultResult, otherwise: float) -> float:
+    """An operation that stops no node has no end on record, as it is over at once."""
+    if fault.until is not None:
+        return fault.until
+    return fault.at if fault.kind == "do" and not fault.others else otherwise
 
 
 def span_of(seconds: float) -> str:

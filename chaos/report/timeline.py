@@ -4,6 +4,7 @@ from typing import Any
 
 from chaos.history.result import FaultResult, Finding, Result
 from chaos.report.digest import LIVE_STATES, RUN_LANE, Digest
+from chaos.report.outcome import ended_at
 from chaos.report.series import FINEST
 from chaos.report.story import describe_fault
 from chaos.spec.text import one_line
@@ -49,9 +50,7 @@ def timeline_data(digest: Digest, result: Result, findings: list[Finding]) -> di
 
 def _add_faults(digest: Digest, faults: list[FaultResult], end: float) -> None:
     for fault in faults:
-        until = fault.until
-        if until is None:
-            until = next((t for t in digest.rebuilds if t >= fault.at), end)
+        until = ended_at(fault, next((t for t in digest.rebuilds if t >= fault.at), end))
         label = one_line(describe_fault(fault), 120)
         for node in fault.nodes or [RUN_LANE]:
             kind = "fault" if fault.effective else "unproven"
@@ -66,5 +65,5 @@ def _chart(digest: Digest, name: str) -> dict[str, Any]:
             colour = line if name == "jobs" else f"node-{number % 6}"
             lines.append({"name": one_line(line, 60), "colour": colour, "points": series.points})
             resolution = max(resolution, series.resolution)
-    note = f"peaks of each {resolution:g}s" if resolution >= 1 else ""
+    note = f"peaks of each {resolution:g}s, finer near findings" if resolution >= 1 else ""
     return {"title": _CHARTS[name], "note": note, "lines": lines}

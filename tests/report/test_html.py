@@ -58,6 +58,15 @@ def test_a_paused_node_is_blind_until_it_answers(tmp_path):
     assert [span[:2] for span in spans(data, "backup", "unproven")] == [(1, 3)]
 
 
+def test_an_operation_is_over_at_once(tmp_path):
+    events = after_ready(
+        e.FaultBegan(1, "do", "none", ["backup"], step={"do": "cancel"}, t=1),
+        e.FaultProven(1, True, t=1),
+    )
+    data = data_of(*runs.store(tmp_path, events))
+    assert spans(data, "backup", "fault") == [(1, 1, "do cancel on backup")]
+
+
 def test_a_rebuild_ends_what_was_in_force(tmp_path):
     events = after_ready(
         e.FaultBegan(1, "kill", "down", ["backup"], t=1),

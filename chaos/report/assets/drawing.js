@@ -183,7 +183,7 @@ class Drawing {
     const columns = chart.lines.map((line) => this.columns(line.points));
     const peak = columns.flat().reduce((most, column) => Math.max(most, column.high ?? 0), 0);
     const most = roundedUp(peak);
-    const y = (value) => (floor - (value / most) * CHART).toFixed(1);
+    const y = (value) => Math.round(2 * (floor - (value / most) * CHART)) / 2;
     const heading = shape(this.front, "text", { x: this.left + 6, y: top + 22 });
     shape(heading, "tspan", { class: "name", style: "fill: inherit" }, chart.title);
     for (const value of [0, most]) {
@@ -194,7 +194,9 @@ class Drawing {
     chart.lines.forEach((line, number) => {
       const key = shape(heading, "tspan", { class: line.colour, dx: 14 }, "● ");
       shape(key, "tspan", { style: "fill: var(--muted)" }, line.name);
-      this.drawLine(line.colour, columns[number], y);
+      // Nodes of one kind often have the same values, and would hide each other.
+      const lift = line.colour.startsWith("node") ? 1.5 * (number % 3) : 0;
+      this.drawLine(line.colour, columns[number], (value) => y(value) - lift);
     });
     shape(heading, "tspan", { style: "fill: var(--muted)", dx: 20 }, chart.note);
     return floor;
