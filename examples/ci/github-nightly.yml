@@ -1,5 +1,5 @@
-# Copy to .github/workflows/. It shares the experiments tagged `nightly` among the shards, and
-# then writes one index over the last 14 nightlies.
+# Copy to .github/workflows/. Each shard runs the experiments tagged `nightly` with a seed of its
+# own, and then one index covers the last 14 nightlies.
 # Set the repository variable SCHEDCHAOS_SOURCE to a path, a wheel, or git+URL@COMMIT.
 name: Chaos nightly
 
@@ -24,7 +24,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        shard: [1, 2] # no more shards than experiments
+        shard: [1, 2, 3, 4]
     env:
       SHARD: ${{ matrix.shard }}
       SHARDS: ${{ strategy.job-total }}
@@ -37,7 +37,7 @@ jobs:
         run: pip install "${SCHEDCHAOS_SOURCE:?set this repository variable}"
       - name: Soak
         run: >
-          schedchaos run experiments --tag nightly --duration 2h
+          schedchaos run experiments --tag nightly --duration 2h --repeat "$SHARDS"
           --shard "$SHARD/$SHARDS" --results results --junit results/junit.xml
       - uses: actions/upload-artifact@v5
         if: always()

@@ -1,5 +1,5 @@
-# Include from .gitlab-ci.yml, and add a pipeline schedule. It shares the experiments tagged
-# `nightly` among the shards, and then writes one index over the last 14 nightlies.
+# Include from .gitlab-ci.yml, and add a pipeline schedule. Each shard runs the experiments tagged
+# `nightly` with a seed of its own, and then one index covers the last 14 nightlies.
 # Set the CI/CD variable SCHEDCHAOS_SOURCE to a path, a wheel, or git+URL@COMMIT.
 #
 # The Compose runtime reaches its nodes on 127.0.0.1, which rules out a docker:dind service.
@@ -15,12 +15,12 @@ chaos-soak:
   extends: .chaos-nightly
   stage: test
   timeout: 6h
-  parallel: 2 # no more shards than experiments
+  parallel: 4
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   script:
     - >
-      schedchaos run experiments --tag nightly --duration 2h
+      schedchaos run experiments --tag nightly --duration 2h --repeat "$CI_NODE_TOTAL"
       --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL"
       --results "nights/$CI_PIPELINE_ID/shard-$CI_NODE_INDEX" --junit junit.xml
   artifacts:
