@@ -10,12 +10,14 @@ from chaos.cluster.base import ClusterError, Link
 
 _TIMEOUT = 4
 _STREAMS = ("upstream", "downstream")
+_UNLIMITED = 10**9
+"""Toxiproxy's bandwidth toxic passes nothing at a rate of 0."""
 
 
 def _toxics(link: Link) -> dict[str, dict[str, int]]:
     return {
         "latency": {"latency": round(link.delay * 1000), "jitter": round(link.jitter * 1000)},
-        "bandwidth": {"rate": link.rate},
+        "bandwidth": {"rate": link.rate or _UNLIMITED},
     }
 
 
@@ -89,4 +91,5 @@ def _shape(toxics: list[Any]) -> Link:
         ]
         return int(min(values, default=0))
 
-    return Link(None, least("latency") / 1000, least("jitter") / 1000, least("rate"))
+    rate = 0 if least("rate") == _UNLIMITED else least("rate")
+    return Link(None, least("latency") / 1000, least("jitter") / 1000, rate)
