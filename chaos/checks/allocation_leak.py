@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from chaos.checks.base import Invariant, Symptom
 from chaos.history.events import FINAL, Worker, WorkersPoll
+from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
 
 
@@ -22,12 +23,16 @@ class AllocationLeak(Invariant):
         self.watch.update(
             "workers",
             (
-                Symptom(node, subject, reason, f"{node} shows {said}", seen)
+                Symptom(node, subject, reason, f"{node} shows {said}", seen, self._job(subject))
                 for worker in workers
                 for subject, reason, said in self._leaks(worker)
             ),
         )
         return self.watch.ripe()
+
+    def _job(self, subject: str) -> Job | None:
+        jobs = self.state.jobs
+        return jobs.live.get(jobs.key_of(subject.removeprefix("job ")))
 
     def _leaks(self, worker: Worker) -> Iterator[tuple[str, str, str]]:
         jobs = self.state.jobs

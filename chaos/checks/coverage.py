@@ -50,6 +50,7 @@ class Tally:
                     event.kind,
                     event.nodes,
                     event.t,
+                    None if event.disturbs else event.t,
                     others=event.others,
                     roles=event.roles,
                     step=event.step,

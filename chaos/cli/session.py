@@ -18,7 +18,7 @@ from chaos.report.markdown import markdown_summary
 from chaos.report.summary import headline, print_series, print_summary
 from chaos.report.terminal import Terminal
 from chaos.run.supervise import catching_signals, keep_time_well
-from chaos.search.series import as_a_series, outcomes, refusal
+from chaos.search.series import as_a_series, outcomes, stand_in
 from chaos.search.trial import Trial
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
@@ -47,7 +47,7 @@ class Session:
 
     def refuse(self, name: str, error: BadInput) -> None:
         self._say_once(str(error))
-        self._series.setdefault(name, []).append(refusal(name, error))
+        self._series.setdefault(name, []).append(stand_in(name, str(error), BAD_INPUT))
 
     def run(self, runs: Iterable[tuple[Scenario, Plan]], sought: Iterable[str] = ()) -> int:
         keep_time_well()
@@ -68,9 +68,12 @@ class Session:
                 for series in results.values():
                     terminal.say(*headline(max(series, key=lambda result: bool(result.exit))))
         everything = [result for series in results.values() for result in series]
+        if caught.number:
+            # Between two runs, it would otherwise leave a CI report that is all green.
+            why = f"the runs were interrupted by {caught.name}"
+            everything.append(stand_in("schedchaos", why, INCONCLUSIVE))
         self._tell_ci(results, everything)
-        statuses = [result.exit for result in everything] or [INCONCLUSIVE]
-        return 128 + caught.number if caught.number else worst(statuses)
+        return 128 + caught.number if caught.number else worst([each.exit for each in everything])
 
     def _trials(self, runs: Iterable[tuple[Scenario, Plan]]) -> Iterator[Trial]:
         runtimes: dict[Path, str] = {}

@@ -35,6 +35,7 @@ class FaultResult(msgspec.Struct):
     nodes: list[str]
     at: float
     until: float | None = None
+    """None if it was still in force when the run ended."""
     effective: bool = False
     others: list[str] = []
     roles: dict[str, str] = {}

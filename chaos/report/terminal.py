@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from typing import TextIO
 
 from rich.console import Console
 from rich.text import Text
@@ -18,8 +19,8 @@ class _Console(Console):
 
 
 class Terminal:
-    def __init__(self, *, stderr: bool = False) -> None:
-        file = sys.stderr if stderr else sys.stdout
+    def __init__(self, *, stderr: bool = False, file: TextIO | None = None) -> None:
+        file = file or (sys.stderr if stderr else sys.stdout)
         self.console: Console = _Console(file=file, markup=False, highlight=False, emoji=False)
 
     def say(self, *parts: Part) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from chaos.checks.settling import lacks_leader, unread
 from chaos.history.events import UNKNOWN, Answered, Ready
 from chaos.history.state import State
+from chaos.run.recorder import Recorder
 from chaos.run.settle import Prober, quiet_point
 from chaos.run.stage import Stage
 from chaos.spec.dump import in_words
@@ -27,15 +28,15 @@ def get_ready(stage: Stage) -> None:
     if target.ready:
         deadline = recorder.now() + target.ready.timeout.high
         while not stage.conditions.wait(target.ready, 0, _LOOK_EVERY):
-            waiter.require_nodes()
+            require_nodes(recorder)
             if recorder.now() > deadline:
                 raise NotReady(
                     f"its condition for being ready was not met: {in_words(target.ready)}"
                 )
     prober = Prober(stage, since)
-    _Waiter(stage).until(lambda state: _no_job_yet(state, since), prober.tend)
+    waiter.until(lambda state: _no_job_yet(state, since), prober.tend)
     quiet_point(stage)
-    waiter.require_nodes()
+    require_nodes(recorder)
     stage.conditions.count_from_now()
     recorder.record(Ready())
 
@@ -73,7 +74,7 @@ class _Waiter:
         recorder = self._recorder
         began = fitted_at = recorder.now()
         while not recorder.wait(lambda state: not any(missing(state)), _LOOK_EVERY):
-            self.require_nodes()
+            require_nodes(recorder)
             with recorder.reading() as state:
                 misfit, reasons = next(_misfits(state), ""), list(missing(state))
             now = recorder.now()
@@ -84,13 +85,14 @@ class _Waiter:
                 raise NotReady(f"after {show_seconds(self._timeout)}, {'; '.join(reasons[:3])}")
             nudge()
 
-    def require_nodes(self) -> None:
-        with self._recorder.reading() as state:
-            for name, node in state.nodes.items():
-                if node.life and not node.up:
-                    lines = self._recorder.last_lines(name) or ["(it logged nothing)"]
-                    said = "".join(f"\n  | {line[:300]}" for line in lines)
-                    raise NotReady(f"{name} exited with status {node.status}:{said}")
+
+def require_nodes(recorder: Recorder) -> None:
+    with recorder.reading() as state:
+        for name, node in state.nodes.items():
+            if node.life and not node.up:
+                lines = recorder.last_lines(name) or ["(it logged nothing)"]
+                said = "".join(f"\n  | {line[:300]}" for line in lines)
+                raise NotReady(f"{name} exited with status {node.status}:{said}")
 
 
 def _misfits(state: State) -> Iterator[str]:

@@ -45,9 +45,9 @@ class Run:
         self._needs = needs or Needs.of(plan.every_step(), scenario.target)
         load_adapters(scenario)
         cluster = make_cluster(runtime, scenario, self._needs)
-        self._secrets = Secrets(scenario, cluster.secrets)
+        self.secrets = Secrets(scenario, cluster.secrets)
         self.folder = RunFolder(results, scenario, plan)
-        self.recorder = Recorder(Judge(scenario), self.folder, self._secrets)
+        self.recorder = Recorder(Judge(scenario), self.folder, self.secrets)
         self.recorder.logs.remembers = needs is not None or any(
             isinstance(step, Wait) and step.log
             for step in [*plan.every_step(), scenario.target.ready]
@@ -125,7 +125,7 @@ class Run:
             self.recorder.broke(explain(error))
 
     def _new_stage(self, cluster: Cluster) -> Stage:
-        return Stage(cluster, self.recorder, self.plan, self._secrets, self._sequences)
+        return Stage(cluster, self.recorder, self.plan, self.secrets, self._sequences)
 
     def _begin(self, cluster: Cluster) -> None:
         date = self.folder.date.isoformat(timespec="seconds")

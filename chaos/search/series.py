@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from chaos.history.result import BAD_INPUT, PASS, VIOLATION, Result
+from chaos.history.result import PASS, VIOLATION, Result
 from chaos.report.terminal import Terminal
 from chaos.run.supervise import Interruption
 from chaos.search.pool import Outcome, Pool
@@ -66,8 +66,8 @@ def as_a_series(results: list[Result]) -> list[Result]:
     ]
 
 
-def refusal(name: str, error: BadInput) -> Result:
-    """Stands in for an experiment that could not be run, so that a CI report shows it."""
+def stand_in(name: str, why: str, status: int) -> Result:
+    """For what could not be run, so that a CI report shows it."""
     return Result(
         experiment=name,
         target="",
@@ -75,7 +75,7 @@ def refusal(name: str, error: BadInput) -> Result:
         seed=0,
         verdict="inconclusive",
         expected=False,
-        exit=BAD_INPUT,
+        exit=status,
         seconds=0,
-        doubts=[str(error)],
+        doubts=[why],
     )

@@ -12,14 +12,16 @@ from chaos.spec.target import Target
 MAX_SOAK_FAULTS = 200_000
 
 
-def lint_experiment(experiment: Experiment, target: Target, problems: Problems) -> None:
+def lint_experiment(
+    experiment: Experiment, target: Target, problems: Problems, *, needs_steps: bool = True
+) -> None:
     where = experiment.where
     for name, value in experiment.params.items():
         if name not in target.params:
             problems.unknown(where.key_at("params", name), "param", name, target.params)
         elif isinstance(value, list | dict):
             problems.add(where.at("params", name), "a param holds a single value, such as a,b")
-    if not where.has("soak") and where.at("steps").value in ("", [], where.value):
+    if needs_steps and not where.has("soak") and where.at("steps").value in ("", [], where.value):
         problems.add(where.key_at("steps"), "an experiment needs `steps` or `soak`")
     if expanded_size(experiment.steps) > MAX_STEPS:
         problems.add(

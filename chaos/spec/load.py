@@ -115,8 +115,7 @@ def with_target(experiment: Experiment, path: Path, settings: Mapping[str, str])
     """An experiment that has been read already, on the target in this file."""
     problems = Problems()
     target = load_target(path, problems)
-    if experiment.steps or experiment.soak:
-        lint_experiment(experiment, target, problems)
+    lint_experiment(experiment, target, problems, needs_steps=False)
     params = experiment.params | _settings(settings, target, problems)
     problems.raise_errors()
     return Scenario(experiment, target, path.resolve(), None, list(problems)).changed(params=params)

@@ -32,14 +32,17 @@ class RunFolder:
             with suppress(OSError):  # Some network file systems have no locks.
                 fcntl.flock(self._lock, fcntl.LOCK_EX)
             (self.path / "logs").mkdir()
-            portable = scenario.changed(target=target_reference(scenario)).experiment
-            write_whole(self.path / "experiment.yaml", to_yaml(portable).encode())
-            write_whole(self.path / "target.yaml", to_yaml(scenario.target).encode())
-            write_whole(self.path / "plan.json", json.dumps(to_data(plan)).encode())
+            self.describe(scenario, plan)
             self.history = HistoryWriter(self.path / "history.jsonl.gz")
             self.logs = {node: NodeLog(self.path / "logs", node) for node in scenario.target.nodes}
         except OSError as error:
             raise BadInput.saying(f"cannot store results in {results}: {error.strerror}") from None
+
+    def describe(self, scenario: Scenario, plan: Plan) -> None:
+        portable = scenario.changed(target=target_reference(scenario)).experiment
+        write_whole(self.path / "experiment.yaml", to_yaml(portable).encode())
+        write_whole(self.path / "target.yaml", to_yaml(scenario.target).encode())
+        write_whole(self.path / "plan.json", json.dumps(to_data(plan)).encode())
 
     def write_result(self, result: Result) -> None:
         result.path = str(self.path)

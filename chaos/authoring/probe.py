@@ -1,0 +1,218 @@
+"""Trying each of a target's observations and operations on the running system."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from random import Random
+
+from chaos.authoring.exhibit import raw_lines, reading_lines, request_line, shorten
+from chaos.checks.settling import lacks_leader
+from chaos.cluster.choose import choose_runtime
+from chaos.faults.select import callee
+from chaos.history import events as e
+from chaos.history.reads import due_reads, entries_for
+from chaos.history.result import INCONCLUSIVE, PASS
+from chaos.history.state import State
+from chaos.observe.answer import Answer
+from chaos.observe.observer import Observer
+from chaos.plan.planner import make_plan
+from chaos.report.terminal import Terminal
+from chaos.run.readiness import require_nodes
+from chaos.run.run import Run
+from chaos.run.supervise import catching_signals, supervise
+from chaos.spec.load import bare_scenario
+from chaos.spec.target import TOPICS
+from chaos.spec.text import plural
+
+_PATIENCE = 15.0
+_JOB_OPERATIONS = ("hold", "release", "cancel")
+
+
+def probe_target(name: str, runtime: str, settings: Mapping[str, str]) -> int:
+    scenario, terminal = bare_scenario(name, "probe", settings), Terminal()
+    runtime, why = choose_runtime(scenario, runtime)
+    for line in filter(None, [*map(str, scenario.warnings), why]):
+        terminal.say(line)
+    terminal.say(f"starting {scenario.target.name} ({runtime})")
+    with catching_signals() as caught, tempfile.TemporaryDirectory(prefix="probe-") as scratch:
+        run = Run(scenario, make_plan(scenario, 0), runtime, Path(scratch))
+        probe = _Probe(run, terminal)
+        problems = supervise(run, probe.execute, caught)
+    terminal.say()
+    for problem in problems:
+        terminal.say(("problem: ", "bold red"), problem)
+    if problems:
+        terminal.say((f"{plural(len(problems), 'problem')} to fix before a run", "bold"))
+    else:
+        terminal.say(("Every observation and operation works.", "bold green"))
+    return 128 + caught.number if caught.number else INCONCLUSIVE if problems else PASS
+
+
+class _Probe:
+    def __init__(self, run: Run, terminal: Terminal) -> None:
+        self._run, self._stage, self._recorder = run, run.stage, run.recorder
+        self._target, self._terminal = run.scenario.target, terminal
+        self._problems: list[str] = []
+
+    def execute(self) -> list[str]:
+        with self._run.guarded():
+            self._start()
+            job = self._submit(5)
+            if job:
+                self._await_state(job, "running", 5)
+            for topic in TOPICS:
+                self._observations(topic)
+            if job:
+                self._follow_to_the_end(job)
+                self._job_operations()
+                self._other_operations()
+        # The verdict is not asked for: no experiment has run.
+        doubts = [doubt for doubt in self._run.finish().doubts if "never became ready" not in doubt]
+        return list(dict.fromkeys(self._problems + doubts))
+
+    def _start(self) -> None:
+        recorder, target = self._recorder, self._target
+        self._stage.up()
+        deadline = recorder.now() + target.start_timeout
+        while not recorder.wait(_all_well, 0.2) and recorder.now() < deadline:
+            require_nodes(recorder)
+            with recorder.reading() as state:
+                polls = list(_last_polls(state))
+            # A node that says 404 is up, so what is left to wait for is an election at most.
+            if all(map(_has_spoken, polls)):
+                electing = all(poll and poll.answered for poll in polls)
+                deadline = min(deadline, recorder.now() + (_PATIENCE if electing else 2))
+        if target.ready:
+            self._stage.conditions.wait(target.ready, 0, target.ready.timeout.high)
+        with recorder.reading() as state:
+            if lacks_leader(state):
+                self._problems.append("there is not exactly one leader, so no job can be judged")
+
+    def _observations(self, topic: str) -> None:
+        for node in self._target.observed(topic):
+            with self._recorder.reading() as state:
+                entries = entries_for(state, node, topic)
+            if not entries:
+                continue
+            heard: list[Answer] = []
+            poll = Observer(self._stage.caller, node, topic).poll(entries, heard)
+            self._show(f"{topic} of {node}", "; ".join(map(request_line, entries)), heard)
+            self._block("reads as", reading_lines(poll), "green" if poll.answered else "red")
+            if not poll.answered:
+                self._problems.append(f"the {topic} of {node}: {poll.error}")
+            elif isinstance(poll, e.JobsPoll) and poll.rows:
+                mapped = {field for entry in entries for field in entry.fields}
+                if "name" in mapped and not any(row.name for row in poll.rows):
+                    self._problems.append(f"no job of {node} has a value for the field 'name'")
+
+    def _submit(self, runtime: float, *, quietly: bool = False) -> str | None:
+        with self._recorder.reading() as state:
+            node = callee(state, "submit", None, Random(0))
+        if node is None:
+            return None
+        asked = self._stage.operator.submission(node, runtime, probe=True)
+        return asked.job if self._call(asked, quietly=quietly) else None
+
+    def _call(self, asked: e.Asked, *, quietly: bool = False) -> bool:
+        operator = self._stage.operator
+        operator.last_answer = None
+        answer = operator.send(asked)
+        accepted = answer.outcome == "accepted"
+        if not (quietly and accepted):
+            call = self._target.operations[asked.operation]
+            heard: list[Answer] = list(filter(None, [operator.last_answer]))
+            self._show(f"{asked.operation} at {asked.node}", request_line(call), heard)
+            said = f"{answer.outcome}  id={answer.job_id}" if answer.job_id else answer.outcome
+            self._block("reads as", [said], "green" if accepted else "red")
+        if not accepted:
+            self._problems.append(f"{asked.operation} at {asked.node}: {answer.error}")
+        return accepted
+
+    def _await_state(self, key: str, wanted: str | None, timeout: float) -> None:
+        def reached(state: State) -> bool:
+            row = state.jobs.last_row(key)
+            return row is not None and (
+                wanted is None or row.state in (wanted, e.UNKNOWN, *e.FINAL)
+            )
+
+        self._stage.polling.hurry()
+        self._recorder.wait(reached, timeout)
+
+    def _follow_to_the_end(self, key: str) -> None:
+        recorder = self._recorder
+        with recorder.reading() as state:
+            job = state.jobs.live.get(key)
+            readable = job is None or state.truth_at(job) > 0
+        if not readable:
+            return
+        began = recorder.now()
+        recorder.wait(
+            lambda state: (
+                state.finished or (_is_unmapped(state, key) and recorder.now() > began + 7)
+            ),
+            5 + 2 * _PATIENCE,
+        )
+        with recorder.reading() as state:
+            life = [f"{at:.1f}s  {who}: {what}" for at, who, what in (job.trail if job else ())]
+            succeeded = state.finished["succeeded"]
+        self._show("the life of that job", "", [])
+        self._block("", life, "")
+        if not succeeded:
+            self._problems.append("the submitted job was never seen to succeed")
+
+    def _job_operations(self) -> None:
+        wanted = [name for name in _JOB_OPERATIONS if name in self._target.operations]
+        key = self._submit(30, quietly=True) if wanted else None
+        for operation in wanted if key else ():
+            assert key
+            self._await_state(key, None, 5)
+            with self._recorder.reading() as state:
+                node, row = callee(state, operation, key, Random(0)), state.jobs.last_row(key)
+            if node is None or row is None or row.state not in self._target.applies_to(operation):
+                self._show(
+                    operation, f"not tried, as the job is {row.state if row else 'not listed'}", []
+                )
+            elif self._call(self._stage.operator.request(operation, node, key)):
+                self._await_change(key, row)
+
+    def _await_change(self, key: str, row: e.Row) -> None:
+        self._stage.polling.hurry()
+        self._recorder.wait(lambda state: state.jobs.last_row(key) != row, 5)
+
+    def _other_operations(self) -> None:
+        operations = self._target.operations
+        names = [name for name in operations if name not in ("submit", *_JOB_OPERATIONS)]
+        for name in sorted(names, key=lambda name: bool(operations[name].stops)):
+            key = self._submit(5, quietly=True) if "${job." in str(operations[name]) else None
+            with self._recorder.reading() as state:
+                node = callee(state, name, key, Random(0))
+            if node:
+                self._call(self._stage.operator.request(name, node, key))
+
+    def _show(self, title: str, request: str, heard: Iterable[Answer]) -> None:
+        self._terminal.say("\n", (title, "bold"), (f"  {shorten(request)}".rstrip(), "dim"))
+        for answer in heard:
+            self._block("answer", raw_lines(answer), "")
+
+    def _block(self, label: str, lines: Iterable[str], style: str) -> None:
+        for number, line in enumerate(lines):
+            safe = shorten(self._run.secrets.hide(line))
+            self._terminal.say((f"  {label * (not number):<9}| ", "dim"), (safe, style))
+
+
+def _last_polls(state: State) -> Iterator[e.Poll | None]:
+    yield from (None for node in state.nodes.values() if not node.up)
+    yield from (state.nodes[node].last.get(topic) for node, topic in due_reads(state))
+
+
+def _all_well(state: State) -> bool:
+    return all(poll and poll.answered for poll in _last_polls(state)) and not lacks_leader(state)
+
+
+def _has_spoken(poll: e.Poll | None) -> bool:
+    return poll is not None and (poll.outcome != "failed" or poll.error.startswith("HTTP 4"))
+
+
+def _is_unmapped(state: State, key: str) -> bool:
+    row = state.jobs.last_row(key)
+    return row is not None and row.state == e.UNKNOWN

@@ -1,0 +1,92 @@
+"""The clusters that a test drives from Python."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pytest
+
+from chaos.cluster.base import ClusterError
+from chaos.cluster.choose import choose_runtime
+from chaos.pytest_plugin.runs import Runs, settings
+from chaos.run.driver import Cluster, Driver, Inconclusive
+from chaos.spec.bind import build
+from chaos.spec.experiment import Experiment
+from chaos.spec.load import VERSION, find_target, with_target
+from chaos.spec.problems import BadInput
+from chaos.spec.steps import Fault
+
+_KEYS = ("params", "workload", "checks", "waivers", "expect")
+
+
+class Clusters(Runs):
+    def __init__(self, test: pytest.Item) -> None:
+        super().__init__(test.config)
+        self._test = test
+        self._drivers: list[Driver] = []
+        self._handlers: dict[signal.Signals, Any] = {}
+
+    def __enter__(self) -> "Clusters":
+        # These would end pytest with no teardown, and leave the cluster behind.
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            in_main = threading.current_thread() is threading.main_thread()
+            if in_main and signal.getsignal(number) is signal.SIG_DFL:
+                self._handlers[number] = signal.signal(number, signal.default_int_handler)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for driver in self._drivers:
+            driver.run.recorder.broke("the test was interrupted")
+        self._end_all()
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+
+    def start(
+        self, target: str | os.PathLike[str], *, faults: list[Any] | None = None, **keys: Any
+    ) -> Cluster:
+        __tracebackhide__ = True
+        if unknown := keys.keys() - _KEYS or isinstance(keys.get("waivers"), str):
+            raise TypeError(
+                f"chaos_cluster takes faults, {', '.join(_KEYS)} as data; got {unknown}"
+            )
+        test, name = self._test, os.fspath(target)
+        experiment = build(
+            Experiment, {"version": VERSION, "name": test.name, "target": name} | keys
+        )
+        scenario = with_target(
+            experiment, find_target(name, test.path.parent), settings(test.config)
+        )
+        announced, runtime = (
+            build(list[Fault], faults or []),
+            choose_runtime(scenario, self.runtime)[0],
+        )
+        self._drivers.append(
+            driver := Driver(scenario, announced, runtime, self.seed, self.results)
+        )
+        return driver.begin()
+
+    @contextmanager
+    def concluding(self) -> Iterator[None]:
+        __tracebackhide__ = True
+        try:
+            yield
+        except Inconclusive:
+            self._end_all()
+            self.conclude()
+            raise self.error(self.told()) from None
+        except (BadInput, ClusterError) as error:
+            raise self.error(str(error)) from None
+        except (Exception, pytest.fail.Exception):
+            # The test's own failure comes first, and what the checks saw may explain it.
+            self._end_all()
+            print(self.told())
+            raise
+        self._end_all()
+        self.conclude()
+
+    def _end_all(self) -> None:
+        while self._drivers:
+            self.ended.append(self._drivers.pop().end())

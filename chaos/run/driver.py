@@ -1,0 +1,192 @@
+"""Driving a cluster from Python, with the steps, checks and clean-up of an experiment."""
+
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from chaos.cluster.base import ClusterError
+from chaos.cluster.needs import Needs
+from chaos.history.journal import Stopped
+from chaos.history.result import Result
+from chaos.history.snapshot import snapshot
+from chaos.plan.planner import make_plan
+from chaos.plan.timeline import unrolled
+from chaos.run.run import Run
+from chaos.run.settle import settle_fully
+from chaos.run.steps import StepFailed, Stepper
+from chaos.spec import steps as s
+from chaos.spec.bind import build
+from chaos.spec.dump import to_data
+from chaos.spec.lint_steps import StepLinter
+from chaos.spec.problems import BadInput, Problems
+from chaos.spec.scenario import Scenario
+from chaos.spec.units import Duration
+
+_Nodes = str | list[str] | dict[str, str]
+_PAUSE = 0.05
+"""Time that passes in Python between two steps is stored as a `sleep` if it is longer than this."""
+
+
+class Inconclusive(Exception):
+    """The run cannot go on, so it can show nothing."""
+
+
+class Cluster:
+    """A running cluster. Each method is the step of that name, and takes the step's keys.
+
+    Write `for_`, `from_` and `as_` for the keys that are Python's own words.
+    """
+
+    def __init__(self, driver: "Driver") -> None:
+        self._driver = driver
+
+    def partition(self, nodes: _Nodes, **keys: Any) -> list[str]:
+        return self._driver.step("partition", nodes=nodes, **keys)
+
+    def latency(self, nodes: _Nodes, **keys: Any) -> list[str]:
+        return self._driver.step("latency", nodes=nodes, **keys)
+
+    def bandwidth(self, nodes: _Nodes, **keys: Any) -> list[str]:
+        return self._driver.step("bandwidth", nodes=nodes, **keys)
+
+    def kill(self, nodes: _Nodes, **keys: Any) -> list[str]:
+        return self._driver.step("kill", nodes=nodes, **keys)
+
+    def stop(self, nodes: _Nodes, **keys: Any) -> list[str]:
+        return self._driver.step("stop", nodes=nodes, **keys)
+
+    def restart(self, nodes: _Nodes, **keys: Any) -> list[str]:
+        return self._driver.step("restart", nodes=nodes, **keys)
+
+    def pause(self, nodes: _Nodes, **keys: Any) -> list[str]:
+        return self._driver.step("pause", nodes=nodes, **keys)
+
+    def signal(self, nodes: _Nodes, name: str, **keys: Any) -> list[str]:
+        return self._driver.step("signal", nodes=nodes, name=name, **keys)
+
+    def throttle(self, nodes: _Nodes, **keys: Any) -> list[str]:
+        return self._driver.step("throttle", nodes=nodes, **keys)
+
+    def disk_full(self, nodes: _Nodes, **keys: Any) -> list[str]:
+        return self._driver.step("disk-full", nodes=nodes, **keys)
+
+    def do(self, operation: str, **keys: Any) -> list[str]:
+        return self._driver.step("do", operation=operation, **keys)
+
+    def start(self, nodes: _Nodes = "all") -> None:
+        self._driver.step("start", nodes=nodes)
+
+    def resume(self, nodes: _Nodes = "all") -> None:
+        self._driver.step("resume", nodes=nodes)
+
+    def heal(self, nodes: _Nodes = "all") -> None:
+        self._driver.step("heal", nodes=nodes)
+
+    def submit(self, **keys: Any) -> None:
+        self._driver.step("submit", **keys)
+
+    def wait(self, **keys: Any) -> None:
+        self._driver.step("wait", **keys)
+
+    def sleep(self, duration: str | float) -> None:
+        self._driver.step("sleep", for_=duration)
+
+    def settle(self) -> None:
+        self._driver.step("settle")
+
+    def state(self) -> dict[str, Any]:
+        """The `leader`, `jobs`, `workers` and `metrics` as last read: what a rule sees."""
+        with self._driver.run.recorder.reading() as state:
+            return snapshot(state)
+
+
+class Driver:
+    def __init__(
+        self,
+        scenario: Scenario,
+        announced: list[s.Fault],
+        runtime: str,
+        seed: int,
+        results: Path,
+    ) -> None:
+        """`announced` are the faults for which a cluster must be set up before it starts."""
+        self._problems = Problems()
+        self._linter = StepLinter(scenario.target, self._problems)
+        self._needs = Needs.of(announced, scenario.target)
+        if self._needs.proxy:
+            self._needs.faults.append(s.Latency(nodes="all", delay=Duration.of(1)))
+        self.run = Run(scenario, make_plan(scenario, seed), runtime, results, needs=self._needs)
+        self._stepper = Stepper(self.run.stage)
+        self._steps: list[s.Step] = []
+        self._seen = Counter[str]()
+        self._idle_since = 0.0
+
+    def begin(self) -> Cluster:
+        with self.run.guarded():
+            self.run.bring_up()
+            self._stepper = Stepper(self.run.stage)
+            self.run.stage.workload.resume()
+        self._pause_here()
+        return Cluster(self)
+
+    def step(self, kind: str, **keys: Any) -> list[str]:
+        """Returns the nodes that a fault hit."""
+        step = build(s.Step, {kind: {key.rstrip("_"): value for key, value in keys.items()}})
+        self._check(step)
+        run, faults = self.run, self.run.recorder.judge.tally.faults
+        if (idle := run.recorder.now() - self._idle_since) > _PAUSE:
+            self._steps.append(s.Sleep(Duration.of(idle)))
+        planned, known = unrolled([step], run.plan.seed, self._seen), len(faults)
+        self._steps += planned
+        try:
+            self._stepper.run(planned)
+        except StepFailed as error:
+            raise Inconclusive(str(error)) from None
+        except Stopped:
+            pass
+        except ClusterError as error:
+            run.recorder.broke(str(error))
+        self._pause_here()
+        return [node for fault in list(faults.values())[known:] for node in fault.nodes]
+
+    def _pause_here(self) -> None:
+        self._idle_since = self.run.recorder.now()
+        if self.run.recorder.stopping.is_set():
+            raise Inconclusive("the run has stopped")
+
+    def _check(self, step: s.Step) -> None:
+        self._problems.clear()
+        self._linter.step(step)
+        self._problems.raise_errors()
+        known, on_compose = self._needs, self.run.runtime == "compose"
+        if isinstance(step, s.Throttle | s.DiskFull) and not on_compose:
+            raise BadInput.saying(f"the local runtime cannot make {step.KIND}")
+        paths = [fault.path for fault in known.faults if isinstance(fault, s.DiskFull)]
+        no_proxy = on_compose and Needs.of([step], self.run.scenario.target).proxy > known.proxy
+        if no_proxy or (isinstance(step, s.DiskFull) and step.path not in paths):
+            raise BadInput.saying(
+                f"this {step.KIND} must be prepared before the cluster starts; "
+                f"announce it with faults=[{to_data(step)}]"
+            )
+
+    def end(self) -> Result:
+        """Settles and tears down. The steps taken are stored as the run's plan."""
+        run = self.run
+        try:
+            with run.guarded():
+                run.recorder.go_on()
+                settle_fully(run.stage)
+                run.stage.watchdog.check()
+        except KeyboardInterrupt:
+            run.recorder.broke("the run was interrupted")
+            raise
+        finally:
+            with suppress(OSError):
+                run.folder.describe(
+                    run.scenario.changed(steps=self._steps), replace(run.plan, steps=self._steps)
+                )
+            result = run.finish()
+        return result
