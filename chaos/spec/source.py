@@ -92,6 +92,8 @@ def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> BadInput:
     message = f"not valid YAML: {error.problem}"
     if re.match(r"[ -]*\t", text):
         message = "this line is indented with a tab; YAML needs spaces"
+    elif text.startswith("```"):
+        message = "this is a Markdown code fence, not YAML; remove the lines with ```"
     elif re.search(r"[\[{][^\"']*\$\{", text):
         message += '; inside [...] or {...}, quote a placeholder: "${...}"'
     elif "nesting depth" in message:  # libyaml reads ahead, and may reach its own limit first.

@@ -75,6 +75,7 @@ def test_own_key_beats_a_merge_and_the_first_merge_the_second(files):
         (CLEAN.replace("café", "*cafe"), "2:7: error: no anchor &cafe"),
         (CLEAN.replace("café", "&a [*a]"), "2:11: error: no anchor &a"),
         (CLEAN.replace("café", "!!python/name:os.system x"), "2:7: error: YAML reads a leading !"),
+        (f"```yaml\n{CLEAN}```", "1:1: error: this is a Markdown code fence"),
         (CLEAN + "---\n" + CLEAN, "8:1: error: a second YAML document"),
         (CLEAN.replace("8s}", "8s", 1), "6:10: error: not valid YAML"),
     ],
