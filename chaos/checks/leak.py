@@ -12,6 +12,8 @@ from chaos.history.state import State
 
 DUMPS = 3
 """A quiet point takes each group's least count over at least this many dumps."""
+_LEAP = 10
+"""A pool may grow once, but not by this factor: many leaks between two settles are one rise."""
 
 
 class _Point(msgspec.Struct):
@@ -107,7 +109,7 @@ class Leak(Invariant):
                 continue
             parked = point.parked[group]
             novel = [frame for frame in parked if frame and (group, frame) not in series.frames]
-            if novel or len(counts) > 1:
+            if novel or len(counts) > 1 or count >= _LEAP * max(counts[-1], 1):
                 before = series.parked.get(group, {})
                 gains = {frame: parked[frame] - before.get(frame, 0) for frame in novel or parked}
                 frame = max(sorted(gains), key=gains.__getitem__, default="")

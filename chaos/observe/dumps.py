@@ -26,6 +26,8 @@ _GO_LIBRARY = re.compile(
     r"(runtime|internal|sync|time|syscall|os|io|bufio|net|context|crypto|reflect)[./]"
 )
 _GO_OUR_POLL = re.compile(r"runtime/pprof\.write(Goroutine|RuntimeProfile)|^runtime\.Stack\(", re.M)
+_GO_SHADOW = re.compile(r"net/http\.\(\*connReader\)\.(startB|b)ackgroundRead")
+"""One runs beside each HTTP handler, our poll's too. A leaked handler shows by itself."""
 
 
 def read_go(text: str) -> list[Task]:
@@ -41,7 +43,14 @@ def read_go(text: str) -> list[Task]:
         tasks = [_goroutine(block) for block in blocks if _GO_HEADER.match(block)]
     if not tasks:
         raise Unreadable(f"this is not a goroutine dump: {text[:2000]}")
-    return [task for task in tasks if not _GO_OUR_POLL.search(task.stack)]
+    return [task for task in tasks if _counts(task)]
+
+
+def _counts(task: Task) -> bool:
+    """A profile shows no stack for a goroutine that has yet to start."""
+    return bool(task.stack) and not (
+        _GO_OUR_POLL.search(task.stack) or _GO_SHADOW.search(task.group)
+    )
 
 
 def _goroutine(block: str) -> Task:
@@ -74,7 +83,9 @@ def _go_task(functions: list[str], creator: str, stack: str) -> Task:
 
 def _short(function: str) -> str:
     """Without the module's path, which changes with its major version."""
-    return function if _GO_LIBRARY.match(function) else function.rpartition("/")[2]
+    if _GO_LIBRARY.match(function):
+        return function
+    return re.sub(r"/v\d+\.", ".", function).rpartition("/")[2]
 
 
 _PY_HEADER = re.compile(

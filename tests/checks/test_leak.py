@@ -22,6 +22,11 @@ def test_pool_may_grow_once_or_go_up_and_down():
         assert (history.passes, history.status("leak")) == (True, "pass")
 
 
+def test_group_that_rises_tenfold_at_once_leaks():
+    assert points(pool(get=2), pool(get=19)).passes
+    assert points(pool(get=2), pool(get=20)).subjects("leak") == ["tasks pool"]
+
+
 def test_one_extra_task_parked_somewhere_new_leaks():
     assert points(pool(get=2), pool(get=2, notify=1)).signatures == [
         "leak on scheduler: pool, parked in notify"
