@@ -10,9 +10,10 @@ x-agent: &agent
   init: true
 
 services:
-  server1: {<<: *agent, hostname: server1, command: [server]}
-  server2: {<<: *agent, hostname: server2, command: [server]}
-  server3: {<<: *agent, hostname: server3, command: [server]}
+  # Each joins only the others: a server that reaches itself first stops trying, and stays alone.
+  server1: {<<: *agent, hostname: server1, command: [server, -retry-join=server2, -retry-join=server3]}
+  server2: {<<: *agent, hostname: server2, command: [server, -retry-join=server1, -retry-join=server3]}
+  server3: {<<: *agent, hostname: server3, command: [server, -retry-join=server1, -retry-join=server2]}
   client1: {<<: *agent, hostname: client1, command: [client]}
   client2: {<<: *agent, hostname: client2, command: [client]}
 

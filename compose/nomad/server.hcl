@@ -3,7 +3,6 @@ server {
   bootstrap_expect = 3
 
   server_join {
-    retry_join     = ["server1", "server2", "server3"]
     retry_interval = "1s"
   }
 
