@@ -1,6 +1,7 @@
 """What a runtime offers: nodes, the links between them, and ways to ask a node something."""
 
 import os
+import shlex
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -13,7 +14,6 @@ from chaos.spec.placeholders import fill
 from chaos.spec.scenario import Scenario
 
 MAX_ANSWER = 128 << 20
-LEDGER_SCRIPT = Path(__file__).with_name("ledger-job.sh")
 
 Pair = tuple[str, str]
 """The connections that the first node opens to the second."""
@@ -165,3 +165,9 @@ class Cluster(ABC):
 
 def _from_environment(name: str) -> str:
     return os.environ[name[4:]] if name.startswith("env.") else f"${{{name}}}"
+
+
+def ledger_script(folder: str) -> str:
+    """The script names its folder, because some schedulers run a copy of it from their spool."""
+    text = Path(__file__).with_name("ledger-job.sh").read_text()
+    return text.replace("${0%/*}", shlex.quote(folder))

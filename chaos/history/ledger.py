@@ -24,8 +24,10 @@ class Ledger:
     def __init__(self) -> None:
         self.executions: dict[str, list[Execution]] = {}
         self.read_at = float("-inf")
+        self.written = False
 
     def add(self, job: str, entry: Entry, now: float) -> None:
+        self.written = True
         runs = self.executions.setdefault(job, [])
         run = next((each for each in runs if each.mark == entry.mark), None)
         if run is None:

@@ -59,6 +59,9 @@ def _no_job_yet(state: State, since: float) -> Iterator[str]:
             yield f"no job has succeeded: {job.title} is {shown}"
         else:
             yield "no job has succeeded"
+    elif state.target.has_ledger and not state.ledger.written:
+        # With an empty ledger, a double run would go unseen.
+        yield "a job has succeeded, but the ledger shows no run of it"
 
 
 def _said(answer: Answered) -> str:

@@ -155,7 +155,7 @@ class ComposeCluster(base.Cluster):
         toxics = any(isinstance(fault, Latency | Bandwidth) for fault in self.needs.faults)
         self._network = Network(sidecars, proxied=self.needs.proxy, toxics=toxics)
         if self.target.ledger:
-            script = shlex.quote(base.LEDGER_SCRIPT.read_text())
+            script = shlex.quote(base.ledger_script(LEDGER_FOLDER))
             self._gateway_shell.script(
                 f"cd {LEDGER_FOLDER} && printf %s {script} >job"
                 " && : >ledger && chmod 755 . job && chmod 666 ledger"

@@ -54,7 +54,8 @@ class LocalCluster(base.Cluster):
         self._ledger = self._folder / "ledger"
         self._ledger.mkdir(parents=True)
         (self._ledger / "ledger").touch()
-        Path(shutil.copy(base.LEDGER_SCRIPT, self._ledger / "job")).chmod(0o755)
+        (self._ledger / "job").write_text(base.ledger_script(str(self._ledger)))
+        (self._ledger / "job").chmod(0o755)
         for name, node in self.target.nodes.items():
             folders = {"shared": self._folder / "shared", "node": self._folder / "nodes" / name}
             for folder in folders.values():
