@@ -6,3 +6,4 @@ steps:
   - wait: {job: long, state: running}
   - stop: leader
   - wait: {leader: changed}
+waivers: ../../targets/slurm/waivers.yaml

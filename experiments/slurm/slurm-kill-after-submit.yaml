@@ -4,6 +4,8 @@ tags: [known-bug]
 target: slurm
 workload: {rate: 0/s}
 steps:
+  # Slurm saves at most once in 5 s. After a rest it saves the first job at once, and no other.
+  - sleep: 10s
   - repeat:
       times: 4
       steps:
@@ -11,4 +13,6 @@ steps:
         - submit: {runtime: 5s}
   - kill: leader
   - wait: {leader: changed}
-expect: {fail: [lost-job], may_fail: [id-reuse, double-run]}
+waivers: ../../targets/slurm/waivers.yaml
+# The backup may launch the saved job a second time, and holds it if its node refuses.
+expect: {fail: [lost-job], may_fail: [id-reuse, double-run, progress]}
