@@ -22,6 +22,9 @@ waivers:
   - check: leak
     match: "*StartServiceWithPublisher*"
     reason: The event system stops only once; yunikorn-repeated-restart shows it.
-  - check: vanished-task
-    match: "*EventPublisher*"
-    reason: The event publisher cannot be restarted; yunikorn-quiet-restart shows it.
+checks:
+  # Without the event publisher, which any restart loses (yunikorn-quiet-restart). A waiver would
+  # not do: a task that stays missing has the cluster rebuilt every round, which hides slow leaks.
+  vanished-task:
+    need:
+      leader: ["*internalSchedule*", "*(*Scheduler).handleRMEvent*", "*(*RMProxy).handleRMEvents*"]

@@ -17,11 +17,11 @@ workload: {rate: 2/s, runtime: 1s..4s, ops: {cancel: 5%}}
 observe:
   leader: core
   jobs:
-    # Active ones first, or an application that completes between the two reads would be in neither.
+    # An evicted job is submitted again under its id, so the active list comes last and wins.
     - &applications
-      http: {port: rest, path: /ws/v1/partition/default/applications/active}
-      items: "[?queueName == 'root.jobs']"
-      fields: {id: applicationID, name: applicationID, state: applicationState}
+      http: {port: rest, path: /ws/v1/partition/default/applications/completed}
+      items: sort_by([?queueName == 'root.jobs'], &submissionTime)
+      fields: {id: applicationID, name: applicationID, attempt: submissionTime, state: applicationState}
       states:
         New: pending
         Accepted: pending
@@ -33,7 +33,7 @@ observe:
         Failed: failed
       forgets: true                   # a removed application is in no list, and a restart empties both
     - <<: *applications
-      http: {port: rest, path: /ws/v1/partition/default/applications/completed}
+      http: {port: rest, path: /ws/v1/partition/default/applications/active}
   workers:
     http: {port: rest, path: /ws/v1/partition/default/nodes}
     fields:

@@ -181,7 +181,7 @@ func (m *manager) finish(j *job) {
 	}
 }
 
-// evicted asks again for a job whose allocation the core took away.
+// evicted submits again a job whose allocation the core took away.
 func (m *manager) evicted(from *core, name, key string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -189,7 +189,8 @@ func (m *manager) evicted(from *core, name, key string) {
 		log.Printf("%s was evicted", name)
 		j.kill()
 		j.evictions++
-		from.release(name, key) // the core keeps the ask of an allocation that it removed
-		from.ask(name, j.key(), "")
+		// The application is idle now, and may complete before the core gets to a new ask.
+		from.removeApplication(name)
+		m.announce(j)
 	}
 }
