@@ -1,6 +1,7 @@
 server {
   enabled          = true
   bootstrap_expect = 3
+  num_schedulers   = 2 # the default is one per core, which would move the target's leak limits
 
   server_join {
     retry_interval = "1s"

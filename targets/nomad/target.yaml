@@ -26,9 +26,10 @@ observe:
     - nodes: servers                  # a job may have no allocation yet, or be stopped before one
       http: {port: http, path: "/v1/jobs?stale"}
       items: "[?Status == 'pending' || Stop]"
-      fields: {id: ID, name: ID, attempt: JobModifyIndex, retries: "`0`", state: Status}
+      fields: {id: ID, name: ID, attempt: JobModifyIndex, state: Status}
       states: {pending: pending, running: cancelled, dead: cancelled}
-    - nodes: servers                  # each allocation is an attempt
+    - &allocations                    # each allocation is an attempt
+      nodes: servers
       http: {port: http, path: "/v1/allocations?stale&task_states=false"}
       items: sort_by(@, &CreateIndex)
       fields:
@@ -50,6 +51,10 @@ observe:
         failed: failed
         stopped: cancelled
         lost: lost
+    # A new leader's own copy may still be behind what its predecessor showed.
+    - <<: *allocations
+      nodes: leader
+      http: {port: http, path: "/v1/allocations?task_states=false"}
   workers:
     nodes: leader
     http: {port: http, path: "/v1/nodes?stale"}
@@ -90,3 +95,22 @@ operations:
                   Resources: {CPU: 100, MemoryMB: 100}
                   LogConfig: {Disabled: true, MaxFiles: 1, MaxFileSizeMB: 1}
   cancel: {nodes: leader, http: {port: http, method: DELETE, path: "/v1/job/${job.id}"}}
+
+checks:
+  leak:
+    allow:                            # pools that fill on demand, each up to what five nodes can need
+      "raft.(*NetworkTransport).handleConn *":
+        at_most: 8
+        reason: Each other server pools three Raft connections, and has one more for its pipeline.
+      "nomad.(*rpcHandler).handleConn *":
+        at_most: 5
+        reason: One RPC connection from each node, itself included.
+      "yamux.(*Session).* created by yamux.newSession":
+        at_most: 8
+        reason: One session from each node, and one to each server.
+      "client.(*Client).listenConn *":
+        at_most: 3
+        reason: A client keeps its connection to each server that it has used.
+      "nomad.(*EvalBroker).waitForSchedulers.func1 *":
+        at_most: 30
+        reason: Six workers each wait for five kinds of evaluation.
