@@ -25,4 +25,7 @@ class LostJob(JobInvariant):
         summary = f"{job.title} was acknowledged, but {authority_says(state, job)}; {last}"
         reason = "an acknowledged job is gone"
         seen = seen if seen > ticket.answered_at else NEVER
-        yield Symptom(state.authority(job), job.subject, reason, summary, seen, job)
+        # A job is lost once, however many leaders go on to lack it.
+        blamed = [each.node for each in self.watch.open.get(job.key, ()) if each.reported]
+        node = blamed[0] if blamed else state.authority(job)
+        yield Symptom(node, job.subject, reason, summary, seen, job)

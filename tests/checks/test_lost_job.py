@@ -26,6 +26,12 @@ def test_acknowledged_job_that_the_new_leader_lacks_is_lost():
     assert history.findings[0].summary.endswith("backup does not list it; it was last seen running")
 
 
+def test_lost_job_is_counted_once_over_several_leaders():
+    takeover = at(9, kill("controller"), leads("backup"), backup={})
+    history = story(RUNNING, GONE, polls(until=8), takeover, polls(until=20))
+    assert [finding.count for finding in history.findings] == [1]
+
+
 def test_acknowledged_job_that_is_never_listed_is_lost():
     assert story(at(0, submit("j1")), polls(until=7)).subjects("lost-job") == ["job j1"]
 
