@@ -3,8 +3,11 @@ description: A hold must reach the job's own schedd. With route=machine our clie
 target: htcondor
 workload: {rate: 0/s}
 steps:
-  - submit: {nodes: schedd-a, runtime: 15s, as: on-a}
-  - submit: {nodes: schedd-b, runtime: 15s, as: on-b}
-  - wait: {state: running, at_least: 2}
-  - do: {operation: hold, job: on-a}
-  - do: {operation: hold, job: on-b}
+  # Each schedd numbers its own jobs, so one of the bystanders has the number of the job we hold.
+  - submit: {nodes: schedd-a, count: 3, runtime: 20s, as: bystanders}
+  - submit: {nodes: schedd-b, runtime: 1s}
+  - submit: {nodes: schedd-b, runtime: 10s, as: meant}
+  - wait: {job: meant, state: running}
+  - do: {operation: hold, job: meant}
+  # A release during the eviction is the subject of htcondor-release-while-evicting.
+  - wait: {log: 'Shadow pid \d+ for job \S+ exited with status 102', nodes: schedds}

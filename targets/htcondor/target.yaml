@@ -12,7 +12,7 @@ nodes:
 tolerates: {down: {schedds: 1}}
 ledger: true
 ready: {worker: up, at_least: 1, timeout: 60s}
-workload: {rate: 1/s, runtime: 2s..6s, ops: {cancel: 5%, hold: 5%, fail: 5%}}
+workload: {rate: 0.5/s, runtime: 2s..6s, ops: {cancel: 5%, hold: 5%, fail: 5%}}
 
 # Each daemon is asked itself: `condor_q -global` exits 0 without the jobs of a dead schedd.
 # A job's id is its GlobalJobId less the time, because every schedd has a job 1.0.
@@ -21,6 +21,7 @@ observe:
   jobs:
     - &queue
       nodes: schedds
+      every: 2s
       exec: [condor_q, -allusers, -autoformat, GlobalJobId, JobBatchName, JobStatus, ExitCode, RemoteHost]
       lines: '(?P<id>[^#]+#[\d.]+)#\d+ (?P<name>\S+) (?P<state>\d+) (?P<exit>\S+) (?:undefined|\S+@(?P<node>\S+))'
       fields:
@@ -37,26 +38,39 @@ observe:
     - <<: *queue
       exec: [condor_history, -limit, 200, -autoformat, GlobalJobId, JobBatchName, JobStatus, ExitCode, RemoteHost]
     - nodes: startd
+      every: 2s
       exec: [condor_status, -direct, "localhost:9618", -constraint, 'Activity == "Busy"',
              -autoformat, GlobalJobId, JobBatchName, Activity, Machine]
       lines: '(?P<id>[^#]+#[\d.]+)#\d+ (?P<name>\S+) (?P<state>\w+) (?P<node>\S+)'
       states: {Busy: running}
   workers:
     nodes: startd
+    every: 2s
     exec: [condor_status, -direct, "localhost:9618", -constraint, PartitionableSlot,
            -autoformat, Machine, State, int(TotalSlotCpus - Cpus)]
     lines: '(?P<name>\S+) (?P<state>\w+) (?P<allocated>\d+)'
     states: {Unclaimed: up, Matched: up, Claimed: up, Owner: drained, Drained: drained}
 
+# Each operation starts several programs, which is slow on a busy machine.
 operations:
   submit:
     nodes: {any: schedds}
     user: chaos
     exec: [submit-job, "${job.name}", "${ledger.job}", "${job.name}", "${job.runtime}", "${job.exit}"]
     lines: '(?P<id>\S+)'
-  cancel: {nodes: owner, user: chaos, exec: [job-op, rm, "${params.route}", "${job.id}"]}
-  hold: {nodes: owner, user: chaos, exec: [job-op, hold, "${params.route}", "${job.id}"]}
-  release: {nodes: owner, user: chaos, exec: [job-op, release, "${params.route}", "${job.id}"]}
+    timeout: 15s
+  cancel: &on-a-job
+    nodes: owner
+    user: chaos
+    exec: [job-op, rm, "${params.route}", "${job.id}"]
+    timeout: 15s
+  hold:
+    <<: *on-a-job
+    exec: [job-op, hold, "${params.route}", "${job.id}"]
+    applies_to: [pending, running]
+  release:
+    <<: *on-a-job
+    exec: [job-op, release, "${params.route}", "${job.id}"]
 
 checks:
   # A lost peer takes 11 s to notice, and a job's lease runs 20 s more.
