@@ -17,7 +17,7 @@ workload: {rate: 2/s, runtime: 1s..4s, ops: {cancel: 5%}}
 observe:
   leader: core
   jobs:
-    # An evicted job is submitted again under its id, so the active list comes last and wins.
+    # An evicted job may be submitted again under its id, so the active list comes last and wins.
     - &applications
       http: {port: rest, path: /ws/v1/partition/default/applications/completed}
       items: sort_by([?queueName == 'root.jobs'], &submissionTime)
@@ -58,6 +58,7 @@ operations:
   submit-placed:
     http: {port: control, method: PUT, path: "/jobs/placed?worker=worker1", json: {command: [sleep, "1"]}}
   replace-worker: {http: {port: control, method: POST, path: /workers/worker1/replace}}
+  reuse-ids: {http: {port: control, method: POST, path: /reuse-ids}}
   churn:
     http: {port: control, method: POST, path: "/churn?rate=${params.churn_rate}&for=${params.churn_for}"}
   slow-callback: {http: {port: control, method: POST, path: "/callback/delay?by=${params.callback}"}}

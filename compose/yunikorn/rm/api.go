@@ -58,6 +58,11 @@ func controlAPI(m *manager) http.Handler {
 		})
 		return nil
 	})
+	route("POST /reuse-ids", func(*http.Request) error {
+		// The answer must get out before the core can panic.
+		time.AfterFunc(200*time.Millisecond, func() { m.withCore(func(c *core) { c.reuseIDs(500) }) })
+		return nil
+	})
 	route("POST /restart", func(*http.Request) error {
 		m.restartCore()
 		return nil

@@ -30,3 +30,16 @@ func (c *core) churn(perSecond int, length time.Duration) {
 		}
 	}
 }
+
+// reuseIDs removes applications and at once adds others under the same ids. The core cleans up
+// after a removed one later and by id, so it may hit the new one.
+func (c *core) reuseIDs(count int) {
+	for i := range count {
+		name := fmt.Sprint(churnPrefix, "reused-", i)
+		c.addApplication(name, "root.churn")
+		c.ask(name, name+".0", "")
+		c.removeApplication(name)
+		c.addApplication(name, "root.churn")
+		c.ask(name, name+".1", "")
+	}
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"log"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -121,7 +122,10 @@ func (c *core) UpdateAllocation(response *si.AllocationResponse) error {
 		c.manager.evicted(c, release.ApplicationID, release.AllocationKey)
 	}
 	for _, rejection := range response.RejectedAllocations {
-		log.Printf("the core rejected %s: %s", rejection.AllocationKey, rejection.Reason)
+		gone := strings.HasPrefix(rejection.Reason, "failed to find application")
+		if !gone || !c.manager.resubmit(c, rejection.ApplicationID, rejection.AllocationKey) {
+			log.Printf("the core rejected %s: %s", rejection.AllocationKey, rejection.Reason)
+		}
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ type job struct {
 	Command []string `json:"command"`
 
 	evictions int
+	evicted   bool // and not submitted again since
 	worker    string
 	process   *os.Process
 }
@@ -181,7 +182,7 @@ func (m *manager) finish(j *job) {
 	}
 }
 
-// evicted submits again a job whose allocation the core took away.
+// evicted asks again for a job whose allocation the core took away.
 func (m *manager) evicted(from *core, name, key string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -189,8 +190,23 @@ func (m *manager) evicted(from *core, name, key string) {
 		log.Printf("%s was evicted", name)
 		j.kill()
 		j.evictions++
-		// The application is idle now, and may complete before the core gets to a new ask.
-		from.removeApplication(name)
-		m.announce(j)
+		j.evicted = true
+		from.release(name, key) // the core keeps the ask of an allocation that it removed
+		from.ask(name, j.key(), "")
 	}
+}
+
+// resubmit reports whether a rejected ask was that of an evicted job, whose application completed
+// while it was idle. Only now is the id safe to use again: see reuseIDs.
+func (m *manager) resubmit(from *core, name, key string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	j := m.current(from, name, key)
+	if j == nil || !j.evicted {
+		return false
+	}
+	log.Printf("%s is submitted again", name)
+	j.evicted = false
+	m.announce(j)
+	return true
 }
