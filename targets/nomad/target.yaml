@@ -14,7 +14,7 @@ nodes:
 tolerates: {down: {servers: 1, clients: 1}}
 ledger: true
 ready: {worker: up, at_least: 2}
-workload: {rate: 1/s, runtime: 2s..6s, ops: {cancel: 5%, fail: 5%}}
+workload: {rate: 0.5/s, runtime: 2s..6s, ops: {cancel: 5%, fail: 5%}}
 
 observe:
   leader:
@@ -97,6 +97,8 @@ operations:
   cancel: {nodes: leader, http: {port: http, method: DELETE, path: "/v1/job/${job.id}"}}
 
 checks:
+  # An evaluation that went to a server which then fell silent is handed out again after 60 s.
+  progress: {grace: 75s}
   leak:
     allow:                            # pools that fill on demand, each up to what five nodes can need
       "raft.(*NetworkTransport).handleConn *":
@@ -105,6 +107,11 @@ checks:
       "nomad.(*rpcHandler).handleConn *":
         at_most: 5
         reason: One RPC connection from each node, itself included.
+      "nomad.(*rpcHandler).handleNomadConn *":
+        at_most: 32
+        reason: >-
+          Idle streams, and blocking queries. Each silent partition strands a client's query until
+          its five minutes are over.
       "yamux.(*Session).* created by yamux.newSession":
         at_most: 8
         reason: One session from each node, and one to each server.

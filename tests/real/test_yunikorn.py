@@ -1,0 +1,50 @@
+"""The bundled YuniKorn experiments, on the real core."""
+
+import pytest
+
+pytestmark = pytest.mark.docker
+
+
+def known_bug(schedchaos, name, check):
+    """The one finding of an experiment that must show nothing else."""
+    ended = schedchaos.run(name, runtime="compose")
+    assert (ended.status, ended.failed_checks, ended.doubts) == (0, {check}, "")
+    (finding,) = ended.result["findings"]
+    return finding, ended.result["checks"]
+
+
+def test_healthy_load_leaks_nothing(schedchaos):
+    ended = schedchaos.run("yunikorn-smoke", runtime="compose")
+    result = ended.result
+    assert (ended.status, result["verdict"], result["findings"]) == (0, "pass", [])
+    for check in ("leak", "vanished-task", "allocation-leak", "double-run"):
+        assert result["checks"][check]["status"] == "pass"
+
+
+def test_stop_with_the_callback_held_parks_a_goroutine(schedchaos):
+    finding, _ = known_bug(schedchaos, "yunikorn-stop-leak", "leak")
+    assert finding["signature"].endswith("(*ClusterContext).notifyRMNewAllocation")
+    assert finding["evidence"]["counts"] == [1, 2]
+
+
+@pytest.mark.slow
+def test_one_quiet_restart_leaks_nothing_but_loses_the_publisher(schedchaos):
+    finding, checks = known_bug(schedchaos, "yunikorn-quiet-restart", "vanished-task")
+    assert "EventPublisher" in finding["signature"]
+    assert checks["leak"]["status"] == "pass"
+
+
+@pytest.mark.slow
+def test_later_restarts_each_leak_an_event_handler(schedchaos):
+    finding, _ = known_bug(schedchaos, "yunikorn-repeated-restart", "leak")
+    assert "StartServiceWithPublisher" in finding["signature"]
+    assert finding["evidence"]["counts"] == [1, 2, 3]
+
+
+@pytest.mark.slow
+def test_stop_of_a_busy_core_parks_a_goroutine_now_and_then(schedchaos):
+    ended = schedchaos.run("yunikorn-stop-race", "--repeat", 20, runtime="compose")
+    signatures = [each["signature"] for result in ended.results for each in result["findings"]]
+    assert ended.status == 0
+    assert signatures
+    assert all("notifyRM" in signature for signature in signatures)
