@@ -25,6 +25,8 @@ class Symptom(msgspec.Struct, gc=False):
     evidence: dict[str, Any] | None = None
     since: float | None = None
     reported: bool = False
+    strands: bool = True
+    """Its job may never finish, so a settle stops waiting for it."""
 
 
 class PartCrashed(Exception):
@@ -88,9 +90,15 @@ class Watch:
         state = self._state
         for symptom in self.symptoms() if state.calm else ():
             age = symptom.seen - max(symptom.since or 0, state.calm_since)
-            if age >= self.grace and not symptom.reported:
-                symptom.reported = True
-                yield symptom
+            if age < self.grace or symptom.reported:
+                continue
+            starved = sum(symptom.seen - age < end <= symptom.seen for end in state.overloads)
+            if self.grace and age - starved < self.grace:
+                state.unjudged[symptom.reason] = None
+                continue
+            state.unjudged.pop(symptom.reason, None)
+            symptom.reported = True
+            yield symptom
 
 
 class JobInvariant(Invariant):

@@ -1,5 +1,6 @@
 """Reasons why a run that found nothing still proves nothing."""
 
+from chaos.checks.coverage import fault_label
 from chaos.history import events as e
 from chaos.history.reads import due_reads
 from chaos.history.state import State
@@ -13,7 +14,7 @@ class Doubts:
         self._messages: dict[str, None] = {}
         self._faults: dict[int, str] = {}
         self._unproven: set[int] = set()
-        self._ended = False
+        self._ended = self._early = False
         self._accepted = False
         self._workload_asked = False
         self._round: int | None = None
@@ -40,7 +41,9 @@ class Doubts:
             case e.Stalled() if event.seconds >= LONG_STALL:
                 self.add(f"{event.why} for {event.seconds:.1f}s, up to {event.t:.1f}s")
             case e.FaultBegan():
-                self._faults[event.id] = f"{event.kind} of {', '.join(event.nodes)}"
+                self._faults[event.id] = (
+                    f"{fault_label(event.kind, event.step)} of {', '.join(event.nodes)}"
+                )
                 self._unproven.add(event.id)
             case e.FaultProven():
                 self._unproven.discard(event.id)
@@ -54,6 +57,12 @@ class Doubts:
             case e.RoundBegan():
                 self._close_round()
                 self._round, self._round_had_effect = event.number, False
+            case e.Rebuilt():
+                self._note_unjudged(state)
+            case e.Ended() if event.early:
+                self._ended = self._early = True
+                if not self._messages:
+                    self.add("the run was stopped before its end")
             case e.Ended():
                 self._ended = True
                 for fault in sorted(self._unproven):
@@ -68,8 +77,15 @@ class Doubts:
         for raw in raw_states:
             self.add(f"the raw {noun} state '{raw}' is not in the target's `states`")
 
+    def _note_unjudged(self, state: State) -> None:
+        for reason in state.unjudged:
+            self.add(f"the machine was overloaded, which may or may not explain this: {reason}")
+
     def final(self, state: State) -> list[str]:
+        self._note_unjudged(state)
         messages = list(self._messages)
+        if self._early:
+            return messages
         if not self._ended:
             messages.append("the run was cut short: its history has no end")
         if self._workload_asked and not self._accepted:

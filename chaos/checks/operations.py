@@ -73,7 +73,8 @@ class Operations(Invariant):
         unmoved = row is not None and row.state in state.target.applies_to(asked.operation)
         if answer.outcome == "refused":
             # A cluster that is still recovering may refuse, and the job may have moved on.
-            settled = state.calm and state.calm_since + self.watch.grace <= asked.t
+            recovered = state.calm_since + self.watch.grace * (not state.steady)
+            settled = state.calm and recovered <= asked.t
             unmoved = unmoved and settled and row is not None and same_attempt(before, row)
         if not (job and row and unmoved):
             del self._open[key]

@@ -87,7 +87,8 @@ class Rebuilt(Event):
 
 
 class Ended(Event):
-    pass
+    early: bool = False
+    """It was stopped before its last settle, for a reason that is on record as a doubt."""
 
 
 class Doubted(Event):
@@ -99,6 +100,13 @@ class Stalled(Event):
 
     seconds: float
     why: str
+
+
+class Overloaded(Event):
+    """For the last second, so many processes wanted the cores that any node may have been slow."""
+
+    waiting: float
+    """For each core."""
 
 
 class NodeUp(Event):
@@ -245,7 +253,7 @@ class LedgerPoll(Poll):
 
 
 AnyEvent = (
-    Began | Ready | Rebuilt | Ended | Doubted | Stalled | NodeUp | NodeDown | Logged
+    Began | Ready | Rebuilt | Ended | Doubted | Stalled | Overloaded | NodeUp | NodeDown | Logged
     | StepBegan | RoundBegan | SettleBegan | SettleEnded | QuietBegan | QuietEnded
     | FaultBegan | FaultProven | FaultEnded | FaultSkipped | Asked | Answered
     | LeaderPoll | JobsPoll | WorkersPoll | TasksPoll | MetricsPoll | UsagePoll | LedgerPoll

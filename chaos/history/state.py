@@ -26,6 +26,12 @@ class State:
         """The faults in force, each with the nodes that it still holds."""
         self.calm = False
         self.calm_since = 0.0
+        self.steady = False
+        """It has shown that it works, and nothing has disturbed it since."""
+        self.overloads: deque[float] = deque(maxlen=3600)
+        """The end of each second in which the machine was overloaded."""
+        self.unjudged: dict[str, None] = {}
+        """The reasons of symptoms that outlasted their grace only by counting those seconds."""
         self.settling_since: float | None = None
         self.quiet_since: float | None = None
 
@@ -148,6 +154,9 @@ class State:
             case e.Ready() | e.Stalled():
                 self.ready |= isinstance(event, e.Ready)
                 self._disturbed()
+                self.steady = isinstance(event, e.Ready)
+            case e.Overloaded():
+                self.overloads.append(event.t)
             case e.SettleBegan() | e.SettleEnded():
                 self.settling_since = event.t if isinstance(event, e.SettleBegan) else None
             case e.QuietBegan() | e.QuietEnded():
@@ -168,7 +177,7 @@ class State:
         for name in self._impaired.get("paused", ()):
             self.nodes[name].claims = False
         self.calm = self.ready and tolerated(self.target, self._impaired.items())
-        self.calm_since = self.now
+        self.calm_since, self.steady = self.now, False
         self._elect()
 
     def _elect(self) -> None:

@@ -41,4 +41,6 @@ class LeaderReader(Reader):
 def _leads(entry: Observation, answer: Answer) -> bool:
     if entry.when:
         return truthy(search(entry.when, document(entry, answer.body)))
-    return not (entry.lines or entry.adapter) or truthy(document(entry, answer.body))
+    if entry.lines:
+        return document(entry, answer.body) is not None
+    return not entry.adapter or truthy(document(entry, answer.body))

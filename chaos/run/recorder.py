@@ -12,6 +12,7 @@ from chaos.history.journal import Stopped
 from chaos.history.result import Finding
 from chaos.history.state import State
 from chaos.observe.secrets import Secrets
+from chaos.run.load_gauge import LoadGauge
 from chaos.run.log_feed import LogFeed
 from chaos.store.folder import RunFolder
 from chaos.store.stored import forbidden
@@ -19,7 +20,7 @@ from chaos.store.stored import forbidden
 _STALL = 1.0
 _PULSE = 0.1
 _FLUSH_EVERY = 0.5
-_ROUTINE = (e.Poll, e.Asked, e.Answered)
+_ROUTINE = (e.Poll, e.Asked, e.Answered, e.Overloaded)
 
 
 class Recorder:
@@ -59,7 +60,7 @@ class Recorder:
             for log in self._folder.logs.values():
                 log.pin()
             if self.stop_at(finding):
-                self._stop()
+                self.broke("the run was stopped at this finding, as asked")
         self._changed.notify_all()
 
     def _notice_stall(self) -> None:
@@ -69,9 +70,13 @@ class Recorder:
             self._append(e.Stalled(round(gap, 3), "the harness was starved or suspended"))
 
     def _pulse(self) -> None:
+        gauge = LoadGauge()
         while not self._closed.wait(_PULSE):
+            overload = gauge.sample()
             with self._changed:
                 self._notice_stall()
+                if overload:
+                    self._append(e.Overloaded(overload))
                 if self.now() - self._flushed_at >= _FLUSH_EVERY:
                     self.flush()
 
@@ -128,7 +133,7 @@ class Recorder:
         """Nothing is recorded after this, so the live verdict is that of the stored history."""
         with self._changed:
             self._store(self._folder.flush)
-            self.record(e.Ended())
+            self.record(e.Ended(early=self.stopping.is_set()))
             self._store(self._folder.close)
             self._storing, self._ended = False, True
         self._closed.set()

@@ -194,7 +194,10 @@ class _TargetLinter:
             for entry in target.observe.entries("jobs"):
                 job |= {*entry.fields, *re.compile(entry.lines or "").groupindex}
         elif not (
-            operation.id or "(?P<id>" in (operation.lines or "") or target.maps("jobs", "name")
+            operation.id
+            or operation.adapter
+            or "(?P<id>" in (operation.lines or "")
+            or target.maps("jobs", "name")
         ):
             self._problems.add(
                 operation.where.key_at(), "submit needs `id`, or jobs need the field `name`"

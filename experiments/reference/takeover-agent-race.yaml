@@ -11,7 +11,7 @@ steps:
       steps:
         - kill: {nodes: leader, as: old}
         - wait: {log: taking over as primary, nodes: controllers}
-        - pause: {nodes: follower, for: 2100ms}
+        - pause: {nodes: controllers, for: 2100ms}
         - settle
         - start: old
         - sleep: 1s

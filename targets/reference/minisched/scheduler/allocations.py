@@ -43,6 +43,7 @@ class Allocations:
         self._boot = os.urandom(6).hex()
         self._slots = Slots(capacity)
         self._changed = threading.Condition()
+        self._starting = threading.Lock()
         # Keyed by job, not attempt: a second run of a job cannot be held beside the first.
         self._live: dict[str, Allocation] = {}
         self._history: deque[tuple[float, dict[str, object]]] = deque()
@@ -89,15 +90,25 @@ class Allocations:
             )
 
     def start(self, allocation: Allocation) -> None:
-        order = allocation.order
-        with self._changed:
-            if self._live.get(order["id"]) is not allocation or not allocation.unstarted:
+        """Forking is slow on a busy machine, and must not hold up the reports."""
+        with self._starting:
+            if not self._is_wanted(allocation):
                 return
             try:
-                allocation.execution = Execution(order["command"])
+                execution = Execution(allocation.order["command"])
             except (OSError, ValueError) as error:
-                log.warning("cannot start job %s: %s", order["id"], error)
+                log.warning("cannot start job %s: %s", allocation.order["id"], error)
                 allocation.failed_to_start = True
+                return
+            with self._changed:
+                if self._is_wanted(allocation):
+                    allocation.execution = execution
+                    return
+            execution.kill()
+
+    def _is_wanted(self, allocation: Allocation) -> bool:
+        with self._changed:
+            return self._live.get(allocation.order["id"]) is allocation and allocation.unstarted
 
     def listing(self) -> list[dict[str, object]]:
         with self._changed:
@@ -110,6 +121,7 @@ class Allocations:
             return sum(map(len, self._slots.holders().values()))
 
     def _drop_all_but(self, wanted: set[tuple[str, int]]) -> None:
+        doomed = []
         for job_id, allocation in list(self._live.items()):
             attempt = allocation.order["attempt"]
             if (job_id, attempt) in wanted:
@@ -117,10 +129,13 @@ class Allocations:
             if bugs.on("stale-resync") and allocation.session != self._session:
                 continue  # takes the requeue for an old snapshot
             log.info("dropping attempt %d of job %s", attempt, job_id)
-            if not bugs.on("orphaned-run"):
-                allocation.kill()
+            if allocation.execution and not bugs.on("orphaned-run"):
+                allocation.execution.doom()
+                doomed.append(allocation)
             self._slots.free(allocation.order["scheduler"], job_id)
             del self._live[job_id]
+        for allocation in doomed:
+            allocation.kill()
 
     def _adopt(self, order: Order) -> None:
         allocation = self._live.get(order["id"])
@@ -138,8 +153,8 @@ class Allocations:
             self._slots.free(order["scheduler"], order["id"])
         if bugs.on("double-free") and outcome == State.FAILED:
             self._slots.free(order["scheduler"], order["id"])
-        if bugs.on("own-verdict"):
-            outcome = State.FAILED if allocation.exit_status() else State.DONE
+        if bugs.on("own-verdict") and outcome != State.CANCELLED:
+            outcome = State.DONE
         self._forget()
         self._history.append((time.monotonic(), self._row(order, outcome)))
 

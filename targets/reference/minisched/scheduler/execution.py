@@ -47,9 +47,13 @@ class Execution:
         self._process.kill()  # it may have left the group
         self._process.wait()
 
-    def _kill_group(self) -> None:
+    def doom(self) -> None:
+        """Sends the signal without waiting, so that many runs can die side by side."""
         # Until the guard is reaped, its id cannot have passed to a stranger.
         if self._guard.returncode is None:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._guard.pid, signal.SIGKILL)
-            self._guard.wait()
+
+    def _kill_group(self) -> None:
+        self.doom()
+        self._guard.wait()

@@ -1,0 +1,25 @@
+"""Notices when the machine itself starves the nodes. It reads Linux's count of runnable tasks."""
+
+import os
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from statistics import fmean
+
+_TOO_MANY = 12
+"""Runnable tasks for each core: each then runs at a twelfth of its speed."""
+_WINDOW, _EVERY = 20, 10
+
+
+class LoadGauge:
+    def __init__(self) -> None:
+        self._counts: deque[int] = deque([0] * _WINDOW, maxlen=_WINDOW)
+        self._samples = 0
+
+    def sample(self) -> float:
+        """Call ten times a second. Once a second under overload it gives the load; otherwise 0."""
+        with suppress(OSError, ValueError, IndexError):
+            self._counts.append(int(Path("/proc/loadavg").read_bytes().split()[3].split(b"/")[0]))
+        self._samples += 1
+        load = fmean(self._counts) / (os.cpu_count() or 1)
+        return round(load, 1) if load > _TOO_MANY and self._samples % _EVERY == 0 else 0

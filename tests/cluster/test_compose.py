@@ -1,0 +1,196 @@
+"""Compose files as people write them, and a runtime whose own parts fail."""
+
+import pytest
+import yaml
+
+from tests.command import docker, read_until
+from tests.systems.images import PYTHON
+from tests.systems.toys import toy
+
+pytestmark = pytest.mark.docker
+SHARED = f"x-python: &python {yaml.safe_dump(PYTHON, default_flow_style=True, width=1000)}"
+REALISTIC = """
+name: the-users-own
+services:
+  seed:
+    <<: *python
+    command: [-c, "open('/shared/seeded', 'w')"]
+    volumes: [shared:/shared]
+  database:
+    <<: *python
+    command: [/systems/echo.py, "0.0.0.0:5432", "nobody:1"]
+    networks: [back]
+    healthcheck:
+      test: [CMD, python3, -c, "import socket; socket.create_connection(('localhost', 5432))"]
+      interval: 500ms
+      retries: 60
+  server:
+    <<: *python
+    container_name: shop-server
+    hostname: head
+    command: [/systems/toy.py, "0.0.0.0:8080"]
+    restart: always
+    ports: ["127.0.0.1:18080:8080"]
+    env_file: server.env
+    environment: {PRICE: $$5, DB_PASSWORD: hunter2hunter2}
+    networks:
+      front: {ipv4_address: 172.29.77.2, aliases: [api.shop]}
+      back: {}
+    depends_on:
+      seed: {condition: service_completed_successfully}
+      database: {condition: service_healthy}
+  worker:
+    <<: *python
+    profiles: [workers]
+    command: [/systems/echo.py, "0.0.0.0:80", "172.29.77.2:8080"]
+    deploy: {replicas: 2}
+    networks: [front]
+  debugger:
+    image: never-pulled
+    profiles: [debug]
+networks:
+  front: {ipam: {config: [{subnet: 172.29.77.0/24}]}}
+  back: {internal: true}
+volumes:
+  shared: {name: the-users-data}
+"""
+LOOK_AROUND = """
+import os, socket
+assert (os.environ["PRICE"], os.environ["FROM_FILE"], os.environ["LAYER"]) == ("$5", "a b", "2")
+assert os.path.exists("/shared/seeded") and socket.gethostname() == "head"
+socket.create_connection(("database", 5432))
+assert len(socket.gethostbyname_ex("worker")[2]) == 2
+open("/proc/1/fd/1", "w").write("the password is " + os.environ["DB_PASSWORD"] + "\\n")
+"""
+REACH = """
+import socket, sys
+for name in ("server", "shop-server", "head", "api.shop", "172.29.77.2"):
+    try:
+        socket.create_connection((name, 8080), 5 if sys.argv[1] == "yes" else 0.3)
+        assert sys.argv[1] == "yes", name
+    except TimeoutError:
+        assert sys.argv[1] == "no", name
+"""
+
+
+def on_compose(schedchaos, compose, steps, operations=None, **target):
+    schedchaos.write("compose.yaml", SHARED + compose)
+    target = {"compose": "compose.yaml", "nodes": {"server": {"ports": {"api": 8080}}}} | target
+    file = toy(schedchaos, steps, target=target)
+    whole = yaml.safe_load((schedchaos.folder / "target.yaml").read_text())
+    whole["observe"]["jobs"]["nodes"] = "server"
+    whole["operations"] |= operations or {}
+    schedchaos.write("target.yaml", yaml.safe_dump(whole))
+    return file
+
+
+def test_a_compose_file_that_uses_everything(schedchaos):
+    schedchaos.write("server.env", 'FROM_FILE="a b"\n')
+    layer = "services: {server: {environment: {LAYER: '2'}, volumes: ['shared:/shared']}}"
+    steps = [
+        {"do": "look-around"},
+        {"partition": {"nodes": "worker-1", "from": "server"}},
+        {"do": {"operation": "cannot-reach", "nodes": "worker-1"}},
+        {"do": {"operation": "can-reach", "nodes": "worker-2"}},
+        "heal",
+        {"kill": {"nodes": "worker-1", "for": "1s"}},
+        {"do": {"operation": "can-reach", "nodes": "worker-1"}},
+    ]
+    scripts = {
+        "look-around": [LOOK_AROUND],
+        "can-reach": [REACH, "yes"],
+        "cannot-reach": [REACH, "no"],
+    }
+    file = on_compose(
+        schedchaos,
+        REALISTIC,
+        steps,
+        {
+            name: {"exec": ["python3", "-c", *rest], "timeout": "30s"}
+            for name, rest in scripts.items()
+        },
+        profiles=["workers"],
+        nodes={"server": {"ports": {"api": 8080}}, "worker-1": {}, "worker-2": {}},
+    )
+    target = schedchaos.folder / "target.yaml"
+    layers = f"compose: [compose.yaml, {schedchaos.write('more.yaml', layer)}]"
+    target.write_text(target.read_text().replace("compose: compose.yaml", layers))
+    ended = schedchaos.run(file, runtime="compose")
+    assert (ended.status, ended.doubts) == (0, "")
+    assert "password is [secret]" in (schedchaos.stored_runs()[0] / "logs/server.log").read_text()
+    assert "the-users-data" not in docker("volume", "ls")
+    assert schedchaos.leftovers("compose") == []
+
+
+def test_a_restart_policy_does_not_hide_a_crash(schedchaos):
+    server = "{<<: *python, restart: always, command: [/systems/toy.py, '0.0.0.0:8080']}"
+    compose = f"services: {{server: {server}}}"
+    crash = {"crash": {"exec": ["sh", "-c", "(sleep 1; kill 1) >/dev/null 2>&1 &"]}}
+    file = on_compose(schedchaos, compose, [{"do": "crash"}, {"sleep": "3s"}], crash)
+    assert "crash" in schedchaos.run(file, runtime="compose").failed_checks
+
+
+@pytest.mark.parametrize(
+    ("compose", "refusal"),
+    [
+        (
+            "services: {server: {<<: *python, network_mode: host}, other: *python}",
+            "partition cannot be made: the node 'server' has `network_mode: host`",
+        ),
+        (
+            "services: {server: *python, other: {image: x, volumes: ['v:/v']}}\n"
+            "volumes: {v: {external: true}}",
+            "the volume 'v' is external",
+        ),
+        ("services: {servr: *python, other: *python}", "did you mean 'servr'?"),
+        ("services: {server: {imaeg: x}}", "Compose cannot read this"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_anything_starts(schedchaos, compose, refusal):
+    nodes = {"server": {"ports": {"api": 8080}}, "other": {}}
+    file = on_compose(schedchaos, compose, [{"partition": "server"}], nodes=nodes)
+    ended = schedchaos.run(file, runtime="compose")
+    assert (ended.status, schedchaos.stored_runs()) == (2, [])
+    assert refusal in ended.stderr
+
+
+def test_a_node_that_cannot_start_shows_its_last_lines(schedchaos):
+    ended = schedchaos.run("smoke", "--set", "bugs=no-such-bug", runtime="compose")
+    assert ended.status == 3
+    assert "exited with status" in ended.doubts
+    assert "no-such-bug" in ended.doubts
+    assert schedchaos.leftovers("compose") == []
+
+
+@pytest.mark.parametrize(("signal", "doubt"), [("KILL", "sidecar died"), ("STOP", "hangs")])
+def test_a_toxiproxy_that_dies_or_hangs_is_a_doubt_and_no_finding(schedchaos, signal, doubt):
+    file = schedchaos.write("idle.yaml", "{version: 1, target: reference, steps: [sleep: 10m]}")
+    process = schedchaos.start("run", file, "--runtime", "compose", "--json")
+    read_until(process.stderr, "sleep: 10m")
+    (sidecar,) = (name for name in schedchaos.docker_objects() if "scheduler-sidecar" in name)
+    docker("kill", "--signal", signal, sidecar)
+    ended = schedchaos.finish(process)
+    assert (ended.status, ended.result["findings"]) == (3, [])
+    assert doubt in ended.doubts or "does not answer" in ended.doubts
+    assert schedchaos.leftovers("compose") == []
+
+
+def test_every_fault_takes_effect_and_is_undone(schedchaos):
+    text = """
+    version: 1
+    target: reference
+    steps:
+      - parallel:
+          - [latency: {nodes: scheduler, delay: 50ms, for: 2s}]
+          - [bandwidth: {nodes: leader, rate: 64KB/s, for: 1s}]
+          - [partition: {nodes: scheduler, from: follower, mode: reset, direction: out, for: 1s}]
+      - throttle: {nodes: follower, cpus: 0.2, for: 500ms}
+      - disk-full: {nodes: leader, path: /state, for: 500ms}
+      - pause: {nodes: scheduler, for: 300ms}
+      - restart: follower
+      - stop: {nodes: scheduler, for: 200ms}
+      - signal: {nodes: follower, name: TERM}
+    """
+    ended = schedchaos.run(schedchaos.write("all.yaml", text), runtime="compose")
+    assert (ended.status, len(ended.result["faults"])) == (0, 9)
+    assert all(fault["effective"] and fault["until"] for fault in ended.result["faults"])

@@ -1,0 +1,222 @@
+"""Both runtimes make the same faults, as the nodes themselves experience them."""
+
+import json
+import threading
+
+import pytest
+import yaml
+
+from chaos.cluster.base import HEALTHY, Link, NoAnswer
+from chaos.cluster.choose import make_cluster
+from chaos.cluster.http import Request, send
+from chaos.cluster.lease import Lease
+from chaos.cluster.needs import Needs
+from chaos.spec.bind import build
+from chaos.spec.load import bare_scenario
+from chaos.spec.steps import Fault
+from tests.command import eventually
+from tests.systems.images import HERE, PYTHON
+
+PEERS = {"a": "b", "b": "a"}
+OUT, BACK = ("a", "b"), ("b", "a")
+RUNTIMES = ["local", pytest.param("compose", marks=pytest.mark.docker)]
+on_both = pytest.mark.parametrize("pair", RUNTIMES, indirect=True)
+on_compose = pytest.mark.parametrize("pair", RUNTIMES[1:], indirect=True)
+pytestmark = pytest.mark.xdist_group("contract")
+
+
+class Pair:
+    """Two nodes that dial each other on request, and what the runtime has said of them."""
+
+    def __init__(self, cluster):
+        self.cluster, self.heard = cluster, []
+
+    def started(self, node):
+        self.heard.append((node, "started"))
+
+    def exited(self, node, status):
+        self.heard.append((node, status))
+
+    def logged(self, node, line):
+        self.heard.append((node, line))
+
+    def broke(self, why):
+        self.heard.append(("runtime", why))
+
+    def ask(self, node, path, timeout=30):
+        request = Request("GET", path, {})
+        return json.loads(send(self.cluster.address(node, "api"), request, timeout).body)
+
+    def dial(self, node, size=1, timeout=10):
+        return self.ask(node, f"/dial?bytes={size}&timeout={timeout}")
+
+    def works(self):
+        try:
+            return not any(self.dial(node, timeout=2)["error"] for node in PEERS)
+        except NoAnswer:
+            return False
+
+    def slow_dial(self, seconds, size=1):
+        """A node's links are proxied from a moment after it has begun to listen."""
+        return eventually(lambda: self.dial("a", size)["seconds"] >= seconds)
+
+
+@pytest.fixture(scope="module")
+def pair(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pair")
+    services = {
+        node: PYTHON | {"command": ["/systems/echo.py", "0.0.0.0:80", f"{peer}:80"]}
+        for node, peer in PEERS.items()
+    }
+    script = ["${python}", "-S", str(HERE / "echo.py"), "${port.api}"]
+    call = {"http": {"port": "api"}}
+    target = {
+        "version": 1,
+        "compose": "compose.yaml",
+        "nodes": {
+            node: {"ports": {"api": 80}, "local": {"command": [*script, f"${{peer.{peer}.api}}"]}}
+            for node, peer in PEERS.items()
+        },
+        "ledger": True,
+        "observe": {"leader": "a", "jobs": call},
+        "operations": {"submit": call | {"id": "id"}},
+    }
+    (folder / "compose.yaml").write_text(yaml.safe_dump({"services": services}))
+    (folder / "target.yaml").write_text(yaml.safe_dump(target))
+    scenario = bare_scenario(str(folder), "pair", {})
+    faults = [{"latency": {"nodes": "a", "delay": 1}}]
+    faults += [{"disk-full": {"nodes": "a", "path": "/data"}}] * (request.param == "compose")
+    needs = Needs.of(build(list[Fault], faults), scenario.target)
+    pair, lease = Pair(make_cluster(request.param, scenario, needs)), Lease()
+    try:
+        pair.cluster.up(lease, pair, threading.Event())
+        yield pair
+    finally:
+        pair.cluster.down()
+        lease.release()
+
+
+@pytest.fixture(autouse=True)
+def healthy_before_and_after(pair):
+    eventually(pair.works)
+    pair.heard.clear()
+    yield
+    pair.cluster.set_links({})
+    assert pair.cluster.measure_links([OUT, BACK]) == {OUT: HEALTHY, BACK: HEALTHY}
+    eventually(pair.works)
+
+
+@on_both
+def test_a_silent_cut_hangs_one_way_only(pair):
+    pair.cluster.set_links({OUT: Link("drop")})
+    assert pair.cluster.measure_links([OUT, BACK]) == {OUT: Link("drop"), BACK: HEALTHY}
+    assert "timed out" in pair.dial("a", timeout=0.5)["error"]
+    assert pair.dial("b")["error"] == ""
+
+
+@on_both
+def test_a_reset_is_an_error_and_no_timeout(pair):
+    pair.cluster.set_links({OUT: Link("reset")})
+    error = pair.dial("a")["error"]
+    assert "Connection" in error or "RemoteDisconnected" in error
+    assert pair.dial("b")["error"] == ""
+
+
+@on_both
+def test_latency_delays_each_way(pair):
+    pair.cluster.set_links({OUT: Link(delay=0.4)})
+    assert pair.cluster.measure_links([OUT]) == {OUT: Link(delay=0.4)}
+    assert pair.slow_dial(0.8)
+    assert pair.cluster.carried([OUT], proxied=True)
+
+
+@on_both
+def test_bandwidth_limits_a_transfer(pair):
+    pair.cluster.set_links({OUT: Link(rate=50)})
+    assert pair.slow_dial(1.5, size=100_000)
+
+
+@on_both
+def test_a_killed_peer_refuses_and_comes_back(pair):
+    pair.cluster.kill("b")
+    assert (pair.heard, pair.cluster.status("b")) == ([("b", 137)], "down")
+    assert eventually(lambda: "Refused" in pair.dial("a")["error"])
+    pair.cluster.start("b")
+    assert eventually(lambda: ("b", "listening") in pair.heard)
+    assert pair.heard.count(("b", "listening")) == 1
+
+
+@on_both
+def test_a_stop_lets_the_node_end_itself(pair):
+    pair.cluster.stop("b", 30)
+    assert pair.heard == [("b", 7)]
+    pair.cluster.start("b")
+
+
+@on_both
+def test_a_paused_node_is_silent_until_resumed(pair):
+    pair.cluster.pause("b")
+    assert pair.cluster.status("b") == "paused"
+    assert "timed out" in pair.dial("a", timeout=0.5)["error"]
+    pair.cluster.resume("b")
+    assert (pair.cluster.status("b"), pair.heard) == ("up", [])
+
+
+@on_both
+def test_a_paused_node_can_be_killed(pair):
+    pair.cluster.pause("b")
+    pair.cluster.kill("b")
+    pair.cluster.start("b")
+    assert pair.cluster.status("b") == "up"
+
+
+@on_both
+def test_a_signal_reaches_the_main_process(pair):
+    pair.cluster.signal("a", "SIGHUP")
+    assert eventually(lambda: ("a", "reloaded") in pair.heard)
+
+
+@on_both
+def test_arguments_and_input_stay_text(pair):
+    hostile = "$(echo x) `id` ; 'q' \"\n*"
+    assert pair.cluster.exec("a", ["printf", "%s", hostile], 30).stdout.decode() == hostile
+    assert pair.cluster.exec("a", ["cat"], 30, stdin=hostile).stdout.decode() == hostile
+    assert pair.cluster.exec("a", ["sh", "-c", "echo no >&2; exit 3"], 30) == (3, b"", b"no\n")
+    assert pair.cluster.exec("a", ["no-such-command"], 30).status == 127
+
+
+@on_both
+def test_a_command_that_never_ends_is_cut_off(pair):
+    with pytest.raises(NoAnswer, match="no answer within"):
+        pair.cluster.exec("a", ["sleep", "600"], 0.3)
+    with pytest.raises(NoAnswer, match="over the limit"):
+        pair.cluster.exec("a", ["cat", "/dev/zero"], 120)
+
+
+@on_both
+def test_all_nodes_write_one_ledger(pair):
+    for node in PEERS:
+        script = pair.cluster.lookup(node, "ledger.job")
+        assert pair.cluster.exec(node, [script, "j", "0.1", "5"], 30).status == 5
+    lines = [line.split() for line in pair.cluster.read_ledger(0).decode().splitlines()]
+    assert [(kind, node) for kind, _, _, node in lines if kind != "beat"] == [
+        *(("start", "a"), ("end", "a"), ("start", "b"), ("end", "b"))
+    ]
+
+
+@on_compose
+def test_a_throttled_node_computes_slowly(pair):
+    pair.cluster.throttle("a", 0.1)
+    assert pair.cluster.throttled("a") == 0.1
+    assert pair.ask("a", "/spin")["seconds"] > 1.2
+    pair.cluster.throttle("a", None)
+    assert pair.cluster.throttled("a") is None
+
+
+@on_compose
+def test_a_full_disk_refuses_writes_until_it_is_freed(pair):
+    pair.cluster.set_disk("a", "/data", full=True)
+    assert pair.cluster.disk_is_full("a", "/data")
+    assert "No space left" in pair.ask("a", "/write?file=/data/file")["error"]
+    pair.cluster.set_disk("a", "/data", full=False)
+    assert pair.ask("a", "/write?file=/data/file")["error"] == ""

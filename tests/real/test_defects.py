@@ -1,0 +1,59 @@
+"""Each defect of the reference cluster is caught by its check, and the correct cluster is clean."""
+
+import pytest
+
+from chaos.checks.registry import BUILT_IN
+
+FOUNDING = {
+    "stale-resync": ("requeue-while-disconnected", "stuck-running"),
+    "agent-exit": ("takeover-agent-race", "completing-leftovers", "vanished-task"),
+    "parked-notify": ("restart-leak", "leak"),
+    "wrong-scheduler": ("hold-wrong-scheduler", "operations"),
+    "dropped-tracker": ("lost-allocation-lineage", "lineage"),
+}
+DEFECTS = FOUNDING | {
+    "own-verdict": ("outcome-agreement", "divergence"),
+    "early-ack": ("kill-after-submit", "lost-job"),
+    "stale-counter": ("ids-after-takeover", "id-reuse"),
+    "orphaned-run": ("rerun-after-partition", "double-run"),
+    "volatile-cancel": ("cancel-then-takeover", "state-regression"),
+    "no-fencing": ("paused-leader", "single-leader"),
+    "kept-slot": ("cancel-frees-slot", "allocation-leak"),
+    "standby-renews": ("leader-failover", "progress"),
+    "fatal-reset": ("reset-connections", "crash"),
+    "held-lock": ("deposed-leader-answers", "unresponsive"),
+    "open-output": ("steady-descriptors", "growth"),
+    "double-free": ("failing-job", "log"),
+    "overcommit": ("full-slots", "rules"),
+}
+CASES = [
+    *((defect, "local") for defect in DEFECTS),
+    *(pytest.param(defect, "compose", marks=pytest.mark.docker) for defect in FOUNDING),
+]
+
+
+def test_every_check_has_a_defect():
+    assert {check for _, *checks in DEFECTS.values() for check in checks} == {*BUILT_IN, "rules"}
+
+
+@pytest.mark.parametrize(("defect", "runtime"), CASES)
+def test_the_defect_is_caught_and_its_absence_is_clean(schedchaos, defect, runtime):
+    experiment, *checks = DEFECTS[defect]
+    command = ("run", experiment, "--seed", 1, "--runtime", runtime, "--json")
+    both = [schedchaos.start(*command, "--set", f"bugs={bugs}") for bugs in ("", defect)]
+    correct, broken = map(schedchaos.finish, both)
+    assert (correct.status, correct.result["findings"], correct.doubts) == (0, [], "")
+    assert broken.status == 1
+    assert broken.failed_checks >= set(checks)
+    assert schedchaos("check", broken.result["path"], "--json").result == broken.result
+    assert schedchaos.leftovers(runtime) == []
+
+
+def test_a_stuck_job_is_named_with_both_views(schedchaos):
+    ended = schedchaos(
+        "run", "requeue-while-disconnected", "--runtime=local", "--set=bugs=stale-resync"
+    )
+    assert "running (RUN), but controller shows it pending (PEND)" in ended.stdout
+    assert "scheduler shows job " in ended.stdout
+    assert "partition scheduler from controller, backup" in ended.stdout
+    assert "schedchaos replay results/" in ended.stdout
