@@ -19,6 +19,8 @@ from chaos.spec.applicability import missing_data
 from chaos.spec.scenario import Scenario
 
 _SUBJECTS = 10
+_JOB_GOES_ON = ("double-run", "lineage")
+"""These findings leave a job that will finish, so a settle still waits for it."""
 
 
 class Judge:
@@ -115,7 +117,7 @@ class Judge:
     def _record(self, check: str, symptom: Symptom) -> None:
         group = self.scenario.target.group_of(symptom.node) if symptom.node else "cluster"
         signature = f"{check} on {group}: {symptom.reason}"
-        if symptom.job:
+        if symptom.job and check not in _JOB_GOES_ON:
             symptom.job.reported = True
         if finding := self.findings.get(signature):
             finding.count += 1

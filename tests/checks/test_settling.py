@@ -13,6 +13,8 @@ from tests.checks.story import (
     partition,
     polls,
     reads,
+    row,
+    run_starts,
     scenario,
     story,
     submit,
@@ -70,6 +72,17 @@ def test_settle_waits_for_a_silent_node_until_it_is_reported():
     silent = at(2, reads("scheduler", "failed", "tasks"))
     assert "no answer for the tasks of scheduler: timed out" in awaited(PROBE, silent)
     assert awaited(PROBE, silent, until=9) == []
+
+
+def test_settle_still_waits_for_a_job_that_ran_twice_or_lost_its_history():
+    """Or the tasks that serve the job would count as a leak."""
+    first = at(0, submit("j1"), run_starts("j1"), both={"j1": row("running", retries=1)})
+    twice = at(1, run_starts("j1", "second"))
+    forgetful = at(1, both={"j1": row("running", retries=0)})
+    for trouble in (twice, forgetful):
+        history = story(first, trouble, SETTLE, PROBE, polls(4), target=LEDGER, ends=False)
+        assert history.findings
+        assert history.awaited == ["job j1 (chaos-1) is running"]
 
 
 def test_settle_waits_for_the_ledger():
