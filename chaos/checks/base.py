@@ -25,8 +25,6 @@ class Symptom(msgspec.Struct, gc=False):
     evidence: dict[str, Any] | None = None
     since: float | None = None
     reported: bool = False
-    strands: bool = True
-    """Its job may never finish, so a settle stops waiting for it."""
 
 
 class PartCrashed(Exception):
