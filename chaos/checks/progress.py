@@ -59,9 +59,12 @@ class Progress(Invariant):
         settling = state.settling_since
         if settling is None or state.fresh_success >= max(settling, state.calm_since):
             return
-        # A probe that is stuck in some other way is another check's to report.
+        # A probe that is lost, or stuck in some other way, is another check's to report.
         if any(
-            job.ticket and job.ticket.probe and job.ticket.asked_at >= settling and job.truth
+            (ticket := job.ticket)
+            and ticket.probe
+            and ticket.asked_at >= settling
+            and (job.truth or ticket.outcome == "accepted")
             for job in state.jobs.ours.values()
         ):
             return

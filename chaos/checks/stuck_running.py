@@ -30,7 +30,7 @@ class StuckRunning(JobInvariant):
         if job.ticket is None or node != state.authority(job):
             return None
         if state.target.has_ledger and not state.ledger.is_running(job.key):
-            ran = job.key in state.ledger.executions
+            ran = job.ticket.ran or job.key in state.ledger.executions
             said = "the ledger says it is over" if ran else "the ledger shows no start"
             return said, said, min(truth_at, state.ledger.read_at)
         if state.ledger.beats(job.key):

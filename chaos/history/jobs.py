@@ -28,6 +28,8 @@ class Ticket(msgspec.Struct, gc=False):
     release_asked: bool = False
     written_off: bool = False
     """It was once rightly absent, and only a slow node's view has brought it back."""
+    ran: bool = False
+    """It was once shown to have run to its end, and the ledger has forgotten it since."""
 
 
 class Job(msgspec.Struct, gc=False):
@@ -126,6 +128,7 @@ class JobTable:
             if past.outcome:
                 job.ticket = Ticket(0, past.runtime, outcome=past.outcome, answered_at=0)
                 job.ticket.written_off = row is None
+                job.ticket.ran = past.state in ("succeeded", "failed")
                 self.ours[key] = job
         return job
 

@@ -63,3 +63,8 @@ def test_fresh_job_must_succeed_and_not_just_finish():
 
     assert settle("succeeded").passes
     assert settle("failed").signatures == ["progress on controllers: a fresh job does not succeed"]
+
+
+def test_fresh_job_that_is_lost_is_no_standstill():
+    history = story(at(1, e.SettleBegan(), submit("p", probe=True)), polls(until=30))
+    assert history.signatures == ["lost-job on controllers: an acknowledged job is gone"]

@@ -205,3 +205,15 @@ def test_job_that_no_owner_lists_is_stuck_unless_an_owner_is_away():
     orphan = at(0, backup={}, scheduler={"j1": "running"})
     assert story(orphan, polls(until=7), target=OWNERS).subjects("stuck-running") == ["job j1"]
     assert story(orphan, at(1, kill("backup")), polls(until=30), target=OWNERS).passes
+
+
+def test_ledger_remembers_a_finished_job_that_is_shown_running_again():
+    history = story(
+        at(0, submit("j1"), run_starts("j1"), both={"j1": "running"}),
+        at(1, run_ends("j1"), both={"j1": "succeeded"}),
+        at(4, both={"j1": "running"}),
+        polls(until=12),
+        target=LEDGER,
+    )
+    stuck = "stuck-running on controllers: running, but the ledger says it is over"
+    assert stuck in history.signatures
