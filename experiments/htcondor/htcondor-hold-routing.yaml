@@ -6,7 +6,8 @@ steps:
   # Each schedd numbers its own jobs, so one of the bystanders has the number of the job we hold.
   - submit: {nodes: schedd-a, count: 3, runtime: 20s, as: bystanders}
   - submit: {nodes: schedd-b, runtime: 1s}
-  - submit: {nodes: schedd-b, runtime: 10s, as: meant}
+  - submit: {nodes: schedd-b, runtime: 15s, as: meant}
+  - wait: {job: bystanders, state: running}
   - wait: {job: meant, state: running}
   - do: {operation: hold, job: meant}
   # A release during the eviction is the subject of htcondor-release-while-evicting.

@@ -85,7 +85,8 @@ operations:
 
 checks:
   stuck-running: {grace: 30s}
-  completing-leftovers: {grace: 30s}
+  # Slurm resends a lost TERMINATE_JOB on a fixed 60 s timer, to jobs that have waited for 13 s.
+  completing-leftovers: {grace: 80s}
   progress: {grace: 60s}
   # The agent thread, whose loss strands jobs in COMPLETING, is one of the unnamed ones.
   vanished-task:

@@ -1,0 +1,38 @@
+"""A real HTCondor pool: it rides out what it should, and its bugs and a client's are caught."""
+
+import pytest
+
+pytestmark = pytest.mark.docker
+
+KNOWN_BUGS = {"htcondor-release-while-evicting": "progress"}
+
+
+def test_smoke_passes_with_its_jobs_in_the_ledger(schedchaos):
+    ended = schedchaos.run("htcondor-smoke", runtime="compose")
+    assert (ended.status, ended.result["findings"]) == (0, [])
+    assert ended.result["checks"]["double-run"]["examined"] > 0
+    assert schedchaos.leftovers("compose") == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "experiment", ["htcondor-hold-routing", "htcondor-schedd-restart", "htcondor-startd-partition"]
+)
+def test_experiment_passes(schedchaos, experiment):
+    ended = schedchaos.run(experiment, runtime="compose")
+    assert (ended.status, ended.result["findings"]) == (0, [])
+
+
+@pytest.mark.slow
+def test_hold_routed_by_machine_hits_a_bystander(schedchaos):
+    ended = schedchaos.run("htcondor-hold-routing", "--set", "route=machine", runtime="compose")
+    assert (ended.status, ended.failed_checks) == (1, {"operations"})
+    assert "hold hits another job" in ended.result["findings"][0]["signature"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("experiment", KNOWN_BUGS)
+def test_known_bug_is_caught(schedchaos, experiment):
+    ended = schedchaos.run(experiment, runtime="compose")
+    assert (ended.status, ended.result["verdict"]) == (0, "fail")
+    assert KNOWN_BUGS[experiment] in ended.failed_checks
