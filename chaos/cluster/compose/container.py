@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from docker.errors import APIError
+from tenacity import retry, retry_if_exception, stop_after_attempt
 
 from chaos.cluster.base import ClusterError, NoAnswer
 from chaos.cluster.compose.engine import docker_errors
@@ -118,6 +119,12 @@ class Container:
                 return
         raise ClusterError(f"{self._name} is still running")
 
+    # On a busy machine the cgroup v1 freezer may give up on a node that keeps forking.
+    @retry(
+        retry=retry_if_exception(lambda error: "unable to freeze" in str(error)),
+        stop=stop_after_attempt(5),
+        reraise=True,
+    )
     def freeze(self, frozen: bool) -> None:
         with docker_errors(f"{'pause' if frozen else 'resume'} {self._name}"):
             (self._api.pause if frozen else self._api.unpause)(self._id)

@@ -99,8 +99,8 @@ class Network:
                 sidecar.rules = rules
 
     def check(self) -> None:
-        for sidecar in self._sidecars.values():
-            sidecar.proxy.shapes()
+        """Side by side, or on a busy machine many slow answers add up to one long stall."""
+        side_by_side(lambda sidecar: sidecar.proxy.shapes(), self._sidecars.values())
 
     def linked(self, pair: Pair) -> bool:
         return pair[0] in self._sidecars and pair[1] in self._sidecars[pair[0]].peers
