@@ -10,7 +10,6 @@ from chaos.cluster.base import ClusterError
 from chaos.cluster.compose.engine import Engine
 from tests.command import Command
 
-pytest_plugins = ["pytester"]
 IN_CI = os.environ.get("CI", "").lower() not in ("", "0", "false")
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 

@@ -130,6 +130,8 @@ class _Probe:
 
     def _await_state(self, key: str, wanted: str | None, timeout: float) -> None:
         def reached(state: State) -> bool:
+            if not _all_well(state):
+                return True
             row = state.jobs.last_row(key)
             return row is not None and (
                 wanted is None or row.state in (wanted, e.UNKNOWN, *e.FINAL)

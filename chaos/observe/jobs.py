@@ -16,13 +16,57 @@ from chaos.spec.target import Observation
 _STATES = frozenset(get_args(JobState))
 
 
-class _Listing(NamedTuple):
-    """What one entry of the observation listed."""
+class _Listing:
+    """What one entry of the observation lists."""
 
-    decoded: dict[bytes, tuple[str, Row]]
-    jobs: dict[str, Row]
-    repeated: set[str]
-    """The jobs with a row for each of several attempts."""
+    def __init__(self) -> None:
+        self.jobs: dict[str, Row] = {}
+        self._raws: set[bytes] = set()
+        self._decoded: dict[bytes, tuple[str, Row]] = {}
+        self._repeated: set[str] = set()
+        """The jobs with a row for each of several attempts."""
+
+    def compare(self, entry: Observation, table: Table, answer: Answer) -> "_Difference":
+        raws = table.split(answer)
+        distinct = set(raws)
+        new = distinct - self._raws
+        # In the answer's order, which a set would lose.
+        rows = {raw: _row(entry, table.fields(raw)) for raw in filter(new.__contains__, raws)}
+        added = {raw: (row.key, row) for raw, row in rows.items()}
+        removed = self._raws - distinct
+        keys = [key for key, _ in added.values()]
+        keys += sorted({self._decoded[raw][0] for raw in removed} | self._repeated)
+        if len(distinct) < len(raws):
+            # A second attempt can look exactly like the first, and then no row is new.
+            twins = (raw for raw, count in Counter(raws).items() if count > 1 and raw not in new)
+            keys += [self._decoded[raw][0] for raw in twins]
+        return _Difference(raws, added, removed, keys)
+
+    def adopt(self, difference: "_Difference") -> None:
+        for raw in difference.removed:
+            self.jobs.pop(self._decoded.pop(raw)[0], None)
+        self._raws -= difference.removed
+        self._raws.update(difference.added)
+        self._decoded |= difference.added
+        self.jobs.update(difference.added.values())
+        if self._repeated or len(self.jobs) < len(difference.raws):
+            self._count_attempts(difference.raws)
+
+    def _count_attempts(self, raws: list[bytes]) -> None:
+        found = list(map(self._decoded.__getitem__, raws))
+        counts = Counter(key for key, _ in found)
+        self.jobs = dict(found)
+        self._repeated = {key for key, count in counts.items() if count > 1}
+        for key in self._repeated:
+            self.jobs[key] = msgspec.structs.replace(self.jobs[key], rows=counts[key])
+
+
+class _Difference(NamedTuple):
+    raws: list[bytes]
+    added: dict[bytes, tuple[str, Row]]
+    removed: set[bytes]
+    keys: list[str]
+    """The jobs that may have changed."""
 
 
 class JobsReader(Reader):
@@ -37,47 +81,32 @@ class JobsReader(Reader):
         self._listings = {}
 
     def read(self, answers: list[tuple[Observation, Answer]]) -> JobsPoll:
-        before, after = self._listings, {}
-        touched: dict[str, None] = {}
-        for entry, answer in answers:
-            earlier = before.get(id(entry)) or _Listing({}, {}, set())
-            after[id(entry)] = _relist(earlier, entry, self.table(entry), answer, touched)
-        for dropped in before.keys() - after.keys():
-            touched |= dict.fromkeys(before[dropped].jobs)
-        # Only now, since a read that failed halfway must change nothing.
-        self._listings = after
+        listings = {id(entry): self._listings.get(id(entry), _Listing()) for entry, _ in answers}
+        # Everything is compared first, since a read that fails halfway must change nothing.
+        differences = [
+            listings[id(entry)].compare(entry, self.table(entry), answer)
+            for entry, answer in answers
+        ]
+        keys = [key for difference in differences for key in difference.keys]
+        for dropped in self._listings.keys() - listings.keys():
+            keys += self._listings[dropped].jobs
+        before = {key: self._merged(key) for key in keys}
+        self._listings = listings
+        for listing, difference in zip(listings.values(), differences, strict=True):
+            listing.adopt(difference)
         poll = JobsPoll()
-        for key in touched:
-            if (row := _merged(after, key)) != _merged(before, key):
-                poll.rows.append(row) if row else poll.gone.append(key)
+        for key, earlier in before.items():
+            if (row := self._merged(key)) is None:
+                poll.gone += [key] if earlier else []
+            elif row != earlier:
+                poll.rows.append(row)
         return poll
 
-
-def _relist(
-    earlier: _Listing, entry: Observation, table: Table, answer: Answer, touched: dict[str, None]
-) -> _Listing:
-    raws = table.split(answer)
-    found: list[Any] = list(map(earlier.decoded.get, raws))
-    for index in [index for index, known in enumerate(found) if known is None]:
-        row = _row(entry, table.fields(raws[index]))
-        found[index] = (key := row.key, row)
-        touched[key] = None
-    jobs: dict[str, Row] = dict(found)
-    repeated = set()
-    if len(jobs) < len(found):
-        for key, count in Counter(key for key, _ in found).items():
-            if count > 1:
-                jobs[key] = msgspec.structs.replace(jobs[key], rows=count)
-                repeated.add(key)
-    touched |= dict.fromkeys(sorted(repeated | earlier.repeated | (earlier.jobs.keys() - jobs)))
-    return _Listing(dict(zip(raws, found, strict=True)), jobs, repeated)
-
-
-def _merged(listings: dict[int, _Listing], key: str) -> Row | None:
-    for listing in reversed(listings.values()):
-        if row := listing.jobs.get(key):
-            return row
-    return None
+    def _merged(self, key: str) -> Row | None:
+        for listing in reversed(self._listings.values()):
+            if row := listing.jobs.get(key):
+                return row
+        return None
 
 
 def _row(entry: Observation, fields: dict[str, Any]) -> Row:

@@ -67,9 +67,8 @@ class Run:
             except StepFailed:
                 settle_fully(self.stage)
             else:
-                if self.plan.steps or not self.plan.rounds:
-                    self._settle_for_next_round(more=bool(self.plan.rounds))
-                self._soak()
+                only_a_soak = self.plan.rounds and not self.plan.steps
+                self._soak(clean=bool(only_a_soak) or settle_fully(self.stage))
             self.stage.watchdog.check()
         return self.finish()
 
@@ -78,26 +77,26 @@ class Run:
         self.stage.up()
         get_ready(self.stage)
 
-    def _soak(self) -> None:
-        recorder, rounds = self.recorder, self.plan.rounds
+    def _soak(self, *, clean: bool) -> None:
+        recorder = self.recorder
         end = recorder.now() + (self.plan.duration or float("inf"))
-        for number, steps in enumerate(rounds, 1):
+        for number, steps in enumerate(self.plan.rounds, 1):
+            if number > 1 and recorder.now() >= end:
+                return
+            with recorder.reading():
+                broken = not clean or any(recorder.judge.persisting())
+            if broken:
+                self._rebuild()
             recorder.record(e.RoundBegan(number))
             Stepper(self.stage).run([steps])
-            self._settle_for_next_round(more=number < len(rounds) and recorder.now() < end)
-            if recorder.now() >= end:
-                return
+            clean = settle_fully(self.stage)
 
-    def _settle_for_next_round(self, *, more: bool) -> None:
+    def _rebuild(self) -> None:
         """A cluster that stays broken would only show the same finding again, and hide others."""
-        clean = settle_fully(self.stage)
-        with self.recorder.reading():
-            broken = not clean or any(self.recorder.judge.persisting())
-        if broken and more:
-            self.stage.down()
-            self.recorder.record(e.Rebuilt())
-            self.stage = self._new_stage(make_cluster(self.runtime, self.scenario, self._needs))
-            self.bring_up()
+        self.stage.down()
+        self.recorder.record(e.Rebuilt())
+        self.stage = self._new_stage(make_cluster(self.runtime, self.scenario, self._needs))
+        self.bring_up()
 
     def finish(self) -> Result:
         """Tears the cluster down and stores the verdict, however far the run got."""

@@ -75,21 +75,30 @@ def fewer_faults(steps: Steps) -> Iterator[Steps]:
             if isinstance(step, s.LastingFault) and step.for_ and level[index + 1 :]:
                 yield [*level[:index], s.Sleep(step.for_), *level[index + 1 :]]
 
-    return iter(sorted(_at_every_depth(edit, steps), key=fault_count))
+    variants = sorted(_at_every_depth(edit, steps), key=fault_count)
+    # Few bugs need no fault at all, so that gets one short try.
+    faultless = [each for each in variants if not fault_count(each) and tidy(each)]
+    yield from (_repeating(each, lambda times: min(times, 3)) for each in faultless[:1])
+    yield from filter(fault_count, variants)
+
+
+def no_repeats(steps: Steps) -> Iterator[Steps]:
+    yield _repeating(steps, lambda times: 1)
 
 
 def fewer_repeats(steps: Steps) -> Iterator[Steps]:
-    def edit(level: Steps) -> Iterator[Steps]:
-        for index, step in enumerate(level):
-            if isinstance(step, s.Repeat):
-                for times in dict.fromkeys((1, (step.times.high + 1) // 2)):
-                    yield [
-                        *level[:index],
-                        s.Repeat(Count.of(times), step.steps),
-                        *level[index + 1 :],
-                    ]
+    yield _repeating(steps, lambda times: (times + 1) // 2)
 
-    return _at_every_depth(edit, steps)
+
+def _repeating(steps: Steps, change: Callable[[int], int]) -> Steps:
+    def changed(step: s.Step) -> s.Step:
+        if isinstance(step, s.Repeat):
+            return s.Repeat(Count.of(change(step.times.high)), _repeating(step.steps, change))
+        if isinstance(step, s.Parallel):
+            return s.Parallel([_repeating(branch, change) for branch in step.branches])
+        return step
+
+    return list(map(changed, steps))
 
 
 def fewer_other_steps(steps: Steps) -> Iterator[Steps]:

@@ -91,9 +91,10 @@ def _thinner(best: Candidate) -> Iterator[Candidate]:
 
 
 _PASSES = (
+    ("doing it once", _by(edits.no_repeats), _EVERY_TIME),
     ("dropping faults", _by(edits.fewer_faults), _ANY_HIT),
-    ("repeating less", _by(edits.fewer_repeats), _EVERY_TIME),
     ("dropping other steps", _by(edits.fewer_other_steps), _EVERY_TIME),
     ("thinning the workload", _thinner, _EVERY_TIME),
     ("shortening times", _by(edits.shorter_times), _EVERY_TIME),
+    ("repeating less", _by(edits.fewer_repeats), _EVERY_TIME),
 )

@@ -1,0 +1,1 @@
+"""Measures schedchaos beside the alternatives: python -m benchmarks [NAME...]."""

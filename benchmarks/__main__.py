@@ -1,0 +1,33 @@
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import alarms, polling, reading, soak, stack, timing, validate
+
+QUICK = {
+    "validate": validate.measure,
+    "punctuality": timing.punctuality,
+    "trigger": timing.trigger,
+    "polling": polling.against_the_peer,
+    "reading": reading.measure,
+    "nodes": polling.more_nodes,
+    "duration": soak.measure,
+    "stack": stack.measure,
+}
+ALL = QUICK | {"false-alarms": alarms.measure}
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - ALL.keys():
+        sys.exit(f"no such benchmark: {', '.join(unknown)}; choose from {', '.join(ALL)}")
+    print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}")
+    for name in names or QUICK:
+        print(f"\n{name} (load average {os.getloadavg()[0]:.1f})", flush=True)
+        with tempfile.TemporaryDirectory(prefix="bench-") as folder:
+            for line in ALL[name](Path(folder)):
+                print(f"  {line}", flush=True)
+
+
+main(sys.argv[1:])
