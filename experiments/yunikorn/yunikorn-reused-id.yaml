@@ -8,4 +8,4 @@ workload: {rate: 0/s}
 steps:
   - do: reuse-ids
   - wait: {log: "^panic: ", timeout: 20s}
-expect: {fail: [crash], may_fail: [log]}
+expect: {fail: [crash]}

@@ -123,7 +123,9 @@ func (c *core) UpdateAllocation(response *si.AllocationResponse) error {
 	}
 	for _, rejection := range response.RejectedAllocations {
 		gone := strings.HasPrefix(rejection.Reason, "failed to find application")
-		if !gone || !c.manager.resubmit(c, rejection.ApplicationID, rejection.AllocationKey) {
+		// Churn's application completes too if a starved process leaves it idle for long enough.
+		name := rejection.ApplicationID
+		if !gone || !(isChurn(name) || c.manager.resubmit(c, name, rejection.AllocationKey)) {
 			log.Printf("the core rejected %s: %s", rejection.AllocationKey, rejection.Reason)
 		}
 	}
