@@ -43,3 +43,9 @@ def test_job_on_a_client_that_is_cut_off_runs_twice(schedchaos):
 def test_job_that_asks_not_to_be_replaced_runs_once(schedchaos):
     ended = schedchaos.run("nomad-client-partition-no-replace", runtime="compose")
     assert_clean(ended, "double-run")
+
+
+@pytest.mark.slow
+def test_evaluation_that_a_dead_follower_holds_stalls_its_job(schedchaos):
+    ended = schedchaos.run("nomad-stalled-evaluation", runtime="compose")
+    assert (ended.status, ended.failed_checks, ended.doubts) == (0, {"progress"}, "")
