@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
-from urllib.parse import quote
 
 import msgspec
 
@@ -33,15 +32,16 @@ class Secrets:
         values |= {re.sub(r"^(Bearer|Basic|Token) +", "", value) for value in values}
         # What the target itself spells out is stored anyway, and may well be a node's name.
         public = to_yaml(scenario.target)
-        forms = {
-            form
+        parts = {
+            part
             for value in map(str.strip, values)
-            if len(value) >= SHORTEST and value not in public
-            for form in (value, quote(value, safe=""), json.dumps(value)[1:-1], *value.split("\n"))
-            if len(form) >= SHORTEST
+            if value not in public
+            for part in (value, *value.splitlines())
+            if len(part) >= SHORTEST
         }
-        longest_first = sorted(forms, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, longest_first))) if forms else None
+        longest_first = sorted(parts, key=len, reverse=True)
+        patterns = ["".join(map(_spellings, part)) for part in longest_first]
+        self._pattern = re.compile("|".join(patterns)) if patterns else None
 
     def hide(self, text: str) -> str:
         return self._pattern.sub(MASK, text) if self._pattern else text
@@ -60,3 +60,14 @@ class Secrets:
         if isinstance(value, list | tuple):
             return [self._walk(item) for item in value]
         return self.hide(value) if isinstance(value, str) else value
+
+
+def _spellings(char: str) -> str:
+    """Encoders of JSON and URLs differ in what they escape, and JSON may be quoted in JSON."""
+    if char.isascii() and char.isalnum():
+        return char
+    in_url = "".join(f"%{byte:02x}" for byte in char.encode(errors="surrogateescape"))
+    short = json.dumps(char)[1:-1]
+    in_json = {short, f"\\u{ord(char):04x}", "\\/" if char == "/" else short} - {char}
+    escaped = [re.escape(each).replace(r"\\", r"\\{1,4}") for each in sorted(in_json)]
+    return f"(?i:{'|'.join([*escaped, in_url, re.escape(char)])})"
