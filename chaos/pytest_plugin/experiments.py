@@ -9,7 +9,7 @@ import pytest
 
 from chaos.pytest_plugin import OUTCOMES
 from chaos.spec.experiment import Experiment
-from chaos.spec.load import is_experiment, load_scenario, read_experiment
+from chaos.spec.load import holds_results, is_experiment, load_scenario, read_experiment
 from chaos.spec.problems import BadInput, Problems
 from chaos.spec.source import read_yaml
 from chaos.spec.units import Duration
@@ -18,7 +18,7 @@ _PYTESTS_OWN = ("skip", "skipif", "xfail", "parametrize", "usefixtures", "filter
 
 
 def collect(path: Path, parent: pytest.Collector, *, opted_in: bool) -> pytest.Collector | None:
-    if path.with_name("plan.json").exists() or not is_experiment(path):
+    if holds_results(path.parent) or not is_experiment(path):
         return None
     try:
         # A file that is only named on the command line may be some other plugin's.

@@ -42,10 +42,15 @@ def find_experiments(names: Iterable[str]) -> list[Path]:
 def experiments_under(folder: Path) -> list[Path]:
     found = []
     for parent, folders, files in os.walk(folder):
-        stored_run = "result.json" in files and "plan.json" in files
+        stored_run = holds_results(Path(parent))
         folders[:] = [] if stored_run else [each for each in folders if not each.startswith(".")]
         found += [] if stored_run else [Path(parent, file) for file in files]
     return sorted(filter(is_experiment, found))
+
+
+def holds_results(folder: Path) -> bool:
+    """The YAML in a stored run is a record, not something to run."""
+    return all(os.path.isfile(folder / name) for name in ("plan.json", "result.json"))
 
 
 def is_experiment(path: Path) -> bool:
@@ -72,6 +77,10 @@ def find_target(name: str, folder: Path, where: Where = NOWHERE) -> Path:
 
 def read_document(model: type[_Document], path: Path, problems: Problems) -> _Document | None:
     root = read_yaml(path, problems)
+    if model is Experiment and root.has("observe") and not root.has("target"):
+        raise BadInput.saying(f"{path} is a target; name an experiment that uses it")
+    if model is Target and root.has("target") and not root.has("observe"):
+        raise BadInput.saying(f"{path} is an experiment; name its target")
     version = root.at("version")
     if root.has("version") and version.value not in (str(VERSION), f"{VERSION}.0"):
         raise BadInput.at(version, f"this schedchaos reads `version: {VERSION}` only")

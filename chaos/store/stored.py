@@ -24,9 +24,15 @@ from chaos.spec.target import Target
 from chaos.store.history_file import read_history
 from chaos.store.logs import LogLine, read_log
 
+_HISTORIES = ("history.jsonl.gz", "history.jsonl")
+
 
 def is_run(path: Path) -> bool:
-    return all(os.path.isfile(path / name) for name in ("plan.json", "target.yaml"))
+    def has(name: str) -> bool:
+        return os.path.isfile(path / name)
+
+    # A user's own folder may hold a target and a printed plan, and must never be pruned.
+    return has("plan.json") and has("target.yaml") and any(map(has, (*_HISTORIES, "result.json")))
 
 
 def runs_under(folder: Path) -> list[Path]:
@@ -63,7 +69,7 @@ class StoredRun:
             data = json.loads(file.read_bytes())
             if data["format"] > FORMAT:
                 raise BadInput.saying(f"{file} has format {data['format']}; upgrade schedchaos")
-        except (OSError, ValueError, LookupError, TypeError) as error:
+        except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
             raise BadInput.saying(f"cannot read {file}: {error}") from None
         return build(Plan, data)
 
@@ -77,7 +83,7 @@ class StoredRun:
         return result if result.seconds else self.judge()
 
     def events(self) -> Iterator[Event]:
-        for name in ("history.jsonl.gz", "history.jsonl"):
+        for name in _HISTORIES:
             if os.path.isfile(self.path / name):
                 return read_history(self.path / name)
         return iter([Doubted("the history is missing")])

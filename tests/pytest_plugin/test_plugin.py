@@ -92,6 +92,7 @@ def test_paths_settings_markers_and_seeds_select(schedchaos, run_pytest):
         return [line.partition("::")[2] for line in lines.splitlines() if "::" in line]
 
     experiments(schedchaos)
+    schedchaos.write("plan.json", "{}")  # It alone does not make this folder a stored run.
     seeds = ("--schedchaos-seed=1", "--schedchaos-seed=2")
     assert selected("good.yaml", *seeds) == ["good[1]", "good[2]"]
     schedchaos.write("pytest.ini", "[pytest]\nschedchaos_paths = .\n")

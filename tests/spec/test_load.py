@@ -4,7 +4,7 @@ import pytest
 
 from chaos.spec import bundled
 from chaos.spec.dump import to_yaml
-from chaos.spec.load import find_experiments, load_scenario
+from chaos.spec.load import bare_scenario, find_experiments, load_scenario
 from chaos.spec.placeholders import fill
 from chaos.spec.problems import BadInput
 from chaos.spec.units import Duration
@@ -30,6 +30,13 @@ def test_name_gives_the_bundled_experiment_or_a_suggestion():
         find_experiments(["smoek"])
     with pytest.raises(BadInput, match="no such file"):
         find_experiments(["smoke.yaml"])
+
+
+def test_a_file_of_the_other_kind_is_named_as_such():
+    with pytest.raises(BadInput, match="is a target; name an experiment"):
+        load_scenario(bundled.targets()["reference"])
+    with pytest.raises(BadInput, match="is an experiment; name its target"):
+        bare_scenario(str(bundled.experiments()["smoke"]), "probe", {})
 
 
 def test_command_line_beats_the_experiment_and_that_the_target(files):
