@@ -64,6 +64,11 @@ def signal_group(leader: int, number: int) -> None:
         os.killpg(leader, number)
 
 
+def shell_status(returncode: int) -> int:
+    """As a shell or a container reports it: 128+N after signal N."""
+    return returncode if returncode >= 0 else 128 - returncode
+
+
 def run_bounded(
     argv: list[str], folder: Path, env: Mapping[str, str], stdin: str, timeout: float, limit: int
 ) -> tuple[int, bytes, bytes]:
@@ -102,4 +107,4 @@ def run_bounded(
             signal_group(process.pid, signal.SIGKILL)
             raise
     stdout, stderr = outputs.values()
-    return status, bytes(stdout), bytes(stderr)
+    return shell_status(status), bytes(stdout), bytes(stderr)

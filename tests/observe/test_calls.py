@@ -130,3 +130,9 @@ def test_native_threads(schedchaos):
     need = {"vanished-task": {"grace": "200ms", "need": {"server": {"toyd": 2}}}}
     ended = schedchaos.run(toy(schedchaos, ["settle"], target=target, checks=need))
     assert "server has 1 tasks like toyd" in ended.result["findings"][0]["summary"]
+
+
+def test_a_command_that_is_killed_may_have_worked(schedchaos):
+    operations = {"submit": SUBMIT, "die": {"exec": ["sh", "-c", "kill -9 $$"]}}
+    ended = schedchaos.run(toy(schedchaos, [{"do": "die"}], target={"operations": operations}))
+    assert "die got no clear answer: exit 137" in ended.doubts

@@ -148,16 +148,19 @@ class LocalCluster(base.Cluster):
         processes.kill_marked(NODE_VARIABLE, self._mark(node))
         reader.join(2)
         if not self._closing:
-            self._listener.exited(node, status if status >= 0 else 128 - status)
+            # In this order, because whoever hears of the exit may start the node again at once.
             with suppress(ClusterError):
                 self._links.set_up(node, False)
+            self._listener.exited(node, processes.shell_status(status))
 
     def _read_log(self, node: str, process: subprocess.Popen[bytes]) -> None:
         assert process.stdout
         lines = LineSplitter(lambda line: self._listener.logged(node, line))
         with process.stdout as log:
             while chunk := log.read(1 << 16):
-                lines.feed(chunk)
+                # A node may complain as the teardown takes its peers, and that is not judged.
+                if not self._closing:
+                    lines.feed(chunk)
         lines.close()
 
     def kill(self, node: str) -> None:
