@@ -77,7 +77,7 @@ def find_function(folder: Path, name: str, call: Call) -> Callable[..., Any]:
     file, wanted = match[1], match[2] or name.replace("-", "_")
     try:
         function = getattr(_module(folder / file), wanted, None)
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # A script's own exit must not become ours.
         message = f"{file} cannot be imported: {type(error).__name__}: {error}"
         raise BadInput.at(call.where.at("adapter"), message) from None
     if not callable(function):

@@ -13,7 +13,7 @@ from chaos.cluster.http import Request, Response, send
 from chaos.observe.adapter import Node, call_function, find_function
 from chaos.observe.answer import Answer, Unreadable
 from chaos.observe.secrets import Secrets
-from chaos.observe.table import decode
+from chaos.observe.table import decode, search
 from chaos.spec.placeholders import as_text, fill, fill_text
 from chaos.spec.target import Call, Http, Observation, Paging, Tls
 from chaos.spec.text import one_line
@@ -142,6 +142,6 @@ def _in_url(lookup: _Lookup) -> _Lookup:
 
 def _next_token(paging: Paging, response: Response) -> str:
     if paging.token:
-        token = paging.token.search(decode(response.body))
+        token = search(paging.token, decode(response.body))
         return "" if token is False else as_text(token)
     return response.headers.get(paging.header or "", "")

@@ -27,7 +27,7 @@ def get_ready(stage: Stage) -> None:
     waiter.until(_silent, stage.polling.hurry)
     if target.ready:
         deadline = recorder.now() + target.ready.timeout.high
-        while not stage.conditions.wait(target.ready, 0, _LOOK_EVERY):
+        while not stage.conditions.wait(target.ready, stage.began, _LOOK_EVERY):
             require_nodes(recorder)
             if recorder.now() > deadline:
                 raise NotReady(

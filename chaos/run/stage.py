@@ -40,6 +40,8 @@ class Stage:
         self.injector = Injector(cluster, recorder, self.operate, ids.fault_numbers)
         self.conditions = Conditions(recorder, self.injector.names)
         self.watchdog = Watchdog(cluster, recorder)
+        self.began = recorder.now()
+        """What was logged before this came from an earlier cluster."""
         self._lease: Lease | None = None
 
     def operate(self, operation: str, node: str, job: str | None) -> Answered:

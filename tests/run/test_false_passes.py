@@ -144,3 +144,22 @@ def test_a_ledger_that_no_job_writes_is_a_doubt(schedchaos):
     ended = schedchaos.run(file)
     assert ended.status == 3
     assert "the ledger shows no run" in ended.doubts
+
+
+def test_an_adapter_that_exits_as_it_is_imported_is_bad_input(schedchaos):
+    call = {"adapter": schedchaos.write("shop.py", "raise SystemExit(0)")}
+    ended = schedchaos.run(toy(schedchaos, ["settle"], jobs=call))
+    assert ended.status == 2
+    assert "shop.py cannot be imported: SystemExit" in ended.stderr
+
+
+def test_a_rebuilt_cluster_is_not_ready_by_what_the_last_one_logged(schedchaos):
+    once = '[ -e started ] || echo warmed up; touch started; exec "$@"'
+    command = ["sh", "-c", once, "sh", "${python}", "toy.py", "${port.api}"]
+    target = {
+        "nodes": {"server": {"ports": {"api": 80}, "local": {"command": command}}},
+        "ready": {"log": "warmed up", "timeout": "1s"},
+    }
+    soak = {"duration": "1s", "round": "1s", "every": "100ms", "faults": [{"do": "well"}]}
+    ended = schedchaos.run(toy(schedchaos, [{"do": "error"}], target=target, soak=soak))
+    assert "its condition for being ready was not met" in ended.doubts
