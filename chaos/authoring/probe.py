@@ -20,6 +20,7 @@ from chaos.report.terminal import Terminal
 from chaos.run.readiness import require_nodes
 from chaos.run.run import Run
 from chaos.run.supervise import catching_signals, supervise
+from chaos.spec.dump import in_words
 from chaos.spec.load import bare_scenario
 from chaos.spec.target import TOPICS
 from chaos.spec.text import plural
@@ -82,8 +83,10 @@ class _Probe:
             if all(map(_has_spoken, polls)):
                 electing = all(poll and poll.answered for poll in polls)
                 deadline = min(deadline, recorder.now() + (_PATIENCE if electing else 2))
-        if target.ready:
-            self._stage.conditions.wait(target.ready, 0, target.ready.timeout.high)
+        if (ready := target.ready) and not self._stage.conditions.wait(
+            ready, 0, ready.timeout.high
+        ):
+            self._problems.append(f"the condition under `ready` was not met: {in_words(ready)}")
         with recorder.reading() as state:
             if lacks_leader(state):
                 self._problems.append("there is not exactly one leader, so no job can be judged")
@@ -161,6 +164,8 @@ class _Probe:
         self._block("", life, "")
         if not succeeded:
             self._problems.append("the submitted job was never seen to succeed")
+        elif self._target.has_ledger and not recorder.wait(lambda state: state.ledger.written, 5):
+            self._problems.append("a job has succeeded, but the ledger shows no run of it")
 
     def _job_operations(self) -> None:
         wanted = [name for name in _JOB_OPERATIONS if name in self._target.operations]
@@ -180,6 +185,10 @@ class _Probe:
     def _await_change(self, key: str, row: e.Row) -> None:
         self._stage.polling.hurry()
         self._recorder.wait(lambda state: state.jobs.last_row(key) != row, 5)
+        with self._recorder.reading() as state:
+            after = state.jobs.last_row(key)
+        now = "still" if after == row else "now"
+        self._block("the job", [f"is {now} {after.shown if after else 'not listed'}"], "")
 
     def _other_operations(self) -> None:
         operations = self._target.operations

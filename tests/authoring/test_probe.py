@@ -18,3 +18,16 @@ def test_probe_names_what_is_wrong_beside_the_raw_answer(schedchaos, change, pro
     assert '{"jobs": [{"id": 1, "name": "chaos-1", "state": "RUN"}]}' in ended.stdout
     assert problem in ended.stdout.rpartition("\n\n")[2]
     assert (schedchaos.leftovers(), schedchaos.stored_runs()) == ([], [])
+
+
+def test_probe_finds_what_would_keep_a_run_from_being_ready(schedchaos):
+    target = {
+        "operations": {"submit": SUBMIT},
+        "ready": {"log": "warmed up", "timeout": "10ms"},
+        "ledger": True,
+    }
+    toy(schedchaos, ["settle"], target=target)
+    ended = schedchaos("probe", "target.yaml")
+    assert ended.status == 3
+    assert "the condition under `ready` was not met" in ended.stdout
+    assert "the ledger shows no run of it" in ended.stdout
