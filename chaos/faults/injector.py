@@ -112,10 +112,10 @@ class Injector:
         with self._journal.reading() as state:
             nodes = select(step.nodes, state, self.names, Random(0))
         for fault in list(self.in_force):
-            if fault.action.effect in step.EFFECTS:
-                far_side = isinstance(fault.action, LinkAction) and {*fault.action.others} <= {
-                    *nodes
-                }
+            action = fault.action
+            if action.effect in step.EFFECTS:
+                # Healing the whole far side of a link fault heals the near side too.
+                far_side = isinstance(action, LinkAction) and set(action.others) <= set(nodes)
                 self.undo(fault, None if far_side else nodes)
 
     def undo_all(self, *, keep_tolerated: bool) -> None:

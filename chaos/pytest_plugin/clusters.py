@@ -48,10 +48,10 @@ class Clusters(Runs):
         self, target: str | os.PathLike[str], *, faults: list[Any] | None = None, **keys: Any
     ) -> Cluster:
         __tracebackhide__ = True
-        if unknown := keys.keys() - _KEYS or isinstance(keys.get("waivers"), str):
-            raise TypeError(
-                f"chaos_cluster takes faults, {', '.join(_KEYS)} as data; got {unknown}"
-            )
+        if unknown := sorted(keys.keys() - _KEYS):
+            raise TypeError(f"chaos_cluster takes faults, {', '.join(_KEYS)}; not {unknown[0]}")
+        if isinstance(keys.get("waivers"), str):
+            raise TypeError("chaos_cluster takes waivers as a list, not as a path")
         test, name = self._test, os.fspath(target)
         experiment = build(
             Experiment, {"version": VERSION, "name": test.name, "target": name} | keys
@@ -59,13 +59,10 @@ class Clusters(Runs):
         scenario = with_target(
             experiment, find_target(name, test.path.parent), settings(test.config)
         )
-        announced, runtime = (
-            build(list[Fault], faults or []),
-            choose_runtime(scenario, self.runtime)[0],
-        )
-        self._drivers.append(
-            driver := Driver(scenario, announced, runtime, self.seed, self.results)
-        )
+        announced = build(list[Fault], faults or [])
+        runtime, _ = choose_runtime(scenario, self.runtime)
+        driver = Driver(scenario, announced, runtime, self.seed, self.results)
+        self._drivers.append(driver)
         return driver.begin()
 
     @contextmanager

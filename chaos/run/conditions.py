@@ -41,7 +41,7 @@ class Conditions:
         count = sum(_job_matches(wait, state, key) for key in keys)
         if not wait.job and wait.state in FINAL and wait.retries is None:
             count += state.finished[wait.state] - self._finished_before.get(wait.state, 0)
-        return count >= (wait.at_least.low if wait.at_least else len(keys) or 1 if wait.job else 1)
+        return count >= _wanted(wait, keys if wait.job else [])
 
 
 def _job_matches(wait: Wait, state: State, key: str) -> bool:
@@ -58,4 +58,9 @@ def _job_matches(wait: Wait, state: State, key: str) -> bool:
 def _workers(wait: Wait, state: State, nodes: list[str]) -> bool:
     workers = [each for each in state.workers()[0] if not wait.nodes or each.name in nodes]
     count = sum(worker.state == wait.worker for worker in workers)
-    return count >= (wait.at_least.low if wait.at_least else len(nodes) or 1 if wait.nodes else 1)
+    return count >= _wanted(wait, nodes if wait.nodes else [])
+
+
+def _wanted(wait: Wait, named: list[str]) -> int:
+    """With no count given: all that it names, or else one."""
+    return wait.at_least.low if wait.at_least else len(named) or 1

@@ -50,7 +50,9 @@ def settle(stage: Stage, *, keep_tolerated: bool = True) -> bool:
 def settle_fully(stage: Stage) -> bool:
     """Tolerated faults stay at first, because healing can hide a bug."""
     clean = settle(stage)
-    return settle(stage, keep_tolerated=False) and clean if stage.injector.in_force else clean
+    if stage.injector.in_force:
+        clean &= settle(stage, keep_tolerated=False)
+    return clean
 
 
 def _await_clean(stage: Stage) -> list[str]:

@@ -101,7 +101,8 @@ class Workload:
             if planned.fate == "hold" and state.settling_since is not None:
                 continue
             if job and job.state in state.target.applies_to(planned.fate):
-                self._holds |= {key: planned.delay} if planned.fate == "hold" else {}
+                if planned.fate == "hold":
+                    self._holds[key] = planned.delay
                 self._ask(state, planned.fate, job)
 
     def _release_holds(self, state: State, now: float) -> None:
