@@ -1,8 +1,13 @@
 """Compose files as people write them, and a runtime whose own parts fail."""
 
+import json
+from contextlib import closing
+
 import pytest
 import yaml
 
+from chaos.cluster.compose.engine import Engine
+from chaos.cluster.compose.images import name_images
 from tests.command import docker, read_until
 from tests.systems.images import PYTHON
 from tests.systems.toys import toy
@@ -34,7 +39,7 @@ services:
     env_file: server.env
     environment: {PRICE: $$5, DB_PASSWORD: hunter2hunter2}
     networks:
-      front: {ipv4_address: 172.29.77.2, aliases: [api.shop]}
+      front: {ipv4_address: 10.213.77.2, aliases: [api.shop]}
       back: {}
     depends_on:
       seed: {condition: service_completed_successfully}
@@ -42,14 +47,14 @@ services:
   worker:
     <<: *python
     profiles: [workers]
-    command: [/systems/echo.py, "0.0.0.0:80", "172.29.77.2:8080"]
+    command: [/systems/echo.py, "0.0.0.0:80", "10.213.77.2:8080"]
     deploy: {replicas: 2}
     networks: [front]
   debugger:
     image: never-pulled
     profiles: [debug]
 networks:
-  front: {ipam: {config: [{subnet: 172.29.77.0/24}]}}
+  front: {ipam: {config: [{subnet: 10.213.77.0/24}]}}
   back: {internal: true}
 volumes:
   shared: {name: the-users-data}
@@ -64,7 +69,7 @@ open("/proc/1/fd/1", "w").write("the password is " + os.environ["DB_PASSWORD"] +
 """
 REACH = """
 import socket, sys
-for name in ("server", "shop-server", "head", "api.shop", "172.29.77.2"):
+for name in ("server", "shop-server", "head", "api.shop", "10.213.77.2"):
     try:
         socket.create_connection((name, 8080), 5 if sys.argv[1] == "yes" else 0.3)
         assert sys.argv[1] == "yes", name
@@ -138,9 +143,13 @@ def test_a_restart_policy_does_not_hide_a_crash(schedchaos):
             "partition cannot be made: the node 'server' has `network_mode: host`",
         ),
         (
-            "services: {server: *python, other: {image: x, volumes: ['v:/v']}}\n"
-            "volumes: {v: {external: true}}",
-            "the volume 'v' is external",
+            "services: {server: *python, other: {<<: *python, volumes: ['data:/v']}}\n"
+            "volumes: {data: {external: true}}",
+            "the volume 'data' is external",
+        ),
+        (
+            "services: {server: *python, other: *python, db: {provider: {type: cloud}}}",
+            "provider",
         ),
         ("services: {servr: *python, other: *python}", "did you mean 'servr'?"),
         ("services: {server: {imaeg: x}}", "Compose cannot read this"),
@@ -162,16 +171,16 @@ def test_a_node_that_cannot_start_shows_its_last_lines(schedchaos):
     assert schedchaos.leftovers("compose") == []
 
 
-@pytest.mark.parametrize(("signal", "doubt"), [("KILL", "sidecar died"), ("STOP", "hangs")])
+@pytest.mark.parametrize(("signal", "doubt"), [("KILL", "does not answer"), ("STOP", "hangs")])
 def test_a_toxiproxy_that_dies_or_hangs_is_a_doubt_and_no_finding(schedchaos, signal, doubt):
-    file = schedchaos.write("idle.yaml", "{version: 1, target: reference, steps: [sleep: 10m]}")
+    file = schedchaos.write("idle.yaml", "{version: 1, target: reference, steps: [sleep: 1m]}")
     process = schedchaos.start("run", file, "--runtime", "compose", "--json")
-    read_until(process.stderr, "sleep: 10m")
+    read_until(process.stderr, "sleep: 1m")
     (sidecar,) = (name for name in schedchaos.docker_objects() if "scheduler-sidecar" in name)
-    docker("kill", "--signal", signal, sidecar)
+    docker("exec", sidecar, "sh", "-c", f"kill -s {signal} $(pidof toxiproxy)")
     ended = schedchaos.finish(process)
     assert (ended.status, ended.result["findings"]) == (3, [])
-    assert doubt in ended.doubts or "does not answer" in ended.doubts
+    assert f"the Toxiproxy of scheduler {doubt}" in ended.doubts
     assert schedchaos.leftovers("compose") == []
 
 
@@ -194,3 +203,49 @@ def test_every_fault_takes_effect_and_is_undone(schedchaos):
     ended = schedchaos.run(schedchaos.write("all.yaml", text), runtime="compose")
     assert (ended.status, len(ended.result["faults"])) == (0, 9)
     assert all(fault["effective"] and fault["until"] for fault in ended.result["faults"])
+
+
+def test_secrets_and_configs_reach_a_node_and_secrets_stay_hidden(schedchaos):
+    schedchaos.env["SHOP_PIN"] = "314159265"
+    compose = """
+services:
+  server:
+    <<: *python
+    command: [/systems/toy.py, "0.0.0.0:8080"]
+    secrets: [pin]
+    configs: [{source: motto, target: /motto}]
+secrets: {pin: {environment: SHOP_PIN}}
+configs: {motto: {content: "hello "}}
+"""
+    show = {"show": {"exec": ["sh", "-c", "cat /motto /run/secrets/pin >/proc/1/fd/1"]}}
+    file = on_compose(schedchaos, compose, [{"do": "show"}, {"do": "well"}], show)
+    assert schedchaos.run(file, runtime="compose").status == 0
+    assert "hello [secret]" in (schedchaos.stored_runs()[0] / "logs/server.log").read_text()
+
+
+def test_a_throttle_that_would_raise_a_limit_is_a_doubt(schedchaos):
+    server = "{<<: *python, cpus: 0.5, command: [/systems/toy.py, '0.0.0.0:8080']}"
+    steps = [{"throttle": {"nodes": "server", "cpus": 1}}]
+    file = on_compose(schedchaos, f"services: {{server: {server}}}", steps)
+    ended = schedchaos.run(file, runtime="compose")
+    assert ended.status == 3
+    assert "already limited to 0.5" in ended.doubts
+
+
+def test_a_model_larger_than_a_pipe_reaches_compose():
+    model = {"services": {"big": {"image": "x", "environment": {"A": "x" * (8 << 20)}}}}
+    command = ["--file", "-", "-p", "big", "config", "--services"]
+    with closing(Engine()) as engine:
+        assert engine.compose(command, stdin=json.dumps(model)) == "big\n"
+
+
+def test_an_image_is_renamed_by_its_sources_and_not_by_stored_runs(schedchaos):
+    def name_after_writing(file):
+        schedchaos.write(file, "FROM scratch\n")
+        services = {"server": {"build": {"context": str(schedchaos.folder)}}}
+        with closing(Engine()) as engine:
+            return name_images(engine, services).keys()
+
+    first = name_after_writing("Dockerfile")
+    assert name_after_writing("results/20260301T020000Z-toy-1/result.json") == first
+    assert name_after_writing("server.py") != first

@@ -135,6 +135,8 @@ class Container:
 
     def throttle(self, cpus: float | None) -> None:
         original = self._original["HostConfig"]
+        if cpus and (own := _cpus(original)) and cpus >= own:
+            raise ClusterError(f"{self._name} is already limited to {own:g} processors")
         # The engine refuses to mix its two kinds of limit, and the SDK knows only one.
         if original["NanoCpus"]:
             limits = {"NanoCpus": round(cpus * 1e9) if cpus else original["NanoCpus"]}

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -72,7 +72,7 @@ class Engine:
         stdin: str = "",
         stopping: threading.Event | None = None,
     ) -> str:
-        with subprocess.Popen(
+        process = subprocess.Popen(
             ["docker", "compose", "--ansi", "never", *arguments],
             env=env,
             stdin=subprocess.PIPE,
@@ -81,19 +81,18 @@ class Engine:
             encoding="utf-8",
             errors="replace",
             start_new_session=True,
-        ) as process:
-            pending: str | None = stdin
+        )
+        with process, ThreadPoolExecutor(1) as pool:
+            # In a thread, because after a timeout `communicate` sends no more of its input.
+            output = pool.submit(process.communicate, stdin)
             try:
-                while not (stopping and stopping.is_set()):
-                    with suppress(subprocess.TimeoutExpired):
-                        stdout, stderr = process.communicate(pending, timeout=0.1)
-                        break
-                    pending = None
-                else:
-                    raise ClusterError("stopped while Compose was at work")
+                while not wait([output], 0.1).done:
+                    if stopping and stopping.is_set():
+                        raise ClusterError("stopped while Compose was at work")
             except BaseException:
                 signal_group(process.pid, 9)
                 raise
+        stdout, stderr = output.result()
         if process.returncode:
             said = "\n".join((stdout + stderr).strip().splitlines()[-15:])
             raise ClusterError(said or f"docker compose exited with status {process.returncode}")

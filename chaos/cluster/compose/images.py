@@ -15,6 +15,8 @@ from chaos.cluster.compose.engine import Engine, docker_errors
 _REPOSITORY = "schedchaos-build"
 _MOST_FILES = 5000
 _ALWAYS = "latest"
+_NO_SOURCES = re.compile(r"\.git|\.pytest_cache|__pycache__|\d{8}T\d{6}Z-.*")
+"""Folders that a run itself changes. The last is a stored run's."""
 
 
 def name_images(engine: Engine, services: dict[str, Any]) -> dict[str, str]:
@@ -42,7 +44,8 @@ def name_images(engine: Engine, services: dict[str, Any]) -> dict[str, str]:
         if image not in local or image.endswith(_ALWAYS):
             missing.setdefault(image, name)
     for service in services.values():
-        service["image"] = renamed.get(service["image"], service["image"])
+        if service.get("image") in renamed:
+            service["image"] = renamed[service["image"]]
     return missing
 
 
@@ -71,9 +74,12 @@ def _fingerprint(build: dict[str, Any], local: dict[str, str]) -> str:
         image for tag, image in sorted(local.items()) if tag.removesuffix(":latest") in recipe
     ]
     for parent, folders, files in os.walk(context):
-        folders[:] = sorted(set(folders) - {".git", "__pycache__"})
+        folders[:] = sorted(name for name in folders if not _NO_SOURCES.fullmatch(name))
         for file in sorted(files):
-            status = os.lstat(os.path.join(parent, file))
+            try:
+                status = os.lstat(os.path.join(parent, file))
+            except OSError:
+                return _ALWAYS
             facts.append(f"{parent}/{file} {status.st_size} {status.st_mtime_ns} {status.st_mode}")
         if len(facts) > _MOST_FILES:
             return _ALWAYS

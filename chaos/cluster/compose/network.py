@@ -14,6 +14,7 @@ from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.toxiproxy import Toxiproxy
 
 _FIRST_PROXY = 29_000
+_LOOPBACK = ("127.", "[::1]", "[::ffff:127.")
 _COUNTER = re.compile(r"counter (\w+) \{\s*packets (\d+)")
 
 
@@ -35,8 +36,8 @@ class Sidecar:
         return {name: int(packets) for name, packets in _COUNTER.findall(text)}
 
     def listening(self) -> set[int]:
-        rows = [row.split() for row in self.shell.script("ss -Hltn").splitlines()]
-        return {int(row[3].rpartition(":")[2]) for row in rows if not row[3].startswith("127.")}
+        ends = [row.split()[3] for row in self.shell.script("ss -Hltn").splitlines()]
+        return {int(end.rpartition(":")[2]) for end in ends if not end.startswith(_LOOPBACK)}
 
     def proxies_to(self, peer: str) -> list[str]:
         return [str(route.via) for route in self.routes if route.peer.name == peer]

@@ -37,6 +37,8 @@ from chaos.spec.steps import Bandwidth, Latency
 
 _SERVICE = "com.docker.compose.service"
 _HOST = "127.0.0.1"
+_STARTED_BY_COMPOSE = ("depends_on", "secrets", "configs", "pre_start", "post_start")
+"""Compose acts on these as it starts a container. Without them the engine alone is quicker."""
 
 
 class ComposeCluster(base.Cluster):
@@ -54,11 +56,14 @@ class ComposeCluster(base.Cluster):
         }
         self._env = self._engine.environment() | params
         files = [scenario.folder / file for file in target.compose]
+        self._folder = files[0].parent
         model = resolve(self._engine, files, target.profiles, self._env, target.where.at("compose"))
         self._project = Project(model, target, needs, self._env)
         for name, service in self._project.services.items():
             for key, value in (service.get("environment") or {}).items():
                 self.secrets[f"{name}.{key}"] = (value or "").replace("$$", "$")
+        for name, secret in (model.get("secrets") or {}).items():
+            self.secrets[f"{name}.secret"] = self._env.get(secret.get("environment", ""), "")
         self._run = ""
         self._nodes: dict[str, Container] = {}
         self._shells: list[Shells] = []
@@ -94,7 +99,8 @@ class ComposeCluster(base.Cluster):
             self._nodes[node].attach()
         self._in_background(partial(self._follow_events, set(helpers)))
         self._in_background(partial(self._network.follow_listeners, self._closing))
-        if any(service.get("depends_on") for service in self._project.services.values()):
+        services = self._project.services.values()
+        if any(service.get(key) for service in services for key in _STARTED_BY_COMPOSE):
             self._compose("up", "--detach", "--no-recreate")
         else:
             with docker_errors("start the nodes"):
@@ -105,7 +111,9 @@ class ComposeCluster(base.Cluster):
         # On standard input, because the resolved model may hold secrets.
         model = json.dumps(self._project.stamped(f"schedchaos-{self._run}", self._labels))
         command = ["--file", "-", "-p", f"schedchaos-{self._run}", *arguments]
-        self._engine.compose(command, self._env, model, self._stopping)
+        # It reads `.env` from there, for the secrets and configs that name a variable.
+        place = ["--project-directory", str(self._folder)]
+        self._engine.compose(place + command, self._env, model, self._stopping)
 
     def _build(self) -> None:
         services = self._project.services
