@@ -56,9 +56,9 @@ class Project:
         for node in target.nodes:
             self._adopt(node, gateway)
         for fault in needs.faults:
-            for node in might_hit(fault.nodes, target) if isinstance(fault, DiskFull) else ():
-                assert isinstance(fault, DiskFull)
-                self._bound_disk(node, fault, gateway)
+            if isinstance(fault, DiskFull):
+                for node in might_hit(fault.nodes, target):
+                    self._bound_disk(node, fault, gateway)
         self._problems.raise_errors()
         self._add_gateway(gateway)
 
@@ -89,6 +89,8 @@ class Project:
                 linked, _, alias = link.partition(":")
                 if alias and linked in self.services:
                     _add_alias(self.services[linked], alias)
+            if "provider" in service:
+                self._problems.add(where, f"the service '{name}' has a `provider`, not a container")
             if name.startswith("schedchaos-") or name in map(sidecar_of, self._target.nodes):
                 self._problems.add(where, f"the service name '{name}' is one that we need")
 
@@ -199,9 +201,8 @@ class Project:
         self._volumes[volume] = {"driver_opts": options}
         folder = self.disks[node, fault.path] = f"/disks/{volume}"
         # The gateway's mount keeps the contents while the node is down.
-        if (kept := _mount(volume, folder) | {"volume": {"nocopy": True}}) not in gateway[
-            "volumes"
-        ]:
+        kept = _mount(volume, folder) | {"volume": {"nocopy": True}}
+        if kept not in gateway["volumes"]:
             gateway["volumes"].append(kept)
 
     def _add_gateway(self, gateway: Service) -> None:
