@@ -37,20 +37,20 @@ class ExecutionsReader(Reader):
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows: set[bytes] = set()
-        self._marks: set[str] = set()
+        self._marks: dict[bytes, str] = {}
+        """The execution that each row of the last answer told of."""
 
     def read(self, answers: list[tuple[Observation, Answer]]) -> LedgerPoll:
         rows = {row: entry for entry, answer in answers for row in self.table(entry).split(answer)}
-        entries = [
-            found
-            for row, entry in rows.items()
-            if row not in self._rows
-            for found in _entries(self.table(entry).fields(row))
-            if found.kind != "start" or found.mark not in self._marks
-        ]
-        self._rows = set(rows)
-        self._marks |= {entry.mark for entry in entries}
+        started, marks, entries = set(self._marks.values()), {}, []
+        for row, entry in rows.items():
+            if row in self._marks:
+                marks[row] = self._marks[row]
+                continue
+            start, *later = _entries(self.table(entry).fields(row))
+            entries += later if start.mark in started else [start, *later]
+            marks[row] = start.mark
+        self._marks = marks
         return LedgerPoll(entries=sorted(entries, key=lambda entry: entry.at))
 
 

@@ -75,4 +75,4 @@ def keep_time_well() -> None:
     """For a process of our own: a thread that reads a large answer must yield to a due fault."""
     sys.setswitchinterval(0.001)
     gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(3000, 10, 100)

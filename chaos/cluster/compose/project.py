@@ -153,7 +153,7 @@ class Project:
             service.setdefault("volumes", []).append(_mount(_LEDGER, LEDGER_FOLDER))
         if service.get("network_mode"):
             return
-        sidecar = self._helper() | {"hostname": node, "cap_add": ["NET_ADMIN"]}
+        sidecar: Service = self._helper() | {"hostname": node, "cap_add": ["NET_ADMIN"]}
         sidecar |= {key: service.pop(key) for key in _MOVES_TO_SIDECAR if key in service}
         sysctls = service.get("sysctls", {})
         sidecar["sysctls"] = {key: sysctls.pop(key) for key in list(sysctls) if key[:4] == "net."}
@@ -164,23 +164,27 @@ class Project:
                 other["network_mode"] = f"service:{sidecar_of(node)}"
         self.services[sidecar_of(node)] = sidecar
         self.sidecars.append(node)
-        for network in sidecar["networks"]:
-            gateway["networks"][network] = self._gateway_address(network)
+        for network, settings in sidecar["networks"].items():
+            if "ipv4_address" not in settings:
+                settings |= self._spare_address(network, gateway)
+            if network not in gateway["networks"]:
+                gateway["networks"][network] = self._spare_address(network, gateway)
         for port in (TOXIPROXY_PORT, *self._target.nodes[node].ports.values()):
             self.forwards.setdefault((node, port), _FIRST_FORWARD + len(self.forwards))
 
-    def _gateway_address(self, network: str) -> dict[str, str]:
+    def _spare_address(self, network: str, gateway: Service) -> dict[str, str]:
         """Where addresses are fixed, the first free one may be meant for a later service."""
         taken = {
             (service.get("networks", {}).get(network) or {}).get("ipv4_address")
-            for service in self.services.values()
+            for service in (*self.services.values(), gateway)
         }
         for pool in (self._networks[network].get("ipam") or {}).get("config") or []:
             subnet = ipaddress.ip_network(pool.get("subnet", "::/0"), strict=False)
             if subnet.version == 4:
                 taken.add(pool.get("gateway"))
                 from_top = (str(subnet[-offset]) for offset in range(2, subnet.num_addresses))
-                return {"ipv4_address": next(each for each in from_top if each not in taken)}
+                if spare := next((each for each in from_top if each not in taken), None):
+                    return {"ipv4_address": spare}
         return {}
 
     def _bound_disk(self, node: str, fault: DiskFull, gateway: Service) -> None:
