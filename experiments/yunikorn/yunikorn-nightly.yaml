@@ -22,6 +22,11 @@ waivers:
   - check: leak
     match: "*StartServiceWithPublisher*"
     reason: The event system stops only once; yunikorn-repeated-restart shows it.
+  - check: growth
+    match: "*memory keeps rising"
+    reason: >-
+      Stopped cores are not freed; yunikorn-restart-memory shows it. A young process also grows
+      until its history of 100,000 events is full.
 checks:
   # Without the event publisher, which any restart loses (yunikorn-quiet-restart). A waiver would
   # not do: a task that stays missing has the cluster rebuilt every round, which hides slow leaks.

@@ -44,6 +44,9 @@ observe:
   tasks:
     http: {port: rest, path: "/debug/pprof/goroutine?debug=2"}
     format: go
+  metrics:
+    http: {port: rest, path: /ws/v1/metrics}
+    format: prometheus
 
 # All of this is the resource manager's control API.
 operations:

@@ -55,3 +55,12 @@ def test_reused_application_id_crashes_the_core(schedchaos):
     known_bug(schedchaos, "yunikorn-reused-id", "crash")
     (run,) = schedchaos.stored_runs()
     assert "(*Application).tryAllocate" in (run / "logs/core.log").read_text()
+
+
+@pytest.mark.slow
+def test_each_restart_keeps_the_stopped_core_in_memory(schedchaos):
+    ended = schedchaos.run("yunikorn-restart-memory", runtime="compose")
+    (heap,) = [each for each in ended.result["findings"] if "heap_alloc" in each["signature"]]
+    counts = heap["evidence"]["counts"]
+    assert (ended.status, ended.failed_checks) == (0, {"growth"})
+    assert counts[-1] - counts[0] > 5 * 30e6
