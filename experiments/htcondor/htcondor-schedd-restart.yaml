@@ -5,3 +5,4 @@ steps:
   - submit: {nodes: schedd-a, count: 2, runtime: 20s, as: long}
   - wait: {job: long, state: running}
   - kill: {nodes: schedd-a, for: 5s}
+  - wait: {log: Reconnect SUCCESS, nodes: schedd-a}

@@ -5,3 +5,4 @@ steps:
   - submit: {nodes: schedd-a, runtime: 30s, as: victim}
   - wait: {job: victim, state: running}
   - partition: {nodes: schedd-a, from: startd, for: 35s}
+  - wait: {log: aborting job execution|claim lease expired, nodes: startd}
