@@ -36,7 +36,7 @@ def starting_points(scenario: Scenario, result: Result, finding: Finding) -> Ite
     if finding.round is None:
         yield Start("reproducing the run", [own], Bar(1, 12, 1))
         return
-    yield Start("trying each fault alone", single_faults(result, finding), Bar(1, 2, 0.5))
+    yield Start("trying each fault alone", single_faults(result, finding), Bar(1, 3, 0.5))
     for steps in whole_rounds(result, finding):
         yield Start("trying whole rounds", [steps, own + steps] if own else [steps], Bar(1, 4, 1))
 

@@ -17,20 +17,20 @@ _LEAD_IN = Duration(1, 3)
 _SETTLE = 4.0
 _TRIAL = 90.0
 """A race is repeated for about this long, since one try proves little."""
-_MOST_SUSPECTS = 12
+_MOST_SUSPECTS = 8
 
 
 def single_faults(result: Result, finding: Finding) -> Iterator[Steps]:
-    """Each kind of fault alone, repeated; those nearest before the finding come first."""
-    faults = [fault for fault in _before(result, finding) if fault.round is not None]
+    """Each kind of fault in the finding's round, alone and repeated; the nearest come first."""
+    # The settle before that round was clean, so what happened earlier is far less likely to matter.
+    faults = [fault for fault in _before(result, finding) if fault.round == finding.round]
     faults.sort(key=lambda fault: (fault.at > finding.since, abs(finding.since - fault.at)))
     kinds: dict[str, s.Fault] = {}
     for fault in faults:
         step = _as_step(fault)
         data = to_data(step)[step.KIND]
         kind = in_words([step.KIND, data | {"for": 0} if isinstance(data, dict) else data])
-        nearby = fault.round == finding.round
-        if kind not in kinds or (nearby and least_seconds([step]) > least_seconds([kinds[kind]])):
+        if kind not in kinds or least_seconds([step]) > least_seconds([kinds[kind]]):
             kinds[kind] = step
     for step in list(kinds.values())[:_MOST_SUSPECTS]:
         yield _repeated([s.Sleep(_LEAD_IN), step, s.Settle(), *_undoing([step])])

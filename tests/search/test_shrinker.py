@@ -99,7 +99,6 @@ def test_suspects_are_what_really_happened_nearest_first():
     ] == [
         ["pause: {nodes: leader, for: 4.2s}", "settle"],
         ["kill: leader", "settle", "start"],
-        ["restart: leader", "settle"],
     ]
     assert [fault_count(steps) for steps in whole_rounds(result, finding)] == [3, 4]
 
