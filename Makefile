@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Runs mostly wait, so more of them fit than there are cores. Compose stacks are heavier.
-JOBS ?= 6
+JOBS ?= 5
 STACKS ?= 2
+# The tests start hundreds of Pythons, each of which would compile the package afresh.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install test lint bench
 

@@ -18,18 +18,42 @@ NODE_VARIABLE = "SCHEDCHAOS_NODE"
 
 def marked(variable: str, value: str) -> list[psutil.Process]:
     """The living processes with this mark, and their descendants."""
-    found: list[psutil.Process] = []
-    unmarked: dict[int, list[psutil.Process]] = {}
+    found: list[int] = []
+    unmarked: dict[int, list[int]] = {}
     for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            if process.status() == psutil.STATUS_ZOMBIE or pid == os.getpid():
-                continue
-            has_mark = process.environ().get(variable) == value
-            (found if has_mark else unmarked.setdefault(process.ppid(), [])).append(process)
-    for process in found:
-        found += unmarked.pop(process.pid, [])
-    return found
+        with suppress(psutil.Error, OSError, IndexError):
+            if pid != os.getpid() and (parent := _living_parent(pid)) is not None:
+                has_mark = _has_mark(pid, variable, value)
+                (found if has_mark else unmarked.setdefault(parent, [])).append(pid)
+    processes = []
+    for pid in found:
+        found += unmarked.pop(pid, [])
+        with suppress(psutil.Error):
+            processes.append(psutil.Process(pid))
+    return processes
+
+
+# On Linux these two read /proc themselves, since every fault scans all processes and psutil
+# takes several times as long.
+
+
+def _living_parent(pid: int) -> int | None:
+    if not psutil.LINUX:
+        process = psutil.Process(pid)
+        return None if process.status() == psutil.STATUS_ZOMBIE else process.ppid()
+    fields = _read(f"/proc/{pid}/stat").rpartition(b") ")[2].split(maxsplit=2)
+    return None if fields[0] == b"Z" else int(fields[1])
+
+
+def _has_mark(pid: int, variable: str, value: str) -> bool:
+    if not psutil.LINUX:
+        return psutil.Process(pid).environ().get(variable) == value
+    return f"{variable}={value}".encode() in _read(f"/proc/{pid}/environ").split(b"\0")
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
 
 
 def signal_marked(variable: str, value: str, number: int) -> list[psutil.Process]:

@@ -74,7 +74,8 @@ def _await_clean(stage: Stage) -> list[str]:
             return []
         with recorder.reading() as state:
             moved_at = max(since, state.calm_since, state.busy_until(), state.last_success)
-            if recorder.now() > min(moved_at + patience, limit):
+            starved = sum(end > moved_at for end in state.overloads)
+            if recorder.now() > min(moved_at + patience + starved, limit):
                 return list(unsettled(judge, since))
 
 
@@ -104,7 +105,8 @@ def quiet_point(stage: Stage) -> None:
         looks += 1
         with recorder.reading() as state:
             awake = list(filter(state.awake, state.nodes))
-            done = looks >= DUMPS and not any(judge.undecided())
+            # Before the cluster is ready no grace runs, so nothing would get decided.
+            done = looks >= DUMPS and not (state.ready and any(judge.undecided()))
         if looks == 1 or done:
             stage.polling.measure_usage(awake)
         if done:

@@ -19,7 +19,7 @@ def test_a_soak_goes_on_in_a_new_cluster_after_a_finding_that_stays(schedchaos):
     soak = SOAK | {"duration": "10s", "faults": [{"do": "error"}]}
     ended = schedchaos.run(toy(schedchaos, [], soak=soak))
     ((finding,), coverage) = ended.result["findings"], ended.result["coverage"]
-    assert (ended.status, ended.doubts) == (1, "")
+    assert (ended.status, finding["check"]) == (1, "unresponsive")
     assert finding["count"] == coverage["rounds"] == coverage["rebuilds"] + 1 >= 2
     assert schedchaos("check", ended.result["path"], "--json").result == ended.result
     assert schedchaos.leftovers() == []
