@@ -3,7 +3,13 @@
 from typing import Any
 
 import requests
-from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
+from tenacity import (
+    retry,
+    retry_if_exception_type,
+    stop_after_attempt,
+    stop_after_delay,
+    wait_fixed,
+)
 from toxiproxy.api import APIConsumer
 
 from chaos.cluster.base import ClusterError, Link
@@ -30,18 +36,27 @@ class Toxiproxy:
         self._api: Any = type("Api", (APIConsumer,), {"host": "127.0.0.1", "port": port})
         self._count = 0
 
-    def _call(self, method: str, path: str, body: Any = None) -> Any:
+    # A live server's connection has been seen to break. Saying a setting twice does no harm, and
+    # what counts is what is read back afterwards.
+    @retry(
+        retry=retry_if_exception_type(requests.ConnectionError),
+        stop=stop_after_attempt(3) | stop_after_delay(_TIMEOUT),
+        wait=wait_fixed(0.1),
+        reraise=True,
+    )
+    def _send(self, method: str, path: str, body: Any) -> Any:
         no_proxy = {"http": None, "all": None}
+        return getattr(self._api, method)(path, json=body, timeout=_TIMEOUT, proxies=no_proxy)
+
+    def _call(self, method: str, path: str, body: Any = None) -> Any:
         try:
-            response = getattr(self._api, method)(
-                path, json=body, timeout=_TIMEOUT, proxies=no_proxy
-            )
+            response = self._send(method, path, body)
             response.raise_for_status()
             return response.json()
         except requests.Timeout:
             raise ClusterError(f"the Toxiproxy of {self._owner} hangs") from None
-        except requests.ConnectionError:
-            raise ClusterError(f"the Toxiproxy of {self._owner} does not answer") from None
+        except requests.ConnectionError as error:
+            raise ClusterError(f"the Toxiproxy of {self._owner} does not answer: {error}") from None
         except Exception as error:
             raise ClusterError(f"the Toxiproxy of {self._owner} failed: {error!r}") from None
 
