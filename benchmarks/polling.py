@@ -31,6 +31,10 @@ def against_the_peer(folder: Path) -> Iterator[str]:
 def more_nodes(folder: Path) -> Iterator[str]:
     file = write(folder, "idle.yaml", queues.experiment([{"sleep": 30}]))
     for servers in (3, 30):
-        write(folder, "target.yaml", queues.target(1000, servers))
+        target = queues.target(1000, servers)
+        # Each server changes its rows in its own time, which must not read as a disagreement.
+        states = {"PEND": "running", "RUN": "running", "DONE": "succeeded"}
+        target["observe"]["jobs"] = queues.JOBS | {"states": states}
+        write(folder, "target.yaml", target)
         used = schedchaos(folder, "run", file)
         yield f"{servers} nodes of 1,000 jobs, 30 s: {used.cpu:.2f} s CPU, {used.megabytes:.0f} MB"
