@@ -18,8 +18,8 @@ from chaos.report.markdown import markdown_summary
 from chaos.report.summary import headline, print_series, print_summary
 from chaos.report.terminal import Terminal
 from chaos.run.supervise import catching_signals, keep_time_well
-from chaos.search.series import as_a_series, outcomes, stand_in
-from chaos.search.trial import Trial
+from chaos.search.series import as_a_series, outcomes
+from chaos.search.trial import Trial, stand_in
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
 from chaos.spec.text import one_line

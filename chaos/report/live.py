@@ -14,6 +14,7 @@ from chaos.history import events as e
 from chaos.history.result import Finding
 from chaos.history.state import State
 from chaos.plan.timeline import Plan
+from chaos.report.story import with_roles
 from chaos.report.terminal import Terminal, styled
 from chaos.spec.steps import Parallel
 from chaos.spec.text import one_line, plural
@@ -28,7 +29,6 @@ class LiveView:
         self._steps = sum(not isinstance(step, Parallel) for step in plan.every_step())
         self._done = self._findings = 0
         self._ready_at: float | None = None
-        self._leader: str | None = None
 
     def __enter__(self) -> "LiveView":
         if self._terminal.console.is_terminal:
@@ -115,10 +115,7 @@ class LiveView:
 
 
 def _fault(event: e.FaultBegan) -> str:
-    nodes = ", ".join(
-        f"{node} ({role})" if (role := event.roles.get(node)) in ("leader", "follower") else node
-        for node in event.nodes
-    )
+    nodes = with_roles(event.nodes, event.roles)
     if event.kind == "do":
         return f"{fault_label(event.kind, event.step)} on {', '.join(event.others) or nodes}"
     return f"{event.kind} {nodes}" + (f" from {', '.join(event.others)}" if event.others else "")

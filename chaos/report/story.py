@@ -64,11 +64,15 @@ def replay_command(result: Result) -> str:
     return printable(f"schedchaos replay {shlex.quote(result.path)}")
 
 
-def describe_fault(fault: FaultResult) -> str:
-    nodes = ", ".join(
-        f"{node} ({role})" if (role := fault.roles.get(node)) in ("leader", "follower") else node
-        for node in fault.nodes
+def with_roles(nodes: list[str], roles: dict[str, str]) -> str:
+    return ", ".join(
+        f"{node} ({role})" if (role := roles.get(node)) in ("leader", "follower") else node
+        for node in nodes
     )
+
+
+def describe_fault(fault: FaultResult) -> str:
+    nodes = with_roles(fault.nodes, fault.roles)
     text = f"{fault_label(fault.kind, fault.step)} {'on ' * (fault.kind == 'do')}{nodes}"
     if fault.others and fault.kind != "do":
         text += f" from {', '.join(fault.others)}"

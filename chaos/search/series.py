@@ -64,18 +64,3 @@ def as_a_series(results: list[Result]) -> list[Result]:
         msgspec.structs.replace(result, exit=PASS, expected=True) if only_missed(result) else result
         for result in results
     ]
-
-
-def stand_in(name: str, why: str, status: int) -> Result:
-    """For what could not be run, so that a CI report shows it."""
-    return Result(
-        experiment=name,
-        target="",
-        runtime="",
-        seed=0,
-        verdict="inconclusive",
-        expected=False,
-        exit=status,
-        seconds=0,
-        doubts=[why],
-    )

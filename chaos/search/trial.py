@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from chaos.cluster.base import ClusterError
 from chaos.history.result import INCONCLUSIVE, Result
 from chaos.plan.timeline import Plan
@@ -60,14 +62,22 @@ def _shower(run: Run, view: LiveView | None) -> Callable[[], None]:
 
 
 def without_verdict(trial: Trial, why: str) -> Result:
+    result = stand_in(trial.scenario.experiment.name, why, INCONCLUSIVE)
+    return replace(
+        result, target=trial.scenario.target.name, runtime=trial.runtime, seed=trial.plan.seed
+    )
+
+
+def stand_in(name: str, why: str, status: int) -> Result:
+    """For what could not be run, so that a CI report shows it."""
     return Result(
-        experiment=trial.scenario.experiment.name,
-        target=trial.scenario.target.name,
-        runtime=trial.runtime,
-        seed=trial.plan.seed,
+        experiment=name,
+        target="",
+        runtime="",
+        seed=0,
         verdict="inconclusive",
         expected=False,
-        exit=INCONCLUSIVE,
+        exit=status,
         seconds=0,
         doubts=[why],
     )

@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 
 from chaos.history.result import FaultResult, Finding
 from chaos.search.edits import fault_count
-from chaos.search.series import as_a_series, stand_in
+from chaos.search.series import as_a_series
 from chaos.search.shrink import Bar, Start, shrink
 from chaos.search.suspects import single_faults, whole_rounds
+from chaos.search.trial import stand_in
 from chaos.spec import steps as s
 from chaos.spec.dump import in_words
 from chaos.spec.units import Count, Duration
