@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from functools import cache
 
 import pytest
@@ -23,6 +24,13 @@ def lacking(marker):
     except ClusterError as error:
         return str(error)
     return ""
+
+
+def pytest_configure():
+    # Under nohup or `&` these are ignored, and the commands that we signal would inherit that.
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_collection_modifyitems(config, items):

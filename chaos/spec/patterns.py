@@ -10,6 +10,11 @@ from chaos.spec.text import plural
 from chaos.spec.units import Scalar
 
 MAX_LENGTH = 10_000
+MATCH_SECONDS = 2.0
+
+
+class PatternTooSlow(Exception):
+    """A regular expression backtracked for so long that it was given up."""
 
 
 class Regex(str, Scalar):
@@ -23,6 +28,33 @@ class Regex(str, Scalar):
         except (re.error, OverflowError, RecursionError) as error:
             raise ValueError(f"not a regular expression: {error}") from None
         return cls(text)
+
+    def search(self, text: str) -> "re.Match[str] | None":
+        """Raises PatternTooSlow."""
+        return self._apply("search", text)
+
+    def fullmatch(self, text: str) -> "re.Match[str] | None":
+        """Raises PatternTooSlow."""
+        return self._apply("fullmatch", text)
+
+    def _apply(self, method: str, text: str) -> "re.Match[str] | None":
+        try:
+            found: re.Match[str] | None = getattr(_interruptible(self), method)(
+                text, timeout=MATCH_SECONDS, concurrent=True
+            )
+        except TimeoutError:
+            raise PatternTooSlow(
+                f"the pattern '{self}' took over {MATCH_SECONDS:g}s on one line"
+            ) from None
+        return found
+
+
+@cache
+def _interruptible(pattern: str) -> Any:
+    """`re` holds every thread up while it backtracks, and has no time limit."""
+    import regex
+
+    return regex.compile(str(pattern))
 
 
 class Day(str, Scalar):
@@ -61,6 +93,13 @@ class Expression(str, Scalar):
     def path(self) -> list[str] | None:
         """The keys of a plain `a.b.c`, which can be followed without the interpreter."""
         return self.split(".") if _is_path(self) else None
+
+    @property
+    def names(self) -> set[str]:
+        """The keys that it looks up, apart from those that it makes itself."""
+        nodes = list(_walk(_compiled(self).parsed))
+        made = {node["value"] for node in nodes if node["type"] == "key_val_pair"}
+        return {node["value"] for node in nodes if node["type"] == "field"} - made
 
     def traps(self) -> Iterator[str]:
         if self.path:
