@@ -6,7 +6,6 @@ from pathlib import Path
 from random import Random
 
 from chaos.authoring.exhibit import raw_lines, reading_lines, request_line, shorten
-from chaos.checks.settling import lacks_leader
 from chaos.cluster.choose import choose_runtime
 from chaos.faults.select import callee
 from chaos.history import events as e
@@ -68,16 +67,18 @@ class _Probe:
                 self._job_operations()
                 self._other_operations()
         # The verdict is not asked for: no experiment has run.
-        doubts = [doubt for doubt in self._run.finish().doubts if "never became ready" not in doubt]
+        doubts = [
+            each.message for each in self._run.finish().doubt_details if each.kind != "unready"
+        ]
         return list(dict.fromkeys(self._problems + doubts))
 
     def _start(self) -> None:
         recorder, target = self._recorder, self._target
-        self._stage.up()
+        self._run.start_cluster()
         deadline = recorder.now() + target.start_timeout
         while not recorder.wait(_all_well, 0.2) and recorder.now() < deadline:
             require_nodes(recorder)
-            with recorder.reading() as state:
+            with recorder.locked() as state:
                 polls = list(_last_polls(state))
             # A node that says 404 is up, so what is left to wait for is an election at most.
             if all(map(_has_spoken, polls)):
@@ -87,13 +88,13 @@ class _Probe:
             ready, 0, ready.timeout.high
         ):
             self._problems.append(f"the condition under `ready` was not met: {in_words(ready)}")
-        with recorder.reading() as state:
-            if lacks_leader(state):
+        with recorder.locked() as state:
+            if state.authority.is_vacant:
                 self._problems.append("there is not exactly one leader, so no job can be judged")
 
     def _observations(self, topic: str) -> None:
         for node in self._target.observed(topic):
-            with self._recorder.reading() as state:
+            with self._recorder.locked() as state:
                 entries = entries_for(state, node, topic)
             if not entries:
                 continue
@@ -109,11 +110,11 @@ class _Probe:
                     self._problems.append(f"no job of {node} has a value for the field 'name'")
 
     def _submit(self, runtime: float, *, quietly: bool = False) -> str | None:
-        with self._recorder.reading() as state:
+        with self._recorder.locked() as state:
             node = callee(state, "submit", None, Random(0))
         if node is None:
             return None
-        asked = self._stage.operator.submission(node, runtime, probe=True)
+        asked = self._stage.operator.submission(node, e.JobSpec(runtime, probe=True))
         return asked.job if self._call(asked, quietly=quietly) else None
 
     def _call(self, asked: e.Asked, *, quietly: bool = False) -> bool:
@@ -145,9 +146,9 @@ class _Probe:
 
     def _follow_to_the_end(self, key: str) -> None:
         recorder = self._recorder
-        with recorder.reading() as state:
+        with recorder.locked() as state:
             job = state.jobs.live.get(key)
-            readable = job is None or state.truth_at(job) > 0
+            readable = job is None or state.authority.read_at(job) > 0
         if not readable:
             return
         began = recorder.now()
@@ -157,7 +158,7 @@ class _Probe:
             ),
             5 + 2 * _PATIENCE,
         )
-        with recorder.reading() as state:
+        with recorder.locked() as state:
             life = [f"{at:.1f}s  {who}: {what}" for at, who, what in (job.trail if job else ())]
             succeeded = state.finished["succeeded"]
         self._show("the life of that job", "", [])
@@ -173,7 +174,7 @@ class _Probe:
         for operation in wanted if key else ():
             assert key
             self._await_state(key, None, 5)
-            with self._recorder.reading() as state:
+            with self._recorder.locked() as state:
                 node, row = callee(state, operation, key, Random(0)), state.jobs.last_row(key)
             if node is None or row is None or row.state not in self._target.applies_to(operation):
                 self._show(
@@ -185,7 +186,7 @@ class _Probe:
     def _await_change(self, key: str, row: e.Row) -> None:
         self._stage.polling.hurry()
         self._recorder.wait(lambda state: state.jobs.last_row(key) != row, 5)
-        with self._recorder.reading() as state:
+        with self._recorder.locked() as state:
             after = state.jobs.last_row(key)
         now = "still" if after == row else "now"
         self._block("the job", [f"is {now} {after.shown if after else 'not listed'}"], "")
@@ -195,7 +196,7 @@ class _Probe:
         names = [name for name in operations if name not in ("submit", *_JOB_OPERATIONS)]
         for name in sorted(names, key=lambda name: bool(operations[name].stops)):
             key = self._submit(5, quietly=True) if "${job." in str(operations[name]) else None
-            with self._recorder.reading() as state:
+            with self._recorder.locked() as state:
                 node = callee(state, name, key, Random(0))
             if node:
                 self._call(self._stage.operator.request(name, node, key))
@@ -217,7 +218,9 @@ def _last_polls(state: State) -> Iterator[e.Poll | None]:
 
 
 def _all_well(state: State) -> bool:
-    return all(poll and poll.answered for poll in _last_polls(state)) and not lacks_leader(state)
+    return (
+        all(poll and poll.answered for poll in _last_polls(state)) and not state.authority.is_vacant
+    )
 
 
 def _has_spoken(poll: e.Poll | None) -> bool:

@@ -1,52 +1,43 @@
 """Resources stay allocated to no live job."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from chaos.checks.base import Invariant, Symptom
+from chaos.checks.base import Invariant
+from chaos.checks.symptom import Reading, Symptom
 from chaos.history.events import FINAL, Worker, WorkersPoll
-from chaos.history.jobs import Job
-from chaos.history.nodes import NEVER
+from chaos.history.nodes import NEVER, Listed
+from chaos.history.state import Changes
 
 
 class AllocationLeak(Invariant):
-    NAME = "allocation-leak"
     EVENTS = (WorkersPoll,)
 
-    def see(self, event: WorkersPoll) -> Iterable[Symptom]:
-        state = self.state
+    def see(self, event: WorkersPoll, changes: Changes) -> Iterator[Reading]:
         self.examined += sum(bool(each.jobs or each.allocated) for each in event.workers or ())
-        workers, node = state.workers()
-        owners = state.target.observe.owners
-        deciders = state.target.members(owners) if owners else [state.leader]
-        jobs_at = min(state.read_at(name, "jobs") if name else NEVER for name in deciders)
-        seen = min(jobs_at, state.read_at(node, "workers")) if node else NEVER
-        self.watch.update(
-            "workers",
-            (
-                Symptom(node, subject, reason, f"{node} shows {said}", seen, self._job(subject))
-                for worker in workers
-                for subject, reason, said in self._leaks(worker)
-            ),
-        )
-        return self.watch.ripe()
+        roster = self.state.roster()
+        names = {each.worker.name for each in roster.listed}
+        leaks = [leak for listed in roster.listed for leak in self._leaks(listed, names)]
+        yield Reading("workers", leaks, known=roster.read_at > NEVER)
 
-    def _job(self, subject: str) -> Job | None:
-        jobs = self.state.jobs
-        return jobs.live.get(jobs.key_of(subject.removeprefix("job ")))
-
-    def _leaks(self, worker: Worker) -> Iterator[tuple[str, str, str]]:
-        jobs = self.state.jobs
+    def _leaks(self, listed: Listed, names: set[str]) -> Iterator[Symptom]:
+        jobs, (worker, node, read_at) = self.state.jobs, listed
+        seen = min(read_at, self.state.authority.listed_at)
         for job_id in worker.jobs:
             job = jobs.live.get(jobs.key_of(job_id))
             if job is None or job.truth is None or job.truth.state in FINAL:
-                said = f"{worker.name} still allocated to job {job_id}, which is not live"
-                yield f"job {job_id}", "a worker is allocated to a job that is not live", said
-        if worker.allocated and not worker.jobs and not self._may_be_in_use(worker):
-            said = f"{worker.allocated:g} allocated on {worker.name}, where no job is live"
-            yield f"worker {worker.name}", "an idle worker has resources allocated", said
+                said = f"{node} shows {worker.name} still allocated to job {job_id}"
+                reason = "a worker is allocated to a job that is not live"
+                yield Symptom(
+                    node, f"job {job_id}", reason, f"{said}, which is not live", seen, job
+                )
+        if worker.allocated and not worker.jobs and not self._may_be_in_use(worker, names):
+            said = f"{node} shows {worker.allocated:g} allocated on {worker.name}"
+            reason = "an idle worker has resources allocated"
+            yield Symptom(
+                node, f"worker {worker.name}", reason, f"{said}, where no job is live", seen
+            )
 
-    def _may_be_in_use(self, worker: Worker) -> bool:
-        names = {each.name for each in self.state.workers()[0]}
+    def _may_be_in_use(self, worker: Worker, names: set[str]) -> bool:
         return any(
             job.truth.node == worker.name
             or (job.truth.node not in names and job.truth.state in ("running", "completing"))

@@ -1,106 +1,71 @@
 """What every check is made of."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar, NamedTuple
 
-import msgspec
-
+from chaos.checks.symptom import Reading, Symptom
+from chaos.checks.watch import Watch
 from chaos.history.events import Event, JobsPoll
 from chaos.history.jobs import Job
-from chaos.history.nodes import NEVER
-from chaos.history.state import State
+from chaos.history.result import Doubt
+from chaos.history.state import Changes, State
+from chaos.spec.checks import Checks
 
 
-class Symptom(msgspec.Struct, gc=False):
-    """Something wrong, as one check sees it."""
+class Later(NamedTuple):
+    """A user's code, which a live run calls outside its lock. It must not read the state."""
 
-    node: str | None
-    subject: str
-    reason: str
-    """The part of the signature that tells causes apart: no ids, no times."""
-    summary: str
-    seen: float = NEVER
-    """When the oldest of the reads that show it began. NEVER while they do not count."""
-    job: Job | None = None
-    evidence: dict[str, Any] | None = None
-    since: float | None = None
-    reported: bool = False
+    work: Callable[[], list[Reading | Doubt]]
 
 
-class PartCrashed(Exception):
-    """One part of a check has given up, and the others go on."""
+Answer = Symptom | Reading | Doubt | Later
+"""A symptom on its own is a finding at once. One in a reading first gets its grace."""
 
 
 class Invariant:
     """A check that is fed the events it lists, each just after the state has absorbed it."""
 
-    NAME: ClassVar[str]
     EVENTS: ClassVar[tuple[type[Event], ...]]
+    CALM_ONLY: ClassVar[bool] = True
+    """Its grace counts calm time alone."""
+    EAGER: ClassVar[bool] = False
+    """With no grace, one sighting is enough."""
+    BLAMES_READS: ClassVar[bool] = False
+    """It reports reads that keep failing. With no such check on, those are a doubt."""
 
-    def __init__(self, settings: Any, state: State) -> None:
-        self.settings = settings
-        self.state = state
+    def __init__(self, settings: Any, state: State, checks: Checks) -> None:
+        self.settings, self.state, self.checks = settings, state, checks
         self.examined = 0
-        self.watch = Watch(state, getattr(settings, "grace", 0.0))
+        self.broken = ""
+        """Why a part of it has given up, while the others go on."""
+        self.watch = Watch(state.calm, self.grace(), calm_only=self.CALM_ONLY, eager=self.EAGER)
+        """The judge updates it. A check only asks it what is open and what it has reported."""
 
-    def see(self, event: Any) -> Iterable[Symptom]:
+    def grace(self) -> float:
+        return getattr(self.settings, "grace", 0.0)
+
+    def see(self, event: Any, changes: Changes) -> Iterable[Answer]:
         raise NotImplementedError
 
-    def undecided(self) -> Iterator[str]:
-        """What a settle must still wait for."""
-        for symptom in self.watch.symptoms():
-            if not symptom.reported and symptom.seen > NEVER:
-                yield symptom.summary
+    def suspicions(self) -> Iterable[str]:
+        """What a quiet point must stay open for, beside open symptoms."""
+        return ()
 
+    def succeed(self, earlier: Any) -> None:
+        """Takes over from the same check on the cluster before a rebuild."""
+        self.examined, self.broken = earlier.examined, earlier.broken
 
-class Watch:
-    """Symptoms that become findings if they outlast the grace in calm time."""
+    def note(self) -> str:
+        """For the table of checks."""
+        return self.broken
 
-    def __init__(self, state: State, grace: float) -> None:
-        self._state = state
-        self.grace = grace
-        self.open: dict[Any, list[Symptom]] = {}
-
-    def symptoms(self) -> Iterator[Symptom]:
-        for symptoms in self.open.values():
-            yield from symptoms
-
-    def update(self, key: Hashable, symptoms: Iterable[Symptom]) -> None:
-        """Says all that is wrong now under one key. A symptom that goes on keeps its age."""
-        current = list(symptoms)
-        if not current:
-            self.open.pop(key, None)
-            return
-        earlier = self.open.get(key, ())
-        same = {(each.node, each.subject, each.reason): each for each in earlier}
-        # Once reported, another reason is another finding, which a waiver may not cover.
-        ripening = {(each.node, each.subject): each for each in earlier if not each.reported}
-        for symptom in current:
-            about = (symptom.node, symptom.subject)
-            before = same.get((*about, symptom.reason)) or ripening.get(about)
-            symptom.reported = bool(before and before.reported)
-            if symptom.since is None:
-                goes_on = before is not None and before.seen > NEVER
-                symptom.since = before.since if before and goes_on else self._state.now
-        self.open[key] = current
-
-    def ripe(self) -> Iterator[Symptom]:
-        state = self._state
-        for symptom in self.symptoms() if state.calm else ():
-            age = symptom.seen - max(symptom.since or 0, state.calm_since)
-            if age < self.grace or symptom.reported:
-                continue
-            starved = sum(symptom.seen - age < end <= symptom.seen for end in state.overloads)
-            if self.grace and age - starved < self.grace:
-                state.unjudged[symptom.reason] = None
-                continue
-            state.unjudged.pop(symptom.reason, None)
-            symptom.reported = True
-            yield symptom
+    def doubts(self) -> Iterable[Doubt]:
+        """At the end of the run."""
+        return ()
 
 
 class JobInvariant(Invariant):
-    """A check with a grace that looks at one job at a time, and only when it may have changed."""
+    """A check that looks at one job at a time, and only when it may have changed."""
 
     EVENTS: ClassVar[tuple[type[Event], ...]] = (JobsPoll,)
     TIMED: ClassVar[bool] = False
@@ -109,20 +74,24 @@ class JobInvariant(Invariant):
     def symptoms(self, job: Job) -> Iterable[Symptom]:
         raise NotImplementedError
 
-    def occasions(self, poll: JobsPoll) -> int:
+    def occasions(self, event: Any, changes: Changes) -> int:
         raise NotImplementedError
 
-    def see(self, event: JobsPoll) -> Iterable[Symptom]:
-        jobs = self.state.jobs
-        self.examined += self.occasions(event)
-        keys = [job.key for job in self.state.changed]
-        keys += [key for key in self.watch.open if isinstance(key, str)]
-        for key in dict.fromkeys([*keys, *(jobs.ours if self.TIMED else ())]):
+    def see(self, event: Any, changes: Changes) -> Iterator[Answer]:
+        jobs, watched = self.state.jobs, self.watch.keys()
+        self.examined += self.occasions(event, changes)
+        keys = [job.key for job in changes.jobs + changes.ended]
+        keys += [key for key in watched if isinstance(key, str)]
+        if self.TIMED:
+            keys += jobs.ours
+        for key in dict.fromkeys(keys):
             job = jobs.live.get(key)
-            self.watch.update(key, self.symptoms(job) if job else ())
-        return self.watch.ripe()
+            symptoms = list(self.symptoms(job)) if job else []
+            if symptoms or key in watched:
+                yield from (each for each in symptoms if each.certain)
+                yield Reading(key, [each for each in symptoms if not each.certain])
 
 
 def authority_says(state: State, job: Job) -> str:
-    who = state.authority(job) or ("its owner" if state.target.observe.owners else "the leader")
+    who = state.authority.node_of(job) or state.authority.TITLE
     return f"{who} shows it {job.truth.shown}" if job.truth else f"{who} does not list it"

@@ -5,7 +5,7 @@ from typing import Any
 
 from chaos.history import events as e
 from chaos.history.result import Coverage, FaultResult
-from chaos.history.state import State
+from chaos.history.state import Changes, State
 from chaos.spec.scenario import Scenario
 from chaos.spec.steps import Do, Fault, Pick
 
@@ -28,13 +28,13 @@ class Tally:
         self._jobs: Counter[str] = Counter()
         self._leader: str | None = None
 
-    def see(self, event: e.Event, state: State) -> None:
+    def see(self, event: e.Event, state: State, changes: Changes) -> None:
         coverage = self._coverage
         match event:
             case e.JobsPoll():
                 coverage.requeues += sum(
                     _requeued(before, after)
-                    for _, before, after in state.transitions
+                    for _, before, after in changes.transitions
                     if before and after
                 )
             case e.LeaderPoll() if state.leader:
@@ -42,7 +42,7 @@ class Tally:
                 self._leader = state.leader
             case e.Poll():
                 pass
-            case e.Answered() if state.answered and state.answered.operation == "submit":
+            case e.Answered() if changes.answered and changes.answered.operation == "submit":
                 self._jobs[event.outcome] += 1
             case e.FaultBegan():
                 self._job_states[event.id] = event.job_states
@@ -70,13 +70,15 @@ class Tally:
                 self._leader = None
 
     def _proven(self, fault: FaultResult, event: e.FaultProven) -> None:
-        fault.effective = event.effective
+        fault.effective, fault.idle = event.effective, event.idle
         met = [fault.roles.get(node, node) for node in fault.nodes], self._job_states.pop(event.id)
+        if not event.effective:
+            return
         label = fault_label(fault.kind, fault.step)
         for table, names in zip(
             (self._coverage.roles, self._coverage.job_states), met, strict=True
         ):
-            for name in set(names) if event.effective else ():
+            for name in dict.fromkeys(names):
                 counts = table.setdefault(label, {})
                 counts[name] = counts.get(name, 0) + 1
 

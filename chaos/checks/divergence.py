@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 
-from chaos.checks.base import JobInvariant, Symptom, authority_says
+from chaos.checks.base import JobInvariant, authority_says
+from chaos.checks.symptom import Symptom
 from chaos.history.events import FINAL, UNKNOWN, JobsPoll, Row
 from chaos.history.jobs import Job, other_attempt
+from chaos.history.state import Changes
 
 
 class Divergence(JobInvariant):
-    NAME = "divergence"
-
-    def occasions(self, poll: JobsPoll) -> int:
-        return sum(len(job.views) > 1 for job in self.state.changed)
+    def occasions(self, event: JobsPoll, changes: Changes) -> int:
+        return sum(len(job.views) > 1 for job in changes.jobs)
 
     def symptoms(self, job: Job) -> Iterator[Symptom]:
         state = self.state
         for node, row in job.views.items():
-            if row is not job.truth and _disagrees(row, job.truth):
+            if row is not job.truth and _disagrees(row, job.truth) and state.is_asked(node, "jobs"):
                 summary = f"{node} shows {job.title} {row.shown}, but {authority_says(state, job)}"
-                seen = min(state.read_at(node, "jobs"), state.truth_at(job))
+                seen = min(state.read_at(node, "jobs"), state.authority.read_at(job))
                 reason = f"{row.state}, but {job.state} at its authority"
                 yield Symptom(node, job.subject, reason, summary, seen, job)
 

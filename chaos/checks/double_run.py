@@ -4,22 +4,23 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from typing import Any
 
-from chaos.checks.base import Invariant, Symptom
+from chaos.checks.base import Invariant
+from chaos.checks.symptom import Symptom
 from chaos.history.events import Entry, LedgerPoll
 from chaos.history.jobs import HORIZON
-from chaos.history.state import State
+from chaos.history.state import Changes, State
+from chaos.spec.checks import Checks
 
 
 class DoubleRun(Invariant):
-    NAME = "double-run"
     EVENTS = (LedgerPoll,)
 
-    def __init__(self, settings: Any, state: State) -> None:
-        super().__init__(settings, state)
+    def __init__(self, settings: Any, state: State, checks: Checks) -> None:
+        super().__init__(settings, state, checks)
         self._starts: OrderedDict[str, tuple[str, ...]] = OrderedDict()
         self._overlapped: set[str] = set()
 
-    def see(self, event: LedgerPoll) -> Iterator[Symptom]:
+    def see(self, event: LedgerPoll, changes: Changes) -> Iterator[Symptom]:
         key_of = self.state.jobs.key_of
         for entry in event.entries:
             if entry.kind == "start":
@@ -41,7 +42,7 @@ class DoubleRun(Invariant):
             yield self._symptom(name, start.node, "a job starts too many times", said)
 
     def _overlap(self, name: str) -> Iterator[Symptom]:
-        runs = self.state.ledger.executions.get(name, [])
+        runs = self.state.ledger.runs(name)
         if len(runs) < 2 or name in self._overlapped:
             return
         for first in runs:

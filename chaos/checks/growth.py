@@ -5,21 +5,24 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import Any
 
-from chaos.checks.base import Invariant, Symptom
+from chaos.checks.base import Invariant
+from chaos.checks.symptom import Symptom
 from chaos.history.events import MetricsPoll, QuietEnded, UsagePoll
-from chaos.history.state import State
+from chaos.history.state import Changes, State
+from chaos.spec.checks import Checks
 
 
 class Growth(Invariant):
-    NAME = "growth"
     EVENTS = (UsagePoll, MetricsPoll, QuietEnded)
 
-    def __init__(self, settings: Any, state: State) -> None:
-        super().__init__(settings, state)
+    def __init__(self, settings: Any, state: State, checks: Checks) -> None:
+        super().__init__(settings, state, checks)
         self._least: dict[tuple[str, str], float] = {}
         self._series: dict[tuple[str, str], tuple[tuple[int, int], list[float]]] = {}
 
-    def see(self, event: UsagePoll | MetricsPoll | QuietEnded) -> Iterator[Symptom]:
+    def see(
+        self, event: UsagePoll | MetricsPoll | QuietEnded, changes: Changes
+    ) -> Iterator[Symptom]:
         state = self.state
         if isinstance(event, QuietEnded):
             for (node, name), value in self._least.items():

@@ -4,29 +4,29 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from typing import Any
 
-from chaos.checks.base import Invariant, Symptom
+from chaos.checks.base import Invariant
+from chaos.checks.symptom import Symptom
 from chaos.history.events import Answered
 from chaos.history.jobs import HORIZON
-from chaos.history.state import State
+from chaos.history.state import Changes, State
+from chaos.spec.checks import Checks
 
 
 class IdReuse(Invariant):
-    NAME = "id-reuse"
     EVENTS = (Answered,)
 
-    def __init__(self, settings: Any, state: State) -> None:
-        super().__init__(settings, state)
+    def __init__(self, settings: Any, state: State, checks: Checks) -> None:
+        super().__init__(settings, state, checks)
         self._given: OrderedDict[str, str] = OrderedDict()
 
-    def see(self, event: Answered) -> Iterator[Symptom]:
-        asked = self.state.answered
+    def see(self, event: Answered, changes: Changes) -> Iterator[Symptom]:
+        asked = changes.answered
         if not asked or asked.operation != "submit" or not asked.job or event.job_id is None:
             return
         self.examined += 1
         # Each owner numbers its own jobs.
-        scoped = (
-            f"{asked.node} {event.job_id}" if self.state.target.observe.owners else event.job_id
-        )
+        owner = self.state.authority.owner_of_jobs_sent_to(asked.node)
+        scoped = f"{owner} {event.job_id}" if owner else event.job_id
         if earlier := self._given.pop(scoped, None):
             summary = f"{asked.node} gave {asked.job} the id {event.job_id}, which {earlier} had"
             job = self.state.jobs.live.get(asked.job)

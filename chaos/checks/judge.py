@@ -1,176 +1,218 @@
 """Feeds a history to the checks and collects the result. Live and stored runs share it."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import NamedTuple
 
 from chaos.checks import registry
-from chaos.checks.base import Invariant, PartCrashed, Symptom
+from chaos.checks.accounts import Books
+from chaos.checks.base import Answer, Invariant, Later
+from chaos.checks.blindness import Blindness
 from chaos.checks.coverage import Tally
 from chaos.checks.doubts import Doubts
-from chaos.checks.leak import Leak
-from chaos.checks.verdict import exit_status, verdict
+from chaos.checks.findings import Findings
+from chaos.checks.symptom import Reading, Symptom
+from chaos.checks.verdict import set_exit_status, verdict
 from chaos.checks.waivers import apply_waivers
+from chaos.checks.watch import Case, Moment
 from chaos.history import events as e
-from chaos.history.nodes import NEVER
-from chaos.history.result import PASS, CheckResult, Finding, Result, Status
-from chaos.history.state import State
-from chaos.spec.applicability import missing_data
+from chaos.history.result import CheckResult, Doubt, Finding, Result, Status
+from chaos.history.state import Changes, State
+from chaos.spec.catalog import blind_spots, missing_data
 from chaos.spec.scenario import Scenario
 
-_SUBJECTS = 10
-_JOB_GOES_ON = ("double-run", "lineage")
-"""These findings leave a job that will finish, so a settle still waits for it."""
+_LEAST_BLIND_TIME = 1.0
+
+
+class Deferred(NamedTuple):
+    """A user's check that has yet to look. Call `look` anywhere, and `Judge.conclude` after."""
+
+    name: str
+    check: Invariant
+    later: Later
+    moment: Moment
+
+    def look(self) -> list[Reading | Doubt] | Exception:
+        try:
+            return self.later.work()
+        except (Exception, SystemExit) as error:
+            return error if isinstance(error, Exception) else RuntimeError("it called exit()")
 
 
 class Judge:
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario = scenario
-        self.findings: dict[str, Finding] = {}
+    def __init__(self, scenario: Scenario, awaited: Collection[str] | None = None) -> None:
+        """`awaited` is for a run that did not wait for every symptom: the checks that it did."""
+        self.scenario, self._awaited = scenario, awaited
+        self.defer: Callable[[Deferred], None] | None = None
+        """Takes the looks of users' checks, to be concluded in order. Without it, they run now."""
         self.tally = Tally(scenario)
-        self._doubts = Doubts()
+        self._findings, self._doubts = Findings(scenario.target), Doubts()
+        self._books = Books(self._is_reported)
         self._began = e.Began(e.FORMAT, "", 0, "")
-        self._now = 0.0
         self._ready_at: float | None = None
         self._idle: dict[str, CheckResult] = {}
-        self._examined: Counter[str] = Counter()
-        self._compared: set[str] = set()
-        self._partly_crashed: dict[str, str] = {}
-        self._left_undecided: set[str] = set()
         self._checks: dict[str, Invariant] = {}
         self._new_cluster()
 
     def _new_cluster(self) -> None:
-        for name in list(self._checks):
-            self._drop(name)
-        self.state = State(self.scenario.target)
-        chosen = self.scenario.checks
+        self.state = State(self.scenario.target, self._began.format)
+        chosen, earlier, self._checks = self.scenario.checks, self._checks, {}
         for name in dict.fromkeys([*registry.check_names(), *chosen]):
             settings = chosen.settings(name)
             if settings is None:
                 self._idle[name] = CheckResult("off", 0)
             elif lacks := missing_data(name, self.scenario.target, settings):
                 self._idle[name] = CheckResult("not applicable", 0, lacks)
+            elif name not in registry.check_names():
+                self.miss_plugin(name)
             elif name not in self._idle:
                 try:
-                    self._checks[name] = registry.create(name, settings, self.state)
+                    self._checks[name] = registry.create(name, self.state, chosen)
                 except Exception as error:
-                    self._crashed(name, error)
+                    self.give_up(name, f"{type(error).__name__}: {error}")
+        for name in self._checks.keys() & earlier:
+            self._checks[name].succeed(earlier[name])
+        graces = [check.watch.grace for check in self._checks.values() if check.CALM_ONLY]
+        shortest = max(min(filter(None, graces), default=0), _LEAST_BLIND_TIME)
+        self._blindness = Blindness(
+            self.state,
+            shortest,
+            failures_too=not any(c.BLAMES_READS for c in self._checks.values()),
+        )
 
     def feed(self, event: e.Event) -> list[Finding]:
         """Absorbs an event, and returns the findings that are new with it."""
-        self._now = event.t
-        if isinstance(event, e.Began):
-            self._began = event
-        elif isinstance(event, e.Ready) and self._ready_at is None:
-            self._ready_at = event.t
-        self.state.apply(event)
-        self._doubts.see(event, self.state)
-        self.tally.see(event, self.state)
-        known = len(self.findings)
+        state = self.state
+        changes = state.apply(event)
+        self._keep_books(event, changes)
+        began = event.start if isinstance(event, e.Poll) else event.t
+        calm_since = state.calm.since if state.calm.holds else None
+        moment, found = Moment(event.t, began, calm_since, self.tally.round), []
         for name, check in list(self._checks.items()):
             if isinstance(event, check.EVENTS):
                 try:
-                    for symptom in check.see(event):
-                        self._record(name, symptom)
-                except PartCrashed as error:
-                    self._partly_crashed[name] = str(error)
-                    self._doubts.add(f"the check {name} crashed: {error}")
+                    for answer in check.see(event, changes):
+                        found += self._take(name, check, answer, moment)
                 except Exception as error:
-                    self._crashed(name, error)
-        if isinstance(event, e.SettleEnded):
-            self._left_undecided = set(self.undecided())
+                    self.give_up(name, f"{type(error).__name__}: {error}")
+        if isinstance(event, e.JobsPoll):
+            self._retire_jobs()
         elif isinstance(event, e.Rebuilt):
+            for doubt in self._loose_ends("the cluster was rebuilt"):
+                self._doubts.add(doubt)
+            self._books.close_cluster(state)
             self._new_cluster()
-        return list(self.findings.values())[known:] if len(self.findings) > known else []
+        return found
 
-    def undecided(self) -> Iterator[str]:
-        for check in self._checks.values():
-            yield from check.undecided()
+    def conclude(
+        self, deferred: Deferred, seen: list[Reading | Doubt] | Exception
+    ) -> list[Finding]:
+        name, check, _, moment = deferred
+        if self._checks.get(name) is not check:
+            return []
+        if isinstance(seen, Exception):
+            self.give_up(name, f"{type(seen).__name__}: {seen}", moment.now)
+            return []
+        return [finding for answer in seen for finding in self._take(name, check, answer, moment)]
 
-    def persisting(self, *names: str) -> Iterator[Symptom]:
-        """The reported symptoms that are still there, of these checks or of all."""
+    def give_up(self, name: str, why: str, at: float = 0.0) -> None:
+        check = self._checks.pop(name, None)
+        self._idle[name] = CheckResult("crashed", check.examined if check else 0, why)
+        self._doubts.add(Doubt("internal", f"the check {name} crashed: {why}", at))
+
+    def miss_plugin(self, name: str) -> None:
+        """Says that the run had this check, so that its absence here is not taken for a pass."""
+        if name not in registry.check_names() and self.scenario.checks.settings(name) is not None:
+            self._idle[name] = CheckResult("crashed", 0, "it is not installed")
+            self._doubts.add(Doubt("internal", f"the run's check {name} is not installed here"))
+
+    def _keep_books(self, event: e.Event, changes: Changes) -> None:
+        self._doubts.see(event, changes)
+        self.tally.see(event, self.state, changes)
+        match event:
+            case e.Poll():
+                for doubt in self._blindness.see(event):
+                    self._doubts.add(doubt)
+            case e.Began():
+                self._began = event
+                for name in event.plugins:
+                    self.miss_plugin(name)
+            case e.Ready() if self._ready_at is None:
+                self._ready_at = event.t
+            case e.Withheld():
+                self._books.withhold(event.why)
+
+    def _take(self, name: str, check: Invariant, answer: Answer, moment: Moment) -> list[Finding]:
+        due: list[tuple[Symptom, float | None]] = []
+        if isinstance(answer, Reading):
+            due = [(case.symptom, case.since) for case in check.watch.update(answer, moment)]
+        elif isinstance(answer, Symptom):
+            due = [(answer, answer.since)]
+        elif isinstance(answer, Doubt):
+            answer.at = moment.now
+            self._doubts.add(answer)
+        elif self.defer:
+            self.defer(Deferred(name, check, answer, moment))
+        else:
+            deferred = Deferred(name, check, answer, moment)
+            return self.conclude(deferred, deferred.look())
+        found = []
+        for symptom, since in due:
+            check.watch.note_report(symptom)
+            if finding := self._findings.add(name, symptom, since, moment):
+                found.append(finding)
+        return found
+
+    def _retire_jobs(self) -> None:
+        # By identity: users' checks hold copies, so that when they run never changes the state.
+        watched = {id(case.symptom.job) for _, case in self.cases()}
+        for key, job in self.state.retire(lambda job: id(job) in watched):
+            self._books.close_job(self.state, key, job)
+            for check in self._checks.values():
+                check.watch.forget(key)
+
+    def _is_reported(self, job: str) -> bool:
+        return any(check.watch.has_reported(job) for check in self._checks.values())
+
+    # For a run that is under way
+
+    def cases(self) -> Iterator[tuple[str, Case]]:
         for name, check in self._checks.items():
-            if name in names or not names:
-                yield from (each for each in check.watch.symptoms() if each.reported)
+            yield from ((name, case) for case in check.watch.cases())
+
+    def persisting(self) -> list[Symptom]:
+        """The reported symptoms that are still there."""
+        return [case.symptom for _, case in self.cases() if case.reported]
+
+    def suspicions(self) -> Iterator[str]:
+        for check in self._checks.values():
+            yield from check.suspicions()
 
     @property
     def longest_grace(self) -> float:
         return max((check.watch.grace for check in self._checks.values()), default=0.0)
 
     def has_violation(self) -> bool:
-        findings = list(self.findings.values())
+        findings = self._findings.all()
         apply_waivers(findings, self.scenario.waivers, self._began.date)
         return any(not finding.waived for finding in findings)
 
-    def _drop(self, name: str) -> None:
-        if check := self._checks.pop(name, None):
-            self._examined[name] += check.examined
-            self._compared |= check.compared if isinstance(check, Leak) else set()
-
-    def _crashed(self, name: str, error: Exception) -> None:
-        self._drop(name)
-        said = f"{type(error).__name__}: {error}"
-        self._idle[name] = CheckResult("crashed", self._examined[name], said)
-        self._doubts.add(f"the check {name} crashed: {said}")
-
-    def _record(self, check: str, symptom: Symptom) -> None:
-        group = self.scenario.target.group_of(symptom.node) if symptom.node else "cluster"
-        signature = f"{check} on {group}: {symptom.reason}"
-        if symptom.job and check not in _JOB_GOES_ON:
-            symptom.job.reported = True
-        if finding := self.findings.get(signature):
-            finding.count += 1
-            subjects = finding.evidence["subjects"]
-            if len(subjects) < _SUBJECTS and symptom.subject not in subjects:
-                subjects.append(symptom.subject)
-            return
-        self.findings[signature] = Finding(
-            check,
-            symptom.node,
-            symptom.subject,
-            1,
-            self._now,
-            symptom.summary,
-            signature,
-            evidence=self._evidence(symptom),
-            since=symptom.since if symptom.since and symptom.since > NEVER else self._now,
-            round=self.tally.round,
-        )
-
-    def _evidence(self, symptom: Symptom) -> dict[str, Any]:
-        evidence: dict[str, Any] = {"subjects": [symptom.subject], **(symptom.evidence or {})}
-        if job := symptom.job:
-            evidence["job"] = {"id": job.id, "key": job.key}
-            evidence["views"] = {node: row.shown for node, row in job.views.items()}
-            evidence["trail"] = [list(entry) for entry in job.trail]
-        return evidence
+    # The result
 
     def result(self) -> Result:
-        experiment, began = self.scenario.experiment, self._began
-        findings = list(self.findings.values())
+        experiment, began, findings = self.scenario.experiment, self._began, self._findings.all()
         waivers = apply_waivers(findings, self.scenario.waivers, began.date)
         names = dict.fromkeys([*registry.check_names(), *self._idle])
-        checks = {name: self._idle.get(name) or self._check_result(name) for name in names}
-        doubts = self._doubts.final(self.state)
-        doubts += [
-            f"the check {name} is named by the experiment, but met no occasion"
-            for name in experiment.checks
-            if self.state.ready and checks[name].status == "not exercised"
-        ]
-        # A stored run that is judged with longer graces may have stopped looking too soon.
-        if still_open := self._left_undecided.intersection(self.undecided()):
-            doubts.append(f"the run ended before the grace did: {min(still_open)}")
-        status, unmet = exit_status(findings, doubts, experiment.expect)
-        return Result(
+        checks = {name: self._idle.get(name) or self._status(name, findings) for name in names}
+        doubts = list({each.message: each for each in self._all_doubts(checks)}.values())
+        result = Result(
             experiment=experiment.name,
             target=self.scenario.target.name,
             runtime=began.runtime,
             seed=began.seed,
             verdict=verdict(findings, doubts),
-            expected=status == PASS,
-            exit=status,
-            seconds=self._now,
+            expected=False,
+            exit=0,
+            seconds=self.state.now,
             ready_at=self._ready_at,
             date=began.date,
             params=self.scenario.params,
@@ -178,27 +220,69 @@ class Judge:
             findings=findings,
             checks=checks,
             faults=list(self.tally.faults.values()),
-            doubts=doubts,
+            doubts=[doubt.message for doubt in doubts],
+            doubt_details=doubts,
             waivers=waivers,
-            expect=experiment.expect.fail if experiment.expect else [],
-            unmet=unmet,
             coverage=self.tally.coverage(self.state),
+            accounts=self._books.accounts(self.state),
+            blind_spots=blind_spots(self.scenario.target),
         )
+        set_exit_status(result, experiment.expect)
+        return result
 
-    def _check_result(self, name: str) -> CheckResult:
+    def _status(self, name: str, findings: list[Finding]) -> CheckResult:
         check = self._checks[name]
-        examined = self._examined[name] + check.examined
-        note = self._partly_crashed.get(name, "")
-        status: Status = "crashed" if note else "pass" if examined else "not exercised"
-        if findings := [each for each in self.findings.values() if each.check == name]:
-            status = "waived" if all(each.waived for each in findings) else "fail"
-        if isinstance(check, Leak):
-            compared = self._compared | check.compared
-            alone = [
-                node for node in self.scenario.target.observed("tasks") if node not in compared
-            ]
-            note = f"not compared: {', '.join(alone)}" if alone else ""
-        return CheckResult(status, examined, note)
+        status: Status = (
+            "crashed" if check.broken else "pass" if check.examined else "not exercised"
+        )
+        if own := [finding for finding in findings if finding.check == name]:
+            status = "waived" if all(finding.waived for finding in own) else "fail"
+        return CheckResult(status, check.examined, check.note())
+
+    def _all_doubts(self, checks: dict[str, CheckResult]) -> list[Doubt]:
+        doubts, late = list(self._doubts), list(self._excused_by_overload())
+        if not self._doubts.ended:
+            late.append(Doubt("internal", "the run was cut short: its history has no end"))
+        elif not self._doubts.ended_early:
+            late += [*self._blindness.at_the_end(), *self._loose_ends("the run ended")]
+            late += [doubt for check in self._checks.values() for doubt in check.doubts()]
+            if not (self.state.ready or doubts or late):
+                late.append(Doubt("unready", "the cluster never became ready"))
+        late += [
+            Doubt(
+                "unexercised", f"the check {name} is named by the experiment, but met no occasion"
+            )
+            for name in self.scenario.experiment.checks
+            if self.state.ready and checks[name].status == "not exercised"
+        ]
+        for doubt in late:
+            doubt.at = doubt.at or self.state.now
+        return doubts + late
+
+    def _loose_ends(self, when: str) -> Iterator[Doubt]:
+        """What was never seen to end, on a cluster that is about to go."""
+        if not self.state.ready:
+            return
+        yield from self._excused_by_overload()
+        silent = {symptom.node for symptom in self.persisting() if symptom.blocks == "node"}
+        first: dict[str, Case] = {}
+        for name, case in self.cases():
+            # All that such a case rests on is the last answer of a node that has been reported.
+            stale = case.since is None and case.symptom.node in silent
+            if not (case.reported or stale) and (self._awaited is None or name in self._awaited):
+                first.setdefault(name, case)
+        for case in first.values():
+            symptom, job = case.symptom, case.symptom.job
+            said = f"{when} before the grace did: {symptom.summary}"
+            yield Doubt("open", said, case.since or 0, symptom.node, job.title if job else None)
+        if self._awaited is None:
+            yield from self._books.unaccounted(self.state)
+
+    def _excused_by_overload(self) -> Iterator[Doubt]:
+        for check in self._checks.values():
+            for reason, symptom in check.watch.excused_by_overload.items():
+                said = f"the machine was overloaded, which may or may not explain this: {reason}"
+                yield Doubt("overload", said, symptom.seen, symptom.node)
 
 
 def judge_history(scenario: Scenario, history: Iterable[e.Event]) -> Result:

@@ -6,9 +6,12 @@ from typing import Any
 
 import msgspec
 
-from chaos.checks.base import Invariant, Symptom
-from chaos.history.events import QuietBegan, QuietEnded, TaskGroups, TasksPoll
-from chaos.history.state import State
+from chaos.checks.base import Invariant
+from chaos.checks.staircase import Staircase
+from chaos.checks.symptom import Symptom
+from chaos.history.events import FaultBegan, QuietBegan, QuietEnded, TaskGroups, TasksPoll
+from chaos.history.state import Changes, State
+from chaos.spec.checks import Checks
 
 DUMPS = 3
 """A quiet point takes each group's least count over at least this many dumps."""
@@ -54,39 +57,80 @@ class _Series(msgspec.Struct):
     parked: TaskGroups
 
 
-class Leak(Invariant):
-    NAME = "leak"
-    EVENTS = (QuietBegan, QuietEnded, TasksPoll)
+def _rise(
+    series: _Series, group: str, count: int, parked: dict[str, int]
+) -> tuple[list[int], list[str]]:
+    """The group's counts if it has leaked since the last quiet point, and its new frames."""
+    counts = series.counts.get(group, [0])
+    if count <= counts[-1]:
+        return [], []
+    novel = [frame for frame in parked if frame and (group, frame) not in series.frames]
+    leaks = novel or len(counts) > 1 or count >= _LEAP * max(counts[-1], 1)
+    return [*counts, count] if leaks else [], novel
 
-    def __init__(self, settings: Any, state: State) -> None:
-        super().__init__(settings, state)
+
+class Leak(Invariant):
+    EVENTS = (QuietBegan, QuietEnded, TasksPoll, FaultBegan)
+
+    def __init__(self, settings: Any, state: State, checks: Checks) -> None:
+        super().__init__(settings, state, checks)
         self._points: dict[str, _Point] = {}
         self._series: dict[str, _Series] = {}
         self._epochs: dict[str, tuple[int, int]] = {}
-        self.compared: set[str] = set()
+        self._staircases: dict[tuple[str, str], Staircase] = {}
+        """By node and role, since a leak with each takeover spans many terms."""
+        self._compared: set[str] = set()
 
-    def see(self, event: QuietBegan | QuietEnded | TasksPoll) -> Iterator[Symptom]:
+    def succeed(self, earlier: "Leak") -> None:
+        super().succeed(earlier)
+        self._compared = earlier._compared
+
+    def note(self) -> str:
+        alone = [node for node in self.state.target.observed("tasks") if node not in self._compared]
+        return f"not compared: {', '.join(alone)}" if alone else ""
+
+    def see(
+        self, event: QuietBegan | QuietEnded | TasksPoll | FaultBegan, changes: Changes
+    ) -> Iterator[Symptom]:
         state = self.state
-        if isinstance(event, QuietBegan):
+        if isinstance(event, FaultBegan):
+            for staircase in self._staircases.values():
+                staircase.end_interval()
+        elif isinstance(event, QuietBegan):
             self._points = {}
             self._epochs = {name: self._epoch(name) for name in state.nodes}
         elif isinstance(event, QuietEnded):
             for node, point in self._usable():
-                yield from self._leaks(node, point)
+                for group, symptom in self._leaks(node, point).items():
+                    self._staircase(node).forget(group)
+                    yield symptom
                 self._remember(node, point)
+                self._staircase(node).rest(point.counts)
             self._points = {}
-        elif state.quiet_since is not None and state.read_at(event.node, "tasks") >= max(
-            state.quiet_since, event.start
-        ):
-            point, earlier = _Point.of(state.nodes[event.node].tasks), self._points.get(event.node)
-            self._points[event.node] = earlier.least(point) if earlier else point
+        elif state.read_at(event.node, "tasks") >= event.start:
+            self._dumped(event)
 
-    def undecided(self) -> Iterator[str]:
+    def _dumped(self, poll: TasksPoll) -> None:
+        state, point = self.state, _Point.of(self.state.nodes[poll.node].tasks)
+        quiet = state.quiet_since is not None and poll.start >= state.quiet_since
+        if quiet:
+            earlier = self._points.get(poll.node)
+            self._points[poll.node] = earlier.least(point) if earlier else point
+        if (quiet or state.ready) and (state.leader or poll.node not in state.target.candidates):
+            self._staircase(poll.node).add(point.counts)
+
+    def _staircase(self, node: str) -> Staircase:
+        key, life = (node, self.state.role(node)), self.state.nodes[node].life
+        if key not in self._staircases or self._staircases[key].life != life:
+            self._staircases[key] = Staircase(life)
+        return self._staircases[key]
+
+    def suspicions(self) -> Iterator[str]:
         """Keeps a quiet point open for the grace, so that slow tasks can end."""
         since = self.state.quiet_since
         for node, point in self._usable():
             if since is not None and self.state.read_at(node, "tasks") - since < self.watch.grace:
-                yield from (symptom.summary for symptom in self._leaks(node, point))
+                yield from (symptom.summary for symptom in self._leaks(node, point).values())
 
     def _epoch(self, node: str) -> tuple[int, int]:
         return self.state.nodes[node].life, self.state.nodes[node].term
@@ -100,20 +144,19 @@ class Leak(Invariant):
         series = self._series.get(node)
         return series if series and series.epoch == self._epoch(node) else None
 
-    def _leaks(self, node: str, point: _Point) -> Iterator[Symptom]:
-        series = self._current(node)
-        for group, count in point.counts.items() if series else ():
-            assert series is not None
-            counts = series.counts.get(group, [0])
-            if count <= counts[-1] or self._allowed(group, count):
+    def _leaks(self, node: str, point: _Point) -> dict[str, Symptom]:
+        series, leaks = self._current(node), {}
+        for group, count in point.counts.items():
+            if self._allowed(group, count):
                 continue
             parked = point.parked[group]
-            novel = [frame for frame in parked if frame and (group, frame) not in series.frames]
-            if novel or len(counts) > 1 or count >= _LEAP * max(counts[-1], 1):
-                before = series.parked.get(group, {})
+            counts, novel = _rise(series, group, count, parked) if series else ([], [])
+            if counts := counts or self._staircase(node).steps(group, count):
+                before = series.parked.get(group, {}) if series else {}
                 gains = {frame: parked[frame] - before.get(frame, 0) for frame in novel or parked}
                 frame = max(sorted(gains), key=gains.__getitem__, default="")
-                yield self._symptom(node, group, frame, [*counts, count])
+                leaks[group] = self._symptom(node, group, frame, counts)
+        return leaks
 
     def _allowed(self, group: str, count: int) -> bool:
         return any(
@@ -136,7 +179,7 @@ class Leak(Invariant):
             self._series[node] = _Series(self._epoch(node), counts, point.frames, point.parked)
             return
         self.examined += 1
-        self.compared.add(node)
+        self._compared.add(node)
         for group in series.counts | point.counts:
             past, count = series.counts.get(group, [0]), point.counts.get(group, 0)
             if count != past[-1]:

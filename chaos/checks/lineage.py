@@ -2,22 +2,32 @@
 
 from collections.abc import Iterator
 
-from chaos.checks.base import Invariant, Symptom
+from chaos.checks.base import JobInvariant
+from chaos.checks.symptom import Symptom
 from chaos.history.events import JobsPoll
+from chaos.history.jobs import Job
+from chaos.history.state import Changes
+
+_REASON = "a job's retries fall"
 
 
-class Lineage(Invariant):
-    NAME = "lineage"
-    EVENTS = (JobsPoll,)
+class Lineage(JobInvariant):
+    CALM_ONLY = False
+    EAGER = True
 
-    def see(self, event: JobsPoll) -> Iterator[Symptom]:
-        for job, before, after in self.state.transitions:
-            if not (before and after and before.retries) or after.retries is None:
-                continue
-            self.examined += 1
-            if after.retries < before.retries:
-                summary = (
-                    f"the retries of {job.title} fell from {before.retries} to {after.retries} "
-                    f"at {event.node}"
-                )
-                yield Symptom(event.node, job.subject, "a job's retries fall", summary, job=job)
+    def occasions(self, event: JobsPoll, changes: Changes) -> int:
+        return sum(
+            bool(before and before.retries and after and after.retries is not None)
+            for _, before, after in changes.transitions
+        )
+
+    def symptoms(self, job: Job) -> Iterator[Symptom]:
+        row, authority = job.last_truth, self.state.authority
+        if row is None or row.retries is None or len(job.moves) < 2:
+            return
+        most = max(move.row.retries or 0 for move in job.moves)
+        if row.retries < most and not self.watch.has_reported(job.key):
+            node = authority.node_of(job)
+            summary = f"the retries of {job.title} fell from {most} to {row.retries} at {node}"
+            seen = authority.read_at(job)
+            yield Symptom(node, job.subject, _REASON, summary, seen, job, blocks=None)

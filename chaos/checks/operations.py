@@ -1,14 +1,16 @@
 """A valid hold, release or cancel is refused, has no effect, or hits another job."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from chaos.checks.base import Invariant, Symptom
+from chaos.checks.base import Answer, Invariant
+from chaos.checks.symptom import Reading, Symptom
 from chaos.history.events import Answered, Asked, JobsPoll, Row
 from chaos.history.jobs import Job, same_attempt
 from chaos.history.nodes import NEVER
-from chaos.history.state import State
+from chaos.history.state import Changes, State
+from chaos.spec.checks import Checks
 
 _OPERATIONS = ("hold", "release", "cancel")
 _LEADS_TO = {"hold": "held", "cancel": "cancelled"}
@@ -18,79 +20,87 @@ class _Request(NamedTuple):
     asked: Asked
     answer: Answered
     row: Row
+    """The job as it was."""
 
 
 class Operations(Invariant):
-    NAME = "operations"
     EVENTS = (Asked, Answered, JobsPoll)
 
-    def __init__(self, settings: Any, state: State) -> None:
-        super().__init__(settings, state)
+    def __init__(self, settings: Any, state: State, checks: Checks) -> None:
+        super().__init__(settings, state, checks)
         self._valid: dict[int, Row] = {}
         self._open: dict[str, _Request] = {}
         self._recent: deque[Asked] = deque(maxlen=256)
         self._suspects: list[Asked] = []
         """Recent requests that have not been seen to land."""
 
-    def see(self, event: Asked | Answered | JobsPoll) -> Iterable[Symptom]:
+    def see(self, event: Asked | Answered | JobsPoll, changes: Changes) -> Iterator[Answer]:
         if isinstance(event, Asked):
-            self._asked(event)
+            yield from self._asked(event)
         elif isinstance(event, Answered):
-            row, asked = self._valid.pop(event.id, None), self.state.answered
-            if row and asked and asked.job and event.outcome != "unknown":
-                self.examined += 1
-                self._open[asked.job] = _Request(asked, event, row)
+            self._answered(event, changes.answered)
         else:
-            for key in list(self._open):
-                self._follow_up(key)
-            symptoms = [*self._bystanders(), *self.watch.ripe()]
+            yield from self._bystanders(changes)
+            yield from [self._follow_up(key) for key in list(self._open)]
             self._suspects = [asked for asked in self._suspects if self._may_yet_stray(asked)]
-            return symptoms
-        return ()
 
-    def _asked(self, asked: Asked) -> None:
+    def _asked(self, asked: Asked) -> Iterator[Reading]:
         if asked.operation not in _OPERATIONS or asked.job is None:
             return
         state = self.state
         self._recent.append(asked)
         self._suspects.append(asked)
-        # A later request overrides an earlier one.
-        self._open.pop(asked.job, None)
-        self.watch.update(asked.job, ())
         job = state.jobs.live.get(asked.job)
         if job and job.truth and job.state in state.target.applies_to(asked.operation):
             self._valid[asked.id] = job.truth
+        # Another request overrides an earlier one. Asking the same again does not.
+        if (earlier := self._open.get(asked.job)) and earlier.asked.operation != asked.operation:
+            del self._open[asked.job]
+            yield Reading(asked.job)
 
-    def _follow_up(self, key: str) -> None:
-        state = self.state
-        asked, answer, before = self._open[key]
+    def _answered(self, answer: Answered, asked: Asked | None) -> None:
+        row, calm = self._valid.pop(answer.id, None), self.state.calm
+        if not (row and asked and asked.job) or answer.outcome == "unknown":
+            return
+        # A cluster that is still recovering may refuse.
+        recovered = calm.since + (0 if calm.steady else self.watch.grace)
+        if answer.outcome == "accepted":
+            self._open[asked.job] = _Request(asked, answer, row)
+        elif calm.holds and recovered <= asked.t:
+            self._open.setdefault(asked.job, _Request(asked, answer, row))
+
+    def _follow_up(self, key: str) -> Reading:
+        state, (asked, answer, before) = self.state, self._open[key]
         job = state.jobs.live.get(key)
-        if job and state.truth_at(job) <= answer.t:
-            if state.truth_at(job) == NEVER:
-                self.watch.update(key, ())
-            return
-        row = job.truth if job else None
+        row, refused = job.truth if job else None, answer.outcome == "refused"
         unmoved = row is not None and row.state in state.target.applies_to(asked.operation)
-        if answer.outcome == "refused":
-            # A cluster that is still recovering may refuse, and the job may have moved on.
-            recovered = state.calm_since + self.watch.grace * (not state.steady)
-            settled = state.calm and recovered <= asked.t
-            unmoved = unmoved and settled and row is not None and same_attempt(before, row)
-        if not (job and row and unmoved):
+        if refused and row:
+            # It may have been refused because the job had moved on.
+            unmoved &= same_attempt(before, row) and state.calm.since <= asked.t
+        if job and row and unmoved:
+            what = "is refused" if refused else "has no effect"
+            summary = f"{asked.operation} of {job.title} at {asked.node} {what}"
+            summary += f": it is still {row.shown}" + (f" ({answer.error})" if answer.error else "")
+            seen = state.authority.read_at(job)
+            seen, reason = seen if seen > answer.t else NEVER, f"{asked.operation} {what}"
+            return Reading(key, [Symptom(asked.node, job.subject, reason, summary, seen, job)])
+        if not (row and row.state == "completing"):
             del self._open[key]
-            self.watch.update(key, ())
-            return
-        what = "is refused" if answer.outcome == "refused" else "has no effect"
-        summary = (
-            f"{asked.operation} of {job.title} at {asked.node} {what}: it is still {row.shown}"
-        )
-        summary += f" ({answer.error})" if answer.error else ""
-        reason = f"{asked.operation} {what}"
-        symptom = Symptom(asked.node, job.subject, reason, summary, state.truth_at(job), job)
-        self.watch.update(key, [symptom])
+            # A job that ended by itself, too soon to tell, is no occasion.
+            self.examined += not refused and self._worked(asked, job)
+        return Reading(key)
 
-    def _bystanders(self) -> Iterator[Symptom]:
-        for job, before, after in self.state.transitions if self._suspects else ():
+    def _worked(self, asked: Asked, job: Job | None) -> bool:
+        ticket = self.state.jobs.ticket(asked.job or "")
+        if asked.operation == "cancel" and ticket:
+            ran_out = "failed" if ticket.spec.fails else "succeeded"
+            return ticket.end not in (ran_out, "succeeded") and ticket.end is not None
+        return job is not None and (job.state == "held") == (asked.operation == "hold")
+
+    def _bystanders(self, changes: Changes) -> Iterator[Symptom]:
+        if not self._suspects:
+            return
+        for job, before, after in changes.transitions:
             operation = after and _unasked(job, before, after)
             if not operation or any(
                 each.job == job.key and each.operation == operation for each in self._recent
@@ -113,10 +123,7 @@ class Operations(Invariant):
         job = state.jobs.live.get(asked.job or "")
         if job is None or state.is_over(job):
             # With owners, the bystander shows in another node's read, which may come later.
-            return self._missed(asked) and any(
-                state.read_at(owner, "jobs") <= asked.t
-                for owner in state.target.members(state.target.observe.owners or [])
-            )
+            return self._missed(asked) and state.authority.listed_at <= asked.t
         return self._missed(asked)
 
     def _missed(self, asked: Asked) -> bool:

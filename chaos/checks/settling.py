@@ -10,6 +10,18 @@ from chaos.history.reads import due_reads
 from chaos.history.state import State
 
 
+class Reported:
+    """What has been reported and lasts. A settle does not wait for it."""
+
+    def __init__(self, judge: Judge) -> None:
+        symptoms = judge.persisting()
+        self.nodes = {each.node for each in symptoms if each.blocks == "node"}
+        self.jobs = {each.job.key for each in symptoms if each.job and each.blocks == "job"}
+        self.no_leader = any(each.blocks == "leader" for each in symptoms)
+        self.no_authority = self.no_leader or judge.state.leader in self.nodes - {None}
+        self.no_fresh_job = self.no_authority or any(each.blocks == "probe" for each in symptoms)
+
+
 def unread(state: State, since: float, excused: set[str | None]) -> Iterator[str]:
     """The observations that have not answered a read begun after `since`."""
     for node, topic in due_reads(state):
@@ -21,48 +33,52 @@ def unread(state: State, since: float, excused: set[str | None]) -> Iterator[str
         yield "the ledger has not been read"
 
 
-def lacks_leader(state: State) -> bool:
-    return state.leader is None and not state.target.observe.owners
-
-
-def needs_probe(state: State, since: float) -> bool:
-    """Whether no job submitted after `since` has succeeded or been reported."""
-    return state.fresh_success < since and not any(
-        job.reported for job in fresh_probes(state, since)
-    )
-
-
 def fresh_probes(state: State, since: float) -> Iterator[Job]:
+    """Those submitted after `since` that are still under way."""
     for job in state.jobs.ours.values():
-        if job.ticket and job.ticket.probe and job.ticket.asked_at >= since:
+        ticket = job.ticket
+        if ticket and ticket.spec.probe and ticket.asked_at >= since and not state.is_over(job):
             yield job
 
 
 def unsettled(judge: Judge, since: float) -> Iterator[str]:
     """What a settle that began at `since` is still waiting for."""
-    state = judge.state
-    if not state.calm:
+    state, reported = judge.state, Reported(judge)
+    yield from (f"{node} is still starting" for node in state.calm.starting)
+    if not state.calm.holds and not state.calm.starting:
         yield "a fault or a dead node that the target does not tolerate"
-    silent = {symptom.node for symptom in judge.persisting("unresponsive")}
-    yield from unread(state, max(since, state.calm_since), silent)
-    stopped = any(symptom.job is None for symptom in judge.persisting("progress"))
-    if not stopped and not (state.leader and state.leader in silent):
-        if lacks_leader(state):
-            yield "there is not exactly one leader"
-        jammed = any(judge.persisting("progress"))
-        if needs_probe(state, since) and not jammed:
-            yield "no fresh job has succeeded"
-        for job in state.jobs.ours.values():
-            queued = jammed and job.state in ("pending", "held")
-            if not (job.reported or queued or _is_finished(state, job)):
-                yield f"{job.title} is {job.state}"
-    yield from judge.undecided()
+    yield from unread(state, max(since, state.calm.since), reported.nodes)
+    if state.authority.is_vacant and not reported.no_authority:
+        yield "there is not exactly one leader"
+    probe_is_stuck = any(job.key in reported.jobs for job in fresh_probes(state, since))
+    if state.fresh_success < since and not (reported.no_fresh_job or probe_is_stuck):
+        yield "no fresh job has succeeded"
+    for job in state.jobs.ours.values():
+        if job.key not in reported.jobs and not _is_out_of_reach(state, job, reported):
+            yield from unfinished(state, job)
+    yield from undecided(judge)
 
 
-def _is_finished(state: State, job: Job) -> bool:
-    if job.owner and not state.should_answer(job.owner):
-        return True
-    return state.is_over(job) and all(
-        row.state in FINAL or state.read_at(node, "jobs") == NEVER
-        for node, row in job.views.items()
-    )
+def undecided(judge: Judge) -> Iterator[str]:
+    """The symptoms that are neither reported nor seen to have ended, and still can be."""
+    reported = Reported(judge)
+    all_in_sight = not (judge.state.calm.faults or reported.nodes or reported.no_leader)
+    for _, case in judge.cases():
+        if not case.reported and (case.known or all_in_sight):
+            yield case.symptom.summary
+    yield from judge.suspicions()
+
+
+def unfinished(state: State, job: Job) -> Iterator[str]:
+    if not state.is_over(job):
+        yield f"{job.title} is {job.state}"
+        return
+    for node, row in job.views.items():
+        if row.state not in FINAL and state.read_at(node, "jobs") > NEVER:
+            yield f"{node} still shows {job.title} {row.shown}"
+
+
+def _is_out_of_reach(state: State, job: Job, reported: Reported) -> bool:
+    if job.owner:
+        return job.owner in reported.nodes or not state.should_answer(job.owner)
+    return reported.no_authority

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from chaos.checks.base import Invariant, Symptom
+from chaos.checks.base import Invariant
+from chaos.checks.symptom import Symptom
 from chaos.history.events import LeaderPoll
-from chaos.history.state import State
+from chaos.history.state import Changes, State
+from chaos.spec.checks import Checks
 
 _SLACK = 1.0
 
@@ -20,17 +22,16 @@ class _Reign(NamedTuple):
 
 
 class SingleLeader(Invariant):
-    NAME = "single-leader"
     EVENTS = (LeaderPoll,)
 
-    def __init__(self, settings: Any, state: State) -> None:
-        super().__init__(settings, state)
+    def __init__(self, settings: Any, state: State, checks: Checks) -> None:
+        super().__init__(settings, state, checks)
         self._reigns: dict[str, _Reign] = {}
         self._ended: dict[str, _Reign] = {}
         self._reported: set[tuple[float, float]] = set()
         self._gap = max(entry.every for entry in state.target.observe.entries("leader")) + _SLACK
 
-    def see(self, event: LeaderPoll) -> Iterator[Symptom]:
+    def see(self, event: LeaderPoll, changes: Changes) -> Iterator[Symptom]:
         self.examined += event.answered
         reign = self._reigns.pop(event.node, None)
         if reign:

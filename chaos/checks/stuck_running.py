@@ -2,40 +2,44 @@
 
 from collections.abc import Iterator
 
-from chaos.checks.base import JobInvariant, Symptom, authority_says
+from chaos.checks.base import JobInvariant, authority_says
+from chaos.checks.symptom import Symptom
 from chaos.history.events import UNKNOWN, JobsPoll
 from chaos.history.jobs import Job
+from chaos.history.nodes import NEVER
+from chaos.history.state import Changes
 
 
 class StuckRunning(JobInvariant):
-    NAME = "stuck-running"
     TIMED = True
 
-    def occasions(self, poll: JobsPoll) -> int:
-        return sum(row.state == "running" for row in poll.rows)
+    def occasions(self, event: JobsPoll, changes: Changes) -> int:
+        return sum(row.state == "running" for row in event.rows)
 
     def symptoms(self, job: Job) -> Iterator[Symptom]:
         for node, row in job.views.items():
-            if row.state == "running" and (objection := self._objection(job, node)):
+            if row.state != "running" or not self.state.is_asked(node, "jobs"):
+                continue
+            if objection := self._objection(job, node):
                 reason, said, read_at = objection
                 summary = f"{node} shows {job.title} {row.shown}, but {said}"
                 seen = min(read_at, self.state.read_at(node, "jobs"))
                 yield Symptom(node, job.subject, f"running, but {reason}", summary, seen, job)
 
     def _objection(self, job: Job, node: str) -> tuple[str, str, float] | None:
-        state = self.state
-        truth_at = state.truth_at(job)
+        state, ledger = self.state, self.state.ledger
+        truth_at = state.authority.read_at(job)
         if job.state not in ("running", UNKNOWN):
             return f"{job.state} at its authority", authority_says(state, job), truth_at
-        if job.ticket is None or node != state.authority(job):
+        if job.ticket is None or node != state.authority.node_of(job):
             return None
-        if state.target.has_ledger and not state.ledger.is_running(job.key):
-            ran = job.ticket.ran or job.key in state.ledger.executions
+        if state.target.has_ledger and not ledger.is_running(job.key):
+            ran = job.ticket.finished_runs or ledger.runs(job.key)
             said = "the ledger says it is over" if ran else "the ledger shows no start"
-            return said, said, min(truth_at, state.ledger.read_at)
-        if state.ledger.beats(job.key):
+            return said, said, min(truth_at, ledger.read_at)
+        runtime = job.ticket.spec.runtime
+        if runtime is None or any(run.beats for run in ledger.runs(job.key)):
             return None
-        runtime = job.ticket.runtime
-        if runtime is not None and truth_at > job.since + runtime:
+        if (state.now if truth_at == NEVER else truth_at) > job.since + runtime:
             return "its runtime is over", f"its runtime of {runtime:g}s is over", truth_at
         return None

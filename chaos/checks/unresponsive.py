@@ -1,28 +1,35 @@
 """A node's API stays silent or failing while calm."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from chaos.checks.base import Invariant, Symptom
-from chaos.history.events import FaultBegan, NodeDown, Poll, UsagePoll
-from chaos.history.reads import due_reads
+from chaos.checks.base import Invariant
+from chaos.checks.symptom import Reading, Symptom
+from chaos.history.events import FaultBegan, NodeDown, Poll
+from chaos.history.state import Changes
+from chaos.spec.target import TOPICS
 
 
 class Unresponsive(Invariant):
-    NAME = "unresponsive"
     EVENTS = (Poll, NodeDown, FaultBegan)
+    BLAMES_READS = True
 
-    def see(self, event: Poll | NodeDown | FaultBegan) -> Iterable[Symptom]:
-        if isinstance(event, UsagePoll):
-            return ()
-        self.examined += isinstance(event, Poll)
-        if self.watch.open or (isinstance(event, Poll) and event.outcome == "failed"):
-            self.watch.update("reads", self._failing())
-        return self.watch.ripe()
+    def see(self, event: Poll | NodeDown | FaultBegan, changes: Changes) -> Iterator[Reading]:
+        reads = [key for key in self.watch.keys() if isinstance(key, tuple)]
+        if isinstance(event, Poll) and event.TOPIC in TOPICS:
+            self.examined += 1
+            if event.outcome == "failed" and event.node in self.state.nodes:
+                reads.append((event.node, event.TOPIC))
+        for node, topic in dict.fromkeys(reads):
+            yield self._reading(node, topic)
 
-    def _failing(self) -> Iterator[Symptom]:
-        for name, topic in due_reads(self.state):
-            poll = self.state.nodes[name].last.get(topic)
-            if poll and poll.outcome == "failed":
-                summary = f"{name} keeps failing to answer for its {topic}: {poll.error}"
-                subject = f"the {topic} of {name}"
-                yield Symptom(name, subject, f"no answer for {topic}", summary, poll.start)
+    def _reading(self, node: str, topic: str) -> Reading:
+        state, key = self.state, (node, topic)
+        poll = state.nodes[node].last.get(topic)
+        if (poll and poll.answered) or not state.is_asked(node, topic):
+            return Reading(key)
+        due = state.should_answer(node) and node not in state.calm.starting
+        if not (due and poll and poll.outcome == "failed"):
+            return Reading(key, known=False)
+        summary = f"{node} keeps failing to answer for its {topic}: {poll.error}"
+        subject, reason = f"the {topic} of {node}", f"no answer for {topic}"
+        return Reading(key, [Symptom(node, subject, reason, summary, poll.start, blocks="node")])

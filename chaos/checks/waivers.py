@@ -6,6 +6,11 @@ from chaos.history.result import Finding, WaiverResult
 from chaos.spec.experiment import Waiver
 
 
+def matches(glob: str, finding: Finding) -> bool:
+    """A signature with brackets can be pasted as it is."""
+    return finding.signature == glob or fnmatchcase(finding.signature, glob)
+
+
 def apply_waivers(findings: list[Finding], waivers: list[Waiver], date: str) -> list[WaiverResult]:
     """Marks the findings that are covered. `date` is the run's, so a stored verdict never ages."""
     for finding in findings:
@@ -16,8 +21,7 @@ def apply_waivers(findings: list[Finding], waivers: list[Waiver], date: str) -> 
         matched = [
             finding
             for finding in findings
-            if waiver.check in (None, finding.check)
-            and (finding.signature == waiver.match or fnmatchcase(finding.signature, waiver.match))
+            if waiver.check in (None, finding.check) and matches(waiver.match, finding)
         ]
         result = WaiverResult(waiver.match, waiver.reason, "used", waiver.ticket)
         if waiver.expires and waiver.expires < date[:10]:
@@ -26,8 +30,9 @@ def apply_waivers(findings: list[Finding], waivers: list[Waiver], date: str) -> 
             result.status = "unused"
         elif waiver.at_most is not None and sum(each.count for each in matched) > waiver.at_most:
             result.status = "exceeded"
-        for finding in matched if result.status == "used" else ():
-            finding.waived = True
-            finding.evidence["waiver"] = waiver.reason
+        else:
+            for finding in matched:
+                finding.waived = True
+                finding.evidence["waiver"] = waiver.reason
         results.append(result)
     return results

@@ -1,7 +1,6 @@
 """What every kind of fault is made of."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar, NamedTuple
 
 from chaos.cluster.base import Cluster, Link, Pair
@@ -24,6 +23,10 @@ class NoEffect(Exception):
     """The fault was tried, and the system gave it nothing to bite on."""
 
 
+class Idle(Exception):
+    """The fault was in force on its links, and no traffic met it."""
+
+
 class Action:
     """One use of a fault. Its methods raise ClusterError when the runtime lets them down."""
 
@@ -35,10 +38,11 @@ class Action:
         self.tools, self.cluster = tools, tools.cluster
         self.effect: Effect = step.EFFECT
         self.jobs: list[str] = []
+        self.side_by_side = tools.journal.clock.side_by_side
 
     @staticmethod
     def can_hit(state: State, node: str) -> bool:
-        return state.awake(node) and not state.under(node, "down")
+        return state.awake(node) and not state.calm.under(node, "down")
 
     def apply(self) -> None:
         raise NotImplementedError
@@ -46,13 +50,9 @@ class Action:
     def prove(self) -> None:
         """Asks the system whether the fault is in force."""
 
+    def was_ever_in_the_way(self) -> bool:
+        """For a fault that was idle: whether the system used its links at any other time."""
+        return True
+
     def undo(self, nodes: list[str]) -> None:
         """Undoes it for some of its nodes, and asks the system whether that worked."""
-
-
-def at_once(work: Callable[[str], object], nodes: list[str]) -> None:
-    if len(nodes) == 1:
-        work(nodes[0])
-    elif nodes:
-        with ThreadPoolExecutor(len(nodes)) as pool:
-            list(pool.map(work, nodes))

@@ -11,7 +11,7 @@ class DiskFullAction(Action):
     @staticmethod
     def can_hit(state: State, node: str) -> bool:
         # Nodes may share a volume, so two at once could not be undone one by one.
-        return not any(fault.effect == "full" for fault in state.faults.values())
+        return not any(fault.effect == "full" for fault in state.calm.faults.values())
 
     def apply(self) -> None:
         for node in self.nodes:
@@ -26,6 +26,8 @@ class DiskFullAction(Action):
         for node in nodes:
             self.cluster.set_disk(node, self.step.path, full=False)
         self.nodes = [node for node in self.nodes if node not in nodes]
-        for node in () if self.nodes else nodes:
+        if self.nodes:
+            return  # They may share the volume.
+        for node in nodes:
             if self.cluster.disk_is_full(node, self.step.path):
                 raise ClusterError(f"{self.step.path} on {node} is still full")

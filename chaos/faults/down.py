@@ -1,7 +1,7 @@
 """kill, stop and restart."""
 
 from chaos.cluster.base import ClusterError
-from chaos.faults.base import Action, at_once
+from chaos.faults.base import Action
 from chaos.history.state import State
 
 
@@ -12,18 +12,20 @@ class Down(Action):
                 raise ClusterError(f"{node} is still running")
 
     def undo(self, nodes: list[str]) -> None:
-        at_once(self.cluster.start, [n for n in nodes if self.cluster.status(n) == "down"])
+        self.side_by_side(
+            self.cluster.start, [n for n in nodes if self.cluster.status(n) == "down"]
+        )
 
 
 class KillAction(Down):
     @staticmethod
     def can_hit(state: State, node: str) -> bool:
-        return not state.under(node, "down")
+        return not state.calm.under(node, "down")
 
     def apply(self) -> None:
-        at_once(self.cluster.kill, self.nodes)
+        self.side_by_side(self.cluster.kill, self.nodes)
 
 
 class StopAction(Down):
     def apply(self) -> None:
-        at_once(lambda node: self.cluster.stop(node, self.step.timeout.low), self.nodes)
+        self.side_by_side(lambda node: self.cluster.stop(node, self.step.timeout.low), self.nodes)

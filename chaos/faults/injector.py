@@ -1,12 +1,11 @@
 """Applies, proves and undoes faults, and puts each of those on record."""
 
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from random import Random
 
 from chaos.cluster.base import Cluster, ClusterError
-from chaos.faults.base import Action, NoEffect, Tools
+from chaos.faults.base import Action, Idle, NoEffect, Tools
 from chaos.faults.disk import DiskFullAction
 from chaos.faults.down import KillAction, StopAction
 from chaos.faults.link import LinkAction, Links
@@ -57,15 +56,16 @@ class Injector:
     ) -> None:
         self._journal, self._ids = journal, ids
         self._tools = Tools(cluster, journal, operate, Links(cluster).set)
-        self._busy = {node: threading.Lock() for node in cluster.target.nodes}
+        self._busy = {node: journal.clock.lock() for node in cluster.target.nodes}
         self.names = Names()
         self.in_force: list[Injected] = []
+        self._idle: list[Injected] = []
 
     def inject(self, step: s.Fault) -> Injected | None:
         """Returns the fault if it is now in force."""
         journal = self._journal
         while True:
-            with journal.reading() as state:
+            with journal.locked() as state:
                 action = self._choose(step, state)
             if action is None:
                 if step.optional or not journal.wait(
@@ -77,7 +77,7 @@ class Injector:
                 continue
             with self._claimed(action, action.nodes + action.others):
                 # Another fault may have changed things while we waited for these nodes.
-                with journal.reading() as state:
+                with journal.locked() as state:
                     again = self._choose(step, state)
                     if not again or (again.nodes, again.others) != (action.nodes, action.others):
                         continue
@@ -90,7 +90,7 @@ class Injector:
     def undo(self, fault: Injected, only: list[str] | None = None) -> None:
         action = fault.action
         with self._claimed(action, fault.nodes):
-            with self._journal.reading():
+            with self._journal.locked():
                 nodes = [node for node in fault.nodes if only is None or node in only]
                 self._release(fault, nodes)
             if not nodes:
@@ -103,13 +103,13 @@ class Injector:
                 action.undo(nodes)
             except ClusterError as error:
                 self._journal.record(e.FaultEnded(fault.id, nodes, undone=False, why=str(error)))
-                self._journal.broke("the run cannot go on with a fault that it could not undo")
+                self._journal.abort("the run cannot go on with a fault that it could not undo")
                 return
             if action.effect != "down":
                 self._journal.record(e.FaultEnded(fault.id, nodes))
 
     def undo_step(self, step: s.Undo) -> None:
-        with self._journal.reading() as state:
+        with self._journal.locked() as state:
             nodes = select(step.nodes, state, self.names, Random(0))
         for fault in list(self.in_force):
             action = fault.action
@@ -132,6 +132,16 @@ class Injector:
         """For a run that ends early, with faults still in force."""
         for fault in list(self.in_force):
             self._prove(fault)
+
+    def doubt_unused_links(self) -> None:
+        """At the end of the cluster's life, since a link may be used only now and then."""
+        while self._idle:
+            action = self._idle.pop(0).action
+            if not action.was_ever_in_the_way():
+                step = in_words(action.step)
+                path = "these links" if action.effect == "cut" else "a declared port on these links"
+                said = f"`{step}` could have no effect: the system never used {path}"
+                self._journal.record(e.Doubted(said, "fault", step=step))
 
     def _choose(self, step: s.Fault, state: State) -> Action | None:
         kind, random = ACTIONS[type(step)], Random(step.draw)
@@ -184,7 +194,7 @@ class Injector:
         works = self._attempt(fault, action.apply)
         if works and not isinstance(action, LinkAction):
             works = self._prove(fault)
-        with self._journal.reading() as state:
+        with self._journal.locked() as state:
             down = [node for node in fault.nodes if not state.nodes[node].up]
             for other in list(self.in_force):
                 if other.action.effect == "paused":
@@ -203,6 +213,11 @@ class Injector:
     def _attempt(self, fault: Injected, work: Callable[[], None]) -> bool:
         try:
             work()
+        except Idle:
+            fault.proven = True
+            self._idle += [] if fault.action.step.optional else [fault]
+            self._journal.record(e.FaultProven(fault.id, False, idle=True))
+            return False
         except (NoEffect, ClusterError) as error:
             # A soak draws its faults blindly, so some are bound to find nothing to bite on.
             excused = isinstance(error, NoEffect) and fault.action.step.optional
@@ -224,14 +239,11 @@ class Injector:
 
     @contextmanager
     def _claimed(self, action: Action, nodes: list[str]) -> Iterator[None]:
-        locks = [self._busy[node] for node in sorted(set(nodes))] if action.EXCLUSIVE else []
-        for lock in locks:
-            lock.acquire()
-        try:
+        with ExitStack() as locks:
+            if action.EXCLUSIVE:
+                for node in sorted(set(nodes)):
+                    locks.enter_context(self._busy[node])
             yield
-        finally:
-            for lock in locks:
-                lock.release()
 
 
 def _disturbs(action: Action) -> bool:

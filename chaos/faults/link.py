@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from chaos.cluster.base import HEALTHY, Cluster, ClusterError, Link, Pair
-from chaos.faults.base import Action, NoEffect, Tools
+from chaos.faults.base import Action, Idle, Tools
 from chaos.history.state import State
 from chaos.spec import steps as s
 
@@ -65,7 +65,8 @@ class LinkAction(Action):
     def __init__(self, step: Any, nodes: list[str], others: list[str], tools: Tools) -> None:
         super().__init__(step, nodes, others, tools)
         self._link = _shape(step)
-        self.pairs = self._pairs(nodes)
+        self.pairs = self._all_pairs = self._pairs(nodes)
+        self._traffic_before = 0
 
     @staticmethod
     def can_hit(state: State, node: str) -> bool:
@@ -77,18 +78,32 @@ class LinkAction(Action):
         return list(filter(self.cluster.linked, pairs))
 
     def apply(self) -> None:
-        self.tools.set_link(self, self.pairs, self._link)
+        # Counting takes time, so it comes second, unless making the fault is itself the effect.
+        if breaks_connections := self._link.cut == "reset":
+            self._traffic_before = self._traffic()
+        self._set()
+        if not breaks_connections:
+            self._traffic_before = self._traffic()
 
     def prove(self) -> None:
-        """Comes at the fault's end: it must still be there, and on a path that the nodes use."""
-        self.apply()
-        if not self.cluster.carried(self.pairs, proxied=not self._link.cut):
-            raise NoEffect("the nodes opened no connection over these links to a declared port")
+        """Comes at the fault's end: it must still be there, and have met the nodes' traffic."""
+        self._set()
+        if self._traffic() == self._traffic_before:
+            raise Idle
+
+    def was_ever_in_the_way(self) -> bool:
+        return self._traffic() > 0
+
+    def _set(self) -> None:
+        self.tools.set_link(self, self.pairs, self._link)
+
+    def _traffic(self) -> int:
+        return sum(self.cluster.traffic(self._all_pairs, proxied=not self._link.cut).values())
 
     def undo(self, nodes: list[str]) -> None:
         self.nodes = [node for node in self.nodes if node not in nodes]
         self.pairs = self._pairs(self.nodes)
-        self.apply()
+        self._set()
 
 
 def _shape(step: s.LinkFault) -> Link:

@@ -28,4 +28,4 @@ class DoAction(Down):
 
     def prove(self) -> None:
         if self.effect == "down":
-            await_exit(self, max(self._operation.timeout, 15))
+            await_exit(self, self._operation.timeout)

@@ -1,12 +1,12 @@
 """pause."""
 
 from chaos.cluster.base import ClusterError
-from chaos.faults.base import Action, at_once
+from chaos.faults.base import Action
 
 
 class PauseAction(Action):
     def apply(self) -> None:
-        at_once(self.cluster.pause, self.nodes)
+        self.side_by_side(self.cluster.pause, self.nodes)
 
     def prove(self) -> None:
         for node in self.nodes:
@@ -14,7 +14,7 @@ class PauseAction(Action):
                 raise ClusterError(f"{node} is {status}")
 
     def undo(self, nodes: list[str]) -> None:
-        at_once(self._resume, nodes)
+        self.side_by_side(self._resume, nodes)
 
     def _resume(self, node: str) -> None:
         if self.cluster.status(node) == "paused":

@@ -51,10 +51,11 @@ def select(
 
 def callee(state: State, operation: str, job: str | None, random: Random) -> str | None:
     """The one node to ask for an operation, if any is awake."""
-    selector = state.target.operations[operation].nodes
-    if selector == "owner":
+    selector, authority = state.target.operations[operation].nodes, state.authority
+    if selector in ("owner", "leader"):
         known = state.jobs.live.get(job or "")
-        selector = (known and known.owner) or state.target.observe.owners or "leader"
+        # In a split brain each leader gets work, as it would from real clients.
+        selector = (known and known.owner) or authority.deciders or authority.claimants
     nodes = select(selector, state, Names(), random, state.awake)
     nodes = [node for node in nodes if state.should_answer(node)] or nodes
     return random.choice(nodes) if nodes else None
@@ -64,7 +65,7 @@ def _running(state: State, key: str) -> list[str]:
     job = state.jobs.live.get(key)
     if job is None:
         return []
-    runs = state.ledger.executions.get(key, []) if state.ledger.is_running(key) else []
+    runs = state.ledger.runs(key) if state.ledger.is_running(key) else []
     viewers = [node for node, row in job.views.items() if row.state == "running"]
     guesses = [
         job.truth.node if job.truth and job.state == "running" else None,

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from chaos.faults.base import NoEffect, Tools, at_once
+from chaos.faults.base import NoEffect, Tools
 from chaos.faults.down import Down
-
-_TIME_TO_EXIT = 15
 
 
 class SignalAction(Down):
@@ -16,14 +14,15 @@ class SignalAction(Down):
         self.effect = "down" if step.fatal else "none"
 
     def apply(self) -> None:
-        at_once(lambda node: self.cluster.signal(node, self.step.signal), self.nodes)
+        self.side_by_side(lambda node: self.cluster.signal(node, self.step.signal), self.nodes)
 
     def prove(self) -> None:
         if self.effect == "down":
-            await_exit(self, _TIME_TO_EXIT)
+            await_exit(self)
 
 
-def await_exit(action: Down, timeout: float) -> None:
-    journal = action.tools.journal
+def await_exit(action: Down, timeout: float = 0) -> None:
+    """A node may take as long to drain as to start."""
+    journal, timeout = action.tools.journal, max(timeout, action.cluster.target.start_timeout, 15)
     if not journal.wait(lambda state: not any(state.nodes[n].up for n in action.nodes), timeout):
         raise NoEffect(f"{', '.join(action.nodes)} had not exited after {timeout:g}s")

@@ -10,7 +10,9 @@ from chaos.history.state import State
 class ThrottleAction(Action):
     @staticmethod
     def can_hit(state: State, node: str) -> bool:
-        throttled = any(f.kind == "throttle" and node in f.nodes for f in state.faults.values())
+        throttled = any(
+            f.kind == "throttle" and node in f.nodes for f in state.calm.faults.values()
+        )
         return Action.can_hit(state, node) and not throttled
 
     def apply(self) -> None:

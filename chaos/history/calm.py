@@ -1,7 +1,9 @@
-"""Which faults a target promises to ride out."""
+"""The faults in force, and whether the target promises to ride them out."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 
+from chaos.history.events import FaultBegan, FaultEnded
 from chaos.spec.steps import Effect
 from chaos.spec.target import Target
 
@@ -21,3 +23,79 @@ def tolerated(target: Target, faults: Iterable[tuple[Effect, Iterable[str]]]) ->
         return bool(counts) and all(counts)
 
     return all(covered(effect, node) for effect, node in hits)
+
+
+class Calm:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self.ready_at: float | None = None
+        self.holds = False
+        self.since = 0.0
+        """When it was last disturbed. Every grace starts afresh then."""
+        self.steady = False
+        """The cluster has shown that it works, and nothing has disturbed it since."""
+        self.faults: dict[int, FaultBegan] = {}
+        """The faults in force, each with the nodes that it still holds."""
+        self.last_fault_at: float | None = None
+        """When a fault last began or ended."""
+        self.starting: dict[str, float] = {}
+        """The restarted nodes that have yet to answer, and when their time for that is up."""
+        self._outage_since = 0.0
+        self._impaired: dict[Effect, set[str]] = {"down": set(target.nodes)}
+        self._overloads: list[float] = []
+
+    def under(self, node: str, *effects: Effect) -> bool:
+        return any(node in self._impaired.get(effect, ()) for effect in effects)
+
+    def is_meant_to_be_down(self, node: str) -> bool:
+        return any(each.effect == "down" and node in each.nodes for each in self.faults.values())
+
+    @property
+    def hit(self) -> frozenset[str]:
+        """The nodes that are down, starting, under a fault or at the far end of a faulty link."""
+        far_ends = [each.others for each in self.faults.values() if each.effect in ("cut", "slow")]
+        return frozenset(self.starting).union(*self._impaired.values(), *far_ends)
+
+    def outage(self, now: float) -> float:
+        """For how long the cluster has been beyond what it tolerates."""
+        return 0.0 if self.holds else now - self._outage_since
+
+    def overloaded(self, start: float, end: float) -> int:
+        """In how many seconds of this time the machine was overloaded."""
+        return bisect_right(self._overloads, end) - bisect_right(self._overloads, start)
+
+    def note_overload(self, now: float) -> None:
+        self._overloads.append(now)
+
+    def begin(self, fault: FaultBegan) -> None:
+        self.last_fault_at = fault.t
+        if fault.disturbs:
+            self.faults[fault.id] = fault
+
+    def end(self, event: FaultEnded) -> None:
+        self.last_fault_at = event.t
+        # A fault that could not be undone stays, so the cluster is not blamed for it.
+        if not event.undone or (fault := self.faults.pop(event.id, None)) is None:
+            return
+        if rest := [node for node in fault.nodes if node not in event.nodes]:
+            self.faults[fault.id] = FaultBegan(
+                fault.id, fault.kind, fault.effect, rest, fault.others
+            )
+
+    def disturb(self, now: float, down: set[str]) -> None:
+        self._impaired = {"down": down}
+        for fault in self.faults.values():
+            self._impaired.setdefault(fault.effect, set()).update(fault.nodes)
+        self.since, self.steady = now, False
+        self._review(now)
+
+    def has_started(self, node: str, now: float) -> None:
+        del self.starting[node]
+        self._review(now)
+
+    def _review(self, now: float) -> None:
+        impaired = self._impaired | {"down": self._impaired["down"].union(self.starting)}
+        holds = self.ready_at is not None and tolerated(self._target, impaired.items())
+        if holds != self.holds:
+            self.holds = holds
+            self.since = self._outage_since = now

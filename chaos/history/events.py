@@ -7,7 +7,8 @@ import msgspec
 
 from chaos.spec.steps import Effect
 
-FORMAT = 1
+FORMAT = 2
+"""Since format 2, a run waits for every symptom to end, and for a restarted node to answer."""
 FINAL = frozenset({"succeeded", "failed", "cancelled", "lost"})
 UNKNOWN = "unknown"
 TOKEN_PREFIX = "chaos-"
@@ -16,6 +17,10 @@ is_token = re.compile(rf"{TOKEN_PREFIX}\d+").fullmatch
 ReadOutcome = Literal["ok", "standby", "failed", "unreadable"]
 """`failed` is the node's doing; `unreadable` is an answer that the target's mapping misses."""
 CallOutcome = Literal["accepted", "refused", "unknown"]
+DoubtKind = Literal[
+    "fault", "wait", "unread", "open", "unaccounted", "unexercised", "overload", "stopped",
+    "unready", "internal", "other",
+]  # fmt: skip
 TaskGroups = dict[str, dict[str, int]]
 """For each task group, how many of its tasks are parked in each frame."""
 
@@ -42,6 +47,16 @@ class Row(msgspec.Struct, omit_defaults=True, gc=False):
         return f"{self.state} ({self.raw})" if self.raw else self.state
 
 
+class JobSpec(msgspec.Struct, frozen=True, gc=False):
+    """What we ask a job to be."""
+
+    runtime: float | None = None
+    fails: bool = False
+    probe: bool = False
+    """Its only purpose is to show that a fresh job can succeed."""
+    alias: str | None = None
+
+
 class Worker(msgspec.Struct, omit_defaults=True):
     name: str
     state: str
@@ -49,6 +64,14 @@ class Worker(msgspec.Struct, omit_defaults=True):
     jobs: list[str] = []
     allocated: float = 0
     extra: dict[str, Any] = {}
+
+    @property
+    def capacity(self) -> float | None:
+        """It stays among the target's own fields, where rules have always found it."""
+        try:
+            return float(self.extra["capacity"])
+        except (KeyError, TypeError, ValueError):
+            return None
 
 
 class Entry(msgspec.Struct, array_like=True, gc=False):
@@ -76,6 +99,8 @@ class Began(Event):
     seed: int
     runtime: str
     versions: dict[str, str] = {}
+    plugins: list[str] = []
+    """The checks that came from other packages."""
 
 
 class Ready(Event):
@@ -93,6 +118,10 @@ class Ended(Event):
 
 class Doubted(Event):
     message: str
+    kind: DoubtKind = "other"
+    node: str | None = None
+    job: str | None = None
+    step: str | None = None
 
 
 class Stalled(Event):
@@ -121,6 +150,8 @@ class NodeDown(Event):
 class Logged(Event):
     node: str
     line: str
+    patterns: list[str] = []
+    """The forbidden patterns that it matched, before it was shortened and its secrets hidden."""
 
 
 class StepBegan(Event):
@@ -137,6 +168,10 @@ class SettleBegan(Event):
 
 class SettleEnded(Event):
     pass
+
+
+class LingerBegan(Event):
+    seconds: float
 
 
 class QuietBegan(Event):
@@ -165,6 +200,8 @@ class FaultProven(Event):
     id: int
     effective: bool
     why: str = ""
+    idle: bool = False
+    """It was in force on its links, and met no traffic there."""
 
 
 class FaultEnded(Event):
@@ -189,6 +226,16 @@ class Asked(Event):
     fails: bool = False
     probe: bool = False
     alias: str | None = None
+
+    @property
+    def spec(self) -> JobSpec:
+        return JobSpec(self.runtime, self.fails, self.probe, self.alias)
+
+
+class Withheld(Event):
+    """A job of the workload was due, and was not submitted."""
+
+    why: str
 
 
 class Answered(Event):
@@ -254,7 +301,7 @@ class LedgerPoll(Poll):
 
 AnyEvent = (
     Began | Ready | Rebuilt | Ended | Doubted | Stalled | Overloaded | NodeUp | NodeDown | Logged
-    | StepBegan | RoundBegan | SettleBegan | SettleEnded | QuietBegan | QuietEnded
-    | FaultBegan | FaultProven | FaultEnded | FaultSkipped | Asked | Answered
+    | StepBegan | RoundBegan | SettleBegan | SettleEnded | LingerBegan | QuietBegan | QuietEnded
+    | FaultBegan | FaultProven | FaultEnded | FaultSkipped | Asked | Withheld | Answered
     | LeaderPoll | JobsPoll | WorkersPoll | TasksPoll | MetricsPoll | UsagePoll | LedgerPoll
 )  # fmt: skip

@@ -6,30 +6,19 @@ from typing import NamedTuple
 
 import msgspec
 
-from chaos.history.events import FINAL, Answered, Asked, CallOutcome, Row, is_token
+from chaos.history.events import FINAL, Row, is_token
+from chaos.history.ticket import Ticket
 
 HORIZON = 100_000
 """How many finished jobs are remembered."""
 _TRAIL = 24
 
 
-class Ticket(msgspec.Struct, gc=False):
-    """What we know of a job from having submitted it."""
+class Move(NamedTuple):
+    """The authority was first seen to show this state of this attempt."""
 
-    asked_at: float
-    runtime: float | None
-    fails: bool = False
-    probe: bool = False
-    alias: str | None = None
-    outcome: CallOutcome | None = None
-    answered_at: float = float("inf")
-    cancel_asked: bool = False
-    hold_asked: bool = False
-    release_asked: bool = False
-    written_off: bool = False
-    """It was once rightly absent, and only a slow node's view has brought it back."""
-    ran: bool = False
-    """It was once shown to have run to its end, and the ledger has forgotten it since."""
+    at: float
+    row: Row
 
 
 class Job(msgspec.Struct, gc=False):
@@ -42,10 +31,9 @@ class Job(msgspec.Struct, gc=False):
     """The authority's row, as last read."""
     last_truth: Row | None = None
     """The same, kept when the authority no longer lists the job."""
-    since: float = 0.0
-    """When the authority was first seen to show this state of this attempt."""
+    moves: tuple[Move, ...] = ()
+    """The latest ones."""
     trail: list[tuple[float, str, str]] = []
-    reported: bool = False
 
     @property
     def subject(self) -> str:
@@ -53,7 +41,8 @@ class Job(msgspec.Struct, gc=False):
 
     @property
     def title(self) -> str:
-        name = (self.ticket and self.ticket.alias) or (self.id and is_token(self.key) and self.key)
+        alias = self.ticket.spec.alias if self.ticket else None
+        name = alias or (self.id and is_token(self.key) and self.key)
         return f"{self.subject} ({name})" if name else self.subject
 
     @property
@@ -63,6 +52,18 @@ class Job(msgspec.Struct, gc=False):
     @property
     def seen_final(self) -> bool:
         return self.last_truth is not None and self.last_truth.state in FINAL
+
+    @property
+    def since(self) -> float:
+        return self.moves[-1].at if self.moves else 0.0
+
+    def decide(self, row: Row | None, now: float) -> "Transition":
+        """Takes the authority's row as the truth."""
+        before = self.last_truth
+        self.truth, self.last_truth = row, row or before
+        if row and not (before and before.state == row.state and same_attempt(before, row)):
+            self.moves = (*self.moves[1 - _TRAIL :], Move(now, row))
+        return Transition(self, before, row)
 
     def note(self, at: float, who: str, what: str) -> None:
         self.trail.append((at, who, what))
@@ -75,15 +76,14 @@ class Transition(NamedTuple):
     after: Row | None
 
 
-class _Finished(msgspec.Struct, gc=False):
+class Finished(msgspec.Struct, gc=False):
     id: str | None
     state: str | None
+    """None if it was never shown in a final state."""
     attempt: str | None
     retries: int | None
     rows: int
-    runtime: float | None
-    outcome: CallOutcome | None
-    """How our submit ended, if the job is ours."""
+    ticket: Ticket | None
     owner: str | None
 
 
@@ -97,51 +97,61 @@ def same_attempt(one: Row, other: Row) -> bool:
     return (one.attempt, one.retries, one.rows) == (other.attempt, other.retries, other.rows)
 
 
+def later_attempt(one: Row, other: Row) -> bool | None:
+    """Whether the first row is of a later attempt. None where attempts have no order."""
+    if one.attempt != other.attempt:
+        numbers = one.attempt or "", other.attempt or ""
+        return int(numbers[0]) > int(numbers[1]) if all(map(_is_number, numbers)) else None
+    return ((one.retries or 0), one.rows) > ((other.retries or 0), other.rows)
+
+
+def _is_number(text: str) -> bool:
+    return text.isdecimal() and len(text) < 100
+
+
 class JobTable:
     def __init__(self) -> None:
         self.live: dict[str, Job] = {}
         self.ours: dict[str, Job] = {}
-        self._finished: OrderedDict[str, _Finished] = OrderedDict()
+        self.finished: OrderedDict[str, Finished] = OrderedDict()
         self._key_of_id: dict[str, str] = {}
 
     def key_of(self, id_or_key: str) -> str:
         return self._key_of_id.get(id_or_key, id_or_key)
 
     def is_retired(self, key: str) -> bool:
-        return key in self._finished
+        return key in self.finished
 
     def last_row(self, key: str) -> Row | None:
         if job := self.live.get(key):
             return job.last_truth
-        past = self._finished.get(key)
+        past = self.finished.get(key)
         if past is None or past.id is None or past.state is None:
             return None
         return Row(past.id, past.state, attempt=past.attempt, retries=past.retries, rows=past.rows)
 
+    def ticket(self, key: str) -> Ticket | None:
+        job = self.live.get(key) or self.finished.get(key)
+        return job.ticket if job else None
+
     def get(self, key: str) -> Job:
+        """Makes a new job, or brings back a finished one."""
         if job := self.live.get(key):
             return job
         row = self.last_row(key)
         job = self.live[key] = Job(key, truth=row, last_truth=row)
-        if past := self._finished.pop(key, None):
-            job.id, job.owner = past.id, past.owner
-            if past.outcome:
-                job.ticket = Ticket(0, past.runtime, outcome=past.outcome, answered_at=0)
-                job.ticket.written_off = row is None
-                job.ticket.ran = past.state in ("succeeded", "failed")
+        if past := self.finished.pop(key, None):
+            job.id, job.owner, job.ticket = past.id, past.owner, past.ticket
+            if past.ticket:
                 self.ours[key] = job
+            if row:
+                job.moves = (Move(past.ticket.ended_at if past.ticket else 0.0, row),)
         return job
 
-    def submitted(self, asked: Asked, key: str) -> Job:
+    def submitted(self, key: str, ticket: Ticket) -> Job:
         job = self.ours[key] = self.get(key)
-        job.ticket = Ticket(asked.t, asked.runtime, asked.fails, asked.probe, asked.alias)
+        job.ticket = ticket
         return job
-
-    def acknowledged(self, job: Job, answer: Answered) -> None:
-        if job.ticket:
-            job.ticket.outcome, job.ticket.answered_at = answer.outcome, answer.t
-        if answer.job_id is not None:
-            self.identify(job, answer.job_id)
 
     def identify(self, job: Job, job_id: str) -> None:
         job.id = job_id
@@ -149,13 +159,13 @@ class JobTable:
             return
         self._key_of_id[job_id] = job.key
         # A view with no names may have listed the job before we learned its id.
-        if job_id in self.live or job_id in self._finished:
+        if job_id in self.live or job_id in self.finished:
             twin = self.get(job_id)
             del self.live[job_id]
             job.views = twin.views | job.views
             job.trail = sorted(job.trail + twin.trail)
             if job.last_truth is None:
-                job.truth, job.last_truth, job.since = twin.truth, twin.last_truth, twin.since
+                job.truth, job.last_truth, job.moves = twin.truth, twin.last_truth, twin.moves
 
     def show(self, node: str, rows: Iterable[Row], gone: Iterable[str], now: float) -> list[Job]:
         """Applies the changes in one node's view, and returns the jobs that they touch."""
@@ -174,21 +184,23 @@ class JobTable:
             changed.append(job)
         return changed
 
-    def retire(self, job: Job) -> None:
+    def retire(self, job: Job) -> tuple[str, Finished] | None:
+        """Returns the oldest finished job, if that is now beyond the horizon."""
         del self.live[job.key]
         self.ours.pop(job.key, None)
-        row, ticket = job.last_truth, job.ticket
-        self._finished[job.key] = _Finished(
+        row = job.last_truth
+        self.finished[job.key] = Finished(
             job.id,
             row.state if row and row.state in FINAL else None,
             row.attempt if row else None,
             row.retries if row else None,
             row.rows if row else 1,
-            ticket.runtime if ticket else None,
-            ticket.outcome if ticket else None,
+            job.ticket,
             job.owner,
         )
-        if len(self._finished) > HORIZON:
-            key, oldest = self._finished.popitem(last=False)
-            if oldest.id and self._key_of_id.get(oldest.id) == key:
-                del self._key_of_id[oldest.id]
+        if len(self.finished) <= HORIZON:
+            return None
+        key, oldest = self.finished.popitem(last=False)
+        if oldest.id and self._key_of_id.get(oldest.id) == key:
+            del self._key_of_id[oldest.id]
+        return key, oldest

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from chaos.clock import Clock
 from chaos.history.events import Event
 from chaos.history.state import State
 
@@ -13,16 +14,18 @@ class Stopped(Exception):
 
 
 class Journal(Protocol):
+    clock: Clock
+
     def now(self) -> float: ...
 
     def record(self, event: Event) -> None:
-        """Stamps the event with the time, stores it and judges it."""
+        """Stamps the event with the time, judges it and has it stored."""
 
-    def reading(self) -> AbstractContextManager[State]:
-        """The state, which holds still until the block ends."""
+    def locked(self) -> AbstractContextManager[State]:
+        """The state. Nobody else records anything until the block ends, so keep it short."""
 
     def wait(self, condition: Callable[[State], object], timeout: float) -> bool:
         """Whether the condition came true in time. Raises Stopped."""
 
-    def broke(self, why: str) -> None:
+    def abort(self, why: str) -> None:
         """The harness cannot go on, so the run ends with this doubt."""

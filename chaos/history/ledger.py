@@ -3,6 +3,7 @@
 import msgspec
 
 from chaos.history.events import Entry
+from chaos.history.nodes import NEVER
 
 SILENCE = 2.0
 """An execution that has not beaten for this long is taken to be over."""
@@ -14,8 +15,13 @@ class Execution(msgspec.Struct, gc=False):
     node: str
     start: float
     last: float
+    """These two are in the ledger's own order. The other times are the run's."""
     started_at: float
     heard_at: float
+    began_after: float
+    """The start of the last read that did not show it yet."""
+    alive_after: float
+    """The same for its latest sign of life."""
     beats: bool = False
     ended: bool = False
 
@@ -23,35 +29,54 @@ class Execution(msgspec.Struct, gc=False):
 class Ledger:
     def __init__(self) -> None:
         self.executions: dict[str, list[Execution]] = {}
-        self.read_at = float("-inf")
+        self.read_at = NEVER
         self.written = False
+        self.shows_ends = False
+        """A user's ledger may record starts alone."""
 
-    def add(self, job: str, entry: Entry, now: float) -> None:
+    def runs(self, job: str) -> list[Execution]:
+        return self.executions.get(job, [])
+
+    def add(self, job: str, entry: Entry, now: float) -> Execution:
+        """Call this before `read_at` moves on to the read that brought the entry."""
         self.written = True
+        self.shows_ends |= entry.kind == "end"
         runs = self.executions.setdefault(job, [])
         run = next((each for each in runs if each.mark == entry.mark), None)
         if run is None:
-            runs.append(run := Execution(entry.mark, entry.node, entry.at, entry.at, now, now))
-        run.last, run.heard_at = max(run.last, entry.at), now
+            before = self.read_at
+            run = Execution(entry.mark, entry.node, entry.at, entry.at, now, now, before, before)
+            runs.append(run)
+        if entry.at > run.last:
+            run.last, run.alive_after = entry.at, self.read_at
+        run.heard_at = now
         run.beats |= entry.kind == "beat"
         run.ended |= entry.kind == "end"
         if len(self.executions) > _REMEMBERED:
             del self.executions[next(iter(self.executions))]
+        return run
+
+    def rename(self, job_id: str, key: str) -> list[Execution]:
+        """For the runs that a ledger showed under a job's id before we had learned it."""
+        early = [] if job_id == key else self.executions.pop(job_id, [])
+        if early:
+            self.executions.setdefault(key, []).extend(early)
+        return early
 
     def is_running(self, job: str) -> bool:
-        return any(
-            not run.ended and (not run.beats or self.read_at - run.heard_at < SILENCE)
-            for run in self.executions.get(job, ())
+        # Without heartbeats, a run that was killed looks like one that goes on.
+        return any(not run.ended and not run.beats for run in self.runs(job)) or bool(
+            self.beating(job)
         )
 
-    def beats(self, job: str) -> bool:
-        """Without heartbeats, a run that was killed looks like one that goes on."""
-        return any(run.beats for run in self.executions.get(job, ()))
-
-    def has_ended(self, job: str) -> bool:
-        return any(run.ended for run in self.executions.get(job, ()))
+    def beating(self, job: str) -> list[Execution]:
+        return [
+            run
+            for run in self.runs(job)
+            if run.beats and not run.ended and self.read_at - run.heard_at < SILENCE
+        ]
 
     def release(self, job: str) -> None:
         """Forgets a finished job, unless a silent execution of it might still wake."""
-        if all(run.ended for run in self.executions.get(job, ())):
+        if all(run.ended for run in self.runs(job)):
             self.executions.pop(job, None)

@@ -1,5 +1,7 @@
 """What is known about one node."""
 
+from typing import NamedTuple
+
 import msgspec
 
 from chaos.history.events import Poll, TaskGroups, Worker
@@ -14,14 +16,35 @@ class NodeState(msgspec.Struct):
     up_since: float = 0.0
     status: int | None = None
     """Of its last exit."""
+    told_to_exit: bool = False
+    """A fault has asked it to, in this life."""
     claims: bool = False
     term: int = 0
     """Rises whenever it gains or loses the lead."""
     last: dict[str, Poll] = {}
-    """The last poll of each topic."""
-    read_at: dict[str, float] = {}
-    """The start of the last poll of each topic that gave a view, in this life."""
+    """The last poll of each topic, in this life."""
     workers: list[Worker] = []
     tasks: TaskGroups = {}
     stacks: dict[str, dict[str, str]] = {}
     metrics: dict[str, float] = {}
+
+
+class Listed(NamedTuple):
+    """A worker, as a node last listed it."""
+
+    worker: Worker
+    node: str
+    read_at: float
+    """NEVER while that list does not count."""
+
+
+class Roster(NamedTuple):
+    """The workers of the cluster."""
+
+    listed: list[Listed]
+    read_at: float
+    """When the oldest of its lists was read. NEVER while it may be incomplete or out of date."""
+
+    @property
+    def known(self) -> list[Worker]:
+        return [each.worker for each in self.listed if each.read_at > NEVER]

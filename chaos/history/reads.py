@@ -9,9 +9,8 @@ from chaos.spec.target import TOPICS, Observation
 def entries_for(state: State, node: str, topic: str) -> list[Observation]:
     found = []
     for entry in state.target.observe.entries(topic):
-        names = [entry.nodes] if isinstance(entry.nodes, str) else entry.nodes
         fixed = {"all", node, *state.target.nodes[node].groups}
-        if not fixed.isdisjoint(names) or ("leader" in names and node == state.leader):
+        if not fixed.isdisjoint(entry.names) or ("leader" in entry.names and node == state.leader):
             found.append(entry)
     return found
 

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from chaos.history.events import DoubtKind
+
 Verdict = Literal["pass", "fail", "inconclusive"]
 Status = Literal["pass", "fail", "waived", "not exercised", "not applicable", "off", "crashed"]
 PASS, VIOLATION, BAD_INPUT, INCONCLUSIVE = 0, 1, 2, 3
@@ -24,6 +26,32 @@ class Finding(msgspec.Struct):
     round: int | None = None
 
 
+class Doubt(msgspec.Struct):
+    """A reason why the run may have missed something."""
+
+    kind: DoubtKind
+    message: str
+    at: float = 0.0
+    node: str | None = None
+    job: str | None = None
+    step: str | None = None
+
+
+class Accounts(msgspec.Struct):
+    """Where the jobs that we submitted went. Each is counted in one place."""
+
+    submitted: int = 0
+    as_asked: int = 0
+    explained: int = 0
+    """They ended otherwise, after a fault had touched them."""
+    in_findings: int = 0
+    refused: int = 0
+    not_judged: dict[str, int] = {}
+    """By reason."""
+    withheld: dict[str, int] = {}
+    """By reason, the jobs of the workload that were due and never submitted."""
+
+
 class CheckResult(msgspec.Struct, omit_defaults=True):
     status: Status
     examined: int
@@ -41,6 +69,8 @@ class FaultResult(msgspec.Struct):
     roles: dict[str, str] = {}
     step: Any = None
     round: int | None = None
+    idle: bool = False
+    """A link fault that met no traffic. It is not `effective`."""
 
 
 class WaiverResult(msgspec.Struct):
@@ -89,6 +119,15 @@ class Result(msgspec.Struct, kw_only=True):
     unmet: list[str] = []
     """How the outcome differs from `expect`."""
     coverage: Coverage = msgspec.field(default_factory=Coverage)
+    doubt_details: list[Doubt] = []
+    """The same doubts as `doubts`, in the same order."""
+    missing: list[str] = []
+    """The checks and globs of `expect` that no finding meets."""
+    surprises: list[str] = []
+    """The checks with a finding that `expect` does not allow."""
+    accounts: Accounts | None = None
+    blind_spots: list[str] = []
+    """What this target cannot show."""
 
     @property
     def violations(self) -> list[Finding]:

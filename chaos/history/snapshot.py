@@ -1,40 +1,87 @@
 """The state as plain data, for rules and custom checks."""
 
-from typing import Any
+from collections.abc import Iterable
+from copy import copy
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from chaos.history.events import Row, Worker
 from chaos.history.jobs import Job
+from chaos.history.ledger import Execution
 from chaos.history.nodes import NEVER
 from chaos.history.state import State
 
 
-def snapshot(state: State) -> dict[str, Any]:
-    workers = [_worker(worker) for worker in state.workers()[0]]
-    hosts: dict[str, list[dict[str, Any]]] = {}
-    for worker in workers:
-        for job_id in worker["jobs"]:
-            hosts.setdefault(job_id, []).append(worker)
-    by_name = {worker["name"]: [worker] for worker in workers}
-    return {
-        "leader": state.leader,
-        "jobs": [
-            _job(state, job, row, hosts.get(row.id) or by_name.get(row.node, []))
-            for job in state.jobs.live.values()
-            if (row := job.truth) and state.truth_at(job) > NEVER
-        ],
-        "workers": workers,
-        "metrics": {
+class Sighting(NamedTuple):
+    """A copy of a job and its runs, which later events leave as it is."""
+
+    job: Job
+    runs: list[Execution]
+    original: Job
+
+
+class Scene(NamedTuple):
+    """What a snapshot is made from. It is quick to take, and can be read in another thread."""
+
+    leader: str | None
+    jobs: dict[str, Sighting]
+    unknown: set[str]
+    """The live jobs whose authority cannot be read now."""
+    workers: list[Worker]
+    metrics: dict[str, dict[str, float]]
+
+    @classmethod
+    def of(cls, state: State) -> "Scene":
+        readable = {node for node in state.nodes if state.read_at(node, "jobs") > NEVER}
+        jobs, unknown = {}, set()
+        for key, job in state.jobs.live.items():
+            if state.authority.read_at(job) == NEVER:
+                unknown.add(key)
+                continue
+            views = {node: row for node, row in job.views.items() if node in readable}
+            runs = list(map(copy, state.ledger.runs(key)))
+            jobs[key] = Sighting(replace(job, views=views, trail=list(job.trail)), runs, job)
+        metrics = {
             name: node.metrics
             for name, node in state.nodes.items()
             if state.read_at(name, "metrics") > NEVER
-        },
-    }
+        }
+        return cls(state.leader, jobs, unknown, state.roster().known, metrics)
+
+    def as_data(self, sightings: Iterable[Sighting]) -> dict[str, Any]:
+        workers = [_worker(worker) for worker in self.workers]
+        hosts: dict[str, list[dict[str, Any]]] = {}
+        for worker in workers:
+            for job_id in worker["jobs"]:
+                hosts.setdefault(job_id, []).append(worker)
+        by_name = {worker["name"]: [worker] for worker in workers}
+        jobs, ledger = [], []
+        for job, executions, _ in sightings:
+            ledger += (runs := [_run(job, each) for each in executions])
+            if row := job.truth or (job.last_truth if job.seen_final else None):
+                jobs.append(_job(job, row, hosts.get(row.id) or by_name.get(row.node, []), runs))
+        metrics = {node: dict(values) for node, values in self.metrics.items()}
+        return {
+            "leader": self.leader,
+            "jobs": jobs,
+            "workers": workers,
+            "metrics": metrics,
+            "ledger": ledger,
+        }
+
+
+def snapshot(state: State) -> dict[str, Any]:
+    scene = Scene.of(state)
+    return scene.as_data(scene.jobs.values())
 
 
 def row_fields(row: Row) -> dict[str, Any]:
-    return (row.extra or {}) | {
-        "id": row.id,
-        "name": row.name,
+    return (row.extra or {}) | {"id": row.id, "name": row.name} | _progress(row)
+
+
+def _progress(row: Row) -> dict[str, Any]:
+    return {
         "state": row.state,
         "raw": row.raw or row.state,
         "node": row.node,
@@ -43,13 +90,24 @@ def row_fields(row: Row) -> dict[str, Any]:
     }
 
 
-def _job(state: State, job: Job, row: Row, workers: list[dict[str, Any]]) -> dict[str, Any]:
-    views = {
-        node: row_fields(view)
-        for node, view in job.views.items()
-        if state.read_at(node, "jobs") > NEVER
+def _job(
+    job: Job, row: Row, workers: list[dict[str, Any]], runs: list[dict[str, Any]]
+) -> dict[str, Any]:
+    transitions = [{"at": at} | _progress(shown) for at, shown in job.moves]
+    views = {node: row_fields(view) for node, view in job.views.items()}
+    # A target's own field may be named `runs` or `transitions`, and rules may count on that.
+    past = {"transitions": transitions, "runs": runs}
+    return past | row_fields(row) | {"views": views, "workers": workers}
+
+
+def _run(job: Job, run: Execution) -> dict[str, Any]:
+    return {
+        "job": job.id or job.key,
+        "node": run.node,
+        "started_at": run.started_at,
+        "heard_at": run.heard_at,
+        "finished": run.ended,
     }
-    return row_fields(row) | {"views": views, "workers": workers}
 
 
 def _worker(worker: Worker) -> dict[str, Any]:
@@ -57,6 +115,6 @@ def _worker(worker: Worker) -> dict[str, Any]:
         "name": worker.name,
         "state": worker.state,
         "raw": worker.raw or worker.state,
-        "jobs": worker.jobs,
+        "jobs": list(worker.jobs),
         "allocated": worker.allocated,
     }

@@ -1,246 +1,310 @@
-"""The state that a history folds into, one event at a time."""
+"""The state that a history folds into, one event at a time. Checks only read it."""
 
-from collections import Counter, deque
+from collections import Counter
+from collections.abc import Callable
+
+import msgspec
 
 from chaos.history import events as e
-from chaos.history.calm import tolerated
-from chaos.history.jobs import Job, JobTable, Ticket, Transition, other_attempt, same_attempt
+from chaos.history.authority import authority_of
+from chaos.history.calm import Calm
+from chaos.history.jobs import Finished, Job, JobTable, Transition
 from chaos.history.ledger import Ledger
-from chaos.history.nodes import NEVER, NodeState
-from chaos.spec.steps import Effect
+from chaos.history.nodes import NEVER, Listed, NodeState, Roster
+from chaos.history.ticket import Ticket
 from chaos.spec.target import TOPICS, Target
+
+
+class Changes(msgspec.Struct):
+    """What one event did."""
+
+    jobs: list[Job] = []
+    """Those of which a view, the truth or the ledger has changed."""
+    transitions: list[Transition] = []
+    ended: list[Job] = []
+    """Those of ours that have come to an end, or to another one."""
+    answered: e.Asked | None = None
 
 
 class State:
     """One cluster's life. A rebuilt cluster gets a new State."""
 
-    def __init__(self, target: Target) -> None:
-        self.target = target
+    def __init__(self, target: Target, history_format: int = e.FORMAT) -> None:
+        self.target, self.history_format = target, history_format
         self.now = 0.0
-        self.ready = False
         self.nodes = {name: NodeState() for name in target.nodes}
         self.jobs = JobTable()
         self.ledger = Ledger()
-
-        self.faults: dict[int, e.FaultBegan] = {}
-        """The faults in force, each with the nodes that it still holds."""
-        self.calm = False
-        self.calm_since = 0.0
-        self.steady = False
-        """It has shown that it works, and nothing has disturbed it since."""
-        self.overloads: deque[float] = deque(maxlen=3600)
-        """The end of each second in which the machine was overloaded."""
-        self.unjudged: dict[str, None] = {}
-        """The reasons of symptoms that outlasted their grace only by counting those seconds."""
+        self.calm = Calm(target)
+        self.authority = authority_of(target, self.nodes, self.read_at)
         self.settling_since: float | None = None
         self.quiet_since: float | None = None
-
-        self.leader: str | None = None
-        self.leader_since = 0.0
-        self.leaders: deque[tuple[float, str]] = deque(maxlen=64)
 
         self.last_success = NEVER
         self.fresh_success = NEVER
         """When the most recently submitted job that succeeded was submitted."""
         self.finished: Counter[str] = Counter()
-        self.calls: dict[int, e.Asked] = {}
+        """How many of our jobs have each end."""
         self.last_submit: e.Answered | None = None
 
-        # What the last event did.
-        self.changed: list[Job] = []
-        self.transitions: list[Transition] = []
-        self.answered: e.Asked | None = None
-
-        self._candidates = target.candidates
-        self._owners = set(target.members(target.observe.owners or []))
-        self._elects, self._forgets = target.elects, target.forgets
-        self._asked_as_leader = {topic: _asked_only_as_leader(target, topic) for topic in TOPICS}
-        self._impaired: dict[Effect, set[str]] = {}
-        self._synced: str | None = None
+        self._calls: dict[int, e.Asked] = {}
         self._retiring: list[Job] = []
+        self._electorate = set(target.candidates if target.elects else ())
+        self._forgets, self._has_ledger = target.forgets, target.has_ledger
+        self._observed = {topic: target.observed(topic) for topic in TOPICS}
+        self._always_asked = {topic: _always_asked(target, topic) for topic in TOPICS}
+        self._may_run_jobs = _likely_workers(target)
 
-    # Questions
+    # Nodes
 
-    def under(self, node: str, *effects: Effect) -> bool:
-        return any(node in self._impaired.get(effect, ()) for effect in effects)
+    @property
+    def ready(self) -> bool:
+        return self.calm.ready_at is not None
+
+    @property
+    def leader(self) -> str | None:
+        return self.authority.leader
 
     def awake(self, node: str) -> bool:
-        return self.nodes[node].up and not self.under(node, "paused")
+        return self.nodes[node].up and not self.calm.under(node, "paused")
 
     def should_answer(self, node: str) -> bool:
-        return self.nodes[node].up and not self.under(node, "down", "paused", "cut")
+        return self.nodes[node].up and not self.calm.under(node, "down", "paused", "cut")
 
     def role(self, node: str) -> str:
-        if not self._elects or node not in self._candidates:
+        if node not in self._electorate:
             return self.target.group_of(node)
         return "leader" if node == self.leader else "follower"
 
-    def read_at(self, node: str, topic: str) -> float:
-        """When the node's view was last read, or NEVER if the view does not count now."""
-        counts = node == self.leader or (
-            self.should_answer(node) and node not in self._asked_as_leader.get(topic, ())
+    def is_asked(self, node: str, topic: str) -> bool:
+        """False where a view is void: a standby's, or that of a node asked only while it led."""
+        if (poll := self.nodes[node].last.get(topic)) and poll.outcome == "standby":
+            return False
+        return node in self._always_asked[topic] or (
+            node == self.authority.last_leader and node in self._observed[topic]
         )
-        return self.nodes[node].read_at.get(topic, NEVER) if counts else NEVER
 
-    def authority(self, job: Job) -> str | None:
-        return job.owner if self._owners else self.leader
-
-    def truth_at(self, job: Job) -> float:
-        """When the job's authority was last read, or NEVER if there is none now."""
-        node = self.authority(job)
-        if node is None and self._owners:
-            # No owner lists it, which is known once they have all been read.
-            return min(self.read_at(owner, "jobs") for owner in self._owners)
-        if node is None or not (self._owners or node == self._synced):
+    def read_at(self, node: str, topic: str) -> float:
+        """When the last read of the node's view began, or NEVER if the view is not known now."""
+        poll = self.nodes[node].last.get(topic)
+        if poll is None or poll.outcome != "ok":
             return NEVER
-        return self.read_at(node, "jobs")
+        counts = node == self.leader or (
+            node in self._always_asked[topic] and self.should_answer(node)
+        )
+        return poll.start if counts else NEVER
 
-    def workers(self) -> tuple[list[e.Worker], str | None]:
-        """The leader's list of workers, or else the most recent one, and whose it is."""
-        at, node = max((self.read_at(name, "workers"), name) for name in self.nodes)
-        if self.leader and self.read_at(self.leader, "workers") > NEVER:
-            node = self.leader
-        return (self.nodes[node].workers, node) if at > NEVER else ([], None)
+    def roster(self) -> Roster:
+        """The leader's list of workers or, where it is not asked, all the lists together."""
+        nodes = self._observed["workers"]
+        if (leader := self.authority.last_leader) and leader in nodes:
+            nodes = [leader]
+        asked = [node for node in nodes if self.is_asked(node, "workers")]
+        reads = sorted((self.read_at(node, "workers"), node) for node in asked)
+        freshest = {
+            worker.name: Listed(worker, node, read_at)
+            for read_at, node in reads
+            for worker in self.nodes[node].workers
+        }
+        return Roster(list(freshest.values()), reads[0][0] if reads else NEVER)
+
+    def ledger_at(self) -> float:
+        """When all of the ledger had been read, or NEVER if some of it is not known now."""
+        keepers = [
+            node for node in self._observed["executions"] if self.is_asked(node, "executions")
+        ]
+        return min([self.ledger.read_at, *(self.read_at(node, "executions") for node in keepers)])
+
+    # Jobs
 
     def is_over(self, job: Job) -> bool:
         """Whether its authority has nothing more to do for it."""
         if job.truth or job.seen_final or job.ticket is None:
             return job.truth is None or job.truth.state in e.FINAL
-        ticket = job.ticket
-        if self.truth_at(job) <= ticket.answered_at:
-            return False
-        return ticket.outcome != "accepted" or ticket.written_off or self._may_leave(job, ticket)
+        if job.ticket.end:
+            return True
+        return job.ticket.outcome != "accepted" and self._is_known_absent(job, job.ticket)
 
-    def _may_leave(self, job: Job, ticket: Ticket) -> bool:
-        ran = not self.target.has_ledger or self.ledger.has_ended(job.key)
-        return ticket.cancel_asked or (self._forgets and ran)
+    def is_touched(self, ticket: Ticket) -> bool:
+        """Whether a fault hit the job's worker in the job's life."""
+        if ticket.operated_on or not ticket.hit.isdisjoint(ticket.workers):
+            return True
+        return not ticket.workers and self.may_hit_a_worker(ticket.hit)
+
+    def may_hit_a_worker(self, nodes: frozenset[str]) -> bool:
+        return not nodes.isdisjoint(self._may_run_jobs)
 
     def busy_until(self) -> float:
         """When the last of our running jobs should end."""
         return max(
             (
-                job.since + (job.ticket.runtime or 0)
+                job.since + (job.ticket.spec.runtime or 0)
                 for job in self.jobs.ours.values()
-                if job.ticket and job.state == "running" and not job.reported
+                if job.ticket and job.state == "running"
             ),
             default=NEVER,
         )
 
+    def _is_known_absent(self, job: Job, ticket: Ticket) -> bool:
+        return not ticket.unanswered and self.authority.read_at(job) > ticket.answered_at
+
     # The fold
 
-    def apply(self, event: e.Event) -> None:
-        self._retire()
-        self.now = event.t
-        self.changed, self.transitions, self.answered = [], [], None
+    def apply(self, event: e.Event) -> Changes:
+        self.now, changes = event.t, Changes()
         match event:
             case e.Poll():
-                self._poll(event)
+                self._poll(event, changes)
             case e.Asked():
                 self._asked(event)
             case e.Answered():
-                self._answered(event)
+                changes.answered = self._answered(event)
             case e.NodeUp() | e.NodeDown():
-                node = self.nodes[event.node]
-                node.up, node.up_since = isinstance(event, e.NodeUp), event.t
-                node.life += node.up
-                node.status = event.status if isinstance(event, e.NodeDown) else None
-                node.claims, node.last, node.read_at = False, {}, {}
-                self._disturbed()
-            case e.FaultBegan() if event.disturbs:
-                self.faults[event.id] = event
-                self._disturbed()
+                self._node_changed(event)
+            case e.FaultBegan():
+                self._fault_began(event)
             case e.FaultEnded():
-                self._fault_ended(event)
-            case e.Ready() | e.Stalled():
-                self.ready |= isinstance(event, e.Ready)
+                self.calm.end(event)
                 self._disturbed()
-                self.steady = isinstance(event, e.Ready)
+            case e.Ready():
+                self.calm.ready_at = event.t
+                self._disturbed()
+                self.calm.steady = True
+            case e.Stalled():
+                self._starved()
+                self._disturbed()
             case e.Overloaded():
-                self.overloads.append(event.t)
+                self._starved()
+                self.calm.note_overload(event.t)
             case e.SettleBegan() | e.SettleEnded():
                 self.settling_since = event.t if isinstance(event, e.SettleBegan) else None
             case e.QuietBegan() | e.QuietEnded():
                 self.quiet_since = event.t if isinstance(event, e.QuietBegan) else None
+            case e.Began():
+                self.history_format = event.format
+        for node, deadline in list(self.calm.starting.items()):
+            if self.now > deadline or self._has_answered(node):
+                self._expose()
+                self.calm.has_started(node, self.now)
+        return changes
 
-    def _fault_ended(self, event: e.FaultEnded) -> None:
-        # A fault that could not be undone stays, so the cluster is not blamed for it.
-        if event.undone and (fault := self.faults.pop(event.id, None)):
-            rest = [node for node in fault.nodes if node not in event.nodes]
-            if rest:
-                self.faults[fault.id] = e.FaultBegan(fault.id, fault.kind, fault.effect, rest)
+    def retire(self, is_watched: Callable[[Job], bool]) -> list[tuple[str, Finished]]:
+        """Sets aside the jobs that are done with, and returns those now beyond the horizon."""
+        candidates, self._retiring, forgotten = self._retiring, [], []
+        for job in candidates:
+            if self.jobs.live.get(job.key) is not job or not self._is_done_with(job):
+                continue
+            if is_watched(job):
+                self._retiring.append(job)
+                continue
+            self.ledger.release(job.key)
+            if oldest := self.jobs.retire(job):
+                forgotten.append(oldest)
+        self._retiring = list({job.key: job for job in self._retiring}.values())
+        return forgotten
+
+    def _is_done_with(self, job: Job) -> bool:
+        return (
+            self.is_over(job)
+            and not (job.ticket and job.ticket.unanswered)
+            and all(row.state in e.FINAL for row in job.views.values())
+        )
+
+    def _node_changed(self, event: e.NodeUp | e.NodeDown) -> None:
+        node = self.nodes[event.node]
+        node.up, node.up_since = isinstance(event, e.NodeUp), event.t
+        node.status = event.status if isinstance(event, e.NodeDown) else None
+        node.claims, node.last = False, {}
+        self.calm.starting.pop(event.node, None)
+        if node.up:
+            node.life, node.told_to_exit = node.life + 1, False
+            if self.ready and self.history_format > 1:
+                self.calm.starting[event.node] = event.t + self.target.start_timeout
         self._disturbed()
 
+    def _has_answered(self, name: str) -> bool:
+        """A node that we ask nothing shows that it has started in the list of workers."""
+        node = self.nodes[name]
+        if topics := [topic for topic in TOPICS if name in self._always_asked[topic]]:
+            return all(topic in node.last and node.last[topic].answered for topic in topics)
+        return not any(
+            worker.name == name and (worker.state == "down" or read_at < node.up_since)
+            for worker, _, read_at in self.roster().listed
+        )
+
+    def _fault_began(self, fault: e.FaultBegan) -> None:
+        self.calm.begin(fault)
+        if fault.effect == "down":
+            for name in fault.nodes:
+                self.nodes[name].told_to_exit = True
+        if fault.disturbs:
+            self._disturbed()
+
     def _disturbed(self) -> None:
-        self._impaired = {"down": {name for name, node in self.nodes.items() if not node.up}}
-        for fault in self.faults.values():
-            self._impaired.setdefault(fault.effect, set()).update(fault.nodes)
-        for name in self._impaired.get("paused", ()):
-            self.nodes[name].claims = False
-        self.calm = self.ready and tolerated(self.target, self._impaired.items())
-        self.calm_since, self.steady = self.now, False
-        self._elect()
+        self._expose()
+        self.calm.disturb(self.now, {name for name, node in self.nodes.items() if not node.up})
+        self._expose()
+        for name, node in self.nodes.items():
+            node.claims &= self.awake(name)
+        self.authority.elect(self.now, self.awake)
 
-    def _elect(self) -> None:
-        claimants = [
-            name
-            for name in self._candidates
-            if self.awake(name) and (self.nodes[name].claims or not self._elects)
-        ]
-        leader = claimants[0] if len(claimants) == 1 else None
-        if leader == self.leader:
-            return
-        self.leader, self.leader_since = leader, self.now
-        previous = self.leaders[-1][1] if self.leaders else None
-        if leader and leader != previous:
-            self.leaders.append((self.now, leader))
-            for name in filter(None, (leader, previous)):
-                self.nodes[name].term += 1
+    def _expose(self) -> None:
+        """Notes on each unfinished job of ours what it is going through."""
+        hit, outage = self.calm.hit, self.calm.outage(self.now)
+        for job in self.jobs.ours.values():
+            if job.ticket and not job.ticket.end:
+                # To a job, the loss of its owner is an outage even where the others serve on.
+                orphaned = self.now - self.calm.since if job.owner in hit else 0.0
+                job.ticket.expose(hit, max(outage, orphaned))
 
-    def _asked(self, event: e.Asked) -> None:
-        self.calls[event.id] = event
-        if event.job and event.operation == "submit":
-            owner = event.node if event.node in self._owners else None
-            self.jobs.submitted(event, event.job).owner = owner
-        elif (job := self.jobs.live.get(event.job or "")) and (ticket := job.ticket):
-            ticket.cancel_asked |= event.operation == "cancel"
-            if event.operation in ("hold", "release"):
-                ticket.hold_asked = True
-                ticket.release_asked = event.operation == "release"
+    def _starved(self) -> None:
+        for job in self.jobs.ours.values():
+            if job.ticket and not job.ticket.end:
+                job.ticket.starved = True
 
-    def _answered(self, event: e.Answered) -> None:
-        asked = self.answered = self.calls.pop(event.id, None)
-        if asked and (job := self.jobs.live.get(asked.job or "")):
-            job.note(event.t, "harness", f"{asked.operation} at {asked.node}: {event.outcome}")
+    def _asked(self, asked: e.Asked) -> None:
+        self._calls[asked.id] = asked
+        if asked.job and asked.operation == "submit":
+            job = self.jobs.submitted(asked.job, ticket := Ticket(asked.spec, asked.t))
+            job.owner = self.authority.owner_of_jobs_sent_to(asked.node)
+            ticket.expose(self.calm.hit, 0)
+        elif known := self.jobs.ticket(asked.job or ""):
+            known.ask(asked)
+
+    def _answered(self, answer: e.Answered) -> e.Asked | None:
+        asked = self._calls.pop(answer.id, None)
+        if asked and asked.job and (ticket := self.jobs.ticket(asked.job)):
+            ticket.hear(asked, answer)
+            job = self.jobs.get(asked.job)
+            job.note(answer.t, "harness", f"{asked.operation} at {asked.node}: {answer.outcome}")
             if asked.operation == "submit":
-                self.last_submit = event
-                self.jobs.acknowledged(job, event)
+                self.last_submit = answer
+                if answer.job_id is not None:
+                    self.jobs.identify(job, answer.job_id)
+                    early = self.ledger.rename(answer.job_id, job.key)
+                    ticket.finished_runs += tuple(run.mark for run in early if run.ended)
+        return asked
 
-    def _poll(self, poll: e.Poll) -> None:
+    def _poll(self, poll: e.Poll, changes: Changes) -> None:
         if isinstance(poll, e.LedgerPoll) and poll.outcome == "ok":
-            self.ledger.read_at = poll.start
-            for entry in poll.entries:
-                key = self.jobs.key_of(entry.job)
-                self.ledger.add(key, entry, poll.t)
-                if entry.kind != "beat" and (job := self.jobs.live.get(key)):
-                    job.note(poll.t, "ledger", f"{entry.kind} on {entry.node}")
+            changes.jobs = self._ledger_poll(poll)
         if (node := self.nodes.get(poll.node)) is None:
             return
         # A read that began in an earlier life still carries changes, but vouches for nothing.
         current = node.up and poll.start >= node.up_since
         if current:
             node.last[poll.TOPIC] = poll
-            if poll.outcome == "ok":
-                node.read_at[poll.TOPIC] = poll.start
-            elif poll.outcome == "standby":
-                node.read_at.pop(poll.TOPIC, None)
         match poll:
             case e.LeaderPoll():
                 node.claims = current and poll.leads and self.awake(poll.node)
-                self._elect()
-            case e.JobsPoll():
-                self._jobs_poll(poll, current)
+                self.authority.elect(self.now, self.awake)
+            case e.JobsPoll() if poll.answered:
+                self._jobs_poll(poll, changes)
             case e.WorkersPoll() if poll.workers is not None:
                 node.workers = poll.workers
+                for worker in poll.workers:
+                    for job_id in worker.jobs:
+                        self._place(self.jobs.ours.get(self.jobs.key_of(job_id)), worker.name)
             case e.TasksPoll():
                 node.tasks = node.tasks if poll.groups is None else poll.groups
                 for group, stacks in poll.stacks.items():
@@ -249,90 +313,80 @@ class State:
                 merged = node.metrics | poll.values
                 node.metrics = {name: value for name, value in merged.items() if value is not None}
 
-    def _jobs_poll(self, poll: e.JobsPoll, current: bool) -> None:
-        if not poll.answered:
-            return
-        node = poll.node
+    def _ledger_poll(self, poll: e.LedgerPoll) -> list[Job]:
+        changed: dict[str, Job] = {}
+        for entry in poll.entries:
+            key = self.jobs.key_of(entry.job)
+            ticket = self.jobs.ticket(key)
+            if ticket and entry.mark in ticket.finished_runs:
+                continue  # Several nodes may each report the same run from a user's ledger.
+            run = self.ledger.add(key, entry, poll.t)
+            if ticket:
+                self._place(changed.setdefault(key, self.jobs.get(key)), entry.node)
+                if run.ended:
+                    ticket.finished_runs += (run.mark,)
+            if entry.kind != "beat" and (job := self.jobs.live.get(key)):
+                job.note(poll.t, "ledger", f"{entry.kind} on {entry.node}")
+        self.ledger.read_at = poll.start
+        return list(changed.values())
+
+    def _jobs_poll(self, poll: e.JobsPoll, changes: Changes) -> None:
         gone = poll.gone
         if poll.outcome == "standby":
-            gone = [key for key, job in self.jobs.live.items() if node in job.views]
-        self.changed = self.jobs.show(node, poll.rows, gone, poll.t)
-        has_view = poll.outcome == "ok"
-        if node in self._owners and has_view:
-            for job in self.changed:
-                if node in job.views and job.owner not in job.views:
-                    job.owner = node
-                if job.owner == node:
-                    self._decide(job, node)
-        elif has_view and current and node == self.leader and poll.start >= self.leader_since:
-            if self._synced != node:
-                self._synced, self.changed = node, list(self.jobs.live.values())
-            for job in self.changed:
-                self._decide(job, node)
-        elif node == self._synced:
-            self._synced = None
-        self._retiring = [*self.changed, *self.jobs.ours.values()]
+            gone = [key for key, job in self.jobs.live.items() if poll.node in job.views]
+        shown = self.jobs.show(poll.node, poll.rows, gone, poll.t)
+        decided = self.authority.decides(poll, shown, self.jobs)
+        changes.jobs = max(shown, decided, key=len)
+        for job in decided:
+            if (row := job.views.get(poll.node)) != job.truth:
+                changes.transitions.append(job.decide(row, self.now))
+        for job in self.jobs.ours.values():
+            for view in job.views.values():
+                self._place(job, view.node)
+            if job.ticket and self._review_end(job, job.ticket):
+                changes.ended.append(job)
+        self._retiring += [*changes.jobs, *self.jobs.ours.values()]
 
-    def _decide(self, job: Job, authority: str) -> None:
-        before, after = job.last_truth, job.views.get(authority)
-        if after == job.truth:
-            return
-        job.truth, job.last_truth = after, after or before
-        if after and not (before and before.state == after.state and same_attempt(before, after)):
-            job.since = self.now
-        self.transitions.append(Transition(job, before, after))
+    def _place(self, job: Job | None, node: str | None) -> None:
+        if job and job.ticket and node is not None and node in self.nodes:
+            job.ticket.place(node)
+            self._may_run_jobs.add(node)
 
-    def _retire(self) -> None:
-        """Runs one event late, so that checks see a job's last change."""
-        retiring, self._retiring = self._retiring, []
-        for job in retiring:
-            if not self.is_over(job) or self.jobs.live.get(job.key) is not job:
-                continue
-            if (job.ticket and job.ticket.outcome is None) or _outcome_is_disputed(job):
-                continue
-            if behind := [node for node, row in job.views.items() if row.state not in e.FINAL]:
-                # The job stays for a node that is away to catch up, but its success counts now.
-                away = all(self.read_at(node, "jobs") == NEVER for node in behind)
-                if away and job.ticket and job.state == "succeeded":
-                    self._succeeded(job.ticket, job.since)
-                continue
-            # A job that comes back from the record of finished ones has been counted.
-            if job.ticket and job.ticket.asked_at:
-                self._count(job, job.ticket)
-            self.jobs.retire(job)
-            self.ledger.release(job.key)
+    def _review_end(self, job: Job, ticket: Ticket) -> bool:
+        """Whether the job has a new end. An end is taken back if the job is live again."""
+        if (end := self._end_of(job, ticket)) == ticket.end:
+            return False
+        if ticket.end:
+            self.finished -= Counter([ticket.end])
+        ticket.expose(self.calm.hit, self.calm.outage(self.now))
+        ticket.end, ticket.ended_at = end, self.now
+        if end:
+            self.finished[end] += 1
+        if end == "succeeded":
+            self.last_success = self.now
+            self.fresh_success = max(self.fresh_success, ticket.asked_at)
+        return end is not None
 
-    def _count(self, job: Job, ticket: Ticket) -> None:
-        if job.last_truth and job.seen_final:
-            outcome = job.last_truth.state
-        elif (job.last_truth or ticket.outcome == "accepted") and self._may_leave(job, ticket):
-            ran_to = "failed" if ticket.fails else "succeeded"
-            outcome = "cancelled" if ticket.cancel_asked else ran_to
-        else:
-            return
-        self.finished[outcome] += 1
-        if outcome == "succeeded":
-            self._succeeded(ticket, self.now)
-
-    def _succeeded(self, ticket: Ticket, at: float) -> None:
-        self.last_success = max(self.last_success, at)
-        self.fresh_success = max(self.fresh_success, ticket.asked_at)
+    def _end_of(self, job: Job, ticket: Ticket) -> str | None:
+        if job.truth or job.seen_final:
+            return job.last_truth.state if job.last_truth and job.seen_final else None
+        existed = job.last_truth or ticket.outcome == "accepted"
+        if ticket.end or not (existed and self._is_known_absent(job, ticket)):
+            return ticket.end
+        if ticket.may_be_cancelled:
+            return "cancelled"
+        if self._forgets and (ticket.finished_runs or not self._has_ledger):
+            return "failed" if ticket.spec.fails else "succeeded"
+        return None
 
 
-def _asked_only_as_leader(target: Target, topic: str) -> set[str]:
-    entries = target.observe.entries(topic)
-    names = [
-        n for each in entries for n in ([each.nodes] if type(each.nodes) is str else each.nodes)
-    ]
-    always = target.members([name for name in names if name != "leader"])
-    return set(target.observed(topic)) - set(always)
+def _always_asked(target: Target, topic: str) -> set[str]:
+    """The nodes that are asked whether they lead or not."""
+    names = [name for entry in target.observe.entries(topic) for name in entry.names]
+    return set(target.members([name for name in names if name != "leader"]))
 
 
-def _outcome_is_disputed(job: Job) -> bool:
-    """Such a job stays live until a check has had its say."""
-    if (truth := job.truth) is None or job.reported:
-        return False
-    return any(
-        {row.state, truth.state} == {"succeeded", "failed"} and not other_attempt(row, truth)
-        for row in job.views.values()
-    )
+def _likely_workers(target: Target) -> set[str]:
+    """All but the controllers, unless there are no others."""
+    controllers = {*target.candidates, *target.members(target.observe.owners or [])}
+    return set(target.nodes) - controllers or set(target.nodes)

@@ -5,8 +5,10 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import asdict
+
 from chaos.cluster.base import NoAnswer
-from chaos.history.events import TOKEN_PREFIX, Answered, Asked, Doubted
+from chaos.history.events import TOKEN_PREFIX, Answered, Asked, Doubted, JobSpec
 from chaos.history.journal import Journal
 from chaos.history.snapshot import row_fields
 from chaos.history.state import State
@@ -27,20 +29,21 @@ class Operator:
         self._closed = False
         self.last_answer: Answer | None = None
 
-    def submission(self, node: str, runtime: float, **facts: Any) -> Asked:
+    def submission(self, node: str, spec: JobSpec) -> Asked:
         """Puts a new job on record. `send` then submits it."""
-        return self.request("submit", node, f"{TOKEN_PREFIX}{next(self._names)}", runtime, **facts)
+        name = f"{TOKEN_PREFIX}{next(self._names)}"
+        asked = Asked(next(self._ids), "submit", node, name, **asdict(spec))
+        self._record(asked)
+        return asked
 
-    def request(
-        self, operation: str, node: str, job: str | None, runtime: float | None = None, **facts: Any
-    ) -> Asked:
-        asked = Asked(next(self._ids), operation, node, job, runtime, **facts)
+    def request(self, operation: str, node: str, job: str | None) -> Asked:
+        asked = Asked(next(self._ids), operation, node, job)
         self._record(asked)
         return asked
 
     def send(self, asked: Asked) -> Answered:
         operation = self._target.operations[asked.operation]
-        with self._journal.reading() as state:
+        with self._journal.locked() as state:
             job = _job_values(state, asked) if asked.job else {}
         try:
             answer = self.last_answer = self._caller.ask(
@@ -50,18 +53,17 @@ class Operator:
         except (NoAnswer, Unreadable) as error:
             answered = Answered(asked.id, "unknown", error=self._caller.safe(str(error)))
             if isinstance(error, Unreadable):
-                self._record(
-                    Doubted(f"the operation {asked.operation} is broken: {answered.error}")
-                )
+                said = f"the operation {asked.operation} is broken: {answered.error}"
+                self._record(Doubted(said, "unread", asked.node, asked.job))
         self._record(answered)
         return answered
 
     def close(self) -> None:
-        with self._journal.reading():
+        with self._journal.locked():
             self._closed = True
 
     def _record(self, event: Asked | Answered | Doubted) -> None:
-        with self._journal.reading():
+        with self._journal.locked():
             if not self._closed:
                 self._journal.record(event)
 
@@ -88,12 +90,11 @@ def _job_values(state: State, asked: Asked) -> dict[str, Any]:
     """What `${job.*}` stands for."""
     key = asked.job or ""
     job, row = state.jobs.live.get(key), state.jobs.last_row(key)
-    ticket = job.ticket if job else None
-    runtime = asked.runtime or (ticket.runtime if ticket else None) or 0
-    fails = asked.fails or bool(ticket and ticket.fails)
+    spec = ticket.spec if (ticket := state.jobs.ticket(key)) else asked.spec
+    runtime, fails = spec.runtime or 0, spec.fails
     values = row_fields(row) if row else {}
     if job and asked.operation != "submit":
-        values |= {"id": job.id, "owner": state.authority(job)}
+        values |= {"id": job.id, "owner": state.authority.node_of(job)}
     return values | {
         "name": key,
         "seconds": int(runtime) if runtime == int(runtime) else runtime,

@@ -1,10 +1,10 @@
 """A thread for each node and topic, so that one slow answer delays no other."""
 
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from chaos.clock import Flag
 from chaos.cluster.base import Cluster, ClusterError, NoAnswer
 from chaos.history.events import Poll, UsagePoll
 from chaos.history.journal import Journal
@@ -22,7 +22,7 @@ class Polling:
     def __init__(self, cluster: Cluster, caller: Caller, journal: Journal) -> None:
         self._cluster, self._journal = cluster, journal
         self._closed = False
-        self._alarms: list[threading.Event] = []
+        self._alarms: list[Flag] = []
         target = cluster.target
         self._reads: list[tuple[float, _Read]] = [
             (
@@ -40,9 +40,10 @@ class Polling:
             self._reads.append((_LEDGER_EVERY, LedgerFile(cluster).read))
 
     def start(self) -> None:
+        clock = self._journal.clock
         for every, read in self._reads:
-            self._alarms.append(alarm := threading.Event())
-            threading.Thread(target=self._loop, args=(every, read, alarm), daemon=True).start()
+            self._alarms.append(alarm := clock.flag())
+            clock.start(partial(self._loop, every, read, alarm))
 
     def hurry(self) -> None:
         """Reads everything now, ahead of its time."""
@@ -51,7 +52,7 @@ class Polling:
 
     def stop(self) -> None:
         """Reads that are under way are left to end by themselves, and are not recorded."""
-        with self._journal.reading():
+        with self._journal.locked():
             self._closed = True
         self.hurry()
 
@@ -62,12 +63,12 @@ class Polling:
                 self._journal.record(UsagePoll(self._cluster.usage(node), node=node, start=start))
 
     def _observe(self, observer: Observer) -> Poll | None:
-        with self._journal.reading() as state:
+        with self._journal.locked() as state:
             awake = state.awake(observer.node)
             entries = entries_for(state, observer.node, observer.topic) if awake else []
         return observer.poll(entries) if entries else None
 
-    def _loop(self, every: float, read: _Read, alarm: threading.Event) -> None:
+    def _loop(self, every: float, read: _Read, alarm: Flag) -> None:
         journal = self._journal
         try:
             while not self._closed:
@@ -75,10 +76,10 @@ class Polling:
                 start = journal.now()
                 if poll := read():
                     poll.start = start
-                    with journal.reading():
+                    with journal.locked():
                         if not self._closed:
                             journal.record(poll)
                 alarm.wait(start + every - journal.now())
         except Exception as error:
             if not self._closed:
-                journal.broke(str(error) if isinstance(error, ClusterError) else repr(error))
+                journal.abort(str(error) if isinstance(error, ClusterError) else repr(error))

@@ -1,22 +1,40 @@
 """The workload's jobs, drawn from the seed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from chaos.history.events import JobSpec
 from chaos.plan.timeline import stream
+from chaos.spec.scenario import Scenario
 from chaos.spec.workload import Fate, Workload
+
+_POLLS = 4
+"""To see the job, to see it after the request, and to see it past the grace, with one to spare."""
 
 
 class PlannedJob(NamedTuple):
     gap: float
     """Seconds after the job before."""
-    runtime: float
+    spec: JobSpec
     fate: Fate
     delay: float
     """Until the cancel, or from the hold to the release."""
 
 
-def planned_jobs(workload: Workload, seed: int) -> Iterator[PlannedJob]:
+def lasting(scenario: Scenario) -> dict[str, float]:
+    """By fate, how long a job must go on after our request to show whether that was ignored."""
+    target, settings = scenario.target, scenario.checks.settings("operations")
+    every = max(entry.every for entry in target.observe.entries("jobs"))
+    return {
+        fate: settings.grace + _POLLS * every
+        for fate in ("cancel", "hold")
+        if settings and fate in target.operations and "running" in target.applies_to(fate)
+    }
+
+
+def planned_jobs(
+    workload: Workload, seed: int, lasting: Mapping[str, float]
+) -> Iterator[PlannedJob]:
     random, mix = stream(seed, "workload"), workload.ops
     fates: list[Fate] = ["cancel", "hold", "fail", "finish"]
     odds = [mix.cancel, mix.hold, mix.fail, max(0.0, 1 - mix.cancel - mix.hold - mix.fail)]
@@ -25,4 +43,6 @@ def planned_jobs(workload: Workload, seed: int) -> Iterator[PlannedJob]:
         runtime = workload.runtime.draw(random).low
         (fate,) = random.choices(fates, odds)
         delay = random.uniform(0, runtime * 0.7) if fate == "cancel" else random.uniform(0.5, 2)
-        yield PlannedJob(gap, runtime, fate, delay)
+        if fate in lasting:
+            runtime = max(runtime, round(lasting[fate] + delay * (fate == "cancel"), 3))
+        yield PlannedJob(gap, JobSpec(runtime, fails=fate == "fail"), fate, delay)

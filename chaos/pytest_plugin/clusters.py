@@ -39,7 +39,7 @@ class Clusters(Runs):
 
     def __exit__(self, *_: object) -> None:
         for driver in self._drivers:
-            driver.run.recorder.broke("the test was interrupted")
+            driver.run.recorder.abort("the test was interrupted")
         self._end_all()
         for number, handler in self._handlers.items():
             signal.signal(number, handler)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from chaos.history import events as e
+from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
 from chaos.history.reads import entries_for
 from chaos.history.result import Finding, Result
@@ -75,7 +76,10 @@ class _Reader:
 
     def see(self, event: e.Event) -> None:
         self._digest.end = max(self._digest.end, event.t)
-        self._state.apply(event)
+        changes = self._state.apply(event)
+        if isinstance(event, e.JobsPoll):
+            self._jobs(event.t, changes.jobs)
+            self._state.retire(lambda job: False)
         if isinstance(event, e.Poll):
             self._poll(event)
         else:
@@ -98,6 +102,8 @@ class _Reader:
             case e.SettleBegan():
                 self._spans[RUN_LANE, "step"].end(t)
                 self._spans[RUN_LANE, "settle"].begin(t, "settle")
+            case e.LingerBegan():
+                self._phase(t, "linger")
             case e.SettleEnded():
                 self._spans[RUN_LANE, "settle"].end(t)
             case e.Stalled():
@@ -131,7 +137,7 @@ class _Reader:
 
     def _rebuilt(self, t: float) -> None:
         self._digest.rebuilds.append(t)
-        self._state = State(self._state.target)
+        self._state = State(self._state.target, self._state.history_format)
         self._failing.clear()
         for spans in self._spans.values():
             spans.end(t)
@@ -149,8 +155,6 @@ class _Reader:
             self._spans[self._leader, "leader"].begin(t, "leader")
 
     def _poll(self, poll: e.Poll) -> None:
-        if isinstance(poll, e.JobsPoll):
-            self._jobs(poll.t)
         node = self._state.nodes.get(poll.node)
         if node is None or node.last.get(poll.TOPIC) is not poll:
             return
@@ -175,17 +179,16 @@ class _Reader:
             if not failing and self._state.awake(poll.node):
                 self._spans[poll.node, "blind"].end(poll.t)
 
-    def _jobs(self, t: float) -> None:
+    def _jobs(self, t: float, changed: list[Job]) -> None:
         state = self._state
-        for job in state.changed if self._subjects else ():
+        for job in changed:
             name = job.subject
             if name in self._subjects and self._keys.setdefault(name, job.key) == job.key:
                 self._digest.trails[name] = job.trail
         if t - self._counted_at < _JOB_COUNT_EVERY:
             return
         self._counted_at = t
-        leader = state.leader
-        known = state.target.observe.owners or (leader and state.read_at(leader, "jobs") > NEVER)
+        known = any(state.read_at(node, "jobs") > NEVER for node in state.authority.deciders)
         counts = Counter(job.state for job in state.jobs.live.values())
         for name in LIVE_STATES:
             self._series["jobs", name].add(t, counts[name] if known else None)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from chaos.history.result import PASS, VIOLATION, Result
-from chaos.report.outcome import fails_the_run, outcome, reason, stories_of, unmet_by
+from chaos.report.outcome import fails_the_run, outcome, reason, stories_of
 from chaos.report.story import Story, replay_command, story_lines
 from chaos.spec.text import one_line, printable
 
@@ -90,8 +90,8 @@ def _check_case(result: Result, name: str, stories: list[Story]) -> _Case:
     status = f"{check.status}: {check.note}" if check.note else check.status
     if failing := [story.finding for story in own if fails_the_run(result, story.finding)]:
         return _Case(name, "failure", failing[0].summary, text)
-    if result.exit == VIOLATION and (unmet := unmet_by(result, name)):
-        return _Case(name, "failure", f"expected a finding, but {unmet[0]}", text)
+    if result.exit == VIOLATION and name in result.missing:
+        return _Case(name, "failure", f"expected a finding, but {name} found nothing", text)
     if check.status == "crashed" and result.exit != PASS:
         return _Case(name, "error", status)
     if check.status in ("off", "not applicable", "crashed"):

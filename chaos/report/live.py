@@ -65,6 +65,11 @@ class LiveView:
             case e.SettleBegan():
                 self._phase = "settling"
                 return "settle", ""
+            case e.LingerBegan():
+                self._phase = "lingering"
+                return f"linger: watching for {event.seconds:g}s more", ""
+            case e.FaultProven() if event.idle:
+                return f"idle: no traffic met {self._faults[event.id]}", "dim"
             case e.SettleEnded():
                 self._phase = self._resumes
             case e.FaultBegan():
@@ -88,8 +93,10 @@ class LiveView:
         """Call this while the state holds still, and `draw` after."""
         if not self._live.is_started:
             return None
-        jobs = Counter(job.state for job in state.jobs.ours.values() if job.truth) + state.finished
-        faults = [self._faults.get(number, "") for number in state.faults]
+        jobs = Counter(job.state for job in state.jobs.ours.values() if not state.is_over(job))
+        del jobs["absent"]
+        jobs += state.finished
+        faults = [self._faults.get(number, "") for number in state.calm.faults]
         top = Table.grid(padding=(0, 2))
         top.add_row(styled((self._phase, "bold")), self._bar(now), Text(f"{now:.0f}s"))
         rows = {

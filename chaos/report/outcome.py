@@ -39,15 +39,11 @@ def reason(result: Result) -> str:
     return "no finding and no doubt"
 
 
-def unmet_by(result: Result, check: str) -> list[str]:
-    return [line for line in result.unmet if line.startswith(f"{check} ")]
-
-
 def fails_the_run(result: Result, finding: Finding) -> bool:
     """False for a finding that is waived, or that `expect` allows."""
     if finding.waived or result.exit == PASS:
         return False
-    return not result.unmet or bool(unmet_by(result, finding.check))
+    return not result.expect or finding.check in result.surprises
 
 
 def stories_of(result: Result, run: StoredRun | None = None) -> list[Story]:

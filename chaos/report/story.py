@@ -78,6 +78,8 @@ def describe_fault(fault: FaultResult) -> str:
         text += f" from {', '.join(fault.others)}"
     if fault.until is not None and fault.until - fault.at >= 0.1:
         text += f" for {fault.until - fault.at:.1f}s"
+    if fault.idle:
+        return f"{text}, idle: no traffic met it"
     return text if fault.effective else f"{text}, not shown to have taken effect"
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from chaos.history.result import Result
+from chaos.report.accounting import account_of_faults, account_of_jobs, what_it_cannot_show
 from chaos.report.rates import could_be_missed, hit_rate
 from chaos.report.story import Story, replay_command, story_lines
 from chaos.report.terminal import Part, Terminal
@@ -46,16 +47,13 @@ def _facts(result: Result) -> Iterable[tuple[str, str]]:
         if waiver.status != "used":
             yield "waiver", f"{waiver.status}: {one_line(waiver.match)}"
     if result.ready_at is not None:
-        effective = sum(fault.effective for fault in result.faults)
-        coverage = result.coverage
-        skipped = sum(coverage.skipped.values())
-        yield (
-            "faults",
-            f"{effective} of {len(result.faults)} took effect"
-            + (f", {skipped} skipped" if skipped else ""),
-        )
-        yield "jobs", ", ".join(f"{count:,} {name}" for name, count in coverage.jobs.items())
+        yield "faults", account_of_faults(result)
+        sums, *reasons = account_of_jobs(result)
+        yield "jobs", sums
+        yield from (("", reason) for reason in reasons)
         yield from _checks(result)
+        if limits := what_it_cannot_show(result):
+            yield "limits", limits
     if result.coverage.rounds:
         yield from _coverage(result)
     if result.path:

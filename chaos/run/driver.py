@@ -99,7 +99,7 @@ class Cluster:
 
     def state(self) -> dict[str, Any]:
         """The `leader`, `jobs`, `workers` and `metrics` as last read: what a rule sees."""
-        with self._driver.run.recorder.reading() as state:
+        with self._driver.run.recorder.locked() as state:
             return snapshot(state)
 
 
@@ -118,7 +118,14 @@ class Driver:
         self._needs = Needs.of(announced, scenario.target)
         if self._needs.proxy:
             self._needs.faults.append(s.Latency(nodes="all", delay=Duration.of(1)))
-        self.run = Run(scenario, make_plan(scenario, seed), runtime, results, needs=self._needs)
+        self.run = Run(
+            scenario,
+            make_plan(scenario, seed),
+            runtime,
+            results,
+            needs=self._needs,
+            steps_unknown=True,
+        )
         self._stepper = Stepper(self.run.stage)
         self._steps: list[s.Step] = []
         self._seen = Counter[str]()
@@ -148,7 +155,7 @@ class Driver:
         except Stopped:
             pass
         except ClusterError as error:
-            run.recorder.broke(str(error))
+            run.recorder.abort(str(error))
         self._pause_here()
         return [node for fault in list(faults.values())[known:] for node in fault.nodes]
 
@@ -177,11 +184,10 @@ class Driver:
         run = self.run
         try:
             with run.guarded():
-                run.recorder.go_on()
-                settle_fully(run.stage)
-                run.stage.watchdog.check()
+                run.recorder.raise_if_stopped()
+                run.wind_down(clean=settle_fully(run.stage))
         except KeyboardInterrupt:
-            run.recorder.broke("the run was interrupted")
+            run.recorder.abort("the run was interrupted")
             raise
         finally:
             with suppress(OSError):

@@ -1,58 +1,75 @@
 """Waiting for a log line, with as little as possible between the line and the next step."""
 
-import re
 import threading
 from collections import deque
 from collections.abc import Collection
-from typing import NamedTuple
+
+from chaos.clock import Clock
+from chaos.spec.patterns import Regex
 
 _BACKLOG = 50_000
-_LONGEST = 4000
-
-
-class _Trigger(NamedTuple):
-    pattern: re.Pattern[str]
-    nodes: Collection[str]
-    fired: threading.Event
-
-    def see(self, node: str, line: str) -> None:
-        if node in self.nodes and self.pattern.search(line):
-            self.fired.set()
+_Batch = tuple[float, str, list[str]]
 
 
 class LogFeed:
-    def __init__(self) -> None:
+    """Whoever waits does the searching, so that no pattern ever holds a node's output up."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
         self._lock = threading.Lock()
-        self._recent: deque[tuple[float, str, str]] = deque(maxlen=_BACKLOG)
-        self._triggers: list[_Trigger] = []
+        self._recent: deque[_Batch] = deque()
+        self._recent_lines = 0
+        self._inboxes: list[_Inbox] = []
         self._aborted = False
         self.remembers = True
         """Off for a plan that waits for no line."""
 
-    def add(self, at: float, node: str, line: str) -> None:
+    def add(self, at: float, node: str, lines: list[str]) -> None:
         with self._lock:
-            for trigger in self._triggers:
-                trigger.see(node, line)
+            for inbox in self._inboxes:
+                inbox.put((at, node, lines))
             if self.remembers:
-                self._recent.append((at, node, line[:_LONGEST]))
+                self._recent.append((at, node, lines))
+                self._recent_lines += len(lines)
+                while self._recent_lines - len(self._recent[0][2]) >= _BACKLOG:
+                    self._recent_lines -= len(self._recent.popleft()[2])
 
-    def wait(self, pattern: str, nodes: Collection[str], since: float, timeout: float) -> bool:
-        trigger = _Trigger(re.compile(pattern), nodes, threading.Event())
+    def wait(self, pattern: Regex, nodes: Collection[str], since: float, timeout: float) -> bool:
+        """Raises PatternTooSlow."""
+        inbox, deadline = _Inbox(self._clock, nodes), self._clock.now() + timeout
         with self._lock:
-            if self._aborted:
-                return False
-            for at, node, line in reversed(self._recent):
-                if at < since:
+            for batch in self._recent:
+                if batch[0] >= since:
+                    inbox.put(batch)
+            self._inboxes.append(inbox)
+        try:
+            while not self._aborted:
+                inbox.news.clear()
+                for _ in range(len(inbox.batches)):
+                    if any(map(pattern.search, inbox.batches.popleft())):
+                        return True
+                if (left := deadline - self._clock.now()) <= 0 or self._aborted:
                     break
-                trigger.see(node, line)
-            self._triggers.append(trigger)
-        fired = trigger.fired.wait(timeout)
-        with self._lock:
-            self._triggers.remove(trigger)
-        return fired and not self._aborted
+                inbox.news.wait(left)
+            return False
+        finally:
+            with self._lock:
+                self._inboxes.remove(inbox)
 
     def abort(self) -> None:
         with self._lock:
             self._aborted = True
-            for trigger in self._triggers:
-                trigger.fired.set()
+            for inbox in self._inboxes:
+                inbox.news.set()
+
+
+class _Inbox:
+    def __init__(self, clock: Clock, nodes: Collection[str]) -> None:
+        self._nodes = nodes
+        self.batches: deque[list[str]] = deque(maxlen=_BACKLOG)
+        self.news = clock.flag()
+
+    def put(self, batch: _Batch) -> None:
+        if batch[1] in self._nodes:
+            self.batches.append(batch[2])
+            self.news.set()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from chaos.checks.settling import lacks_leader, unread
+from chaos.checks.settling import unfinished, unread
 from chaos.history.events import UNKNOWN, Answered, Ready
 from chaos.history.state import State
 from chaos.run.recorder import Recorder
@@ -44,7 +44,7 @@ def get_ready(stage: Stage) -> None:
 def _silent(state: State) -> Iterator[str]:
     yield from (f"{name} has not started" for name, node in state.nodes.items() if not node.up)
     yield from unread(state, 0, set())
-    if lacks_leader(state):
+    if state.authority.is_vacant:
         yield "there is not exactly one leader"
 
 
@@ -62,6 +62,10 @@ def _no_job_yet(state: State, since: float) -> Iterator[str]:
     elif state.target.has_ledger and not state.ledger.written:
         # With an empty ledger, a double run would go unseen.
         yield "a job has succeeded, but the ledger shows no run of it"
+    else:
+        for job in state.jobs.ours.values():
+            if job.state == "succeeded":
+                yield from unfinished(state, job)
 
 
 def _said(answer: Answered) -> str:
@@ -78,7 +82,7 @@ class _Waiter:
         began = fitted_at = recorder.now()
         while not recorder.wait(lambda state: not any(missing(state)), _LOOK_EVERY):
             require_nodes(recorder)
-            with recorder.reading() as state:
+            with recorder.locked() as state:
                 misfit, reasons = next(_misfits(state), ""), list(missing(state))
             now = recorder.now()
             fitted_at = fitted_at if misfit else now
@@ -90,10 +94,10 @@ class _Waiter:
 
 
 def require_nodes(recorder: Recorder) -> None:
-    with recorder.reading() as state:
+    with recorder.locked() as state:
         for name, node in state.nodes.items():
             if node.life and not node.up:
-                lines = recorder.last_lines(name) or ["(it logged nothing)"]
+                lines = recorder.logs.last_lines(name) or ["(it logged nothing)"]
                 said = "".join(f"\n  | {line[:300]}" for line in lines)
                 raise NotReady(f"{name} exited with status {node.status}:{said}")
 

@@ -1,67 +1,148 @@
-"""The one place where events get their time, are stored and are judged, in one order."""
+"""The one place where events get their time and are judged, in one order.
+
+Only that happens under the lock. Storing, logs and users' checks each have a consumer.
+"""
 
 import queue
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
-from chaos.checks.judge import Judge
+from chaos.checks.judge import Deferred, Judge
+from chaos.clock import Clock, Flag
 from chaos.history import events as e
 from chaos.history.journal import Stopped
 from chaos.history.result import Finding
 from chaos.history.state import State
 from chaos.observe.secrets import Secrets
-from chaos.run.load_gauge import LoadGauge
-from chaos.run.log_feed import LogFeed
+from chaos.run.consumer import Consumer
+from chaos.run.errors import explain
+from chaos.run.log_keeper import LogKeeper
 from chaos.store.folder import RunFolder
-from chaos.store.stored import forbidden
 
 _STALL = 1.0
 _PULSE = 0.1
 _FLUSH_EVERY = 0.5
-_ROUTINE = (e.Poll, e.Asked, e.Answered, e.Overloaded)
+_MOST_LOOKS = 1000
+_LOOK_PATIENCE = 10.0
+_ROUTINE = (e.Poll, e.Asked, e.Answered, e.Withheld, e.Overloaded)
 
 
 class Recorder:
-    def __init__(self, judge: Judge, folder: RunFolder, secrets: Secrets) -> None:
-        self.judge, self._folder, self._secrets = judge, folder, secrets
-        self.stopping = threading.Event()
+    def __init__(
+        self,
+        judge: Judge,
+        folder: RunFolder,
+        secrets: Secrets,
+        clock: Clock,
+        overload: Callable[[], float],
+    ) -> None:
+        self.judge, self.clock, self._folder, self._secrets = judge, clock, folder, secrets
+        self.stopping = clock.flag()
         self.news: queue.SimpleQueue[e.Event | Finding] = queue.SimpleQueue()
         """What is worth showing while the run goes on."""
         self.stop_at: Callable[[Finding], bool] = lambda finding: False
-        self.logs = LogFeed()
-        self._forbidden = forbidden(judge.scenario)
-        self._changed = threading.Condition()
-        self._origin = time.monotonic()
-        self._alive_at = self._flushed_at = 0.0
+        self._lock = threading.RLock()
+        self._waiters: list[Flag] = []
+        self._origin = clock.now()
+        self._alive_at = 0.0
         self._storing, self._ended = True, False
-        self._closed = threading.Event()
-        threading.Thread(target=self._pulse, daemon=True).start()
+        self._closed = clock.flag()
+        self._storage = Consumer(clock, self._storage_failed)
+        self._looks = Consumer(clock, self._broke_down)
+        self._looking = ""
+        """The user's check that is running now."""
+        self.logs = LogKeeper(self, folder.logs, secrets, judge.scenario, self._storage_failed)
+        judge.defer = self._defer
+        clock.start(partial(self._pulse, overload))
 
     def now(self) -> float:
-        return round(time.monotonic() - self._origin, 4)
+        return round(self.clock.now() - self._origin, 4)
 
     def record(self, event: e.Event) -> None:
         event = self._secrets.hide_in(event)
-        with self._changed:
+        with self._lock:
             self._notice_stall()
             self._append(event)
+
+    @contextmanager
+    def locked(self) -> Iterator[State]:
+        with self._lock:
+            yield self.judge.state
+
+    def wait(self, condition: Callable[[State], object], timeout: float) -> bool:
+        deadline, changed = self.now() + timeout, self.clock.flag()
+        while True:
+            with self._lock:
+                self.raise_if_stopped()
+                if (met := bool(condition(self.judge.state))) or self.now() >= deadline:
+                    return met
+                changed.clear()
+                self._waiters.append(changed)
+            changed.wait(deadline - self.now() + 0.0001)
+
+    def sleep_until(self, moment: float) -> None:
+        self.stopping.wait(moment - self.now())
+        self.raise_if_stopped()
+
+    def raise_if_stopped(self) -> None:
+        if self.stopping.is_set():
+            raise Stopped
+
+    def abort(self, why: str, kind: e.DoubtKind = "internal") -> None:
+        with self._lock:
+            if not self.stopping.is_set():
+                self.record(e.Doubted(why, kind))
+            self.stopping.set()
+            self._wake()
+        self.logs.feed.abort()
+
+    def catch_up(self) -> None:
+        """Waits until the logs and the users' checks have dealt with all that came before."""
+        self.logs.drain()
+        if not self._looks.drain(_LOOK_PATIENCE):
+            self._abandon(self._looking, f"it gave no answer within {_LOOK_PATIENCE:g}s")
+
+    def flush(self) -> None:
+        self._store(self._folder.history.flush)
+        self._storage.drain()
+
+    def close(self) -> None:
+        """Nothing is recorded after this, so the live verdict is that of the stored history."""
+        self.catch_up()
+        self.logs.close()
+        self.flush()
+        with self._lock:
+            self.record(e.Ended(early=self.stopping.is_set()))
+            self._ended = True
+        self._store(self._folder.history.close)
+        self._storage.drain()
+        self._folder.release()
+        for part in (self._storage, self._looks):
+            part.close()
+        self._closed.set()
 
     def _append(self, event: e.Event) -> None:
         if self._ended:
             return
         event.t = self.now()
-        self._store(lambda: self._folder.history.append(event))
+        self._store(partial(self._folder.history.append, event))
         if not isinstance(event, _ROUTINE):
             self.news.put(event)
-        for finding in self.judge.feed(event):
+        self._announce(self.judge.feed(event))
+
+    def _announce(self, findings: list[Finding]) -> None:
+        for finding in findings:
             self.news.put(finding)
-            for log in self._folder.logs.values():
-                log.pin()
+            self.logs.pin()
             if self.stop_at(finding):
-                self.broke("the run was stopped at this finding, as asked")
-        self._changed.notify_all()
+                self.abort("the run was stopped at this finding, as asked", "stopped")
+        self._wake()
+
+    def _wake(self) -> None:
+        while self._waiters:
+            self._waiters.pop().set()
 
     def _notice_stall(self) -> None:
         """Comes before any other event, so that the time we lost never counts as calm."""
@@ -69,74 +150,52 @@ class Recorder:
         if gap > _STALL and self.judge.state.ready:
             self._append(e.Stalled(round(gap, 3), "the harness was starved or suspended"))
 
-    def _pulse(self) -> None:
-        gauge = LoadGauge()
+    def _pulse(self, overload: Callable[[], float]) -> None:
+        flushed_at = 0.0
         while not self._closed.wait(_PULSE):
-            overload = gauge.sample()
-            with self._changed:
+            load = overload()
+            with self._lock:
                 self._notice_stall()
-                if overload:
-                    self._append(e.Overloaded(overload))
-                if self.now() - self._flushed_at >= _FLUSH_EVERY:
-                    self.flush()
-
-    def flush(self) -> None:
-        with self._changed:
-            self._flushed_at = self.now()
-            self._store(self._folder.flush)
+                if load:
+                    self._append(e.Overloaded(load))
+                if self.now() - flushed_at >= _FLUSH_EVERY and not self._ended:
+                    flushed_at = self.now()
+                    self._store(self._folder.history.flush)
+                    self.logs.flush()
 
     def _store(self, write: Callable[[], None]) -> None:
-        try:
-            if self._storing:
-                write()
-        except OSError as error:
+        self._storage.put(lambda: self._storing and write())
+
+    def _storage_failed(self, error: Exception) -> None:
+        if not isinstance(error, OSError):
+            self._broke_down(error)
+        elif self._storing:
             self._storing = False
-            self.doubt(f"the results could not be written: {error.strerror}")
-            self._stop()
+            said = f"the results could not be written: {error.strerror}"
+            self.record(e.Doubted(said, "internal"))
+            self.abort(said)
 
-    @contextmanager
-    def reading(self) -> Iterator[State]:
-        with self._changed:
-            yield self.judge.state
+    def _broke_down(self, error: Exception) -> None:
+        self.abort(explain(error))
 
-    def wait(self, condition: Callable[[State], object], timeout: float) -> bool:
-        with self._changed:
-            met = self._changed.wait_for(
-                lambda: self.stopping.is_set() or bool(condition(self.judge.state)), timeout
-            )
-        self.go_on()
-        return met
+    def _defer(self, deferred: Deferred) -> None:
+        if self._looks.backlog < _MOST_LOOKS:
+            self._looks.put(partial(self._look, deferred))
+        else:
+            self._abandon(deferred.name, f"users' checks fell {_MOST_LOOKS:,} looks behind")
 
-    def sleep_until(self, moment: float) -> None:
-        self.stopping.wait(moment - self.now())
-        self.go_on()
+    def _look(self, deferred: Deferred) -> None:
+        self._looking = deferred.name
+        seen = deferred.look()
+        with self._lock:
+            if not self._ended:
+                self._announce(self.judge.conclude(deferred, seen))
 
-    def go_on(self) -> None:
-        if self.stopping.is_set():
-            raise Stopped
-
-    def doubt(self, message: str) -> None:
-        self.record(e.Doubted(message))
-
-    def broke(self, why: str) -> None:
-        with self._changed:
-            if not self.stopping.is_set():
-                self.doubt(why)
-            self._stop()
-
-    def _stop(self) -> None:
-        self.stopping.set()
-        self._changed.notify_all()
-        self.logs.abort()
-
-    def close(self) -> None:
-        """Nothing is recorded after this, so the live verdict is that of the stored history."""
-        with self._changed:
-            self._store(self._folder.flush)
-            self.record(e.Ended(early=self.stopping.is_set()))
-            self._store(self._folder.close)
-            self._storing, self._ended = False, True
-        self._closed.set()
+    def _abandon(self, check: str, why: str) -> None:
+        with self._lock:
+            self.judge.give_up(check, why)
+            # Judged again, the check may keep up, and this run has still not seen its verdict.
+            self.record(e.Doubted(f"the check {check} crashed: {why}", "internal"))
 
     # What a cluster reports
 
@@ -146,16 +205,8 @@ class Recorder:
     def exited(self, node: str, status: int | None) -> None:
         self.record(e.NodeDown(node, status))
 
-    def logged(self, node: str, line: str) -> None:
-        now = self.now()
-        # A fault may be waiting for this line, so that comes before anything slow.
-        self.logs.add(now, node, line)
-        safe = self._secrets.hide(line)
-        with self._changed:
-            self._store(lambda: self._folder.logs[node].write(now, safe))
-            if any(pattern.search(safe) for pattern in self._forbidden):
-                self.record(e.Logged(node, safe[:2000]))
+    def logged(self, node: str, lines: list[str]) -> None:
+        self.logs.add(node, lines)
 
-    def last_lines(self, node: str) -> list[str]:
-        with self._changed:
-            return list(self._folder.logs[node].tail)
+    def doubted(self, why: str) -> None:
+        self.record(e.Doubted(why, "unread"))

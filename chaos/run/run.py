@@ -8,22 +8,22 @@ from pathlib import Path
 from chaos import __version__
 from chaos.checks.judge import Judge
 from chaos.cluster.base import Cluster
-from chaos.cluster.choose import make_cluster
-from chaos.cluster.lease import sweep_dead
 from chaos.cluster.needs import Needs
 from chaos.history import events as e
 from chaos.history.journal import Stopped
 from chaos.history.result import Result
 from chaos.observe.adapter import load_adapters
 from chaos.observe.secrets import Secrets
-from chaos.plan.jobs import planned_jobs
+from chaos.plan.jobs import lasting, planned_jobs
 from chaos.plan.timeline import Plan
 from chaos.run.errors import explain
+from chaos.run.host import Host
 from chaos.run.readiness import NotReady, get_ready
 from chaos.run.recorder import Recorder
-from chaos.run.settle import settle_fully
+from chaos.run.settle import leave_off, linger, settle_fully
 from chaos.run.stage import Sequences, Stage
 from chaos.run.steps import StepFailed, Stepper
+from chaos.spec.checks import plugins
 from chaos.spec.scenario import Scenario
 from chaos.spec.steps import Wait
 from chaos.store.folder import RunFolder
@@ -39,21 +39,31 @@ class Run:
         *,
         keep: bool = False,
         needs: Needs | None = None,
+        steps_unknown: bool = False,
+        host: Host | None = None,
     ) -> None:
-        """Raises BadInput before anything is started or stored."""
+        """Raises BadInput before anything is started or stored.
+
+        With `steps_unknown` a program takes steps that the plan lacks, and says what it `needs`.
+        """
+        self._host = host = host or Host()
         self.scenario, self.plan, self.runtime, self._keep = scenario, plan, runtime, keep
         self._needs = needs or Needs.of(plan.every_step(), scenario.target)
         load_adapters(scenario)
-        cluster = make_cluster(runtime, scenario, self._needs)
+        cluster = host.cluster(runtime, scenario, self._needs)
         self.secrets = Secrets(scenario, cluster.secrets)
         self.folder = RunFolder(results, scenario, plan)
-        self.recorder = Recorder(Judge(scenario), self.folder, self.secrets)
-        self.recorder.logs.remembers = needs is not None or any(
+        self.recorder = Recorder(
+            Judge(scenario), self.folder, self.secrets, host.clock, host.overload
+        )
+        self.recorder.logs.feed.remembers = steps_unknown or any(
             isinstance(step, Wait) and step.log
             for step in [*plan.every_step(), scenario.target.ready]
         )
         self._sequences = Sequences(
-            planned_jobs(plan.workload, plan.seed), itertools.count(1), itertools.count(1)
+            planned_jobs(plan.workload, plan.seed, lasting(scenario)),
+            itertools.count(1),
+            itertools.count(1),
         )
         self.stage = self._new_stage(cluster)
         self.kept = ""
@@ -65,49 +75,69 @@ class Run:
             try:
                 Stepper(self.stage).run(self.plan.steps)
             except StepFailed:
-                settle_fully(self.stage)
+                clean = settle_fully(self.stage)
             else:
                 only_a_soak = self.plan.rounds and not self.plan.steps
-                self._soak(clean=bool(only_a_soak) or settle_fully(self.stage))
-            self.stage.watchdog.check()
+                clean = self._soak(clean=bool(only_a_soak) or settle_fully(self.stage))
+            self.wind_down(clean=clean)
         return self.finish()
 
+    def start_cluster(self) -> None:
+        self.stage.up(self._host.lease())
+
     def bring_up(self) -> None:
-        sweep_dead()
-        self.stage.up()
+        self.start_cluster()
         get_ready(self.stage)
 
-    def _soak(self, *, clean: bool) -> None:
+    def wind_down(self, *, clean: bool) -> None:
+        """After the last settle: some damage shows only a while after the fault."""
+        clean = clean and linger(self.stage, self.scenario.linger)
+        self._leave_cluster(clean=clean)
+
+    def _leave_cluster(self, *, clean: bool) -> None:
+        self.stage.watchdog.check()
+        self.recorder.catch_up()
+        if clean:
+            leave_off(self.stage)
+        self.stage.stop_watching()
+        self.stage.injector.doubt_unused_links()
+
+    def _soak(self, *, clean: bool) -> bool:
+        """Whether the cluster is clean at the end."""
         recorder = self.recorder
         end = recorder.now() + (self.plan.duration or float("inf"))
         for number, steps in enumerate(self.plan.rounds, 1):
             if number > 1 and recorder.now() >= end:
-                return
-            with recorder.reading():
+                break
+            with recorder.locked():
                 broken = not clean or any(recorder.judge.persisting())
             if broken:
-                self._rebuild()
+                self._rebuild(clean=clean)
             recorder.record(e.RoundBegan(number))
             Stepper(self.stage).run([steps])
             clean = settle_fully(self.stage)
+        return clean
 
-    def _rebuild(self) -> None:
+    def _rebuild(self, *, clean: bool) -> None:
         """A cluster that stays broken would only show the same finding again, and hide others."""
+        self._leave_cluster(clean=clean)
         self.stage.down()
+        self.recorder.catch_up()
         self.recorder.record(e.Rebuilt())
-        self.stage = self._new_stage(make_cluster(self.runtime, self.scenario, self._needs))
+        self.stage = self._new_stage(self._host.cluster(self.runtime, self.scenario, self._needs))
         self.bring_up()
 
     def finish(self) -> Result:
         """Tears the cluster down and stores the verdict, however far the run got."""
         with self.guarded():
-            self.stage.hush()
+            self.stage.stop_watching()
             self.stage.injector.prove_the_rest()
         self.recorder.flush()
         try:
             self.kept = self.stage.down(self.folder.path if self._keep else None)
         except Exception as error:
-            self.recorder.doubt(f"the cluster could not be removed: {explain(error)}")
+            said = f"the cluster could not be removed: {explain(error)}"
+            self.recorder.record(e.Doubted(said, "internal"))
         self.recorder.close()
         return self._store_result()
 
@@ -119,9 +149,9 @@ class Run:
         except Stopped:
             pass
         except NotReady as error:
-            self.recorder.broke(f"the cluster did not become ready: {error}")
+            self.recorder.abort(f"the cluster did not become ready: {error}")
         except Exception as error:
-            self.recorder.broke(explain(error))
+            self.recorder.abort(explain(error))
 
     def _new_stage(self, cluster: Cluster) -> Stage:
         return Stage(cluster, self.recorder, self.plan, self.secrets, self._sequences)
@@ -129,13 +159,16 @@ class Run:
     def _begin(self, cluster: Cluster) -> None:
         date = self.folder.date.isoformat(timespec="seconds")
         versions = {"schedchaos": __version__} | cluster.versions
-        self.recorder.record(e.Began(e.FORMAT, date, self.plan.seed, self.runtime, versions))
+        in_use = [name for name in plugins() if self.scenario.checks.settings(name)]
+        self.recorder.record(
+            e.Began(e.FORMAT, date, self.plan.seed, self.runtime, versions, in_use)
+        )
         self.recorder.flush()
         # If we are killed, this is the result that stays: inconclusive.
         self._store_result(seconds=0)
 
     def _store_result(self, seconds: float | None = None) -> Result:
-        with self.recorder.reading():
+        with self.recorder.locked():
             result = self.recorder.judge.result()
         result.path = str(self.folder.path)
         result.seconds = result.seconds if seconds is None else seconds

@@ -1,7 +1,7 @@
 """Letting the cluster come to rest, and measuring it there."""
 
 from chaos.checks.leak import DUMPS
-from chaos.checks.settling import fresh_probes, needs_probe, unread, unsettled
+from chaos.checks.settling import Reported, fresh_probes, undecided, unread, unsettled
 from chaos.history import events as e
 from chaos.history.state import State
 from chaos.run.stage import Stage
@@ -21,13 +21,10 @@ class Prober:
 
     def tend(self) -> None:
         stage = self._stage
-        with stage.recorder.reading() as state:
+        with stage.recorder.locked() as state:
             due = (now := stage.recorder.now()) - self._sent_at >= _PROBE_EVERY
-            if (
-                due
-                and needs_probe(state, self._since)
-                and not any(fresh_probes(state, self._since))
-            ):
+            needed = state.fresh_success < self._since and not any(fresh_probes(state, self._since))
+            if due and needed and not Reported(stage.recorder.judge).no_fresh_job:
                 self._sent_at = now
                 stage.workload.probe(min(stage.plan.workload.runtime.low, _PROBE_RUNTIME))
 
@@ -40,7 +37,8 @@ def settle(stage: Stage, *, keep_tolerated: bool = True) -> bool:
     recorder.record(e.SettleBegan())
     stage.polling.hurry()
     if waiting_for := _await_clean(stage):
-        recorder.doubt(f"a settle ran out of time: {'; '.join(waiting_for[:3])}")
+        said = f"a settle ran out of time: {'; '.join(waiting_for[:3])}"
+        recorder.record(e.Doubted(said, "wait", step="settle"))
     else:
         quiet_point(stage)
     recorder.record(e.SettleEnded())
@@ -55,14 +53,48 @@ def settle_fully(stage: Stage) -> bool:
     return clean
 
 
+def linger(stage: Stage, seconds: float) -> bool:
+    """Watches a settled cluster until its last fault is that long past. Whether it is clean."""
+    recorder = stage.recorder
+    with recorder.locked() as state:
+        last_fault_at, now = state.calm.last_fault_at, recorder.now()
+    if last_fault_at is None or now >= last_fault_at + seconds:
+        return True
+    recorder.record(e.LingerBegan(round(last_fault_at + seconds - now, 1)))
+    recorder.sleep_until(last_fault_at + seconds)
+    with recorder.locked():
+        # A cluster that stays broken would only show the same finding again.
+        broken = recorder.judge.persisting()
+    return bool(broken) or settle(stage)
+
+
+def leave_off(stage: Stage) -> None:
+    """Stops watching a clean cluster, at a moment when no symptom is open."""
+
+    def stop_if_decided(state: State) -> bool:
+        if any(undecided(stage.recorder.judge)) or any(unread(state, 0, excused)):
+            return False
+        stage.stop_watching()
+        return True
+
+    with stage.recorder.locked():
+        excused = Reported(stage.recorder.judge).nodes
+    stage.recorder.wait(stop_if_decided, _patience(stage))
+
+
+def _patience(stage: Stage) -> float:
+    return 2 * stage.recorder.judge.longest_grace + _SLACK
+
+
 def _await_clean(stage: Stage) -> list[str]:
     recorder, judge = stage.recorder, stage.recorder.judge
-    since = recorder.now()
-    prober, revived = Prober(stage, since), set[str]()
-    with recorder.reading() as state:
-        runtimes = [job.ticket.runtime or 0 for job in state.jobs.ours.values() if job.ticket]
-    patience = 2 * judge.longest_grace + _SLACK
-    limit = since + 3 * max(runtimes, default=0) + max(_LONGEST, 4 * patience)
+    with recorder.locked() as state:
+        since = state.settling_since or 0
+        tickets = [job.ticket for job in state.jobs.ours.values() if job.ticket]
+    prober, revived, patience = Prober(stage, since), set[str](), _patience(stage)
+    longest_job = max((ticket.spec.runtime or 0 for ticket in tickets), default=0)
+    limit = since + 3 * longest_job + max(_LONGEST, 4 * patience) + state.target.start_timeout
+    started_at = since
     while True:
         for node in _crashed(stage):
             if node in revived:
@@ -72,48 +104,48 @@ def _await_clean(stage: Stage) -> list[str]:
         prober.tend()
         if recorder.wait(lambda state: not any(unsettled(judge, since)), _LOOK_EVERY):
             return []
-        with recorder.reading() as state:
-            moved_at = max(since, state.calm_since, state.busy_until(), state.last_success)
-            starved = sum(end > moved_at for end in state.overloads)
-            if recorder.now() > min(moved_at + patience + starved, limit):
+        with recorder.locked() as state:
+            now = recorder.now()
+            started_at = now if state.calm.starting else started_at
+            moved_at = max(started_at, state.calm.since, state.busy_until(), state.last_success)
+            if now > min(moved_at + patience + state.calm.overloaded(moved_at, now), limit):
                 return list(unsettled(judge, since))
 
 
 def _crashed(stage: Stage) -> list[str]:
-    with stage.recorder.reading() as state:
-        asked = {
-            n for fault in state.faults.values() if fault.effect == "down" for n in fault.nodes
-        }
-        return [name for name, node in state.nodes.items() if not node.up and name not in asked]
+    with stage.recorder.locked() as state:
+        down = [name for name, node in state.nodes.items() if not node.up]
+        return [name for name in down if not state.calm.is_meant_to_be_down(name)]
 
 
 def quiet_point(stage: Stage) -> None:
     """Reads the idle cluster several times, for the checks that compare one rest with the next."""
     recorder, judge = stage.recorder, stage.recorder.judge
     recorder.record(e.QuietBegan())
-    deadline = recorder.now() + 2 * judge.longest_grace + _SLACK
+    deadline = recorder.now() + _patience(stage)
     looks = 0
     while recorder.now() < deadline:
         since = recorder.now()
 
         def missing(state: State, since: float = since) -> list[str]:
-            return list(unread(state, since, {s.node for s in judge.persisting("unresponsive")}))
+            return list(unread(state, since, Reported(judge).nodes))
 
         stage.polling.hurry()
         if not recorder.wait(lambda state: not missing(state), deadline - since):
             break
         looks += 1
-        with recorder.reading() as state:
+        with recorder.locked() as state:
             awake = list(filter(state.awake, state.nodes))
             # Before the cluster is ready no grace runs, so nothing would get decided.
-            done = looks >= DUMPS and not (state.ready and any(judge.undecided()))
+            done = looks >= DUMPS and not (state.ready and any(undecided(judge)))
         if looks == 1 or done:
             stage.polling.measure_usage(awake)
         if done:
             recorder.record(e.QuietEnded())
             return
         recorder.sleep_until(since + _LOOK_EVERY * (1 if looks < DUMPS else 3))
-    with recorder.reading() as state:
-        reasons = [*unread(state, since, set()), *judge.undecided()]
-    recorder.doubt(f"the cluster could not be read at rest: {'; '.join(reasons[:3])}")
+    with recorder.locked() as state:
+        reasons = [*unread(state, since, set()), *undecided(judge)]
+    said = f"the cluster could not be read at rest: {'; '.join(reasons[:3])}"
+    recorder.record(e.Doubted(said, "unread"))
     recorder.record(e.QuietEnded())

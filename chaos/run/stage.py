@@ -16,8 +16,8 @@ from chaos.plan.jobs import PlannedJob
 from chaos.plan.timeline import Plan, stream
 from chaos.run.conditions import Conditions
 from chaos.run.recorder import Recorder
+from chaos.run.submitter import Submitter
 from chaos.run.watchdog import Watchdog
-from chaos.run.workload import Workload
 
 
 class Sequences(NamedTuple):
@@ -36,7 +36,7 @@ class Stage:
         self.caller = Caller(cluster, secrets)
         self.operator = Operator(cluster.target, self.caller, recorder, ids.job_numbers)
         self.polling = Polling(cluster, self.caller, recorder)
-        self.workload = Workload(ids.jobs, self.operator, recorder, stream(plan.seed, "callees"))
+        self.workload = Submitter(ids.jobs, self.operator, recorder, stream(plan.seed, "callees"))
         self.injector = Injector(cluster, recorder, self.operate, ids.fault_numbers)
         self.conditions = Conditions(recorder, self.injector.names)
         self.watchdog = Watchdog(cluster, recorder)
@@ -47,14 +47,14 @@ class Stage:
     def operate(self, operation: str, node: str, job: str | None) -> Answered:
         return self.operator.send(self.operator.request(operation, node, job))
 
-    def up(self) -> None:
-        self._lease = Lease()
+    def up(self, lease: Lease) -> None:
+        self._lease = lease
         self.cluster.up(self._lease, self.recorder, self.recorder.stopping)
         self.polling.start()
         self.workload.start()
         self.watchdog.start()
 
-    def hush(self) -> None:
+    def stop_watching(self) -> None:
         """Stops asking and recording, so that nothing that a teardown causes is judged."""
         self.watchdog.stop()
         self.workload.stop()
@@ -63,7 +63,7 @@ class Stage:
 
     def down(self, keep_in: Path | None = None) -> str:
         """Says what was kept, if anything."""
-        self.hush()
+        self.stop_watching()
         lease, self._lease = self._lease, None
         if lease is None:
             return ""

@@ -1,11 +1,10 @@
 """Carries out planned steps on time."""
 
-from concurrent.futures import ThreadPoolExecutor
 from random import Random
 from typing import NoReturn
 
 from chaos.faults.select import callee, select
-from chaos.history.events import StepBegan
+from chaos.history.events import Doubted, JobSpec, StepBegan
 from chaos.history.journal import Stopped
 from chaos.history.state import State
 from chaos.run.errors import explain
@@ -34,7 +33,7 @@ class Stepper:
 
     def run(self, steps: list[s.Step]) -> None:
         for step in steps:
-            self._recorder.go_on()
+            self._recorder.raise_if_stopped()
             began = self._recorder.now()
             if not isinstance(step, s.Settle):
                 self._stage.workload.resume()
@@ -85,36 +84,37 @@ class Stepper:
             not self._stage.conditions.wait(step, self._since, step.timeout.low)
             and not step.optional
         ):
-            self._fail(f"`{in_words(step)}` timed out after {step.timeout}")
+            self._fail(step, f"`{in_words(step)}` timed out after {step.timeout}")
 
     def _submit(self, step: s.Submit) -> None:
         stage, random = self._stage, Random(step.draw)
         operator, names = stage.operator, stage.injector.names
         keys: list[str] = []
+        callees: list[str] = []
 
-        def choose(state: State) -> str | None:
+        def choose(state: State) -> bool:
             if step.nodes is None:
-                return callee(state, "submit", None, random)
-            nodes = select(step.nodes, state, names, random, state.awake)
-            return nodes[len(keys) % len(nodes)] if nodes else None
+                node = callee(state, "submit", None, random)
+            else:
+                nodes = select(step.nodes, state, names, random, state.awake)
+                node = nodes[len(keys) % len(nodes)] if nodes else None
+            callees.extend(filter(None, [node]))
+            return node is not None
 
         runtimes = [
             (step.runtime or stage.plan.workload.runtime).draw(random)
             for _ in range(step.count.low)
         ]
         for runtime in runtimes:
-            self._recorder.go_on()
-            with self._recorder.reading() as state:
-                node = choose(state)
-                if node is None and self._recorder.wait(choose, _PATIENCE):
-                    node = choose(state)
-            if node is None:
-                self._fail(f"`{in_words(step)}` found no node to submit to")
-            asked = operator.submission(node, runtime.low, fails=step.fail, alias=step.as_)
+            if not self._recorder.wait(choose, _PATIENCE):
+                self._fail(step, f"`{in_words(step)}` found no node to submit to")
+            asked = operator.submission(
+                callees[-1], JobSpec(runtime.low, step.fail, alias=step.as_)
+            )
             answer = operator.send(asked)
             keys.append(asked.job or "")
             if step.as_ and answer.outcome == "refused":
-                self._fail(f"the job '{step.as_}' was refused: {answer.error}")
+                self._fail(step, f"the job '{step.as_}' was refused: {answer.error}")
         if step.as_:
             names.jobs[step.as_] = keys
 
@@ -126,12 +126,11 @@ class Stepper:
                 raise
             except Exception as error:
                 # The other branches would otherwise run on to their ends.
-                self._recorder.broke(explain(error))
+                self._recorder.abort(explain(error))
                 raise Stopped from error
 
-        with ThreadPoolExecutor(len(step.branches) or 1) as pool:
-            list(pool.map(branch, step.branches))
+        self._recorder.clock.side_by_side(branch, step.branches)
 
-    def _fail(self, why: str) -> NoReturn:
-        self._recorder.doubt(why)
+    def _fail(self, step: s.Step, why: str) -> NoReturn:
+        self._recorder.record(Doubted(why, "wait", step=in_words(step)))
         raise StepFailed(why)

@@ -62,11 +62,11 @@ def supervise(
         while thread.is_alive():
             thread.join(_LOOK_EVERY)
             if caught.number:
-                run.recorder.broke(f"the run was interrupted by {caught.name}")
+                run.recorder.abort(f"the run was interrupted by {caught.name}")
             show()
     finally:
         if thread.is_alive():
-            run.recorder.broke("the run was interrupted")
+            run.recorder.abort("the run was interrupted")
             thread.join()
     return outcome.result()
 

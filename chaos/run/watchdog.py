@@ -1,8 +1,6 @@
 """Watches the runtime's own parts, so that their failure is never blamed on the target."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor, wait
-
+from chaos.clock import Task
 from chaos.cluster.base import Cluster
 from chaos.history.events import Stalled
 from chaos.run.recorder import Recorder
@@ -15,11 +13,10 @@ _WHY = "the runtime's proxy did not answer"
 class Watchdog:
     def __init__(self, cluster: Cluster, recorder: Recorder) -> None:
         self._cluster, self._recorder = cluster, recorder
-        self._closed = threading.Event()
-        self._pool = ThreadPoolExecutor(2)
+        self._closed = recorder.clock.flag()
 
     def start(self) -> None:
-        threading.Thread(target=self._watch, daemon=True).start()
+        self._recorder.clock.start(self._watch)
 
     def stop(self) -> None:
         self._closed.set()
@@ -27,17 +24,19 @@ class Watchdog:
     def _watch(self) -> None:
         while not self._closed.wait(_EVERY) and not self._recorder.stopping.is_set():
             self.check()
-        self._pool.shutdown(wait=False)
 
     def check(self) -> None:
         recorder = self._recorder
-        began, answer = recorder.now(), self._pool.submit(self._cluster.check)
-        while not wait([answer], _PATIENCE).done and not self._closed.is_set():
+        began, answer = recorder.now(), Task(recorder.clock, self._cluster.check)
+        while not answer.done.wait(_PATIENCE) and not self._closed.is_set():
             # The nodes' links may hang with it, so this time must not count as calm.
             recorder.record(Stalled(_PATIENCE, _WHY))
         if self._closed.is_set():
             return
-        if error := answer.exception():
-            recorder.broke(str(error) or repr(error))
-        elif (took := recorder.now() - began) > _PATIENCE:
+        try:
+            answer.result()
+        except Exception as error:
+            recorder.abort(str(error) or repr(error))
+            return
+        if (took := recorder.now() - began) > _PATIENCE:
             recorder.record(Stalled(round(took, 3), _WHY))

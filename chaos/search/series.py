@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from chaos.checks.verdict import HARNESS_TROUBLE
 from chaos.history.result import PASS, VIOLATION, Result
 from chaos.report.terminal import Terminal
 from chaos.run.supervise import Interruption
@@ -58,7 +59,8 @@ def as_a_series(results: list[Result]) -> list[Result]:
         return results
 
     def only_missed(result: Result) -> bool:
-        return all(line.endswith("found nothing") for line in result.unmet) and bool(result.unmet)
+        trouble = any(doubt.kind in HARNESS_TROUBLE for doubt in result.doubt_details)
+        return bool(result.missing) and not (result.surprises or trouble)
 
     return [
         msgspec.structs.replace(result, exit=PASS, expected=True) if only_missed(result) else result

@@ -52,6 +52,7 @@ def write_experiment(
         params=original.params,
         workload=_changes(scenario.target.workload, candidate.workload),
         steps=candidate.steps,
+        linger=original.linger,
         checks=original.checks,
         waivers=original.waivers,
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from chaos.cluster.base import ClusterError
-from chaos.history.result import INCONCLUSIVE, Result
+from chaos.history.result import INCONCLUSIVE, Doubt, Result
 from chaos.plan.timeline import Plan
 from chaos.report.live import LiveView
 from chaos.report.terminal import Terminal
@@ -54,7 +54,7 @@ def _shower(run: Run, view: LiveView | None) -> Callable[[], None]:
             if view:
                 view.tell(news)
         if view:
-            with recorder.reading() as state:
+            with recorder.locked() as state:
                 status = view.status(state, recorder.now())
             view.draw(status)
 
@@ -80,4 +80,5 @@ def stand_in(name: str, why: str, status: int) -> Result:
         exit=status,
         seconds=0,
         doubts=[why],
+        doubt_details=[Doubt("internal", why)],
     )

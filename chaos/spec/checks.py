@@ -1,90 +1,18 @@
-"""The settings of checks, as targets and experiments write them."""
+"""The `checks` of a target or an experiment."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
+from chaos.spec.catalog import CATALOG
 from chaos.spec.model import Keyed, Model, fields
-from chaos.spec.patterns import Expression, Regex
-from chaos.spec.units import Seconds, Share
+from chaos.spec.settings import PluginSettings, Rule
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
-
-class Immediate(Model):
-    """A safety check, which holds at all times."""
-
-
-class Graced(Model):
-    grace: Annotated[Seconds, "How much calm time the cluster has to put it right."] = Seconds(30)
-
-
-class Allowance(Model):
-    at_most: Annotated[int, "The most tasks that the group may have."]
-    reason: Annotated[str, "Why that many are no leak."]
-
-
-class LeakSettings(Model):
-    grace: Annotated[Seconds, "How long extra tasks may take to end."] = Seconds(10)
-    allow: Annotated[dict[str, Allowance], "Limits for task groups, by glob."] = {}
-
-
-class VanishedSettings(Graced):
-    need: Annotated[
-        dict[str, list[str] | dict[str, int]],
-        "For each role, node or group: globs over task groups, or globs with counts.",
-    ] = {}
-
-
-class DoubleRunSettings(Model):
-    at_most: Annotated[int | None, "The most times that a job may start."] = None
-
-
-class SingleLeaderSettings(Model):
-    grace: Annotated[Seconds, "How long a deposed leader may go on claiming."] = Seconds(0)
-
-
-class GrowthSettings(Model):
-    rounds: Annotated[int, "How many rises in a row make a finding."] = 5
-    memory: Annotated[Share, "The least rise of memory over those rounds."] = Share(0.25)
-    metrics: Annotated[list[str], "Globs over the metrics that should stay level."] = []
-
-
-class LogSettings(Model):
-    forbid: Annotated[list[Regex], "Lines that no node may log."] = []
-
-
-class Rule(Model):
-    never: Annotated[Expression, "JMESPath over jobs, workers and metrics that selects nothing."]
-    for_: Annotated[Seconds, "How much calm time it may select something for."] = Seconds(0)
-
-
-class PluginSettings(Graced):
-    options: Annotated[dict[str, Any], "Passed to the check's constructor."] = {}
-
-
-SETTINGS: dict[str, type[Model]] = {
-    "stuck-running": Graced,
-    "completing-leftovers": Graced,
-    "leak": LeakSettings,
-    "vanished-task": VanishedSettings,
-    "divergence": Graced,
-    "lost-job": Graced,
-    "id-reuse": Immediate,
-    "double-run": DoubleRunSettings,
-    "state-regression": Immediate,
-    "single-leader": SingleLeaderSettings,
-    "allocation-leak": Graced,
-    "progress": Graced,
-    "operations": Graced,
-    "lineage": Immediate,
-    "crash": Immediate,
-    "unresponsive": Graced,
-    "growth": GrowthSettings,
-    "log": LogSettings,
-}
+SETTINGS = {name: check.settings for name, check in CATALOG.items()}
 
 
 @cache
@@ -131,6 +59,10 @@ class Checks(Keyed):
             rules = {} if setting is True else setting
             return {title: rule for title, rule in rules.items() if isinstance(rule, Rule)}
         return SETTINGS.get(name, PluginSettings)() if setting is True else setting
+
+    def grace(self, name: str) -> float:
+        """A check's grace, or its default if the check is off."""
+        return float((self.settings(name) or Checks().settings(name)).grace)
 
 
 _M = TypeVar("_M", bound=Model)

@@ -9,7 +9,7 @@ from chaos.spec.checks import Checks
 from chaos.spec.model import Model
 from chaos.spec.patterns import Day
 from chaos.spec.steps import Fault, Step, walk
-from chaos.spec.units import Count, Duration
+from chaos.spec.units import Count, Duration, Seconds
 from chaos.spec.workload import Workload
 
 
@@ -27,8 +27,9 @@ class Waiver(Model):
 class Expect(Model):
     """A known bug. This changes the exit status, never the verdict."""
 
-    fail: Annotated[list[str], "Checks that must each have a finding."]
+    fail: Annotated[list[str], "Checks that must each have a finding."] = []
     may_fail: Annotated[list[str], "Checks that may have one too."] = []
+    match: Annotated[list[str], "Globs that must each match the signature of a finding."] = []
 
 
 class SoakFault(Model):
@@ -61,6 +62,7 @@ class Experiment(Model, kw_only=True):
     workload: Annotated[Workload | None, "Changes to the target's workload."] = None
     steps: Annotated[list[Step], "What to do, in order."] = []
     soak: Annotated[Soak | None, "Rounds of random faults, after the steps."] = None
+    linger: Annotated[Seconds | None, "How long to go on watching after the last fault."] = None
     checks: Annotated[Checks, "Tunes or disables checks."] = msgspec.field(default_factory=Checks)
     waivers: Annotated[list[Waiver] | str, "Known findings, or the path of a list of them."] = []
     expect: Annotated[Expect | None, "The checks that a known bug must trip."] = None

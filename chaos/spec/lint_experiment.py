@@ -1,6 +1,6 @@
 """The problems of an experiment, given its target."""
 
-from chaos.spec.applicability import missing_data
+from chaos.spec.catalog import missing_data
 from chaos.spec.checks import Checks
 from chaos.spec.experiment import Experiment, Soak, Waiver
 from chaos.spec.lint_steps import MAX_STEPS, StepLinter, expanded_size, lint_workload
@@ -56,7 +56,7 @@ def lint_judging(experiment: Experiment, target: Target, problems: Problems) -> 
             must_run(experiment.where.key_at("checks", name), name)
     _switched_rules(experiment, target, problems)
     if expect := experiment.expect:
-        if not expect.fail:
+        if not (expect.fail or expect.match):
             problems.add(expect.where.at("fail"), "name at least one check that must fail")
         for key, names in (("fail", expect.fail), ("may_fail", expect.may_fail)):
             for index, name in enumerate(names):

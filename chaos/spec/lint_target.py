@@ -6,12 +6,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
-from chaos.spec.checks import Checks, VanishedSettings
+from chaos.spec.checks import Checks
 from chaos.spec.lint_steps import StepLinter, lint_workload
 from chaos.spec.model import fields
 from chaos.spec.patterns import Expression
 from chaos.spec.placeholders import names_in
 from chaos.spec.problems import BadInput, Problems, Where
+from chaos.spec.settings import VanishedSettings
 from chaos.spec.steps import ROLES, JobState, Pick, WorkerState
 from chaos.spec.target import Call, Observation, Operation, Target, Tolerates
 

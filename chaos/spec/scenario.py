@@ -40,6 +40,13 @@ class Scenario(msgspec.Struct):
         return self.target.checks.overlaid(self.experiment.checks)
 
     @property
+    def linger(self) -> float:
+        written = [
+            each for each in (self.experiment.linger, self.target.linger) if each is not None
+        ]
+        return written[0] if written else self.checks.grace("stuck-running")
+
+    @property
     def waivers(self) -> list[Waiver]:
         return [waiver for waiver in self.experiment.waivers if isinstance(waiver, Waiver)]
 

@@ -97,6 +97,10 @@ class Observation(Call):
     ] = None
     proc: Annotated[str | None, "For tasks: read the native threads of this process."] = None
 
+    @property
+    def names(self) -> list[str]:
+        return [self.nodes] if isinstance(self.nodes, str) else self.nodes
+
 
 Observations = Observation | list[Observation] | None
 
@@ -150,6 +154,7 @@ class Target(Model, kw_only=True):
     start_timeout: Annotated[Seconds, "How long its started nodes may take to be ready."] = Seconds(
         60
     )
+    linger: Annotated[Seconds | None, "How long to go on watching after the last fault."] = None
     workload: Annotated[Workload, "The default workload."] = msgspec.field(default_factory=Workload)
     observe: Annotated[Observe, "How to read its state."]
     operations: Annotated[dict[str, Operation], "submit, cancel, hold, release, and your own."]

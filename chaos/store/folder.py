@@ -48,13 +48,11 @@ class RunFolder:
         result.path = str(self.path)
         write_whole(self.path / "result.json", msgspec.json.format(result_json(result)) + b"\n")
 
-    def flush(self) -> None:
-        self.history.flush()
-        for log in self.logs.values():
-            log.flush()
+    def release(self) -> None:
+        os.close(self._lock)
 
     def close(self) -> None:
-        os.close(self._lock)
+        self.release()
         self.history.close()
         for log in self.logs.values():
             log.close()

@@ -45,7 +45,7 @@ def read_history(path: Path) -> Iterator[Event]:
             now = event.t
             yield event
     except (zlib.error, msgspec.DecodeError, ValueError, RecursionError) as error:
-        yield Doubted(f"the history is damaged near line {number}: {error}", t=now)
+        yield Doubted(f"the history is damaged near line {number}: {error}", "internal", t=now)
 
 
 def _chunks(path: Path) -> Iterator[bytes]:

@@ -3,7 +3,6 @@
 import gzip
 import shutil
 import zlib
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -27,11 +26,11 @@ class NodeLog:
         self._file = self._path.open("wb")
         self._segment = 1
         self._pinned: set[int] = set()
-        self.tail: deque[str] = deque(maxlen=12)
 
-    def write(self, t: float, line: str) -> None:
-        self.tail.append(line)
-        self._file.write(f"{t:9.3f} {line}\n".encode(errors="backslashreplace"))
+    def write(self, t: float, lines: str) -> None:
+        stamp = f"{t:9.3f} "
+        stamped = stamp + lines.replace("\n", f"\n{stamp}") + "\n"
+        self._file.write(stamped.encode(errors="backslashreplace"))
         if self._file.tell() > SEGMENT:
             self._rotate()
 
@@ -55,6 +54,13 @@ class NodeLog:
 
     def close(self) -> None:
         self._file.close()
+
+
+def is_whole(folder: Path, node: str) -> bool:
+    """Whether the log is there, with no segment dropped."""
+    numbers = [path.suffixes[-2][1:] for path in folder.glob(f"{node}.log.*.gz")]
+    complete = {str(number) for number in range(1, len(numbers) + 1)}
+    return (folder / f"{node}.log").exists() and set(numbers) == complete
 
 
 def read_log(folder: Path, node: str) -> Iterator[LogLine]:

@@ -3,7 +3,6 @@
 import heapq
 import json
 import os
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -11,18 +10,21 @@ from pathlib import Path
 import msgspec
 
 from chaos.checks.judge import Judge
-from chaos.history.events import Doubted, Event, Logged
-from chaos.history.result import Result
+from chaos.checks.registry import check_names
+from chaos.history.events import Began, Doubted, Event, Logged
+from chaos.history.result import Doubt, Result
 from chaos.plan.planner import FORMAT
 from chaos.plan.timeline import Plan
 from chaos.spec.bind import build
 from chaos.spec.experiment import Experiment
 from chaos.spec.load import read_document
+from chaos.spec.patterns import PatternTooSlow
 from chaos.spec.problems import BadInput, Problems
 from chaos.spec.scenario import Scenario
 from chaos.spec.target import Target
+from chaos.store.forbidden import Forbidden, excerpt
 from chaos.store.history_file import read_history
-from chaos.store.logs import LogLine, read_log
+from chaos.store.logs import LogLine, is_whole, read_log
 
 _HISTORIES = ("history.jsonl.gz", "history.jsonl")
 
@@ -75,18 +77,17 @@ class StoredRun:
 
     def result(self) -> Result:
         """What the run itself concluded. One that never ended is judged from its history."""
-        try:
-            result = msgspec.json.decode((self.path / "result.json").read_bytes(), type=Result)
-        except (OSError, msgspec.DecodeError):
+        result = self._stored_result()
+        if result is None or not result.seconds:
             return self.judge()
         result.path = str(self.path)
-        return result if result.seconds else self.judge()
+        return result
 
     def events(self) -> Iterator[Event]:
         for name in _HISTORIES:
             if os.path.isfile(self.path / name):
                 return read_history(self.path / name)
-        return iter([Doubted("the history is missing")])
+        return iter([Doubted("the history is missing", "internal")])
 
     def log_lines(self) -> Iterator[LogLine]:
         """Every node's lines, in the order of time."""
@@ -95,29 +96,64 @@ class StoredRun:
 
     def judge(self, scenario: Scenario | None = None) -> Result:
         """Judges the history afresh, by the run's own checks and waivers or by another's."""
-        judge = Judge(scenario or self.scenario)
+        judge = self._new_judge(scenario or self.scenario)
         for event in heapq.merge(self.events(), self._newly_forbidden(judge), key=lambda e: e.t):
             try:
                 judge.feed(event)
             except (LookupError, ValueError) as error:
-                judge.feed(Doubted(f"the history is damaged at {event.t:g}s: {error!r}", t=event.t))
+                said = f"the history is damaged at {event.t:g}s: {error!r}"
+                judge.feed(Doubted(said, "internal", t=event.t))
                 break
         result = judge.result()
         result.path = str(self.path)
         return result
 
+    def _new_judge(self, scenario: Scenario) -> Judge:
+        began = next(self.events(), None)
+        if not isinstance(began, Began) or began.format > 1:
+            return Judge(scenario)
+        # Format 1 names its plugins only in its result, and went on only for what it reported.
+        stored = self._stored_result()
+        checks = stored.checks if stored else {}
+        reporting = [name for name, check in checks.items() if check.status in ("fail", "waived")]
+        judge = Judge(scenario, awaited=reporting if stored else check_names())
+        for name, check in checks.items():
+            if check.status != "off":
+                judge.miss_plugin(name)
+        return judge
+
+    def _stored_result(self) -> Result | None:
+        try:
+            return _completed(
+                msgspec.json.decode((self.path / "result.json").read_bytes(), type=Result)
+            )
+        except (OSError, msgspec.DecodeError):
+            return None
+
     def _newly_forbidden(self, judge: Judge) -> Iterator[Event]:
         """The history holds only the lines that the run itself forbade."""
-        known, wanted = forbidden(self.scenario), forbidden(judge.scenario)
-        for line in self.log_lines() if set(wanted) - set(known) else ():
-            if _any_match(wanted, line.text) and not _any_match(known, line.text):
-                yield Logged(line.node, line.text, t=line.t)
+        known, new = Forbidden(self.scenario).patterns, Forbidden(judge.scenario)
+        new.patterns = [pattern for pattern in new.patterns if pattern not in known]
+        if not new.patterns:
+            return
+        for node in self.scenario.target.nodes:
+            if not is_whole(self.path / "logs", node):
+                yield Doubted(f"`forbid` cannot see all of the log of {node}", "unread", node)
+        for line in self.log_lines():
+            try:
+                for text, start, patterns in new.find([line.text]):
+                    yield Logged(line.node, excerpt(text, start), patterns, t=line.t)
+            except PatternTooSlow as error:
+                yield Doubted(f"`forbid` was given up: {error}", "unread", line.node, t=line.t)
 
 
-def forbidden(scenario: Scenario) -> list[re.Pattern[str]]:
-    settings = scenario.checks.settings("log")
-    return [re.compile(pattern) for pattern in (settings.forbid if settings else ())]
-
-
-def _any_match(patterns: list[re.Pattern[str]], text: str) -> bool:
-    return any(pattern.search(text) for pattern in patterns)
+def _completed(result: Result) -> Result:
+    """Results from before there were such fields say these things in sentences alone."""
+    if len(result.doubt_details) < len(result.doubts):
+        result.doubt_details = [Doubt("other", message) for message in result.doubts]
+    if not (result.missing or result.surprises):
+        for line in result.unmet:
+            check, _, said = line.partition(" ")
+            result.missing += [check] if said == "found nothing" else []
+            result.surprises += [check] if said == "failed too" else []
+    return result

@@ -64,7 +64,7 @@ observe:
     http: {port: api, path: /v1/workers}
     standby: '"error": "standby"'
     items: workers
-    fields: {name: name, state: state, jobs: jobs}
+    fields: {name: name, state: state, jobs: jobs, capacity: capacity}
     states: {IDLE: up, ALLOCATED: up, IDLE+COMPLETING: completing, DOWN: down}
     every: 500ms
     timeout: 1s
@@ -115,6 +115,9 @@ checks:
   allocation-leak: {grace: 3s}
   operations: {grace: 3s}
   vanished-task: {grace: 3s, need: {leader: ["*agent*"]}}
+  recovery: {grace: 3s}
+  over-commit: {grace: 1s}
+  state-regression: {grace: 0s}  # only the leader answers, so no replica can lag
   progress: {grace: 6s}
   unresponsive: {grace: 6s}
   log: {forbid: [slot accounting is broken, cannot handle a]}

@@ -1,14 +1,12 @@
 """Submits the planned jobs, and cancels, holds and releases those whose fate that is."""
 
-import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
 from chaos.faults.select import callee
-from chaos.history.events import Asked
+from chaos.history.events import Asked, JobSpec, Withheld
 from chaos.history.jobs import Job
 from chaos.history.state import State
 from chaos.observe.operator import Operator
@@ -26,13 +24,12 @@ class _Fate(NamedTuple):
     due: float
 
 
-class Workload:
+class Submitter:
     def __init__(
         self, jobs: Iterator[PlannedJob], operator: Operator, recorder: Recorder, random: Random
     ) -> None:
         self._jobs, self._operator, self._recorder, self._random = jobs, operator, recorder, random
-        self._pool = ThreadPoolExecutor(_CALLS)
-        self._closed = threading.Event()
+        self._closed = recorder.clock.flag()
         self._unanswered: set[int] = set()
         self._fates: dict[str, _Fate] = {}
         self._holds: dict[str, float] = {}
@@ -43,33 +40,32 @@ class Workload:
         self._due: float | None = None
 
     def start(self) -> None:
-        threading.Thread(target=self._loop, daemon=True).start()
+        self._recorder.clock.start(self._loop)
 
     def stop(self) -> None:
         self._closed.set()
-        self._pool.shutdown(wait=False, cancel_futures=True)
 
     def resume(self) -> None:
-        with self._recorder.reading():
+        with self._recorder.locked():
             if self._due is None and self._next:
                 self._due = self._recorder.now() + self._next.gap
 
     def pause(self) -> None:
-        with self._recorder.reading():
+        with self._recorder.locked():
             self._due = None
 
     def probe(self, runtime: float) -> None:
         """Submits a job whose only purpose is to succeed."""
-        with self._recorder.reading() as state:
-            if node := callee(state, "submit", None, self._random):
-                self._send(self._operator.submission(node, runtime, probe=True))
+        with self._recorder.locked() as state:
+            if not state.authority.is_vacant and (node := self._callee(state, "submit", None)):
+                self._send(self._operator.submission(node, JobSpec(runtime, probe=True)))
 
     def _loop(self) -> None:
         recorder, tended = self._recorder, 0.0
         try:
-            while not self._closed.wait(min(_TICK, (self._due or float("inf")) - recorder.now())):
-                with recorder.reading() as state:
-                    if recorder.stopping.is_set():
+            while not self._closed.wait(self._until_next_turn()):
+                with recorder.locked() as state:
+                    if recorder.stopping.is_set() or self._closed.is_set():
                         return
                     self._submit_due(state)
                     if (now := recorder.now()) - tended >= _TICK / 2:
@@ -77,7 +73,11 @@ class Workload:
                         self._meet_fates(state, now)
                         self._release_holds(state, now)
         except Exception as error:
-            recorder.broke(f"the workload broke: {error!r}")
+            recorder.abort(f"the workload broke: {error!r}")
+
+    def _until_next_turn(self) -> float:
+        due = self._due
+        return _TICK if due is None else max(0.001, min(_TICK, due - self._recorder.now()))
 
     def _submit_due(self, state: State) -> None:
         now = self._recorder.now()
@@ -85,9 +85,12 @@ class Workload:
             job, self._next = self._next, next(self._jobs)
             # After a stall the missed jobs do not come in a burst.
             self._due = max(self._due, now - 1) + self._next.gap
-            node = callee(state, "submit", None, self._random)
-            if node and len(self._unanswered) < _CALLS:
-                asked = self._operator.submission(node, job.runtime, fails=job.fate == "fail")
+            if (node := self._callee(state, "submit", None)) is None:
+                self._recorder.record(Withheld("no node could take them"))
+            elif len(self._unanswered) >= _CALLS:
+                self._recorder.record(Withheld(f"{_CALLS} calls were unanswered"))
+            else:
+                asked = self._operator.submission(node, job.spec)
                 if asked.job and job.fate in ("cancel", "hold"):
                     self._fates[asked.job] = _Fate(job, now + job.delay * (job.fate == "cancel"))
                 self._send(asked)
@@ -97,13 +100,13 @@ class Workload:
             job = state.jobs.ours.get(key)
             if job and (now < due or not job.truth or not job.id):
                 continue
-            del self._fates[key]
-            if planned.fate == "hold" and state.settling_since is not None:
-                continue
-            if job and job.state in state.target.applies_to(planned.fate):
+            too_late = planned.fate == "hold" and state.settling_since is not None
+            if too_late or not job or job.state not in state.target.applies_to(planned.fate):
+                del self._fates[key]
+            elif self._ask(state, planned.fate, job):
+                del self._fates[key]
                 if planned.fate == "hold":
                     self._holds[key] = planned.delay
-                self._ask(state, planned.fate, job)
 
     def _release_holds(self, state: State, now: float) -> None:
         ours = state.jobs.ours
@@ -120,24 +123,26 @@ class Workload:
             if not waiting and (settling or now - job.since >= self._holds[job.key]):
                 self._released[job.key] = (now, self._ask(state, "release", job))
 
+    def _callee(self, state: State, operation: str, job: str | None) -> str | None:
+        return callee(state, operation, job, self._random)
+
     def _ask(self, state: State, operation: str, job: Job) -> bool:
-        if node := callee(state, operation, job.key, self._random):
+        if node := self._callee(state, operation, job.key):
             self._send(self._operator.request(operation, node, job.key))
         return node is not None
 
     def _send(self, asked: Asked) -> None:
         self._unanswered.add(asked.id)
-        with suppress(RuntimeError):  # The pool has just been shut down.
-            self._pool.submit(self._call, asked)
+        self._recorder.clock.start(partial(self._call, asked))
 
     def _call(self, asked: Asked) -> None:
         try:
             answer = self._operator.send(asked)
             if asked.operation == "release" and asked.job and answer.outcome != "accepted":
-                with self._recorder.reading():
+                with self._recorder.locked():
                     self._released[asked.job] = (answer.t, False)
         except Exception as error:
             if not self._closed.is_set():
-                self._recorder.broke(f"the operation {asked.operation} broke: {error!r}")
+                self._recorder.abort(f"the operation {asked.operation} broke: {error!r}")
         finally:
             self._unanswered.discard(asked.id)

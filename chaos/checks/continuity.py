@@ -1,0 +1,84 @@
+"""A job that no fault touched does not end as we asked, or is restarted."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from chaos.checks.base import Answer, JobInvariant
+from chaos.checks.symptom import Symptom
+from chaos.history.events import JobsPoll, LedgerPoll
+from chaos.history.jobs import Job, later_attempt
+from chaos.history.result import Doubt
+from chaos.history.state import Changes
+from chaos.history.ticket import Ticket
+
+_WRONG_ENDS = {"failed": "fails", "lost": "is lost", "cancelled": "is cancelled unasked"}
+
+
+class Continuity(JobInvariant):
+    EVENTS = (JobsPoll, LedgerPoll)
+
+    def grace(self) -> float:
+        """For a job that may yet be found, or retried."""
+        return self.checks.grace("stuck-running")
+
+    def occasions(self, event: JobsPoll | LedgerPoll, changes: Changes) -> int:
+        return sum(self._is_spared(job.ticket) for job in changes.ended if job.ticket)
+
+    def see(self, event: Any, changes: Changes) -> Iterator[Answer]:
+        for answer in super().see(event, changes):
+            job = answer.job if isinstance(answer, Symptom) else None
+            if isinstance(answer, Symptom) and job and job.ticket and job.ticket.starved:
+                said = "the machine was overloaded or stalled, which may or may not explain this"
+                yield Doubt("overload", f"{said}: {answer.reason}", node=answer.node, job=job.title)
+            else:
+                yield answer
+
+    def symptoms(self, job: Job) -> Iterator[Symptom]:
+        ticket, authority = job.ticket, self.state.authority
+        if ticket is None or not self._is_spared(ticket):
+            return
+        outage = max(ticket.outage, 0 if ticket.end else self.state.calm.outage(self.state.now))
+        must_go_on = outage <= self.settings.outage
+        if ticket.end in _WRONG_ENDS and not ticket.ended_as_asked and job.last_truth:
+            what, said = _WRONG_ENDS[ticket.end], f"is shown {job.last_truth.shown}"
+            certain = ticket.starved or (must_go_on and ticket.end != "lost")
+        elif must_go_on and not ticket.hold_asked and self._was_restarted(job, ticket):
+            what, said, certain = "is restarted", "was started a second time", True
+        else:
+            return
+        reason = f"a job that no fault touched {what}"
+        if not self.watch.has_reported(job.key, reason):
+            place = f" ({', '.join(sorted(ticket.workers))})" if ticket.workers else ""
+            summary = f"{job.title} {said}, though no fault hit its worker{place}"
+            node, seen = authority.node_of(job), authority.read_at(job)
+            yield Symptom(node, job.subject, reason, summary, seen, job, certain=certain)
+
+    def _is_spared(self, ticket: Ticket) -> bool:
+        ready_at = self.state.calm.ready_at
+        after_the_start = ready_at is not None and ticket.asked_at >= ready_at
+        return after_the_start and not self.state.is_touched(ticket)
+
+    def _was_restarted(self, job: Job, ticket: Ticket) -> bool:
+        """A job that was told to fail may be retried once a run of it has finished."""
+        ledger = self.state.ledger
+        if not self.state.target.has_ledger:
+            return not ticket.spec.fails and self._is_shown_restarted(job)
+        runs = ledger.runs(job.key)
+        if ticket.spec.fails:
+            cut_short = (not one.ended and one.start < two.start for one, two in pairwise(runs))
+            return self.state.target.ledger and any(cut_short)
+        return len({*ticket.finished_runs, *(run.mark for run in runs)}) > 1
+
+    def _is_shown_restarted(self, job: Job) -> bool:
+        first = next((move for move in job.moves if move.row.state == "running"), None)
+        if first is None:
+            return False
+        # Just after a start, `pending` is what a replica that lags would show.
+        caught_up = first.at + self.checks.grace("state-regression")
+        return any(
+            (row.state == "pending" and at > caught_up)
+            or (row.state in ("pending", "running") and later_attempt(row, first.row) is not False)
+            for at, row in job.moves
+            if at > first.at
+        )

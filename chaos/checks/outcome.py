@@ -1,0 +1,109 @@
+"""The end that the scheduler reports is not what happened."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from chaos.checks.base import JobInvariant
+from chaos.checks.state_regression import is_for_good
+from chaos.checks.symptom import Symptom
+from chaos.history.events import FINAL, JobsPoll, LedgerPoll
+from chaos.history.jobs import Job, later_attempt, same_attempt
+from chaos.history.ledger import SILENCE, Execution
+from chaos.history.state import Changes
+from chaos.history.ticket import Ticket
+
+_RUN_AGAIN = "a job succeeds and is then run again"
+
+
+class _Objection(NamedTuple):
+    reason: str
+    said: str
+    seen: float | None = None
+    """For what may yet come right, when the read that shows it began. None if it is certain."""
+
+
+class Outcome(JobInvariant):
+    EVENTS = (JobsPoll, LedgerPoll)
+
+    def grace(self) -> float:
+        written: float | None = self.settings.grace
+        return self.checks.grace("stuck-running") if written is None else written
+
+    def occasions(self, event: JobsPoll | LedgerPoll, changes: Changes) -> int:
+        return len(changes.ended)
+
+    def symptoms(self, job: Job) -> Iterator[Symptom]:
+        if (ticket := job.ticket) is None:
+            return
+        objections = [*self._from_rows(job, ticket), *self._from_ledger(job, ticket)]
+        for reason, said, seen in {each.reason: each for each in objections}.values():
+            if not self.watch.has_reported(job.key, reason):
+                node, summary = self.state.authority.node_of(job), f"{job.title} {said}"
+                yield Symptom(
+                    node, job.subject, reason, summary, seen or 0, job, certain=seen is None
+                )
+
+    def _from_rows(self, job: Job, ticket: Ticket) -> Iterator[_Objection]:
+        if (row := job.last_truth) is None:
+            return
+        if row.state == "succeeded" and ticket.spec.fails:
+            said = f"was told to exit with status 1, and is shown {row.shown}"
+            yield _Objection("a job that was told to fail is shown succeeded", said)
+        for _, end in job.moves[:-1]:
+            if not is_for_good(end):
+                continue
+            if same_attempt(end, row):
+                # Our cancel may have come just after the end, and a scheduler may record that.
+                overtaken = row.state == "cancelled" and ticket.may_be_cancelled
+                if row.state in FINAL and row.state != end.state and not overtaken:
+                    said = f"was {end.shown}, and the same attempt is now {row.shown}"
+                    yield _Objection(f"an attempt's end changes from {end.state}", said)
+            elif end.state == "succeeded" and row.state in ("running", "succeeded", "failed"):
+                said = f"succeeded, and another attempt is now {row.shown}"
+                # An earlier attempt is what a replica that lags would show.
+                if later := later_attempt(row, end):
+                    yield _Objection(_RUN_AGAIN, said)
+                elif later is None:
+                    yield _Objection(_RUN_AGAIN, said, self.state.authority.read_at(job))
+
+    def _from_ledger(self, job: Job, ticket: Ticket) -> Iterator[_Objection]:
+        state, runs = self.state, self.state.ledger.runs(job.key)
+        if (most := self.settings.completions) is not None and len(ticket.finished_runs) > most:
+            said = f"ran to its end {len(ticket.finished_runs)} times, and the target allows {most}"
+            yield _Objection("a job runs to its end too many times", said)
+        successes = [at for at, row in job.moves if row.state == "succeeded"]
+        successes += [ticket.ended_at] if ticket.end == "succeeded" else []
+        for run in runs:
+            ran_before = any(mark != run.mark for mark in ticket.finished_runs)
+            if successes and run.began_after > successes[0] and ran_before:
+                yield _Objection(_RUN_AGAIN, f"succeeded, and then started again on {run.node}")
+                return
+        if ticket.end is None:
+            return
+        shown = job.last_truth.shown if job.last_truth and job.seen_final else "no longer listed"
+        for run in state.ledger.beating(job.key):
+            # Our own ledger has a run's end before the run exits, so it cannot be behind.
+            early = ticket.end == "succeeded" and not ticket.finished_runs and state.target.ledger
+            seen = None if early and run.alive_after > ticket.ended_at else run.alive_after
+            said = f"is {shown}, but it is still running on {run.node}"
+            yield _Objection(f"{ticket.end}, but a run goes on", said, seen)
+            return
+        if ticket.end == "cancelled" and any(self._ran_unstopped(job, ticket, r) for r in runs):
+            said = "was cancelled while it waited, and then started and ran to its end"
+            yield _Objection("cancelled, but a run starts later", said)
+        if ticket.end == "succeeded" and not ticket.finished_runs and state.ledger.shows_ends:
+            said = f"is {shown}, but the ledger shows no {'finished ' * bool(runs)}run of it"
+            yield _Objection("succeeded, but no run of it finished", said, state.ledger_at())
+
+    def _ran_unstopped(self, job: Job, ticket: Ticket, run: Execution) -> bool:
+        """A start can race a cancel. A calm cluster then stops it before long."""
+        calm = self.state.calm
+        return (
+            run.ended
+            and run.started_at > min(ticket.cancelled_at, ticket.ended_at)
+            and run.heard_at - run.started_at >= SILENCE
+            and calm.holds
+            and calm.since < run.started_at
+            and not ticket.starved
+            and all(row.state != "running" for _, row in job.moves)
+        )

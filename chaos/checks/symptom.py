@@ -1,0 +1,39 @@
+"""What a check can answer: wrong, right or unknown."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from chaos.history.jobs import Job
+from chaos.history.nodes import NEVER
+
+
+class Symptom(msgspec.Struct, gc=False):
+    """Something wrong, as one check sees it."""
+
+    node: str | None
+    subject: str
+    reason: str
+    """The part of the signature that tells causes apart: no ids, no times."""
+    summary: str
+    seen: float = NEVER
+    """When the oldest of the reads that show it began. NEVER if it is not known to be so now."""
+    job: Job | None = None
+    evidence: dict[str, Any] | None = None
+    since: float | None = None
+    """When it began, if that is known. A later value starts its grace afresh."""
+    grace: float | None = None
+    """In place of the check's."""
+    certain: bool = False
+    """No later read can put it right, so it needs no grace and no calm."""
+    blocks: Literal["job", "node", "leader", "probe"] | None = "job"
+    """What a settle stops waiting for while this is reported and lasts."""
+
+
+class Reading(NamedTuple):
+    """All that is wrong now under one key. What it leaves out is right, if it is `known`."""
+
+    key: Hashable
+    symptoms: Sequence[Symptom] = ()
+    known: bool = True

@@ -1,0 +1,143 @@
+"""The one owner of a check's open symptoms, and of the clock that each runs on."""
+
+from collections.abc import Hashable, Iterator, KeysView
+from typing import NamedTuple
+
+import msgspec
+
+from chaos.checks.symptom import Reading, Symptom
+from chaos.history.calm import Calm
+from chaos.history.nodes import NEVER
+
+
+class Moment(NamedTuple):
+    """How things stood at the event that a reading is about."""
+
+    now: float
+    began: float
+    """When the read behind it began."""
+    calm_since: float | None
+    """None while the cluster is not calm."""
+    round: int | None
+
+
+class Case(msgspec.Struct, gc=False):
+    """A symptom over time."""
+
+    symptom: Symptom
+    since: float | None = None
+    """When a read first showed it. None while only a read that does not count suggests it."""
+    age: float = 0.0
+    """For how long it has been known to be wrong, since the cluster was last disturbed."""
+    overloaded: int = 0
+    """The seconds of that in which the machine was overloaded."""
+    counted_to: float = NEVER
+    calm_since: float | None = None
+    """The stretch of calm that `age` belongs to."""
+    known: bool = False
+    reported: bool = False
+
+
+class Watch:
+    """Only a read that shows it right closes a case. Unknown stops its clock, never resets it."""
+
+    def __init__(self, calm: Calm, grace: float, *, calm_only: bool, eager: bool) -> None:
+        """With `eager` and no grace, one sighting is enough."""
+        self._calm, self.grace, self._calm_only, self._eager = calm, grace, calm_only, eager
+        self._cases: dict[Hashable, list[Case]] = {}
+        self._reports: dict[str, set[str]] = {}
+        self.excused_by_overload: dict[str, Symptom] = {}
+        """By reason, those that outlasted their grace only by counting overloaded seconds."""
+
+    def keys(self) -> KeysView[Hashable]:
+        return self._cases.keys()
+
+    def cases(self) -> Iterator[Case]:
+        for cases in self._cases.values():
+            yield from cases
+
+    def reported_under(self, key: Hashable) -> list[Symptom]:
+        return [case.symptom for case in self._cases.get(key, ()) if case.reported]
+
+    def has_reported(self, job: str, reason: str | None = None) -> bool:
+        return job in self._reports and (reason is None or reason in self._reports[job])
+
+    def note_report(self, symptom: Symptom) -> None:
+        if symptom.job:
+            self._reports.setdefault(symptom.job.key, set()).add(symptom.reason)
+
+    def forget(self, job: str) -> None:
+        self._reports.pop(job, None)
+
+    def update(self, reading: Reading, moment: Moment) -> list[Case]:
+        """Returns the cases that have now outlasted their grace."""
+        earlier = self._cases.pop(reading.key, [])
+        same = {_identity(case.symptom): case for case in earlier}
+        # Once reported, another reason is another finding, which a waiver may not cover.
+        unreported = {_identity(case.symptom)[:2]: case for case in earlier if not case.reported}
+        cases: dict[int, Case] = {}
+        for symptom in reading.symptoms:
+            case = same.get(_identity(symptom)) or unreported.get(_identity(symptom)[:2])
+            if case is None or id(case) in cases:
+                case = Case(symptom)
+            if symptom.seen > NEVER:
+                self._wrong(case, symptom, moment)
+            else:
+                self._unknown(case, moment)
+            cases[id(case)] = case
+        if not reading.known:
+            for case in earlier:
+                if id(case) not in cases:
+                    self._unknown(case, moment)
+                    cases[id(case)] = case
+        if cases:
+            self._cases[reading.key] = list(cases.values())
+        return [case for case in cases.values() if self._falls_due(case, moment)]
+
+    def _wrong(self, case: Case, symptom: Symptom, moment: Moment) -> None:
+        if case.since is None or (symptom.since or NEVER) > case.since:
+            case.since = case.counted_to = moment.now if symptom.since is None else symptom.since
+            case.age = case.overloaded = 0
+        elif not case.known:
+            case.counted_to = max(case.counted_to, symptom.seen)
+        case.symptom, case.known = symptom, True
+        self._count(case, symptom.seen, moment)
+
+    def _unknown(self, case: Case, moment: Moment) -> None:
+        if case.known:
+            # What a read showed holds until the next one begins.
+            self._count(case, moment.began, moment)
+        case.known = False
+
+    def _count(self, case: Case, until: float, moment: Moment) -> None:
+        if self._calm_only:
+            if moment.calm_since is None:
+                return
+            if case.calm_since != moment.calm_since:
+                case.calm_since, case.age, case.overloaded = moment.calm_since, 0, 0
+                case.counted_to = max(case.counted_to, moment.calm_since)
+        if until > case.counted_to:
+            case.age += until - case.counted_to
+            case.overloaded += self._calm.overloaded(case.counted_to, until)
+            case.counted_to = until
+
+    def _falls_due(self, case: Case, moment: Moment) -> bool:
+        symptom = case.symptom
+        if case.reported or not case.known:
+            return False
+        if self._calm_only and (moment.calm_since is None or symptom.seen < moment.calm_since):
+            return False
+        grace = self.grace if symptom.grace is None else symptom.grace
+        if grace or not self._eager:
+            if case.age < grace or not case.age:
+                return False
+            if case.age - case.overloaded < grace:
+                self.excused_by_overload[symptom.reason] = symptom
+                return False
+        self.excused_by_overload.pop(symptom.reason, None)
+        case.reported = True
+        return True
+
+
+def _identity(symptom: Symptom) -> tuple[str | None, str, str]:
+    return symptom.node, symptom.subject, symptom.reason

@@ -1,0 +1,46 @@
+"""Whether the jobs or the workers are as a `wait` asks."""
+
+from collections.abc import Collection
+
+from chaos.history.events import FINAL
+from chaos.history.nodes import NEVER
+from chaos.history.state import State
+from chaos.spec.steps import Wait
+
+
+def workers_match(wait: Wait, state: State, nodes: list[str]) -> bool:
+    workers = [each for each in state.roster().known if not wait.nodes or each.name in nodes]
+    count = sum(worker.state == wait.worker for worker in workers)
+    return count >= wanted(wait, nodes if wait.nodes else [])
+
+
+def named_jobs_match(wait: Wait, state: State, keys: list[str]) -> bool:
+    return sum(_matches(wait, state, key) for key in keys) >= wanted(wait, keys)
+
+
+def count_jobs(wait: Wait, state: State) -> int:
+    """Of all jobs. Ours that have ended count for good."""
+    if wait.state not in FINAL or wait.retries is not None:
+        return sum(_matches(wait, state, key) for key in state.jobs.live)
+    others = state.jobs.live.keys() - state.jobs.ours.keys()
+    return state.finished[wait.state] + sum(_matches(wait, state, key) for key in others)
+
+
+def wanted(wait: Wait, named: Collection[str] = ()) -> int:
+    """With no count given: all that it names, or else one."""
+    return wait.at_least.low if wait.at_least else len(named) or 1
+
+
+def _matches(wait: Wait, state: State, key: str) -> bool:
+    job = state.jobs.live.get(key)
+    if job and state.authority.read_at(job) == NEVER:
+        return False
+    row = job.truth if job else state.jobs.last_row(key)
+    if row is None:
+        ticket = state.jobs.ticket(key)
+        if ticket is None or ticket.end is None:
+            return False
+        # A forgotten job may have ended in either way before our cancel reached it.
+        unseen = state.target.forgets and wait.state in ("succeeded", "cancelled")
+        return unseen or (wait.state == ticket.end and not wait.retries)
+    return wait.state in (None, row.state) and (row.retries or 0) >= (wait.retries or 0)

@@ -1,0 +1,26 @@
+"""All that a run takes from the machine that it runs on. A test can make these up."""
+
+from chaos.clock import REAL, Clock
+from chaos.cluster.base import Cluster
+from chaos.cluster.choose import make_cluster
+from chaos.cluster.lease import Lease, sweep_dead
+from chaos.cluster.needs import Needs
+from chaos.run.load_gauge import LoadGauge
+from chaos.spec.scenario import Scenario
+
+
+class Host:
+    clock: Clock = REAL
+
+    def __init__(self) -> None:
+        self._gauge = LoadGauge()
+
+    def cluster(self, runtime: str, scenario: Scenario, needs: Needs) -> Cluster:
+        return make_cluster(runtime, scenario, needs)
+
+    def lease(self) -> Lease:
+        sweep_dead()
+        return Lease()
+
+    def overload(self) -> float:
+        return self._gauge.sample()

@@ -1,0 +1,123 @@
+"""Every built-in check: its settings, the data that it needs, and what is missed without it.
+
+A check's code is the class of the same name in the module of the same name under `checks`.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from chaos.spec import settings as s
+from chaos.spec.model import Model
+
+if TYPE_CHECKING:
+    from chaos.spec.target import Target
+
+
+class Need(NamedTuple):
+    what: str
+    is_met: Callable[["Target", Any], object]
+    """Given the target and the check's settings."""
+
+
+class Descriptor(NamedTuple):
+    settings: type[Model]
+    needs: tuple[Need, ...] = ()
+    shows: str = ""
+    """What a target that lacks its needs cannot show. Empty if such a target cannot have it."""
+
+
+def _has_second_view(target: "Target", settings: Any) -> bool:
+    viewers = [entry.nodes for entry in target.observe.entries("jobs")]
+    return len(target.observed("jobs")) > 1 and any(each != "leader" for each in viewers)
+
+
+def _has_outside_view(target: "Target", settings: Any) -> bool:
+    owners = target.members(target.observe.owners or [])
+    return bool(set(target.observed("jobs")) - set(owners))
+
+
+def _shows_completing(target: "Target", settings: Any) -> bool:
+    entries = target.observe.entries("jobs") + target.observe.entries("workers")
+    return any("completing" in entry.states.values() or not entry.states for entry in entries)
+
+
+def _shows_allocations(target: "Target", settings: Any) -> bool:
+    return target.maps("workers", "jobs") or target.maps("workers", "allocated")
+
+
+def _shows_capacity(target: "Target", settings: Any) -> bool:
+    adapted = any(entry.adapter for entry in target.observe.entries("workers"))
+    return adapted or target.maps("workers", "capacity")
+
+
+def _has_job_operations(target: "Target", settings: Any) -> bool:
+    return not {"cancel", "hold", "release"}.isdisjoint(target.operations)
+
+
+_TASKS = Need("observe.tasks", lambda target, _: target.observe.tasks)
+_WORKERS = Need("observe.workers", lambda target, _: target.observe.workers)
+_LEDGER = Need("a ledger", lambda target, _: target.has_ledger)
+_LASTING_RECORD = Need(
+    "a ledger, as the target forgets", lambda target, _: target.has_ledger or not target.forgets
+)
+_ELECTION = Need("observe.leader", lambda target, _: target.elects and len(target.candidates) > 1)
+_RETRIES = Need("jobs with the field retries", lambda target, _: target.maps("jobs", "retries"))
+
+CATALOG = {
+    "stuck-running": Descriptor(s.Graced),
+    "completing-leftovers": Descriptor(
+        s.Graced, (Need("a state that reads as completing", _shows_completing),)
+    ),
+    "leak": Descriptor(s.LeakSettings, (_TASKS,), "leaked tasks"),
+    "vanished-task": Descriptor(
+        s.VanishedSettings, (_TASKS, Need("need", lambda _, settings: settings.need))
+    ),
+    "divergence": Descriptor(
+        s.Graced,
+        (
+            Need("jobs from two nodes", _has_second_view),
+            Need("jobs from a node that does not own them", _has_outside_view),
+        ),
+        "nodes that disagree",
+    ),
+    "lost-job": Descriptor(s.Graced, (_LASTING_RECORD,), "lost jobs"),
+    "outcome": Descriptor(s.OutcomeSettings),
+    "continuity": Descriptor(s.ContinuitySettings),
+    "id-reuse": Descriptor(s.Immediate),
+    "double-run": Descriptor(s.DoubleRunSettings, (_LEDGER,), "double runs or jobs that never ran"),
+    "state-regression": Descriptor(s.RegressionSettings),
+    "single-leader": Descriptor(s.SingleLeaderSettings, (_ELECTION,)),
+    "allocation-leak": Descriptor(
+        s.Graced,
+        (Need("workers with the field jobs or allocated", _shows_allocations),),
+        "leaked slots",
+    ),
+    "over-commit": Descriptor(
+        s.Graced, (Need("workers with the field capacity", _shows_capacity),), "overfull workers"
+    ),
+    "recovery": Descriptor(s.Graced, (_WORKERS,), "workers that stay down"),
+    "progress": Descriptor(s.Graced),
+    "operations": Descriptor(s.Graced, (Need("cancel, hold or release", _has_job_operations),)),
+    "lineage": Descriptor(s.LineageSettings, (_RETRIES,)),
+    "crash": Descriptor(s.Immediate),
+    "unresponsive": Descriptor(s.Graced),
+    "growth": Descriptor(s.GrowthSettings),
+    "log": Descriptor(s.LogSettings, (Need("forbid", lambda _, settings: settings.forbid),)),
+}
+
+
+def missing_data(check: str, target: "Target", settings: Any) -> str:
+    """What the check lacks, or "" if it can run."""
+    if check == "rules":
+        return "" if settings else "needs a rule"
+    needs = CATALOG[check].needs if check in CATALOG else ()
+    return next((f"needs {need.what}" for need in needs if not need.is_met(target, settings)), "")
+
+
+def blind_spots(target: "Target") -> list[str]:
+    """What this target cannot show, each with what it would take."""
+    return [
+        f"{check.shows} ({lacks})"
+        for name, check in CATALOG.items()
+        if check.shows and (lacks := missing_data(name, target, check.settings()))
+    ]
