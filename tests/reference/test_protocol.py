@@ -113,3 +113,26 @@ def test_a_finished_job_cannot_be_released(pair):
     pair.queues.cancel("alpha", "1")
     with pytest.raises(Refused, match="is CANCELLED"):
         pair.queues.release("alpha", "1")
+
+
+def test_the_capacity_is_unknown_until_the_machine_reports(pair):
+    assert pair.machine.describe()["capacity"] is None
+    pair.sync()
+    assert pair.machine.describe()["capacity"] == 2
+
+
+@pytest.mark.parametrize(("defects", "state"), [([], "IDLE"), (["sticky-down"], "DOWN")])
+def test_a_machine_that_rejoins_is_up(pair, defects, state):
+    bugs.enable(defects)
+    pair.lose_contact()
+    pair.sync()
+    assert pair.machine.describe()["state"] == state
+
+
+@pytest.mark.parametrize(("defects", "state"), [([], "COMPLETING"), (["ignored-cancel"], "RUN")])
+def test_a_cancel_ends_a_running_job(pair, defects, state):
+    bugs.enable(defects)
+    pair.submit()
+    pair.sync()
+    assert pair.queues.cancel("alpha", "1").state == "COMPLETING"
+    assert pair.views()[0] == [(state, 1)]

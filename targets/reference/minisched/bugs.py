@@ -21,6 +21,14 @@ KNOWN = (
     "open-output",
     "double-free",
     "overcommit",
+    "assumed-done",
+    "forgotten-boot",
+    "sticky-down",
+    "forward-scan",
+    "launch-loop",
+    "late-requeue",
+    "extra-link",
+    "ignored-cancel",
 )
 
 _enabled: frozenset[str] = frozenset()

@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import TypedDict
 
 SCHEDULERS = ("alpha", "beta")
+CANNOT_START = 127  # the exit status of a run that never began
 
 
 class State(StrEnum):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from minisched import bugs
-from minisched.protocol import Order, State
+from minisched.protocol import CANNOT_START, Order, State
 
 MAX_RETRIES = 1
 
@@ -38,12 +38,16 @@ class Job:
         return replace(self, state=State.RUN, boot=boot)
 
     def exited(self, status: int) -> Self:
+        if bugs.on("launch-loop") and status == CANNOT_START:
+            return self._next_attempt()  # blames the machine, so it costs no retry
         if status != 0 and self.retries < MAX_RETRIES:
             return replace(self._next_attempt(), retries=self.retries + 1)
         return self.completing(State.FAILED if status else State.DONE)
 
     def requeued(self) -> Self:
         """The replacement for a run that was lost with its machine."""
+        if bugs.on("assumed-done"):
+            return self.completing(State.DONE)  # no failure was reported
         retries = 0 if bugs.on("dropped-tracker") else self.retries
         return replace(self._next_attempt(), retries=retries)
 

@@ -24,6 +24,8 @@ class Record:
 
     def encode(self) -> bytes:
         jobs = [vars(job) for job in self.jobs.values()]
+        if bugs.on("forgotten-boot"):
+            jobs = [job | {"boot": None} for job in jobs]
         return json.dumps({**vars(self), "jobs": jobs}).encode() + b"\n"
 
     @classmethod

@@ -7,7 +7,7 @@ from minisched import bugs
 from minisched.controller.job import Job
 from minisched.controller.table import Table
 from minisched.process import log
-from minisched.protocol import Orders, Report, State
+from minisched.protocol import SCHEDULERS, Orders, Report, State
 
 DOWN_AFTER = 2.0
 
@@ -19,6 +19,7 @@ class Machine:
         self._heard = table.clock
         self._rejoins = 0
         self._slots: dict[str, list[str]] = {}
+        self._capacity: int | None = None
 
     def sync(self, report: Report) -> Orders:
         table = self._table
@@ -28,6 +29,7 @@ class Machine:
                 self._rejoins += 1
             self._heard = table.clock
             self._slots = report["slots"]
+            self._capacity = report["capacity"] * len(SCHEDULERS)
             if results := list(self._results(report)):
                 table.commit(*results)
             if placed := list(self._placements(report)):
@@ -55,14 +57,14 @@ class Machine:
     def describe(self) -> dict[str, object]:
         with self._table.access():
             states = {job.state for job in self._table.jobs.values() if job.allocated}
-            if self._down:
+            if self._down or (bugs.on("sticky-down") and self._rejoins):
                 state = "DOWN"
             elif State.RUN in states:
                 state = "ALLOCATED"
             else:
                 state = "IDLE+COMPLETING" if states else "IDLE"
             jobs = [job_id for holders in self._slots.values() for job_id in holders]
-        return {"name": self._name, "state": state, "jobs": jobs}
+        return {"name": self._name, "state": state, "jobs": jobs, "capacity": self._capacity}
 
     @property
     def _down(self) -> bool:
@@ -85,6 +87,11 @@ class Machine:
         taken |= {(job.scheduler, job.id) for job in jobs if job.allocated}
         used = Counter(() if bugs.on("overcommit") else (name for name, _ in taken))
         for job in jobs:
+            if bugs.on("forward-scan") and any(
+                other.boot and other.scheduler == job.scheduler and other.number > job.number
+                for other in jobs
+            ):
+                continue  # takes all before the last placed job for placed
             # A job waits until the machine has let go of its earlier attempt.
             ready = job.state == State.PEND and job.id not in report["runs"]
             if ready and used[job.scheduler] < report["capacity"]:

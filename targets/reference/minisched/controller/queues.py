@@ -47,6 +47,8 @@ class Queues:
         with self._table.access():
             job = self._find(scheduler, number, State.PEND, State.HELD, State.RUN)
             cancelled = job.completing(State.CANCELLED)
+            if bugs.on("ignored-cancel") and not job.waiting:
+                return cancelled
             if job.waiting:
                 cancelled = cancelled.finished(self._table.clock)
             self._table.commit(cancelled, durable=not bugs.on("volatile-cancel"))

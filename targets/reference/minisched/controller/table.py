@@ -3,7 +3,9 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
+from minisched import bugs
 from minisched.controller.job import Job
 from minisched.controller.journal import Journal, Record
 from minisched.controller.lease import Lease
@@ -25,6 +27,10 @@ class Table:
         # Seconds for which some leader has been serving. It stands still through an outage, so
         # that no job is forgotten before a client had the chance to see how it ended.
         self.clock = state.clock
+        if bugs.on("late-requeue"):
+            # Inherited jobs get this long to be claimed by the machine, finished ones included.
+            self._claim_by = self.clock + 8
+            self._unclaimed = [job for job in self.jobs.values() if job.ended is not None]
         self._forget()
         self.commit()
         journal.discard_earlier()
@@ -55,6 +61,9 @@ class Table:
 
     def age(self, seconds: float) -> None:
         self.clock += seconds
+        if bugs.on("late-requeue") and self._unclaimed and self.clock > self._claim_by:
+            jobs, self._unclaimed = self._unclaimed, []
+            self.commit(*(replace(job.requeued(), outcome=None, ended=None) for job in jobs))
         if self._forget():
             self.commit()
 

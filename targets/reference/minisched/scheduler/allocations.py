@@ -8,12 +8,11 @@ from dataclasses import dataclass
 
 from minisched import bugs
 from minisched.process import log
-from minisched.protocol import Order, Orders, Release, Report, Run, State
+from minisched.protocol import CANNOT_START, Order, Orders, Release, Report, Run, State
 from minisched.scheduler.execution import Execution
 from minisched.scheduler.slots import Slots
 
 HISTORY_SECONDS = 8.0
-CANNOT_START = 127
 
 
 @dataclass
@@ -95,6 +94,8 @@ class Allocations:
             if not self._is_wanted(allocation):
                 return
             try:
+                if bugs.on("launch-loop") and allocation.order["attempt"] > 1:
+                    raise FileExistsError("the spool of an earlier attempt is in the way")
                 execution = Execution(allocation.order["command"])
             except (OSError, ValueError) as error:
                 log.warning("cannot start job %s: %s", allocation.order["id"], error)

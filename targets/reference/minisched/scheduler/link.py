@@ -2,10 +2,11 @@
 
 import time
 
+from minisched import bugs
 from minisched.errors import Unavailable
 from minisched.net import rpc
 from minisched.net.listener import Address
-from minisched.process import log
+from minisched.process import log, spawn
 from minisched.scheduler.allocations import Allocations
 
 PERIOD = 0.2
@@ -15,6 +16,8 @@ class Link:
     def __init__(self, controller: Address, allocations: Allocations) -> None:
         self._controller = controller
         self._allocations = allocations
+        if bugs.on("extra-link"):
+            self._session = ""
 
     def run_link(self) -> None:
         known = ""
@@ -32,5 +35,8 @@ class Link:
             return "unreachable"
         except Unavailable as error:
             return str(error)
+        if bugs.on("extra-link") and orders["session"] != self._session:
+            self._session = orders["session"]
+            spawn(self.run_link)  # for the new session, but the old thread goes on
         self._allocations.obey(orders)
         return "primary"
