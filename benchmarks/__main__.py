@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import alarms, polling, reading, soak, stack, timing, validate
+from benchmarks import alarms, mutants, polling, reading, soak, stack, timing, validate
 
 QUICK = {
     "validate": validate.measure,
@@ -16,7 +16,7 @@ QUICK = {
     "duration": soak.measure,
     "stack": stack.measure,
 }
-ALL = QUICK | {"false-alarms": alarms.measure}
+ALL = QUICK | {"false-alarms": alarms.measure, "mutants": mutants.measure}
 
 
 def main(names: list[str]) -> None:
