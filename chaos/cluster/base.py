@@ -95,7 +95,8 @@ class Cluster(ABC):
     def pause(self, node: str) -> None: ...
 
     @abstractmethod
-    def resume(self, node: str) -> None: ...
+    def resume(self, node: str) -> None:
+        """Does no harm to a node that is up or down."""
 
     @abstractmethod
     def status(self, node: str) -> Literal["up", "paused", "down"]:

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from chaos.cluster.processes import RUN_VARIABLE, kill_marked
+from chaos.cluster import freezing
+from chaos.cluster.marks import Mark
 
 
 def machine() -> str:
@@ -80,6 +81,6 @@ def sweep_dead() -> list[str]:
 
 
 def _remove(folder: Path) -> int:
-    count = kill_marked(RUN_VARIABLE, folder.name)
+    count = freezing.kill(Mark(folder.name))
     shutil.rmtree(folder, ignore_errors=True)
     return count

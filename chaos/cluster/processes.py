@@ -1,4 +1,4 @@
-"""Finding our processes by a mark in their environment, which orphans keep."""
+"""Running a command on this machine."""
 
 import os
 import selectors
@@ -10,77 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
-RUN_VARIABLE = "SCHEDCHAOS_RUN"
-NODE_VARIABLE = "SCHEDCHAOS_NODE"
-
-
-def marked(variable: str, value: str) -> list[psutil.Process]:
-    """The living processes with this mark, and their descendants."""
-    found: list[int] = []
-    unmarked: dict[int, list[int]] = {}
-    for pid in psutil.pids():
-        with suppress(psutil.Error, OSError, IndexError):
-            if pid != os.getpid() and (parent := _living_parent(pid)) is not None:
-                has_mark = _has_mark(pid, variable, value)
-                (found if has_mark else unmarked.setdefault(parent, [])).append(pid)
-    processes = []
-    for pid in found:
-        found += unmarked.pop(pid, [])
-        with suppress(psutil.Error):
-            processes.append(psutil.Process(pid))
-    return processes
-
-
-# On Linux these two read /proc themselves, since every fault scans all processes and psutil
-# takes several times as long.
-
-
-def _living_parent(pid: int) -> int | None:
-    if not psutil.LINUX:
-        process = psutil.Process(pid)
-        return None if process.status() == psutil.STATUS_ZOMBIE else process.ppid()
-    fields = _read(f"/proc/{pid}/stat").rpartition(b") ")[2].split(maxsplit=2)
-    return None if fields[0] == b"Z" else int(fields[1])
-
-
-def _has_mark(pid: int, variable: str, value: str) -> bool:
-    if not psutil.LINUX:
-        return psutil.Process(pid).environ().get(variable) == value
-    return f"{variable}={value}".encode() in _read(f"/proc/{pid}/environ").split(b"\0")
-
-
-def _read(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.readall()
-
-
-def signal_marked(variable: str, value: str, number: int) -> list[psutil.Process]:
-    """Looks again until no new process turns up, since one may fork meanwhile."""
-    hit: list[psutil.Process] = []
-    while fresh := [process for process in marked(variable, value) if process not in hit]:
-        for process in fresh:
-            with suppress(psutil.Error):
-                process.send_signal(number)
-        hit += fresh
-        if number == signal.SIGCONT:
-            break
-    return hit
-
-
-def kill_marked(variable: str, value: str) -> int:
-    victims = signal_marked(variable, value, signal.SIGKILL)
-    deadline = time.monotonic() + 5
-    while any(map(_is_alive, victims)) and time.monotonic() < deadline:
-        time.sleep(0.005)
-    return len(victims)
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
+from chaos.cluster.marks import Mark
 
 
 def signal_group(leader: int, number: int) -> None:
@@ -94,7 +24,13 @@ def shell_status(returncode: int) -> int:
 
 
 def run_bounded(
-    argv: list[str], folder: Path, env: Mapping[str, str], stdin: str, timeout: float, limit: int
+    argv: list[str],
+    folder: Path,
+    env: Mapping[str, str],
+    mark: Mark,
+    stdin: str,
+    timeout: float,
+    limit: int,
 ) -> tuple[int, bytes, bytes]:
     """Like subprocess.run, but it also ends a command that says too much, children included."""
     deadline = time.monotonic() + timeout
@@ -110,6 +46,8 @@ def run_bounded(
             stderr=subprocess.PIPE,
             start_new_session=True,
         )
+    # From outside: a pause could otherwise catch it before its exec, and block us with it.
+    mark.stamp(process.pid)
     assert process.stdout
     assert process.stderr
     outputs = {process.stdout.fileno(): bytearray(), process.stderr.fileno(): bytearray()}

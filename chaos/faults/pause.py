@@ -17,7 +17,7 @@ class PauseAction(Action):
         self.side_by_side(self._resume, nodes)
 
     def _resume(self, node: str) -> None:
+        # Whatever its status, since a node can be frozen in part.
+        self.cluster.resume(node)
         if self.cluster.status(node) == "paused":
-            self.cluster.resume(node)
-            if self.cluster.status(node) == "paused":
-                raise ClusterError(f"{node} is still paused")
+            raise ClusterError(f"{node} is still paused")

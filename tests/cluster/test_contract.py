@@ -14,6 +14,7 @@ from chaos.cluster.needs import Needs
 from chaos.spec.bind import build
 from chaos.spec.load import bare_scenario
 from chaos.spec.steps import Fault
+from tests.cluster.listener import Heard
 from tests.command import eventually
 from tests.systems.images import HERE, PYTHON
 
@@ -25,23 +26,12 @@ on_compose = pytest.mark.parametrize("pair", RUNTIMES[1:], indirect=True)
 pytestmark = pytest.mark.xdist_group("contract")
 
 
-class Pair:
+class Pair(Heard):
     """Two nodes that dial each other on request, and what the runtime has said of them."""
 
     def __init__(self, cluster):
-        self.cluster, self.heard = cluster, []
-
-    def started(self, node):
-        self.heard.append((node, "started"))
-
-    def exited(self, node, status):
-        self.heard.append((node, status))
-
-    def logged(self, node, line):
-        self.heard.append((node, line))
-
-    def broke(self, why):
-        self.heard.append(("runtime", why))
+        super().__init__()
+        self.cluster = cluster
 
     def ask(self, node, path, timeout=30):
         request = Request("GET", path, {})
@@ -160,6 +150,16 @@ def test_a_paused_node_is_silent_until_resumed(pair):
     assert "timed out" in pair.dial("a", timeout=0.5)["error"]
     pair.cluster.resume("b")
     assert (pair.cluster.status("b"), pair.heard) == ("up", [])
+
+
+@on_both
+def test_resuming_a_node_that_is_not_paused_changes_nothing(pair):
+    pair.cluster.resume("b")
+    assert pair.cluster.status("b") == "up"
+    pair.cluster.kill("b")
+    pair.cluster.resume("b")
+    assert pair.cluster.status("b") == "down"
+    pair.cluster.start("b")
 
 
 @on_both

@@ -125,9 +125,17 @@ class Container:
         stop=stop_after_attempt(5),
         reraise=True,
     )
-    def freeze(self, frozen: bool) -> None:
-        with docker_errors(f"{'pause' if frozen else 'resume'} {self._name}"):
-            (self._api.pause if frozen else self._api.unpause)(self._id)
+    def pause(self) -> None:
+        with docker_errors(f"pause {self._name}"):
+            self._api.pause(self._id)
+
+    def resume(self) -> None:
+        try:
+            with docker_errors(f"resume {self._name}"):
+                self._api.unpause(self._id)
+        except ClusterError:
+            if self.status() == "paused":
+                raise
 
     def status(self) -> Literal["up", "paused", "down"]:
         state = self._inspect()["State"]

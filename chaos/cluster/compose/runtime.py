@@ -28,8 +28,8 @@ from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.source import resolve
 from chaos.cluster.compose.toxiproxy import Toxiproxy
 from chaos.cluster.lease import Lease, machine
+from chaos.cluster.marks import RUN_VARIABLE
 from chaos.cluster.needs import Needs
-from chaos.cluster.processes import RUN_VARIABLE
 from chaos.spec.placeholders import as_text
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
@@ -243,10 +243,10 @@ class ComposeCluster(base.Cluster):
         self._nodes[node].signal(name)
 
     def pause(self, node: str) -> None:
-        self._nodes[node].freeze(True)
+        self._nodes[node].pause()
 
     def resume(self, node: str) -> None:
-        self._nodes[node].freeze(False)
+        self._nodes[node].resume()
 
     def status(self, node: str) -> Literal["up", "paused", "down"]:
         return self._nodes[node].status()

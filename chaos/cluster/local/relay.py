@@ -70,6 +70,8 @@ class Relay:
         return self._call(read())
 
     def close(self) -> None:
+        if self._loop.is_closed():
+            return
         with suppress(ClusterError):
             self._call(self._shut())
         self._loop.call_soon_threadsafe(self._loop.stop)

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,14 +13,14 @@ from typing import Any, Literal
 
 import psutil
 
-from chaos.cluster import base, processes
+from chaos.cluster import base, freezing, processes
 from chaos.cluster.base import ClusterError, Link, NoAnswer, Output, Pair
 from chaos.cluster.lease import Lease
 from chaos.cluster.lines import LineSplitter
 from chaos.cluster.local.ports import HOST, Ports
 from chaos.cluster.local.relay import Relay, Route
+from chaos.cluster.marks import Mark
 from chaos.cluster.needs import Needs
-from chaos.cluster.processes import NODE_VARIABLE, RUN_VARIABLE
 from chaos.spec.placeholders import fill_text, names_in
 from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
@@ -50,6 +49,7 @@ class LocalCluster(base.Cluster):
 
     def up(self, lease: Lease, listener: base.Listener, stopping: threading.Event) -> None:
         self._id, self._listener = lease.id, listener
+        self._marks = {name: Mark(lease.id, name, i) for i, name in enumerate(self._specs)}
         self._folder = lease.folder / "state"
         self._ledger = self._folder / "ledger"
         self._ledger.mkdir(parents=True)
@@ -91,9 +91,8 @@ class LocalCluster(base.Cluster):
 
     def _stop_everything(self) -> None:
         self._closing = True
-        for process, _ in list(self._running.values()):
-            if process.poll() is None:
-                processes.signal_group(process.pid, signal.SIGKILL)
+        if self._running:
+            self._kill(list(self._running), Mark(self._id))
         for _, waiter in list(self._running.values()):
             waiter.join(10)
         if self._relay:
@@ -108,19 +107,18 @@ class LocalCluster(base.Cluster):
     def check(self) -> None:
         self._links.links()
 
-    def _mark(self, node: str) -> str:
-        return f"{self._id}/{node}"
-
     def _environment(self, node: str) -> dict[str, str]:
         own = {name: self._fill(node, value) for name, value in self._specs[node].env.items()}
-        marks = {RUN_VARIABLE: self._id, NODE_VARIABLE: self._mark(node)}
-        return {**os.environ, "PYTHONUNBUFFERED": "1", **own, **marks}
+        return {**os.environ, "PYTHONUNBUFFERED": "1", **own, **self._marks[node].environment}
 
     def _fill(self, node: str, text: str) -> str:
         return fill_text(text, lambda name: self.lookup(node, name))
 
     def start(self, node: str) -> None:
         argv = [self._fill(node, part) for part in self._specs[node].command]
+        if node in self._running:
+            # The sweep after its last exit would take the new process too.
+            self._running[node][1].join(10)
         self._links.set_up(node, True)
         try:
             process = subprocess.Popen(
@@ -132,6 +130,7 @@ class LocalCluster(base.Cluster):
                 stderr=subprocess.STDOUT,
                 bufsize=0,
                 start_new_session=True,
+                preexec_fn=self._marks[node].stamp,
             )
         except OSError as error:
             raise ClusterError(f"{node} cannot run {argv[0]}: {error.strerror}") from None
@@ -145,10 +144,9 @@ class LocalCluster(base.Cluster):
         reader.start()
         status = process.wait()
         # As in a container, the main process takes the others with it.
-        processes.kill_marked(NODE_VARIABLE, self._mark(node))
+        freezing.kill(self._marks[node])
         reader.join(2)
         if not self._closing:
-            # In this order, because whoever hears of the exit may start the node again at once.
             with suppress(ClusterError):
                 self._links.set_up(node, False)
             self._listener.exited(node, processes.shell_status(status))
@@ -164,10 +162,19 @@ class LocalCluster(base.Cluster):
         lines.close()
 
     def kill(self, node: str) -> None:
-        process, waiter = self._running[node]
-        if process.poll() is None:
-            processes.signal_group(process.pid, signal.SIGKILL)
-        waiter.join(10)
+        self._kill([node], self._marks[node])
+        self._running[node][1].join(10)
+
+    def _kill(self, nodes: list[str], mark: Mark) -> None:
+        # A group is reached at once, and a search takes some milliseconds.
+        self._signal_groups(nodes, signal.SIGSTOP)
+        freezing.kill(mark)
+        self._signal_groups(nodes, signal.SIGKILL)
+
+    def _signal_groups(self, nodes: list[str], number: int) -> None:
+        for node in nodes:
+            if (process := self._running[node][0]).poll() is None:
+                processes.signal_group(process.pid, number)
 
     def stop(self, node: str, timeout: float) -> None:
         self.signal(node, "SIGTERM")
@@ -178,24 +185,19 @@ class LocalCluster(base.Cluster):
         self._running[node][0].send_signal(signal.Signals[name])
 
     def pause(self, node: str) -> None:
-        self._signal_all(node, signal.SIGSTOP, "up")
+        self._signal_groups([node], signal.SIGSTOP)
+        freezing.freeze(self._marks[node])
 
     def resume(self, node: str) -> None:
-        self._signal_all(node, signal.SIGCONT, "paused")
-
-    def _signal_all(self, node: str, number: int, leaving: str) -> None:
-        processes.signal_group(self._running[node][0].pid, number)
-        processes.signal_marked(NODE_VARIABLE, self._mark(node), number)
-        deadline = time.monotonic() + 2
-        while self.status(node) == leaving and time.monotonic() < deadline:
-            time.sleep(0.002)
+        self._signal_groups([node], signal.SIGCONT)
+        freezing.thaw(self._marks[node])
 
     def status(self, node: str) -> Literal["up", "paused", "down"]:
         process = self._running[node][0]
         with suppress(psutil.Error):
             found = psutil.Process(process.pid).status()
             if process.returncode is None and found != psutil.STATUS_ZOMBIE:
-                return "paused" if found == psutil.STATUS_STOPPED else "up"
+                return "paused" if freezing.is_frozen(process.pid) else "up"
         return "down"
 
     def linked(self, pair: Pair) -> bool:
@@ -217,10 +219,10 @@ class LocalCluster(base.Cluster):
     def exec(
         self, node: str, argv: list[str], timeout: float, user: str | None = None, stdin: str = ""
     ) -> Output:
-        folder, env = self.scenario.folder, self._environment(node)
+        folder, env, mark = self.scenario.folder, self._environment(node), self._marks[node]
         try:
             return Output(
-                *processes.run_bounded(argv, folder, env, stdin, timeout, base.MAX_ANSWER)
+                *processes.run_bounded(argv, folder, env, mark, stdin, timeout, base.MAX_ANSWER)
             )
         except subprocess.TimeoutExpired:
             raise NoAnswer(f"no answer within {timeout:.3g}s") from None
@@ -231,14 +233,14 @@ class LocalCluster(base.Cluster):
 
     def threads(self, node: str, process: str, timeout: float) -> list[str]:
         with suppress(psutil.Error, OSError):
-            for each in processes.marked(NODE_VARIABLE, self._mark(node)):
+            for each in self._marks[node].processes():
                 if each.name()[:15] == process[:15]:
                     return [_thread_name(each, thread.id) for thread in each.threads()]
         raise NoAnswer(f"no process is named {process}")
 
     def usage(self, node: str) -> dict[str, float]:
         totals = {"memory": 0.0, "descriptors": 0.0}
-        for process in processes.marked(NODE_VARIABLE, self._mark(node)):
+        for process in self._marks[node].processes():
             with suppress(psutil.Error):
                 totals["memory"] += process.memory_info().rss
                 totals["descriptors"] += process.num_fds()

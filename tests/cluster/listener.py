@@ -1,0 +1,18 @@
+"""What a runtime tells its listener, kept for a test to look at."""
+
+
+class Heard:
+    def __init__(self):
+        self.heard = []
+
+    def started(self, node):
+        self.heard.append((node, "started"))
+
+    def exited(self, node, status):
+        self.heard.append((node, status))
+
+    def logged(self, node, line):
+        self.heard.append((node, line))
+
+    def broke(self, why):
+        self.heard.append(("runtime", why))
