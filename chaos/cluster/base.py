@@ -49,8 +49,14 @@ class NoAnswer(Exception):
 class Listener(Protocol):
     def started(self, node: str) -> None: ...
     def exited(self, node: str, status: int | None) -> None: ...
-    def logged(self, node: str, line: str) -> None: ...
-    def broke(self, why: str) -> None: ...
+    def logged(self, node: str, lines: list[str]) -> None:
+        """Once for each chunk that is read. A line over 64 KiB comes in overlapping pieces."""
+
+    def doubted(self, why: str) -> None:
+        """The run goes on, but cannot pass."""
+
+    def broke(self, why: str) -> None:
+        """The run cannot go on."""
 
 
 class Cluster(ABC):

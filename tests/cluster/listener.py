@@ -11,8 +11,11 @@ class Heard:
     def exited(self, node, status):
         self.heard.append((node, status))
 
-    def logged(self, node, line):
-        self.heard.append((node, line))
+    def logged(self, node, lines):
+        self.heard.extend((node, line) for line in lines)
+
+    def doubted(self, why):
+        self.heard.append(("doubt", why))
 
     def broke(self, why):
         self.heard.append(("runtime", why))

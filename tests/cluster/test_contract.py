@@ -1,89 +1,22 @@
 """Both runtimes make the same faults, as the nodes themselves experience them."""
 
-import json
-import threading
-
 import pytest
-import yaml
 
 from chaos.cluster.base import HEALTHY, Link, NoAnswer
-from chaos.cluster.choose import make_cluster
-from chaos.cluster.http import Request, send
-from chaos.cluster.lease import Lease
-from chaos.cluster.needs import Needs
-from chaos.spec.bind import build
-from chaos.spec.load import bare_scenario
-from chaos.spec.steps import Fault
-from tests.cluster.listener import Heard
+from chaos.cluster.lines import LineSplitter
+from tests.cluster.pair import PEERS, RUNTIMES, running_pair
 from tests.command import eventually
-from tests.systems.images import HERE, PYTHON
 
-PEERS = {"a": "b", "b": "a"}
 OUT, BACK = ("a", "b"), ("b", "a")
-RUNTIMES = ["local", pytest.param("compose", marks=pytest.mark.docker)]
 on_both = pytest.mark.parametrize("pair", RUNTIMES, indirect=True)
 on_compose = pytest.mark.parametrize("pair", RUNTIMES[1:], indirect=True)
 pytestmark = pytest.mark.xdist_group("contract")
 
 
-class Pair(Heard):
-    """Two nodes that dial each other on request, and what the runtime has said of them."""
-
-    def __init__(self, cluster):
-        super().__init__()
-        self.cluster = cluster
-
-    def ask(self, node, path, timeout=30):
-        request = Request("GET", path, {})
-        return json.loads(send(self.cluster.address(node, "api"), request, timeout).body)
-
-    def dial(self, node, size=1, timeout=10):
-        return self.ask(node, f"/dial?bytes={size}&timeout={timeout}")
-
-    def works(self):
-        try:
-            return not any(self.dial(node, timeout=2)["error"] for node in PEERS)
-        except NoAnswer:
-            return False
-
-    def slow_dial(self, seconds, size=1):
-        """A node's links are proxied from a moment after it has begun to listen."""
-        return eventually(lambda: self.dial("a", size)["seconds"] >= seconds)
-
-
 @pytest.fixture(scope="module")
 def pair(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pair")
-    services = {
-        node: PYTHON | {"command": ["/systems/echo.py", "0.0.0.0:80", f"{peer}:80"]}
-        for node, peer in PEERS.items()
-    }
-    script = ["${python}", "-S", str(HERE / "echo.py"), "${port.api}"]
-    call = {"http": {"port": "api"}}
-    target = {
-        "version": 1,
-        "compose": "compose.yaml",
-        "nodes": {
-            node: {"ports": {"api": 80}, "local": {"command": [*script, f"${{peer.{peer}.api}}"]}}
-            for node, peer in PEERS.items()
-        },
-        "ledger": True,
-        "observe": {"leader": "a", "jobs": call},
-        "operations": {"submit": call | {"id": "id"}},
-    }
-    (folder / "compose.yaml").write_text(yaml.safe_dump({"services": services}))
-    (folder / "target.yaml").write_text(yaml.safe_dump(target))
-    scenario = bare_scenario(str(folder), "pair", {})
-    faults = [{"latency": {"nodes": "a", "delay": 1}}]
-    faults += [{"disk-full": {"nodes": "a", "path": "/data"}}] * (request.param == "compose")
-    needs = Needs.of(build(list[Fault], faults), scenario.target)
-    pair, lease = Pair(make_cluster(request.param, scenario, needs)), Lease()
-    try:
-        pair.cluster.up(lease, pair, threading.Event())
+    with running_pair(request.param, tmp_path_factory.mktemp("pair")) as pair:
         yield pair
-    finally:
-        pair.cluster.down()
-        lease.release()
 
 
 @pytest.fixture(autouse=True)
@@ -174,6 +107,35 @@ def test_a_paused_node_can_be_killed(pair):
 def test_a_signal_reaches_the_main_process(pair):
     pair.cluster.signal("a", "SIGHUP")
     assert eventually(lambda: ("a", "reloaded") in pair.heard)
+
+
+@on_both
+def test_the_end_of_a_long_line_is_heard(pair):
+    pair.ask("a", "/say?text=x&times=200000")
+    pair.ask("a", "/say?text=panic%0A&times=1")
+    assert eventually(lambda: any(line.endswith("xpanic") for _, line in pair.heard))
+
+
+@on_both
+def test_a_log_that_cannot_be_delivered_is_a_doubt_and_spares_the_node(pair, monkeypatch):
+    def fail(*_):
+        raise ValueError("no room")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LineSplitter, "feed", fail)
+        assert pair.ask("a", "/say?text=line%0A&times=200000")["error"] == ""
+        eventually(lambda: pair.heard)
+    assert pair.heard == [("doubt", "the log of a broke: ValueError('no room')")]
+    pair.cluster.kill("a")
+    pair.cluster.start("a")
+
+
+@on_compose
+def test_a_log_that_ends_before_its_node_is_a_doubt(pair):
+    pair.cluster._nodes["a"]._log._stream.hang_up()
+    assert eventually(lambda: pair.heard) == [("doubt", "the log of a ended while the node ran")]
+    pair.cluster.kill("a")
+    pair.cluster.start("a")
 
 
 @on_both

@@ -21,6 +21,11 @@ def dial(size, timeout):
         answer.read()
 
 
+def say(text, times):
+    sys.stdout.write(text * int(times))
+    sys.stdout.flush()
+
+
 def spin():
     until = time.process_time() + 0.2
     while time.process_time() < until:
@@ -43,6 +48,7 @@ class Handler(BaseHTTPRequestHandler):
         answers = {
             "/bytes": lambda: "x" * int(query["count"]),
             "/dial": lambda: timed(dial, query["bytes"], query["timeout"]),
+            "/say": lambda: timed(say, query["text"], query["times"]),
             "/spin": lambda: timed(spin),
             "/write": lambda: timed(Path(query["file"]).write_bytes, b"x" * 1_000_000),
         }

@@ -2,17 +2,17 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
 from docker.errors import APIError
 from tenacity import retry, retry_if_exception, stop_after_attempt
 
-from chaos.cluster.base import ClusterError, NoAnswer
+from chaos.cluster.base import ClusterError, Listener, NoAnswer
 from chaos.cluster.compose.engine import docker_errors
+from chaos.cluster.compose.log import Log
 from chaos.cluster.compose.shell import Shells
-from chaos.cluster.compose.stream import STDERR, STDOUT, Stream
-from chaos.cluster.lines import LineSplitter
+from chaos.cluster.compose.stream import Stream
 
 _PERIOD = 100_000
 # Shell built-ins only, since a node's image may hold little else.
@@ -43,13 +43,12 @@ echo $kilobytes $descriptors
 
 
 class Container:
-    def __init__(self, api: Any, name: str, identity: str, log: Callable[[str], None]) -> None:
-        self._api, self._name, self._id, self._log = api, name, identity, log
+    def __init__(self, api: Any, name: str, identity: str, listener: Listener) -> None:
+        self._api, self._name, self._id, self._listener = api, name, identity, listener
         self.shells = Shells(api, identity)
         self.changed = threading.Condition()
         self.starts = self.exits = 0
-        self._reader: threading.Thread | None = None
-        self._stream: Stream | None = None
+        self._log: Log | None = None
         self._original = self._inspect()
 
     def _inspect(self) -> Any:
@@ -60,28 +59,28 @@ class Container:
         """Before each start. Unlike following logs, this misses no line and repeats none."""
         with docker_errors(f"attach to {self._name}"):
             hijacked = self._api.attach_socket(self._id, {"stdout": 1, "stderr": 1, "stream": 1})
-        self._stream = Stream(hijacked, tty=self._original["Config"]["Tty"])
-        self._reader = threading.Thread(target=self._read, args=(self._stream,), daemon=True)
-        self._reader.start()
+        stream = Stream(hijacked, tty=self._original["Config"]["Tty"])
+        has_exited = partial(self._has_exited, self.starts, self._inspect()["State"]["StartedAt"])
+        self._log = Log(self._name, stream, self._listener, has_exited)
 
-    def _read(self, stream: Stream) -> None:
-        splitters = {channel: LineSplitter(self._log) for channel in (STDOUT, STDERR)}
-        with suppress(OSError, ValueError):
-            while frame := stream.frame():
-                splitters.get(frame[0], splitters[STDERR]).feed(frame[1])
-        for splitter in splitters.values():
-            splitter.close()
-        stream.close()
+    def _has_exited(self, earlier_starts: int, started_before: str) -> bool:
+        """The engine ends the log a moment before it reports the exit."""
+        if self._await(lambda: self.exits > earlier_starts, 1):
+            return True
+        state = self._inspect()["State"]
+        if state["Status"] == "exited" and state["StartedAt"] != started_before:
+            return True
+        return self.exits > earlier_starts
 
     def drain(self) -> None:
         self.shells.reset()
-        if self._reader:
-            self._reader.join(2)
+        if self._log:
+            self._log.drain()
 
     def close(self) -> None:
         self.shells.reset()
-        if self._stream:
-            self._stream.close()
+        if self._log:
+            self._log.close()
 
     def note(self, *, started: bool) -> None:
         with self.changed:

@@ -95,7 +95,7 @@ class ComposeCluster(base.Cluster):
             self._wire({name: api.inspect_container(ids[name]) for name in helpers})
             self._events = api.events(decode=True, filters=filters | {"event": ["start", "die"]})
         for node in self.target.nodes:
-            self._nodes[node] = Container(api, node, ids[node], partial(listener.logged, node))
+            self._nodes[node] = Container(api, node, ids[node], listener)
             self._nodes[node].attach()
         self._in_background(partial(self._follow_events, set(helpers)))
         self._in_background(partial(self._network.follow_listeners, self._closing))
@@ -202,8 +202,7 @@ class ComposeCluster(base.Cluster):
         if self._events:
             with suppress(Exception):
                 self._events.close()
-        for container in self._nodes.values():
-            container.close()
+        side_by_side(Container.close, self._nodes.values())
         for shells in self._shells:
             shells.reset()
 

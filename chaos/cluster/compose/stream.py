@@ -3,10 +3,13 @@
 import socket
 import struct
 import time
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 STDOUT, STDERR = 1, 2
+_HEADER = struct.Struct(">BxxxL")
 
 
 class Stream:
@@ -30,17 +33,41 @@ class Stream:
         if left is not None and left <= 0:
             raise TimeoutError
         self._socket.settimeout(left)
-        if self._tty:
-            data = self._reader.read1(1 << 16)
-            return (STDOUT, data) if data else None
-        if len(header := self._reader.read(8)) < 8:
+        if len(header := self._reader.read(_HEADER.size)) < _HEADER.size:
             return None
-        channel, size = struct.unpack(">BxxxL", header)
+        channel, size = _HEADER.unpack(header)
         return channel, self._reader.read(size)
 
-    def close(self) -> None:
+    def chunks(self) -> Iterator[tuple[int, bytes]]:
+        """All output up to the end, with the frames that arrive together joined."""
+        self._socket.settimeout(None)
+        pending = bytearray()
+        while data := self._reader.read1(1 << 18):
+            if self._tty:
+                yield STDOUT, data
+                continue
+            pending += data
+            for channel, frames in groupby(_take_frames(pending), key=lambda frame: frame[0]):
+                yield channel, b"".join(payload for _, payload in frames)
+        if pending:
+            raise EOFError("it ended within a frame")
+
+    def hang_up(self) -> None:
+        """Ends the stream for a thread that is reading it."""
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self.hang_up()
         with suppress(OSError, ValueError):
             self._response.close()
             self._socket.close()
+
+
+def _take_frames(pending: bytearray) -> Iterator[tuple[int, bytearray]]:
+    while len(pending) >= _HEADER.size:
+        channel, size = _HEADER.unpack_from(pending)
+        if len(pending) < (end := _HEADER.size + size):
+            return
+        yield channel, pending[_HEADER.size : end]
+        del pending[:end]

@@ -16,7 +16,7 @@ import psutil
 from chaos.cluster import base, freezing, processes
 from chaos.cluster.base import ClusterError, Link, NoAnswer, Output, Pair
 from chaos.cluster.lease import Lease
-from chaos.cluster.lines import LineSplitter
+from chaos.cluster.local.log import read_log
 from chaos.cluster.local.ports import HOST, Ports
 from chaos.cluster.local.relay import Relay, Route
 from chaos.cluster.marks import Mark
@@ -92,6 +92,7 @@ class LocalCluster(base.Cluster):
     def _stop_everything(self) -> None:
         self._closing = True
         if self._running:
+            # All in one go, or a node would log the loss of its peers.
             self._kill(list(self._running), Mark(self._id))
         for _, waiter in list(self._running.values()):
             waiter.join(10)
@@ -140,7 +141,8 @@ class LocalCluster(base.Cluster):
         waiter.start()
 
     def _attend(self, node: str, process: subprocess.Popen[bytes]) -> None:
-        reader = threading.Thread(target=self._read_log, args=(node, process), daemon=True)
+        arguments = (node, process.stdout, self._listener)
+        reader = threading.Thread(target=read_log, args=arguments, daemon=True)
         reader.start()
         status = process.wait()
         # As in a container, the main process takes the others with it.
@@ -150,16 +152,6 @@ class LocalCluster(base.Cluster):
             with suppress(ClusterError):
                 self._links.set_up(node, False)
             self._listener.exited(node, processes.shell_status(status))
-
-    def _read_log(self, node: str, process: subprocess.Popen[bytes]) -> None:
-        assert process.stdout
-        lines = LineSplitter(lambda line: self._listener.logged(node, line))
-        with process.stdout as log:
-            while chunk := log.read(1 << 16):
-                # A node may complain as the teardown takes its peers, and that is not judged.
-                if not self._closing:
-                    lines.feed(chunk)
-        lines.close()
 
     def kill(self, node: str) -> None:
         self._kill([node], self._marks[node])
