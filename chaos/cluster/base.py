@@ -1,7 +1,6 @@
 """What a runtime offers: nodes, the links between them, and ways to ask a node something."""
 
 import os
-import shlex
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -154,7 +153,8 @@ class Cluster(ABC):
         """`memory` and `descriptors`, where they can be measured."""
 
     @abstractmethod
-    def read_ledger(self, offset: int) -> bytes: ...
+    def read_ledger(self, offset: int) -> bytes:
+        """Raises ClusterError if a line may be missing from it."""
 
     @abstractmethod
     def placeholders(self, node: str) -> dict[str, Any]:
@@ -172,9 +172,3 @@ class Cluster(ABC):
 
 def _from_environment(name: str) -> str:
     return os.environ[name[4:]] if name.startswith("env.") else f"${{{name}}}"
-
-
-def ledger_script(folder: str) -> str:
-    """The script names its folder, because some schedulers run a copy of it from their spool."""
-    text = Path(__file__).with_name("ledger-job.sh").read_text()
-    return text.replace("${0%/*}", shlex.quote(folder))

@@ -13,6 +13,9 @@ from pathlib import Path
 from chaos.cluster import freezing
 from chaos.cluster.marks import Mark
 
+_PASS_THROUGH = 0o711
+"""Lets a job of another user reach the ledger, and list nothing."""
+
 
 def machine() -> str:
     """Names the processes and files that we can see, since an engine may serve others too."""
@@ -27,6 +30,7 @@ def _home() -> Path:
     home.mkdir(mode=0o700, exist_ok=True)
     if home.lstat().st_uid != os.getuid():
         raise PermissionError(f"{home} belongs to another user")
+    home.chmod(_PASS_THROUGH)
     return home
 
 
@@ -50,6 +54,7 @@ class Lease:
         self.folder = home / self.id
         with _exclusive(home):
             self.folder.mkdir()
+            self.folder.chmod(_PASS_THROUGH)
             self._descriptor = os.open(self.folder, os.O_RDONLY)
             fcntl.flock(self._descriptor, fcntl.LOCK_EX)
 

@@ -9,7 +9,12 @@ mark=$$-$(od -An -N4 -tu4 /dev/urandom)
 mark=${mark%%-*}-${mark##*[ -]}
 node=${SCHEDCHAOS_NODE:-$(uname -n)}
 
-record() { echo "$1 $name $mark ${node##*/}" >>"$folder/ledger"; }
+# A failed write is reported by removing a file, which needs no disk space. The job goes on.
+trap '' XFSZ
+record() {
+    echo "$1 $name $mark ${node##*/}" >>"$folder/ledger" || rm -f "$folder/writes/all-succeeded"
+    return 0
+}
 
 record start
 beats=$((${whole:-0} * 2))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chaos.cluster.base import HEALTHY, Link, NoAnswer
+from chaos.cluster.base import HEALTHY, ClusterError, Link, NoAnswer
 from chaos.cluster.lines import LineSplitter
 from tests.cluster.pair import PEERS, RUNTIMES, running_pair
 from tests.command import eventually
@@ -157,13 +157,57 @@ def test_a_command_that_never_ends_is_cut_off(pair):
 
 @on_both
 def test_all_nodes_write_one_ledger(pair):
+    offset = len(pair.cluster.read_ledger(0))
     for node in PEERS:
         script = pair.cluster.lookup(node, "ledger.job")
         assert pair.cluster.exec(node, [script, "j", "0.1", "5"], 30).status == 5
-    lines = [line.split() for line in pair.cluster.read_ledger(0).decode().splitlines()]
+    lines = [line.split() for line in pair.cluster.read_ledger(offset).decode().splitlines()]
     assert [(kind, node) for kind, _, _, node in lines if kind != "beat"] == [
         *(("start", "a"), ("end", "a"), ("start", "b"), ("end", "b"))
     ]
+
+
+@on_both
+@pytest.mark.parametrize(
+    ("damage", "complaint"),
+    [
+        ("ulimit -f 0; ./job j 0", "a job could not write to it"),
+        ("rm ledger", "its file was removed"),
+        ("rm ledger; ./job j 0", "truncated or replaced"),
+        (": >ledger", "truncated or replaced"),
+        ("echo >ledger; for i in 1 2 3 4 5 6 7 8 9; do ./job other 0; done", "truncated"),
+        ("chmod -x job", "cannot be run"),
+    ],
+)
+def test_a_damaged_ledger_is_not_trusted(pair, damage, complaint):
+    def in_its_folder(script):
+        job = pair.cluster.lookup("a", "ledger.job")
+        return pair.cluster.exec("a", ["sh", "-c", f'cd "${{0%/*}}"; {script}', job], 30).status
+
+    assert in_its_folder("./job j 0 && cp -p ledger saved") == 0
+    offset = len(pair.cluster.read_ledger(0))
+    assert pair.cluster.read_ledger(offset) == b""
+    try:
+        assert in_its_folder(damage) == 0
+        with pytest.raises(ClusterError, match=complaint):
+            pair.cluster.read_ledger(offset)
+    finally:
+        in_its_folder("mv saved ledger; chmod +x job; : >writes/all-succeeded")
+
+
+@on_compose
+def test_a_job_of_another_user_writes_the_ledger_or_says_that_it_cannot(pair):
+    job, offset = ["/schedchaos/job", "j", "0"], len(pair.cluster.read_ledger(0))
+    pair.cluster.exec("a", job, 30, user="nobody")
+    assert pair.cluster.read_ledger(offset).startswith(b"start j ")
+    pair.cluster.exec("a", ["chmod", "644", "/schedchaos/ledger"], 30)
+    try:
+        assert pair.cluster.exec("a", job, 30, user="nobody").status == 0
+        with pytest.raises(ClusterError, match="a job could not write to it"):
+            pair.cluster.read_ledger(offset)
+    finally:
+        mend = "cd /schedchaos; chmod 666 ledger; : >writes/all-succeeded"
+        pair.cluster.exec("a", ["sh", "-c", mend], 30)
 
 
 @on_compose

@@ -1,6 +1,10 @@
 import subprocess
+from functools import partial
 
-from chaos.cluster.base import ledger_script
+import pytest
+
+from chaos.cluster.base import ClusterError
+from chaos.cluster.ledger import Ledger, fetch_from_disk, ledger_script, setup_script
 
 
 def test_a_copy_of_the_job_script_writes_to_the_same_ledger(tmp_path):
@@ -10,3 +14,10 @@ def test_a_copy_of_the_job_script_writes_to_the_same_ledger(tmp_path):
     subprocess.run(["sh", spooled, "chaos-1", "0"], check=True)
     lines = (folder / "ledger").read_text().splitlines()
     assert [line.split()[0] for line in lines] == ["start", "beat", "end"]
+
+
+def test_a_ledger_that_is_emptied_before_its_first_read_is_not_trusted(tmp_path):
+    subprocess.run(["sh", "-c", setup_script(str(tmp_path))], check=True)
+    subprocess.run(["sh", "-c", "./job a 0; : >ledger; ./job b 0"], cwd=tmp_path, check=True)
+    with pytest.raises(ClusterError, match="truncated"):
+        Ledger(partial(fetch_from_disk, tmp_path)).read(0)

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -171,3 +172,10 @@ def test_a_pause_is_undone_whatever_the_status_says(start, find_job):
     assert (cluster.status("server"), job.status()) == ("up", psutil.STATUS_STOPPED)
     action.undo(["server"])
     assert job.status() != psutil.STATUS_STOPPED
+
+
+def test_other_users_can_reach_the_ledger_and_not_the_nodes_folders(start):
+    cluster, _ = start("")
+    job, own = (Path(cluster.lookup("server", name)) for name in ("ledger.job", "dir.shared"))
+    assert [folder.stat().st_mode & 0o7 for folder in job.parents[:3]] == [0o5, 0o1, 0o1]
+    assert own.parent.stat().st_mode & 0o77 == 0

@@ -1,7 +1,6 @@
 """Nodes as the containers of a Compose project."""
 
 import json
-import shlex
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -10,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from chaos.cluster import base
+from chaos.cluster import base, ledger
 from chaos.cluster.base import ClusterError, Link, Output, Pair
 from chaos.cluster.compose import engine as docker
 from chaos.cluster.compose.container import Container
@@ -163,11 +162,10 @@ class ComposeCluster(base.Cluster):
         toxics = any(isinstance(fault, Latency | Bandwidth) for fault in self.needs.faults)
         self._network = Network(sidecars, proxied=self.needs.proxy, toxics=toxics)
         if self.target.ledger:
-            script = shlex.quote(base.ledger_script(LEDGER_FOLDER))
-            self._gateway_shell.script(
-                f"cd {LEDGER_FOLDER} && printf %s {script} >job"
-                " && : >ledger && chmod 755 . job && chmod 666 ledger"
-            )
+            self._gateway_shell.script(ledger.setup_script(LEDGER_FOLDER))
+        self._ledger = ledger.Ledger(
+            partial(ledger.fetch_by_shell, self._gateway_shell.script, LEDGER_FOLDER)
+        )
 
     def _in_background(self, work: Callable[[], None]) -> None:
         def guarded() -> None:
@@ -295,8 +293,7 @@ class ComposeCluster(base.Cluster):
         return self._nodes[node].usage()
 
     def read_ledger(self, offset: int) -> bytes:
-        text = self._gateway_shell.script(f"tail -c +{offset + 1} {LEDGER_FOLDER}/ledger")
-        return text.encode()
+        return self._ledger.read(offset)
 
     def placeholders(self, node: str) -> dict[str, Any]:
         ports = {f"port.{name}": port for name, port in self.target.nodes[node].ports.items()}

@@ -80,7 +80,7 @@ class Shells:
             raise ClusterError(f"a sidecar does not answer: {error!r}") from None
         if output.status:
             raise ClusterError(f"a sidecar's command failed: {output.stderr.decode().strip()}")
-        return output.stdout.decode()
+        return output.stdout.decode(errors="surrogateescape")
 
     def reset(self) -> None:
         """Forgets the shells of a container that has stopped."""

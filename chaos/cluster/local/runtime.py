@@ -8,12 +8,13 @@ import sys
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import psutil
 
-from chaos.cluster import base, freezing, processes
+from chaos.cluster import base, freezing, ledger, processes
 from chaos.cluster.base import ClusterError, Link, NoAnswer, Output, Pair
 from chaos.cluster.lease import Lease
 from chaos.cluster.local.log import read_log
@@ -51,24 +52,30 @@ class LocalCluster(base.Cluster):
         self._id, self._listener = lease.id, listener
         self._marks = {name: Mark(lease.id, name, i) for i, name in enumerate(self._specs)}
         self._folder = lease.folder / "state"
-        self._ledger = self._folder / "ledger"
-        self._ledger.mkdir(parents=True)
-        (self._ledger / "ledger").touch()
-        (self._ledger / "job").write_text(base.ledger_script(str(self._ledger)))
-        (self._ledger / "job").chmod(0o755)
+        self._folder.mkdir(mode=0o700)
+        self._make_ledger(lease.folder / "ledger")
         for name, node in self.target.nodes.items():
             folders = {"shared": self._folder / "shared", "node": self._folder / "nodes" / name}
             for folder in folders.values():
                 folder.mkdir(parents=True, exist_ok=True)
             self._values[name] = {
                 "python": sys.executable,
-                "ledger.job": str(self._ledger / "job"),
+                "ledger.job": str(self._ledger_folder / "job"),
                 **{f"dir.{kind}": str(folder) for kind, folder in folders.items()},
                 **{f"port.{port}": self._ports.take() for port in node.ports},
             }
         self._relay = Relay([route for name in self._specs for route in self._routes(name)])
         for name in self._specs:
             self.start(name)
+
+    def _make_ledger(self, folder: Path) -> None:
+        """Beside the nodes' private folders, since jobs may run as other users."""
+        folder.mkdir()
+        setup = ["/bin/sh", "-c", ledger.setup_script(str(folder))]
+        if (made := subprocess.run(setup, capture_output=True, text=True, check=False)).returncode:
+            raise ClusterError(f"the ledger could not be made: {made.stderr.strip()}")
+        self._ledger_folder = folder
+        self._ledger = ledger.Ledger(partial(ledger.fetch_from_disk, folder))
 
     def _routes(self, name: str) -> Iterable[Route]:
         spec = self._specs[name]
@@ -87,6 +94,7 @@ class LocalCluster(base.Cluster):
     def keep(self, folder: Path) -> str:
         self._stop_everything()
         shutil.move(self._folder, folder / "state")
+        shutil.move(self._ledger_folder, folder / "state" / "ledger")
         return f"the nodes' folders are kept in {folder / 'state'}"
 
     def _stop_everything(self) -> None:
@@ -239,9 +247,7 @@ class LocalCluster(base.Cluster):
         return totals
 
     def read_ledger(self, offset: int) -> bytes:
-        with (self._ledger / "ledger").open("rb") as ledger:
-            ledger.seek(offset)
-            return ledger.read()
+        return self._ledger.read(offset)
 
     def placeholders(self, node: str) -> dict[str, Any]:
         return self._values[node]
