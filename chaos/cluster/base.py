@@ -120,8 +120,12 @@ class Cluster(ABC):
         """The faults that are really in force."""
 
     @abstractmethod
-    def carried(self, pairs: Iterable[Pair], *, proxied: bool) -> bool:
-        """Whether the nodes' own traffic takes the path on which the fault sits."""
+    def traffic(self, pairs: Iterable[Pair], *, proxied: bool) -> dict[Pair, int]:
+        """Counts that never fall, and rise if the nodes' own traffic meets a link between reads.
+
+        That is data in either direction, an attempt to connect, or an open connection that a
+        `reset` breaks. With `proxied` it is only what passes the proxy. The unit means nothing.
+        """
 
     def throttle(self, node: str, cpus: float | None) -> None:
         raise NotImplementedError

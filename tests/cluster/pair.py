@@ -43,6 +43,11 @@ class Pair(Heard):
         except NoAnswer:
             return False
 
+    def traffic(self, proxied=False):
+        """From a to b, and from b to a."""
+        counts = self.cluster.traffic(PEERS.items(), proxied=proxied)
+        return counts["a", "b"], counts["b", "a"]
+
     def slow_dial(self, seconds, size=1):
         """A node's links are proxied from a moment after it has begun to listen."""
         return eventually(lambda: self.dial("a", size)["seconds"] >= seconds)

@@ -1,5 +1,7 @@
 """Both runtimes make the same faults, as the nodes themselves experience them."""
 
+import socket
+
 import pytest
 
 from chaos.cluster.base import HEALTHY, ClusterError, Link, NoAnswer
@@ -50,7 +52,116 @@ def test_latency_delays_each_way(pair):
     pair.cluster.set_links({OUT: Link(delay=0.4)})
     assert pair.cluster.measure_links([OUT]) == {OUT: Link(delay=0.4)}
     assert pair.slow_dial(0.8)
-    assert pair.cluster.carried([OUT], proxied=True)
+
+
+@pytest.fixture
+def connected(pair):
+    """a holds a connection to b, through the proxy."""
+    before, _ = pair.traffic(proxied=True)
+    eventually(lambda: not pair.dial("a")["error"] and pair.traffic(proxied=True)[0] > before)
+    assert pair.ask("a", "/connect")["error"] == ""
+    yield
+    pair.cluster.set_links({})
+    pair.ask("a", "/close")
+    # A peer whose end was not told of a reset learns of it by writing.
+    eventually(lambda: not pair.ask("b", "/holding") or not pair.ask("b", "/reply"))
+
+
+@on_both
+@pytest.mark.parametrize("link", [Link("drop"), Link("reset"), Link(delay=0.1)])
+def test_a_fault_on_an_idle_link_meets_no_traffic(pair, link):
+    before = pair.traffic(), pair.traffic(proxied=True)
+    pair.cluster.set_links({OUT: link, BACK: link})
+    pair.cluster.measure_links([OUT, BACK])
+    pair.cluster.check()
+    pair.ask("a", "/bytes?count=1000")
+    assert (pair.traffic(), pair.traffic(proxied=True)) == before
+
+
+@on_both
+@pytest.mark.parametrize("proxied", [False, True])
+@pytest.mark.parametrize(("node", "path"), [("a", "/send"), ("b", "/reply")])
+def test_data_on_an_old_connection_counts_for_its_opener(pair, connected, node, path, proxied):
+    out, back = pair.traffic(proxied)
+    pair.ask(node, path)
+    eventually(lambda: pair.traffic(proxied)[0] > out, 10)
+    assert pair.traffic(proxied)[1] == back
+
+
+@on_both
+@pytest.mark.parametrize(("node", "path"), [("a", "/send"), ("b", "/reply")])
+def test_data_that_a_cut_drops_is_traffic(pair, connected, node, path):
+    pair.cluster.set_links({OUT: Link("drop")})
+    before, _ = pair.traffic()
+    pair.ask(node, path)
+    assert eventually(lambda: pair.traffic()[0] > before, 10)
+
+
+@on_both
+def test_closing_a_connection_is_no_traffic(pair, connected):
+    before = pair.traffic()
+    pair.ask("a", "/close")
+    eventually(lambda: not pair.ask("b", "/holding"))
+    assert pair.traffic() == before
+
+
+@on_both
+def test_an_open_connection_that_a_reset_breaks_is_traffic(pair, connected):
+    before, _ = pair.traffic()
+    pair.cluster.set_links({OUT: Link("reset")})
+    assert pair.traffic()[0] > before
+
+
+@on_both
+@pytest.mark.parametrize("cut", ["drop", "reset"])
+def test_an_attempt_on_a_cut_link_is_traffic_that_passes_no_proxy(pair, cut):
+    pair.cluster.set_links({OUT: Link(cut)})
+    proxied = pair.traffic(proxied=True)
+    for _ in range(2):
+        out, back = pair.traffic()
+        assert pair.dial("a", timeout=0.3)["error"]
+        assert pair.traffic()[0] > out
+        assert pair.traffic()[1] == back
+    assert pair.traffic(proxied=True) == proxied
+
+
+@on_both
+def test_a_reset_refuses_connections(pair):
+    pair.cluster.set_links({OUT: Link("reset")})
+    pair.dial("a")
+    assert "Refused" in pair.ask("a", "/knock")["error"]
+    assert pair.cluster.measure_links([OUT]) == {OUT: Link("reset")}
+
+
+@on_both
+def test_a_dead_peer_looks_dead_under_a_reset_and_keeps_its_counts(pair):
+    before = pair.traffic()
+    pair.cluster.kill("b")
+    pair.cluster.set_links({OUT: Link("reset")})
+    after = pair.traffic()
+    error = pair.ask("a", "/knock")["error"]
+    pair.cluster.start("b")
+    assert "Refused" in error
+    assert after == before
+
+
+@on_compose
+def test_a_datagram_is_traffic_that_passes_no_proxy(pair):
+    (out, back), proxied = pair.traffic(), pair.traffic(proxied=True)
+    pair.ask("a", "/datagram")
+    assert (pair.traffic(), pair.traffic(proxied=True)) == ((out + 1, back), proxied)
+
+
+@pytest.mark.parametrize("pair", RUNTIMES[:1], indirect=True)
+def test_a_link_whose_port_was_taken_measures_as_refusing(pair):
+    pair.cluster.set_links({OUT: Link("reset")})
+    pair.dial("a")
+    eventually(lambda: "Refused" in pair.ask("a", "/knock")["error"])
+    host, port = pair.cluster.lookup("a", "peer.b.api").split(":")
+    with socket.create_server((host, int(port))):
+        with pytest.raises(ClusterError, match="the relay failed"):
+            pair.cluster.set_links({})
+        assert pair.cluster.measure_links([OUT]) == {OUT: Link("reset")}
 
 
 @on_both

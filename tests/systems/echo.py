@@ -1,10 +1,12 @@
 """A node that reports what it experiences. Usage: echo.py HOST:PORT PEER_HOST:PORT
 
 GET /dial?bytes=N asks the peer for N bytes, and says how that went and how long it took.
+/connect, /send and /close work one connection that stays open, and /reply answers on it.
 """
 
 import json
 import signal
+import socket
 import sys
 import time
 import urllib.request
@@ -14,6 +16,23 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+peer_host, _, peer_port = sys.argv[2].rpartition(":")
+held = {}
+
+
+def connect():
+    held["opened"] = socket.create_connection((peer_host, int(peer_port)), 10)
+    held["opened"].sendall(b"GET /hold HTTP/1.0\r\n\r\n")
+    held["opened"].recv(1)
+
+
+def knock():
+    socket.create_connection((peer_host, int(peer_port)), 10).close()
+
+
+def datagram():
+    with socket.socket(type=socket.SOCK_DGRAM) as sender:
+        sender.sendto(b"x", (peer_host, int(peer_port)))
 
 
 def dial(size, timeout):
@@ -44,10 +63,20 @@ def timed(work, *arguments):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
+        if url.path == "/hold":
+            self.hold()
+            return
         query = dict(parse_qsl(url.query))
         answers = {
             "/bytes": lambda: "x" * int(query["count"]),
             "/dial": lambda: timed(dial, query["bytes"], query["timeout"]),
+            "/connect": lambda: timed(connect),
+            "/send": lambda: timed(held["opened"].sendall, b"x"),
+            "/reply": lambda: timed(held["accepted"].sendall, b"x"),
+            "/close": lambda: timed(held["opened"].close),
+            "/holding": lambda: "accepted" in held,
+            "/knock": lambda: timed(knock),
+            "/datagram": lambda: timed(datagram),
             "/say": lambda: timed(say, query["text"], query["times"]),
             "/spin": lambda: timed(spin),
             "/write": lambda: timed(Path(query["file"]).write_bytes, b"x" * 1_000_000),
@@ -58,6 +87,13 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Length", str(len(text)))
             self.end_headers()
             self.wfile.write(text)
+
+    def hold(self):
+        held["accepted"] = self.connection
+        with suppress(OSError):
+            self.wfile.write(b"x")
+            self.rfile.read()
+        held.pop("accepted", None)
 
     def log_message(self, *_):
         pass

@@ -4,12 +4,13 @@ import re
 import shlex
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterable
 
 from chaos.cluster.base import HEALTHY, ClusterError, Link, Pair
 from chaos.cluster.compose import ruleset
 from chaos.cluster.compose.engine import side_by_side
-from chaos.cluster.compose.ruleset import PROBE_PORT, Peer, Route
+from chaos.cluster.compose.ruleset import PROBE_PORT, Peer, Redirect
 from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.toxiproxy import Toxiproxy
 
@@ -25,7 +26,9 @@ class Sidecar:
         self.node, self.shell, self.proxy = node, shell, proxy
         self.addresses, self.ports = addresses, ports
         self.peers: dict[str, Peer] = {}
-        self.routes: list[Route] = []
+        self.redirects: list[Redirect] = []
+        self.broken: Counter[str] = Counter()
+        """For each peer, the open connections that a reset has destroyed."""
         self.rules = ""
 
     def nft(self, rules: str) -> None:
@@ -40,12 +43,28 @@ class Sidecar:
         return {int(end.rpartition(":")[2]) for end in ends if not end.startswith(_LOOPBACK)}
 
     def proxies_to(self, peer: str) -> list[str]:
-        return [str(route.via) for route in self.routes if route.peer.name == peer]
+        return [str(each.via) for each in self.redirects if each.peer.name == peer]
+
+    def add_redirects(self, peer: Peer, ports: set[int]) -> None:
+        for address in peer.addresses:
+            for port in sorted(ports):
+                via = _FIRST_PROXY + len(self.redirects)
+                self.redirects.append(Redirect(peer, address, port, via))
+
+    def traffic(self, *, proxied: bool) -> dict[str, int]:
+        counters = self.counters()
+        if proxied:
+            return {name: counters[f"proxied{peer.number}"] for name, peer in self.peers.items()}
+        return {
+            name: counters[f"met{peer.number}"] + self.broken[name]
+            for name, peer in self.peers.items()
+        }
 
     def reset_connections(self, peer: str, condition: str) -> None:
         """Best effort: some kernels cannot destroy sockets, and TCP then recovers by itself."""
         for address in self.peers[peer].addresses:
-            self.shell.script(f"ss -KHtn dst {address} {condition} >/dev/null 2>&1; true")
+            destroyed = self.shell.script(f"ss -KHtn dst {address} {condition} 2>/dev/null; true")
+            self.broken[peer] += destroyed.count("ESTAB")
 
     def reset_backed_off(self, peer: str) -> None:
         for address in self.peers[peer].addresses:
@@ -71,27 +90,26 @@ class Network:
                 ]
                 if other is not sidecar and shared:
                     peer = sidecar.peers[other.node] = Peer(other.node, number, shared)
-                    ends = [(address, port) for address in shared for port in sorted(other.ports)]
-                    for address, port in ends if proxied else ():
-                        via = _FIRST_PROXY + len(sidecar.routes)
-                        sidecar.routes.append(Route(peer, address, port, via))
+                    if proxied:
+                        sidecar.add_redirects(peer, other.ports)
         side_by_side(self._prepare, sidecars)
 
     def _prepare(self, sidecar: Sidecar) -> None:
         sidecar.proxy.populate(
             {
-                str(route.via): (f"127.0.0.1:{route.via}", f"{route.address}:{route.port}")
-                for route in sidecar.routes
+                str(each.via): (f"127.0.0.1:{each.via}", f"{each.address}:{each.port}")
+                for each in sidecar.redirects
             }
         )
-        for route in sidecar.routes if self._toxics else ():
-            sidecar.proxy.add_idle_toxics(str(route.via))
+        if self._toxics:
+            for redirect in sidecar.redirects:
+                sidecar.proxy.add_idle_toxics(str(redirect.via))
         sidecar.rules = self._rules(sidecar)
         sidecar.nft(f"{ruleset.table(list(sidecar.peers.values()))}\n{sidecar.rules}")
 
     def _rules(self, sidecar: Sidecar) -> str:
         peers = list(sidecar.peers.values())
-        return ruleset.chains(sidecar.node, peers, sidecar.routes, self._links, self._listening)
+        return ruleset.chains(sidecar.node, peers, sidecar.redirects, self._links, self._listening)
 
     def _sync(self) -> None:
         for sidecar in self._sidecars.values():
@@ -163,7 +181,7 @@ class Network:
             for pair in pairs:
                 proxies = self._sidecars[pair[0]].proxies_to(pair[1])
                 cut = None if passes[pair] else self._links.get(pair, HEALTHY).cut or "drop"
-                # A pair with no declared port has no proxy to ask; `carried` speaks for it.
+                # A pair with no declared port has no proxy to ask; `traffic` speaks for it.
                 found = [shapes[pair[0]][name] for name in proxies] or [
                     self._links.get(pair, HEALTHY)
                 ]
@@ -196,8 +214,11 @@ class Network:
                     passes[opener, listener] = passed > 0
         return passes
 
-    def carried(self, pairs: Iterable[Pair]) -> bool:
-        return any(
-            (sidecar := self._sidecars[opener]).counters()[f"carried{sidecar.peers[peer].number}"]
-            for opener, peer in pairs
-        )
+    def traffic(self, pairs: list[Pair], *, proxied: bool) -> dict[Pair, int]:
+        def read(opener: str) -> dict[Pair, int]:
+            counts = self._sidecars[opener].traffic(proxied=proxied)
+            return {(opener, peer): count for peer, count in counts.items()}
+
+        readings = side_by_side(read, {pair[0] for pair in pairs if self.linked(pair)})
+        found = {pair: count for reading in readings for pair, count in reading.items()}
+        return {pair: found.get(pair, 0) for pair in pairs}

@@ -129,7 +129,9 @@ class Project:
             networks = service.get("networks") or {}
             ipv6 = [name for name in networks if self._networks[name].get("enable_ipv6")]
             obstacle = "has `network_mode: host`" if mode else f"is on the IPv6 network {ipv6}"
-            for fault in link_faults if mode or ipv6 else ():
+            if not (mode or ipv6):
+                continue
+            for fault in link_faults:
                 if node in might_hit(fault.nodes, target) + might_hit(fault.from_, target):
                     message = f"{fault.KIND} cannot be made: the node '{node}' {obstacle}"
                     problems.add(fault.where.key_at(), message)

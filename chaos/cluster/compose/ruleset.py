@@ -8,6 +8,7 @@ from chaos.cluster.base import HEALTHY, Link, Pair
 TOXIPROXY_UID = 8474
 PROBE_PORT = 8474
 _CLOSED_PORT = 1
+_LONGEST_HEADERS = 120
 
 
 class Peer(NamedTuple):
@@ -21,7 +22,7 @@ class Peer(NamedTuple):
         return f"ip saddr {{ {', '.join(self.addresses)} }}"
 
 
-class Route(NamedTuple):
+class Redirect(NamedTuple):
     """A peer's port, and the local port of the proxy that carries it."""
 
     peer: Peer
@@ -33,18 +34,21 @@ class Route(NamedTuple):
 def table(peers: list[Peer]) -> str:
     """A UDP probe is counted on both sides of the faults, which proves a cut with no waiting."""
     probe = f"udp dport {PROBE_PORT} counter name"
-    counters = [f"{kind}{peer.number}" for peer in peers for kind in ("seen", "passed", "carried")]
+    kinds = ("seen", "passed", "met", "proxied")
+    counters = [f"{kind}{peer.number}" for peer in peers for kind in kinds]
     return "\n".join(
         [
             "table inet chaos {",
             *(f"counter {name} {{}}" for name in counters),
             "chain faults {}",
             "chain via {}",
+            *_traffic_chains(peers),
             "chain rx {",
             # On input, because a drop on output makes UDP sends fail.
             "type filter hook input priority -10;",
             "ct state new counter",  # Turns on connection tracking before any fault needs it.
             *(f"{peer.source} {probe} seen{peer.number}" for peer in peers),
+            "jump traffic",
             "jump faults",
             *(f"{peer.source} {probe} passed{peer.number} drop" for peer in peers),
             "}",
@@ -58,10 +62,35 @@ def table(peers: list[Peer]) -> str:
     )
 
 
+def _traffic_chains(peers: list[Peer]) -> Iterator[str]:
+    """Count the packets, in both directions, of the connections that this node opened."""
+    yield "chain tally {"
+    for peer in peers:
+        opened = f"ct original ip daddr {{ {', '.join(peer.addresses)} }}"
+        to_proxy = f"meta l4proto tcp ct status dnat ct reply proto-src != {_CLOSED_PORT}"
+        yield f"{opened} counter name met{peer.number}"
+        yield f"{opened} {to_proxy} counter name proxied{peer.number}"
+    yield from (
+        "}",
+        "chain traffic {",
+        f"udp dport {PROBE_PORT} return",
+        "meta l4proto != tcp ct state new,established goto tally",
+        # Attempts and data, but no bare ACK, FIN, RST or keepalive.
+        "tcp flags & (syn | ack) == syn goto tally",
+        "tcp flags & psh == psh goto tally",
+        f"meta l4proto tcp ip length > {_LONGEST_HEADERS} goto tally",
+        "}",
+        "chain sent {",
+        "type filter hook output priority 0;",
+        "jump traffic",
+        "}",
+    )
+
+
 def chains(
     node: str,
     peers: list[Peer],
-    routes: list[Route],
+    redirects: list[Redirect],
     links: dict[Pair, Link],
     listening: dict[str, set[int]],
 ) -> str:
@@ -70,9 +99,9 @@ def chains(
         "faults": [rule for peer in peers for rule in _faults(node, peer, links)],
         # Over a cut link a connection goes direct, and so fails as a direct one does.
         "via": [
-            _redirect(route, route.port in listening[route.peer.name])
-            for route in routes
-            if not links.get((node, route.peer.name), HEALTHY).cut
+            _redirect(redirect, redirect.port in listening[redirect.peer.name])
+            for redirect in redirects
+            if not links.get((node, redirect.peer.name), HEALTHY).cut
         ],
     }
     lines = [f"flush chain inet chaos {chain}" for chain in rules]
@@ -94,9 +123,8 @@ def _faults(node: str, peer: Peer, links: dict[Pair, Link]) -> Iterator[str]:
         yield f"{peer.source} ct direction reply drop"
 
 
-def _redirect(route: Route, listening: bool) -> str:
+def _redirect(redirect: Redirect, listening: bool) -> str:
     # Toxiproxy accepts before it dials, which would make a dead peer look alive. Going direct
     # instead would let the first connections to a starting peer escape every later toxic.
-    action = f"counter name carried{route.peer.number} " if listening else ""
-    port = route.via if listening else _CLOSED_PORT
-    return f"ip daddr {route.address} tcp dport {route.port} {action}redirect to :{port}"
+    port = redirect.via if listening else _CLOSED_PORT
+    return f"ip daddr {redirect.address} tcp dport {redirect.port} redirect to :{port}"

@@ -257,9 +257,8 @@ class ComposeCluster(base.Cluster):
     def measure_links(self, pairs: Iterable[Pair]) -> dict[Pair, Link]:
         return self._network.measure(pairs)
 
-    def carried(self, pairs: Iterable[Pair], *, proxied: bool) -> bool:
-        # nftables sees every packet; a proxy sees only connections to declared ports.
-        return not proxied or self._network.carried(pairs)
+    def traffic(self, pairs: Iterable[Pair], *, proxied: bool) -> dict[Pair, int]:
+        return self._network.traffic(list(pairs), proxied=proxied)
 
     def throttle(self, node: str, cpus: float | None) -> None:
         self._nodes[node].throttle(cpus)

@@ -83,7 +83,9 @@ class Toxiproxy:
 
     def shape(self, proxy: str, before: Link, after: Link) -> None:
         for kind, attributes in _toxics(after).items():
-            for stream in _STREAMS if attributes != _toxics(before)[kind] else ():
+            if attributes == _toxics(before)[kind]:
+                continue
+            for stream in _STREAMS:
                 path = f"/proxies/{proxy}/toxics/{kind}-{stream}"
                 self._call("post", path, {"attributes": attributes})
 

@@ -5,9 +5,10 @@ import random
 import socket
 import struct
 import threading
+from collections import Counter
 from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from chaos.cluster.base import HEALTHY, ClusterError, Link, Pair
 from chaos.cluster.local.ports import HOST
@@ -27,9 +28,10 @@ class _Connection:
         self.pair = pair
         self.writers = [client]
         self.task = asyncio.current_task()
-        self.stalled = False
+        self.stalled = self.ending = self.broken = False
 
     def reset(self) -> None:
+        self.ending = self.broken = True
         for writer in self.writers:
             with suppress(OSError):
                 no_linger = struct.pack("ii", 1, 0)
@@ -44,7 +46,10 @@ class _Connection:
 class Relay:
     def __init__(self, routes: list[Route]) -> None:
         self.routes = routes
-        self.used: set[Pair] = set()
+        self._met: Counter[Pair] = Counter()
+        self._passed: Counter[Pair] = Counter()
+        self._refusing: set[Pair] = set()
+        """The pairs under a reset on which an attempt was counted since the last reading."""
         self._links: dict[Pair, Link] = {}
         self._up: set[str] = set()
         self._servers: dict[Route, asyncio.Server] = {}
@@ -61,11 +66,21 @@ class Relay:
         (self._up.add if up else self._up.discard)(node)
         self._call(self._update(None))
 
-    def links(self) -> dict[Pair, Link]:
+    def enforced(self, pairs: list[Pair]) -> dict[Pair, Link]:
         """Asked of the relay's own thread, so an answer also shows that it runs."""
 
         async def read() -> dict[Pair, Link]:
-            return dict(self._links)
+            async with self._turn:
+                return {pair: self._link(pair)._replace(cut=self._real_cut(pair)) for pair in pairs}
+
+        return self._call(read())
+
+    def traffic(self, pairs: list[Pair], *, proxied: bool) -> dict[Pair, int]:
+        async def read() -> dict[Pair, int]:
+            if not self._refusing.isdisjoint(pairs):
+                self._refusing.difference_update(pairs)
+                await self._update(None)
+            return {pair: (self._passed if proxied else self._met)[pair] for pair in pairs}
 
         return self._call(read())
 
@@ -98,21 +113,47 @@ class Relay:
     def _link(self, pair: Pair) -> Link:
         return self._links.get(pair, HEALTHY)
 
+    def _real_cut(self, pair: Pair) -> Literal["drop", "reset"] | None:
+        """What the pair's sockets do, where that differs from what was asked."""
+        cut = self._link(pair).cut
+        routes = [route for route in self.routes if route.pair == pair]
+        living = [each for each in self._connections if each.pair == pair and not each.broken]
+        if any(self._accepts(route) and route not in self._servers for route in routes):
+            return "reset"
+        if cut != "drop" and any(connection.stalled for connection in living):
+            return "drop"
+        return None if cut == "reset" and living else cut
+
+    def _count(self, pair: Pair) -> None:
+        self._met[pair] += 1
+        if not self._link(pair).cut:
+            self._passed[pair] += 1
+
     async def _update(self, links: dict[Pair, Link] | None) -> None:
         async with self._turn:
             self._links = self._links if links is None else links
             for connection in list(self._connections):
                 cut = self._link(connection.pair).cut
+                if cut == "reset" and not (connection.ending or connection.stalled):
+                    self._count(connection.pair)
                 # As on Compose, a heal resets the connections that lost data.
                 if cut == "reset" or (connection.stalled and not cut):
                     connection.reset()
             for route in self.routes:
                 await self._listen_or_refuse(route)
 
+    def _accepts(self, route: Route) -> bool:
+        if self._link(route.pair).cut == "drop":
+            return True
+        # Accepting for a dead peer would make it look alive.
+        if route.pair[1] not in self._up:
+            return False
+        # A closed port cannot count attempts, and an open one lets `connect` succeed. So under a
+        # reset one attempt is accepted, counted and reset, and the rest are refused.
+        return not (self._link(route.pair).cut and route.pair in self._refusing)
+
     async def _listen_or_refuse(self, route: Route) -> None:
-        """Accepting for a dead peer would make it look alive."""
-        cut = self._link(route.pair).cut
-        accepts = cut == "drop" or (not cut and route.pair[1] in self._up)
+        accepts = self._accepts(route)
         if accepts and route not in self._servers:
             self._servers[route] = await asyncio.start_server(
                 lambda reader, writer: self._serve(route, reader, writer), HOST, route.listen
@@ -125,8 +166,13 @@ class Relay:
     ) -> None:
         connection = _Connection(route.pair, writer)
         self._connections.add(connection)
-        self.used.add(route.pair)
+        self._count(route.pair)
         try:
+            if self._link(route.pair).cut == "reset":
+                connection.reset()
+                self._refusing.add(route.pair)
+                await self._update(None)
+                return
             await self._stall_if_cut(connection)
             far_reader, far_writer = await asyncio.open_connection(HOST, route.upstream)
             connection.writers.append(far_writer)
@@ -157,9 +203,14 @@ class Relay:
             try:
                 data = await source.read(1 << 16)
             except OSError:
+                connection.ending = True
                 # A reset cannot cross a cut either.
                 await self._stall_if_cut(connection)
                 raise
+            if data:
+                self._count(connection.pair)
+            else:
+                connection.ending = True
             link = self._link(connection.pair)
             delay = link.delay + random.uniform(-link.jitter, link.jitter)
             await chunks.put((self._loop.time() + delay, data))

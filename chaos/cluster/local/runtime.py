@@ -114,7 +114,7 @@ class LocalCluster(base.Cluster):
         return self._relay
 
     def check(self) -> None:
-        self._links.links()
+        self._links.enforced([])
 
     def _environment(self, node: str) -> dict[str, str]:
         own = {name: self._fill(node, value) for name, value in self._specs[node].env.items()}
@@ -207,11 +207,10 @@ class LocalCluster(base.Cluster):
         self._links.set_links(links)
 
     def measure_links(self, pairs: Iterable[Pair]) -> dict[Pair, Link]:
-        links = self._links.links()
-        return {pair: links.get(pair, base.HEALTHY) for pair in pairs}
+        return self._links.enforced(list(pairs))
 
-    def carried(self, pairs: Iterable[Pair], *, proxied: bool) -> bool:
-        return not self._links.used.isdisjoint(pairs)
+    def traffic(self, pairs: Iterable[Pair], *, proxied: bool) -> dict[Pair, int]:
+        return self._links.traffic(list(pairs), proxied=proxied)
 
     def address(self, node: str, port: str) -> tuple[str, int]:
         return HOST, self._values[node][f"port.{port}"]
