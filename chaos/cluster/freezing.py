@@ -1,6 +1,5 @@
 """Freezing, thawing and killing all the processes that have a mark."""
 
-import os
 import re
 import signal
 import time
@@ -21,8 +20,6 @@ def freeze(mark: Mark) -> None:
     while moving := [each for each in moving if _is_alive(each) and not is_frozen(each.pid)]:
         if time.monotonic() > deadline:
             return
-        for process in moving:
-            _stop_by_another_thread(process.pid)
         time.sleep(0.002)
     # One of them may have finished a fork on its way to the stop.
     _stop_all(mark)
@@ -49,10 +46,10 @@ def is_frozen(pid: int) -> bool:
     with suppress(psutil.Error, OSError):
         if not psutil.LINUX:
             return psutil.Process(pid).status() == psutil.STATUS_STOPPED
-        states = list(_thread_states(pid).values())
-        if states == ["D"]:
+        states = _thread_states(pid)
+        if states == [b"D"]:
             return _stop_is_pending(pid)
-        return "T" in states and set(states) <= {"T", "D", "Z"}
+        return b"T" in states and set(states) <= {b"T", b"D", b"Z"}
     return False
 
 
@@ -65,25 +62,12 @@ def _stop_all(mark: Mark) -> list[psutil.Process]:
     return hit
 
 
-def _stop_by_another_thread(pid: int) -> None:
-    """Linux leaves a stop to the main thread. While that is in vfork, the others run on."""
-    with suppress(OSError):
-        states = _thread_states(pid)
-        if states.pop(pid, "") == "D" and states and _stop_is_pending(pid):
-            # A second stop is ignored while the first is pending, so take that one back.
-            os.kill(pid, signal.SIGCONT)
-            try:
-                os.kill(min(states, key=lambda thread: states[thread] == "D"), signal.SIGSTOP)
-            finally:
-                os.kill(pid, signal.SIGSTOP)
-
-
-def _thread_states(pid: int) -> dict[int, str]:
-    states = {}
+def _thread_states(pid: int) -> list[bytes]:
+    states = []
     for thread in Path(f"/proc/{pid}/task").iterdir():
         with suppress(OSError):
-            states[int(thread.name)] = (thread / "stat").read_bytes().rpartition(b") ")[2][:1]
-    return {thread: state.decode() for thread, state in states.items()}
+            states.append((thread / "stat").read_bytes().rpartition(b") ")[2][:1])
+    return states
 
 
 def _stop_is_pending(pid: int) -> bool:
