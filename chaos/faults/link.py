@@ -74,7 +74,7 @@ class LinkAction(Action):
         return True
 
     def _pairs(self, nodes: list[str]) -> list[Pair]:
-        pairs = pairs_between(nodes, self.others, self.step.direction)
+        pairs = pairs_between(nodes, self.others, self.step.direction or "both")
         return list(filter(self.cluster.linked, pairs))
 
     def apply(self) -> None:

@@ -76,8 +76,8 @@ def _shaped(fault: s.Fault, target: Target, random: Random) -> s.Fault:
     """Where the soak leaves a partition's shape open, some are partial and some one-way."""
     fault = msgspec.structs.replace(fault, optional=True)
     if isinstance(fault, s.Partition):
-        if not fault.where.has("from") and len(target.nodes) > 2 and random.random() < 0.3:
+        if fault.from_ is None and len(target.nodes) > 2 and random.random() < 0.3:
             fault.from_ = "any"
-        if not fault.where.has("direction") and random.random() < 0.3:
+        if fault.direction is None and random.random() < 0.3:
             fault.direction = "out" if random.random() < 0.5 else "in"
     return fault

@@ -14,7 +14,7 @@ from chaos.spec.experiment import Experiment
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
 from chaos.spec.text import one_line
-from chaos.spec.workload import Workload
+from chaos.spec.workload import Workload, WorkloadChanges
 from chaos.store.folder import target_reference, write_whole
 
 
@@ -60,11 +60,11 @@ def write_experiment(
     write_whole(path, (comment + to_yaml(experiment)).encode())
 
 
-def _changes(default: Workload, wanted: Workload) -> Workload | None:
+def _changes(default: Workload, wanted: Workload) -> WorkloadChanges | None:
     keys = ("rate", "runtime", "ops") if wanted.rate else ("rate", "runtime")
     changed = [key for key in keys if getattr(default, key) != getattr(wanted, key)]
     return (
-        build(Workload, {key: to_data(getattr(wanted, key)) for key in changed})
+        build(WorkloadChanges, {key: to_data(getattr(wanted, key)) for key in changed})
         if changed
         else None
     )

@@ -10,7 +10,7 @@ from chaos.spec.model import Model
 from chaos.spec.patterns import Day
 from chaos.spec.steps import Fault, Step, walk
 from chaos.spec.units import Count, Duration, Seconds
-from chaos.spec.workload import Workload
+from chaos.spec.workload import WorkloadChanges
 
 
 class Waiver(Model):
@@ -59,7 +59,7 @@ class Experiment(Model, kw_only=True):
     tags: Annotated[list[str], "For `--tag`, and pytest's markers."] = []
     target: Annotated[str, "A bundled target's name, or a path from this file."]
     params: Annotated[dict[str, Any], "Values for the target's variables."] = {}
-    workload: Annotated[Workload | None, "Changes to the target's workload."] = None
+    workload: Annotated[WorkloadChanges | None, "Changes to the target's workload."] = None
     steps: Annotated[list[Step], "What to do, in order."] = []
     soak: Annotated[Soak | None, "Rounds of random faults, after the steps."] = None
     linger: Annotated[Seconds | None, "How long to go on watching after the last fault."] = None

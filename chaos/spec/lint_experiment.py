@@ -8,6 +8,7 @@ from chaos.spec.lint_target import lint_checks
 from chaos.spec.problems import Problems, Where
 from chaos.spec.steps import LastingFault
 from chaos.spec.target import Target
+from chaos.spec.workload import Workload
 
 MAX_SOAK_FAULTS = 200_000
 
@@ -34,8 +35,8 @@ def lint_experiment(
         linter.step(step)
     if experiment.soak:
         _soak(experiment.soak, problems)
-    if experiment.workload:
-        lint_workload(experiment.workload, target, problems)
+    if changes := experiment.workload:
+        lint_workload(changes.applied_to(Workload(where=changes.where)), target, problems)
     lint_judging(experiment, target, problems)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from chaos.spec.checks import Checks, overlay
+from chaos.spec.checks import Checks
 from chaos.spec.dump import to_data
 from chaos.spec.experiment import Experiment, Waiver
 from chaos.spec.placeholders import names_in
@@ -33,7 +33,7 @@ class Scenario(msgspec.Struct):
     @property
     def workload(self) -> Workload:
         changes = self.experiment.workload
-        return overlay(self.target.workload, changes) if changes else self.target.workload
+        return changes.applied_to(self.target.workload) if changes else self.target.workload
 
     @property
     def checks(self) -> Checks:

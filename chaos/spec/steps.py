@@ -50,8 +50,9 @@ class LastingFault(Fault):
 class LinkFault(LastingFault):
     from_: Annotated[Selector | None, "The other side. Default: all other nodes."] = None
     direction: Annotated[
-        Literal["both", "out", "in"], "`out` hits only the connections that `nodes` opens."
-    ] = "both"
+        Literal["both", "out", "in"] | None,
+        "`out` hits only the connections that `nodes` opens. Default: both.",
+    ] = None
 
 
 class Partition(LinkFault):

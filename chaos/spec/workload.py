@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from chaos.spec.model import Model
+from chaos.spec.model import Model, fields
 from chaos.spec.units import Duration, Rate, Share
 
 MAX_RATE = 1000
@@ -29,3 +29,16 @@ class Workload(Model):
     ops: Annotated[Mix, "The share of jobs that are cancelled, held or fail."] = msgspec.field(
         default_factory=Mix
     )
+
+
+class WorkloadChanges(Model):
+    """Changes to the target's workload. What is not written stays as the target has it."""
+
+    rate: Annotated[Rate | None, "Jobs a second, on average. 0/s for none."] = None
+    runtime: Annotated[Duration | None, "How long each job runs."] = None
+    ops: Annotated[Mix | None, "The share of jobs that are cancelled, held or fail."] = None
+
+    def applied_to(self, workload: Workload) -> Workload:
+        values = {key: getattr(self, key) for key in fields(WorkloadChanges)}
+        written = {key: value for key, value in values.items() if value is not None}
+        return msgspec.structs.replace(workload, **written)

@@ -103,5 +103,20 @@ def test_partition_is_reshaped_only_where_its_shape_was_left_open():
         entry = {"partition": {"nodes": "leader", "for": 1} | written}
         return {(fault.from_, fault.direction) for fault in faults(rounds(faults=[entry]))}
 
-    assert shapes() == {(far, way) for far in (None, "any") for way in ("both", "out", "in")}
+    assert shapes() == {(far, way) for far in (None, "any") for way in (None, "out", "in")}
     assert shapes(**{"from": "scheduler", "direction": "both"}) == {("scheduler", "both")}
+
+
+def test_experiments_that_differ_in_their_plans_are_not_equal():
+    def soak(**written):
+        entry = {"partition": {"nodes": "leader", "for": 1} | written}
+        return scenario(soak=SOAK | {"faults": [entry]})
+
+    pairs = [
+        (soak(), soak(direction="both")),
+        (scenario(workload={}), scenario(workload={"rate": "1/s"})),
+        (scenario(workload={}), scenario(workload={"ops": {}})),
+    ]
+    for one, other in pairs:
+        assert make_plan(one, 1) != make_plan(other, 1)
+        assert one.experiment != other.experiment
