@@ -33,7 +33,6 @@ class LedgerFile:
 
 class ExecutionsReader(Reader):
     POLL = LedgerPoll
-    FIELDS = ("id", "job", "node", "start", "end", "seen")
 
     def __init__(self) -> None:
         super().__init__()

@@ -1,7 +1,7 @@
 """One node's jobs, as changes. Only a row whose bytes are new is decoded."""
 
 from collections import Counter
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -10,10 +10,8 @@ from chaos.observe import fields as field
 from chaos.observe.answer import Answer
 from chaos.observe.reader import Reader
 from chaos.observe.table import Table
-from chaos.spec.steps import JobState
 from chaos.spec.target import Observation
-
-_STATES = frozenset(get_args(JobState))
+from chaos.spec.topics import JOBS
 
 
 class _Listing:
@@ -71,7 +69,6 @@ class _Difference(NamedTuple):
 
 class JobsReader(Reader):
     POLL = JobsPoll
-    FIELDS = ("id", "state")
 
     def __init__(self) -> None:
         super().__init__()
@@ -111,7 +108,7 @@ class JobsReader(Reader):
 
 def _row(entry: Observation, fields: dict[str, Any]) -> Row:
     job_id = field.required(fields, "id")
-    state, raw = field.state(field.required(fields, "state"), entry.states, _STATES)
+    state, raw = field.state(field.required(fields, "state"), entry.states, JOBS.states)
     name, node, attempt = (field.text(fields.pop(key, None)) for key in ("name", "node", "attempt"))
     retries = field.number(fields, "retries")
     tries = None if retries is None else int(retries)

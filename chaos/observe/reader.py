@@ -5,6 +5,7 @@ from typing import ClassVar
 from chaos.history.events import LeaderPoll, Poll
 from chaos.observe.answer import Answer
 from chaos.observe.table import Table, document, search
+from chaos.spec import topics
 from chaos.spec.patterns import truthy
 from chaos.spec.target import Observation
 
@@ -13,7 +14,6 @@ class Reader:
     """It remembers what it last read, so that a poll holds only changes."""
 
     POLL: ClassVar[type[Poll]]
-    FIELDS: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self) -> None:
         self._tables: dict[int, Table] = {}
@@ -27,7 +27,7 @@ class Reader:
 
     def table(self, entry: Observation) -> Table:
         if id(entry) not in self._tables:
-            self._tables[id(entry)] = Table(entry, self.FIELDS)
+            self._tables[id(entry)] = Table(entry, topics.BY_NAME[self.POLL.TOPIC].fields)
         return self._tables[id(entry)]
 
 

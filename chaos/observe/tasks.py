@@ -15,7 +15,6 @@ _STACK = 4000
 
 class TasksReader(Reader):
     POLL = TasksPoll
-    FIELDS = ("entry", "creator", "frame", "stack")
 
     def __init__(self) -> None:
         super().__init__()

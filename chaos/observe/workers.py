@@ -1,20 +1,19 @@
 """One node's list of workers."""
 
 import re
-from typing import Any, get_args
+from typing import Any
 
 from chaos.history.events import Worker, WorkersPoll
 from chaos.observe import fields as field
 from chaos.observe.answer import Answer
 from chaos.observe.reader import Reader
 from chaos.spec.placeholders import as_text
-from chaos.spec.steps import WorkerState
 from chaos.spec.target import Observation
+from chaos.spec.topics import WORKERS
 
 
 class WorkersReader(Reader):
     POLL = WorkersPoll
-    FIELDS = ("name", "state")
     _last: list[Worker] | None = None
 
     def read(self, answers: list[tuple[Observation, Answer]]) -> WorkersPoll:
@@ -26,7 +25,7 @@ class WorkersReader(Reader):
 
 def _worker(entry: Observation, fields: dict[str, Any]) -> Worker:
     name = field.required(fields, "name")
-    state, raw = field.state(field.required(fields, "state"), entry.states, get_args(WorkerState))
+    state, raw = field.state(field.required(fields, "state"), entry.states, WORKERS.states)
     jobs = fields.pop("jobs", None)
     if not isinstance(jobs, list | dict):
         jobs = re.findall(r"[^\s,]+", as_text(jobs))

@@ -4,8 +4,9 @@ import os
 import re
 from itertools import chain
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
+from chaos.spec import topics
 from chaos.spec.checks import Checks
 from chaos.spec.lint_steps import StepLinter, lint_workload
 from chaos.spec.model import fields
@@ -13,7 +14,7 @@ from chaos.spec.patterns import Expression
 from chaos.spec.placeholders import names_in
 from chaos.spec.problems import BadInput, Problems, Where
 from chaos.spec.settings import VanishedSettings
-from chaos.spec.steps import ROLES, JobState, Pick, WorkerState
+from chaos.spec.steps import ROLES, Pick
 from chaos.spec.target import Call, Observation, Operation, Target, Tolerates
 
 MAX_NODES = 256
@@ -24,20 +25,6 @@ _RESERVED_PARAM = re.compile(
     re.IGNORECASE,
 )
 _JOB_FIELDS = ("name", "seconds", "whole_seconds", "runtime", "exit", "fails")
-_STATES = {"jobs": get_args(JobState), "workers": get_args(WorkerState)}
-_ONLY_FOR = {
-    "states": ("jobs", "workers"),
-    "forgets": ("jobs",),
-    "proc": ("tasks",),
-    "format": ("tasks", "metrics"),
-    "items": ("jobs", "workers", "tasks", "metrics", "executions"),
-    "fields": ("jobs", "workers", "tasks", "metrics", "executions"),
-}
-_FIELDS = {
-    "tasks": ("entry", "creator", "frame", "stack"),
-    "executions": ("id", "job", "node", "start", "end", "seen"),
-}
-_FORMATS = {"tasks": ("go", "python", "json"), "metrics": ("prometheus", "json")}
 
 
 def lint_target(target: Target, folder: Path, problems: Problems) -> None:
@@ -92,10 +79,10 @@ class _TargetLinter:
             StepLinter(target, problems).step(target.ready)
         lint_workload(target.workload, target, problems)
         lint_checks(target.checks, target, problems)
-        rules = target.checks.get("rules")
-        for title, rule in rules.items() if isinstance(rules, dict) else ():
-            if rule is True:
-                problems.add(where.at("checks", "rules", title), "a rule needs `never`")
+        if isinstance(rules := target.checks.get("rules"), dict):
+            for title, rule in rules.items():
+                if rule is True:
+                    problems.add(where.at("checks", "rules", title), "a rule needs `never`")
 
     def _file(self, where: Where, name: str) -> None:
         if not os.path.isfile(self._folder / name):
@@ -161,23 +148,27 @@ class _TargetLinter:
             self._known(where.at("nodes", index), name, *roles)
         if not entry.nodes:
             problems.add(where.at("nodes"), "the list of nodes is empty")
-        for key, topics in _ONLY_FOR.items():
-            if where.has(key) and topic not in topics:
-                problems.add(where.key_at(key), f"'{key}' is for {' and '.join(topics)} only")
-        for raw, state in entry.states.items():
-            if state not in (known := _STATES.get(topic, (state,))):
-                problems.unknown(where.at("states", raw), "state", state, known)
-        for name in entry.fields.keys() - _FIELDS.get(topic, entry.fields):
-            problems.unknown(where.key_at("fields", name), "field", name, _FIELDS[topic])
-        needs_format = topic == "tasks" and not (entry.proc or entry.lines or entry.adapter)
-        if topic in _FORMATS and (entry.format or needs_format):
-            formats = _FORMATS[topic]
-            if entry.format not in formats:
-                problems.add(where.key_at("format"), f"{topic} need a format: {', '.join(formats)}")
+        self._suits(topics.BY_NAME[topic], entry)
         if entry.every < 0.01:
             problems.add(where.at("every"), "poll at most every 10ms")
         nodes = self._target.members(entry.nodes)
         self._call(entry, nodes, self._common(nodes))
+
+    def _suits(self, topic: topics.Topic, entry: Observation) -> None:
+        problems, where = self._problems, entry.where
+        for key in filter(where.has, fields(Observation)):
+            if (takers := topics.taking(key)) and topic.name not in takers:
+                problems.add(where.key_at(key), f"'{key}' is for {' and '.join(takers)} only")
+        for raw, state in entry.states.items():
+            if topic.states and state not in topic.states:
+                problems.unknown(where.at("states", raw), "state", state, topic.states)
+        if not topic.takes_own_fields:
+            for name in entry.fields.keys() - topic.fields:
+                problems.unknown(where.key_at("fields", name), "field", name, topic.fields)
+        needs_format = topic.needs_format and not (entry.proc or entry.lines or entry.adapter)
+        if topic.formats and (entry.format or needs_format) and entry.format not in topic.formats:
+            formats = ", ".join(topic.formats)
+            problems.add(where.key_at("format"), f"{topic.name} need a format: {formats}")
 
     def _operation(self, name: str, operation: Operation) -> None:
         target = self._target
@@ -193,7 +184,7 @@ class _TargetLinter:
         if name != "submit":
             job |= {"id", "owner", "node", "attempt", "retries"}
             for entry in target.observe.entries("jobs"):
-                job |= {*entry.fields, *re.compile(entry.lines or "").groupindex}
+                job.update(entry.named_fields)
         elif not (
             operation.id
             or operation.adapter
@@ -259,9 +250,10 @@ class _TargetLinter:
         }
 
     def _placeholders(self, where: Where, known: set[str]) -> None:
-        texts = (text for node in where.walk() for text in (node.key, node) if text)
+        nodes = (each for node in where.walk() for each in (node.key, node) if each)
+        texts = (node for node in nodes if isinstance(node.value, str))
         for text in texts:
-            for name in names_in(text.value) if isinstance(text.value, str) else ():
+            for name in names_in(text.value):
                 if name in known or name in self._params or re.fullmatch(r"env\.\w+", name):
                     continue
                 if name == "ledger.job":

@@ -1,10 +1,12 @@
 """A target: a system's nodes, how to read its state and how to give it work."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 import msgspec
 
+from chaos.spec import topics
 from chaos.spec.checks import Checks
 from chaos.spec.model import Model
 from chaos.spec.patterns import Expression, Regex
@@ -12,7 +14,7 @@ from chaos.spec.steps import JobState, Selector, Wait
 from chaos.spec.units import Seconds
 from chaos.spec.workload import Workload
 
-TOPICS = ("leader", "jobs", "workers", "tasks", "metrics", "executions")
+TOPICS = tuple(topics.BY_NAME)
 
 
 class Local(Model):
@@ -100,6 +102,11 @@ class Observation(Call):
     @property
     def names(self) -> list[str]:
         return [self.nodes] if isinstance(self.nodes, str) else self.nodes
+
+    @property
+    def named_fields(self) -> list[str]:
+        """The fields that it maps, and the groups of `lines`."""
+        return [*self.fields, *re.compile(self.lines or "").groupindex]
 
 
 Observations = Observation | list[Observation] | None

@@ -8,6 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chaos.history.events import Entry, Worker
+from chaos.observe.answer import Answer
+from chaos.spec import topics
+from chaos.spec.model import fields
+from chaos.spec.target import TOPICS, Observation, Observe
 from tests.command import eventually
 from tests.observe.readers import reader
 
@@ -33,6 +37,13 @@ def test_workers_are_told_only_when_they_change():
     answer = [{"name": "w1", "state": "BUSY", "jobs": "7, 8"}]
     assert read(answer).workers == [Worker("w1", "up", "BUSY", ["7", "8"])]
     assert read(answer).workers is None
+
+
+def test_every_topic_has_a_key_in_the_target_and_a_reader():
+    assert list(TOPICS) == [key for key in fields(Observe) if key != "owners"]
+    for topic in topics.BY_NAME.values():
+        assert set(topic.keys) <= set(fields(Observation))
+        assert topic.name == reader(topic.name)(Answer("failed", [b""])).TOPIC
 
 
 def test_prometheus_text():

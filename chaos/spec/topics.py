@@ -1,0 +1,55 @@
+"""What can be observed, and what an observation of each topic may say."""
+
+from typing import NamedTuple, get_args
+
+from chaos.spec.steps import JobState, WorkerState
+
+
+class Topic(NamedTuple):
+    name: str
+    keys: tuple[str, ...] = ()
+    """The keys of an observation that it takes and some other topic does not."""
+    fields: tuple[str, ...] = ()
+    """The fields of a row that are looked up under their own names unless they are mapped."""
+    takes_own_fields: bool = True
+    states: tuple[str, ...] = ()
+    formats: tuple[str, ...] = ()
+    needs_format: bool = False
+    """Its formats cannot be told apart by looking at an answer."""
+
+
+LEADER = Topic("leader")
+JOBS = Topic(
+    "jobs",
+    keys=("items", "fields", "states", "forgets"),
+    fields=("id", "state"),
+    states=get_args(JobState),
+)
+WORKERS = Topic(
+    "workers",
+    keys=("items", "fields", "states"),
+    fields=("name", "state"),
+    states=get_args(WorkerState),
+)
+TASKS = Topic(
+    "tasks",
+    keys=("items", "fields", "format", "proc"),
+    fields=("entry", "creator", "frame", "stack"),
+    takes_own_fields=False,
+    formats=("go", "python", "json"),
+    needs_format=True,
+)
+METRICS = Topic("metrics", keys=("items", "fields", "format"), formats=("prometheus", "json"))
+EXECUTIONS = Topic(
+    "executions",
+    keys=("items", "fields"),
+    fields=("id", "job", "node", "start", "end", "seen"),
+    takes_own_fields=False,
+)
+
+BY_NAME = {topic.name: topic for topic in (LEADER, JOBS, WORKERS, TASKS, METRICS, EXECUTIONS)}
+
+
+def taking(key: str) -> list[str]:
+    """The topics that a key is reserved for, or none if it is for all."""
+    return [topic.name for topic in BY_NAME.values() if key in topic.keys]
