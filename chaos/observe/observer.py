@@ -1,13 +1,12 @@
 """One read of one node's topic. Whatever goes wrong, the outcome is unknown, never empty."""
 
-import re
-
 from chaos.cluster.base import NoAnswer
 from chaos.history.events import Poll
 from chaos.observe.answer import Answer, Failed, Standby, Unreadable
 from chaos.observe.caller import Caller
 from chaos.observe.executions import ExecutionsReader
 from chaos.observe.jobs import JobsReader
+from chaos.observe.matching import is_standby
 from chaos.observe.metrics import MetricsReader
 from chaos.observe.reader import LeaderReader, Reader
 from chaos.observe.table import document, search
@@ -53,10 +52,8 @@ class Observer:
         answer = self._caller.ask(self.topic, entry, self.node)
         if heard is not None:
             heard.append(answer)
-        if entry.standby:
-            pattern = re.compile(entry.standby.encode())
-            if any(map(pattern.search, [*answer.pages, answer.stderr])):
-                raise Standby
+        if is_standby(entry, answer):
+            raise Standby
         if answer.status != "ok":
             raise Failed(self._caller.excerpt(answer))
         if entry.when and self.topic != "leader":

@@ -8,6 +8,7 @@ import msgspec
 from jmespath.exceptions import JMESPathError
 
 from chaos.observe.answer import Answer, Unreadable
+from chaos.observe.matching import LineMatcher
 from chaos.spec.patterns import Expression
 from chaos.spec.target import Call, Observation
 
@@ -45,8 +46,8 @@ def document(call: Call, page: bytes) -> Any:
     """What `when` and `id` look at: the JSON, else the text, or the first line that matches."""
     if call.lines:
         lines = page.decode(errors="replace").splitlines()
-        matches = (re.fullmatch(call.lines, line.rstrip()) for line in lines)
-        return next((match.groupdict() for match in matches if match), None)
+        matches = map(LineMatcher(call.lines).groups, map(str.rstrip, lines))
+        return next((groups for groups in matches if groups is not None), None)
     try:
         return decode(page)
     except Unreadable:
@@ -57,19 +58,21 @@ class Table:
     def __init__(self, entry: Observation, defaults: Iterable[str]) -> None:
         """A field in `defaults` that the entry does not map is looked up under its own name."""
         self._entry = entry
-        self._pattern = re.compile(entry.lines) if entry.lines else None
-        names = [*defaults, *(self._pattern.groupindex if self._pattern else ())]
-        fields = {name: Expression(name) for name in names} | entry.fields
+        self._matcher: LineMatcher | None = None
+        names = [*defaults, *entry.named_fields]
+        fields = {name: entry.fields.get(name) or Expression(name) for name in names}
         self._getters = {name: _getter(expression) for name, expression in fields.items()}
         self._keyed = any("_key" in re.split(r"\W", each) for each in entry.fields.values())
-        self._rows_are_lines = bool(self._pattern and not entry.items)
+        self._rows_are_lines = bool(entry.lines and not entry.items)
 
     def split(self, answer: Answer) -> list[bytes]:
+        if self._entry.lines:
+            self._matcher = LineMatcher(self._entry.lines)
         rows: list[bytes] = []
         for page in answer.pages:
             if page and not page.isspace():
                 rows += self._split(page)
-            elif not (answer.may_be_empty or self._pattern):
+            elif not (answer.may_be_empty or self._entry.lines):
                 raise Unreadable("the answer is empty")
         return rows
 
@@ -83,7 +86,7 @@ class Table:
 
     def _split(self, page: bytes) -> list[bytes]:
         items = self._entry.items
-        if self._pattern:
+        if self._entry.lines:
             lines = [line for line in map(bytes.rstrip, page.splitlines()) if line]
             return self._select([self._line(line) for line in lines]) if items else lines
         path = items.path if items else []
@@ -110,10 +113,10 @@ class Table:
         return list(map(_encode, found))
 
     def _line(self, line: bytes) -> dict[str, Any]:
-        assert self._pattern
+        assert self._matcher
         text = line.decode(errors="replace")
-        if match := self._pattern.fullmatch(text):
-            return match.groupdict()
+        if (groups := self._matcher.groups(text)) is not None:
+            return groups
         raise Unreadable(f"a line does not match `lines`: {text[:2000]}")
 
 

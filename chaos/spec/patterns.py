@@ -1,7 +1,8 @@
 """Scalars that are small programs or names, checked as they are read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import date
 from functools import cache
 from typing import Any, Self
@@ -11,6 +12,7 @@ from chaos.spec.units import Scalar
 
 MAX_LENGTH = 10_000
 MATCH_SECONDS = 2.0
+_EXCLUSIVE_SECONDS = 0.002
 
 
 class PatternTooSlow(Exception):
@@ -38,15 +40,16 @@ class Regex(str, Scalar):
         return self._apply("fullmatch", text)
 
     def _apply(self, method: str, text: str) -> "re.Match[str] | None":
+        match: Callable[..., re.Match[str] | None] = getattr(_interruptible(self), method)
+        # Letting other threads in costs a wait to get back, too dear for each of many lines.
+        with suppress(TimeoutError):
+            return match(text, timeout=_EXCLUSIVE_SECONDS, concurrent=False)
         try:
-            found: re.Match[str] | None = getattr(_interruptible(self), method)(
-                text, timeout=MATCH_SECONDS, concurrent=True
-            )
+            return match(text, timeout=MATCH_SECONDS, concurrent=True)
         except TimeoutError:
             raise PatternTooSlow(
                 f"the pattern '{self}' took over {MATCH_SECONDS:g}s on one line"
             ) from None
-        return found
 
 
 @cache
