@@ -3,19 +3,34 @@
 import json
 import os
 import re
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, TypeVar, get_args
 
 import msgspec
 
+from chaos.history.events import FaultBegan, FaultSkipped, Row, Worker
 from chaos.spec.dump import to_yaml
 from chaos.spec.scenario import Scenario
 
 MASK = "[secret]"
 SHORTEST = 6
 _SECRET_NAME = re.compile("secret|token|passw|key|credential|auth", re.IGNORECASE)
-_OUR_WORDS = ("event", "state", "outcome", "effect", "kind")
+_ENUMERATED_TEXT = {
+    (Row, "state"),
+    (Worker, "state"),
+    (FaultBegan, "kind"),
+    (FaultBegan, "job_states"),
+    (FaultSkipped, "kind"),
+}
+"""Fields that hold only our own words, though their type is not a Literal."""
 _S = TypeVar("_S", bound=msgspec.Struct)
+
+
+class _Field(NamedTuple):
+    our_words: frozenset[str]
+    untyped: bool
+    """It holds the user's JSON, where a number may be a secret too."""
 
 
 class Secrets:
@@ -39,27 +54,78 @@ class Secrets:
             for part in (value, *value.splitlines())
             if len(part) >= SHORTEST
         }
-        longest_first = sorted(parts, key=len, reverse=True)
-        patterns = ["".join(map(_spellings, part)) for part in longest_first]
-        self._pattern = re.compile("|".join(patterns)) if patterns else None
+        self._anchors = {part: _anchor(part) for part in sorted(parts, key=len, reverse=True)}
 
     def hide(self, text: str) -> str:
-        return self._pattern.sub(MASK, text) if self._pattern else text
+        """Keeps the number of lines."""
+        pattern = self._pattern_for(text)
+        return pattern.sub(_masks, text) if pattern else text
 
     def hide_in(self, event: _S) -> _S:
-        if self._pattern and self._pattern.search(msgspec.json.encode(event).decode()):
-            return msgspec.convert(self._walk(msgspec.to_builtins(event)), type(event))
-        return event
+        if not self._anchors:
+            return event
+        text = msgspec.json.encode(event).decode()
+        pattern = self._pattern_for(text)
+        return self._in_struct(event) if pattern and pattern.search(text) else event
 
-    def _walk(self, value: Any) -> Any:
+    def _pattern_for(self, text: str) -> re.Pattern[str] | None:
+        """Plain search is many times faster, and rules most secrets out."""
+        likely = tuple(secret for secret, anchor in self._anchors.items() if anchor in text)
+        return _pattern(likely) if likely else None
+
+    def _in_struct(self, struct: _S) -> _S:
+        hidden = {
+            name: self._in_value(getattr(struct, name), field)
+            for name, field in _fields(type(struct)).items()
+        }
+        return msgspec.structs.replace(struct, **hidden)
+
+    def _in_value(self, value: Any, field: _Field) -> Any:
+        if isinstance(value, msgspec.Struct):
+            return self._in_struct(value)
         if isinstance(value, dict):
-            return {
-                self.hide(key): item if key in _OUR_WORDS else self._walk(item)
-                for key, item in value.items()
-            }
-        if isinstance(value, list | tuple):
-            return [self._walk(item) for item in value]
-        return self.hide(value) if isinstance(value, str) else value
+            return {self._in_value(k, field): self._in_value(v, field) for k, v in value.items()}
+        if isinstance(value, list | tuple | set | frozenset):
+            return type(value)(self._in_value(item, field) for item in value)
+        if isinstance(value, str):
+            return value if value in field.our_words else self.hide(value)
+        if field.untyped and type(value) in (int, float) and self.hide(str(value)) != str(value):
+            return MASK
+        return value
+
+
+@cache
+def _fields(struct: type[msgspec.Struct]) -> dict[str, _Field]:
+    """Those that may hold a secret."""
+    found = {}
+    for field in msgspec.structs.fields(struct):
+        if (struct, field.name) not in _ENUMERATED_TEXT:
+            leaves = list(_leaves(field.type))
+            words = frozenset(leaf for leaf in leaves if isinstance(leaf, str))
+            found[field.name] = _Field(words, untyped=Any in leaves)
+    return found
+
+
+def _leaves(hint: Any) -> Iterator[Any]:
+    """The plain types in an annotation, and the values of its Literals."""
+    if not get_args(hint):
+        yield hint
+    for argument in get_args(hint):
+        yield from _leaves(argument)
+
+
+def _anchor(secret: str) -> str:
+    """The longest part that every spelling has as it is."""
+    return max(re.split("[^A-Za-z0-9]", secret), key=len)
+
+
+@lru_cache(maxsize=256)
+def _pattern(longest_first: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join("".join(map(_spellings, secret)) for secret in longest_first))
+
+
+def _masks(match: re.Match[str]) -> str:
+    return "\n".join([MASK] * (match[0].count("\n") + 1))
 
 
 def _spellings(char: str) -> str:
