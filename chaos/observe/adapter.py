@@ -3,9 +3,7 @@
 import importlib.util
 import re
 import sys
-import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -14,7 +12,7 @@ from typing import Any
 import msgspec
 
 from chaos.cluster.base import NoAnswer
-from chaos.observe.answer import Answer, Unreadable
+from chaos.observe.answer import Answer
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
 from chaos.spec.target import Call, Http
@@ -22,6 +20,14 @@ from chaos.spec.target import Call, Http
 
 class Refused(Exception):
     """Raise this from an operation that surely did not happen."""
+
+
+class TurnedAway(Refused):
+    """A 4xx that speaks of us. Unless the adapter catches it, it is a doubt."""
+
+    def __init__(self, said: str, why: str) -> None:
+        super().__init__(said)
+        self.why = why
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,8 @@ class Node:
         if answer.status == "ok":
             return answer
         said = f"{answer.complaint}: {answer.stderr.decode(errors='replace') or answer.text}"
+        if answer.turned_away:
+            raise TurnedAway(said, answer.turned_away)
         raise Refused(said) if answer.status == "refused" else ConnectionError(said)
 
 
@@ -94,34 +102,3 @@ def _module(path: Path) -> Any:
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
-
-
-def call_function(function: Callable[..., Any], arguments: list[Any], timeout: float) -> Answer:
-    """What it returns is read like any other answer."""
-    outcome: Future[bytes] = Future()
-
-    def work() -> None:
-        try:
-            value = function(*arguments)
-            value = list(value) if hasattr(value, "__next__") else value
-            outcome.set_result(
-                value.encode() if isinstance(value, str) else msgspec.json.encode(value)
-            )
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    # Python cannot end a thread, so one that hangs is left behind.
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    thread.join(timeout)
-    if not outcome.done():
-        raise NoAnswer(f"no answer within {timeout:.3g}s")
-    match outcome.exception():
-        case None:
-            return Answer("ok", [outcome.result()])
-        case Refused() as refusal:
-            return Answer("refused", [str(refusal).encode()], "refused")
-        case OSError() as failure:
-            return Answer("failed", [str(failure).encode()], type(failure).__name__)
-        case bug:
-            raise Unreadable(f"the adapter raised {type(bug).__name__}: {bug}")

@@ -11,6 +11,8 @@ class Answer(NamedTuple):
     stderr: bytes = b""
     may_be_empty: bool = False
     """A command with no rows prints nothing, but an HTTP answer with no body is cut short."""
+    turned_away: str = ""
+    """Why, if the node would not serve us, which says nothing of its health."""
 
     @property
     def body(self) -> bytes:
@@ -30,4 +32,4 @@ class Standby(Exception):
 
 
 class Unreadable(Exception):
-    """The target's mapping does not fit the answer."""
+    """The trouble is ours: the target's mapping, its adapter, our credentials or our process."""

@@ -3,15 +3,21 @@
 import json
 import re
 import ssl
+import threading
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 from chaos.cluster.base import MAX_ANSWER, Cluster, NoAnswer
 from chaos.cluster.http import Request, Response, send
-from chaos.observe.adapter import Node, call_function, find_function
+from chaos.observe.adapter import Node, find_function
+from chaos.observe.adapter_calls import AdapterCall, AdapterCalls
 from chaos.observe.answer import Answer, Unreadable
+from chaos.observe.backoff import Backoff
+from chaos.observe.blame import TOO_MANY_REQUESTS, TURNED_AWAY, own_trouble
+from chaos.observe.matching import is_standby
 from chaos.observe.secrets import Secrets
 from chaos.observe.table import decode, search
 from chaos.spec.placeholders import as_text, fill, fill_text
@@ -22,30 +28,41 @@ _Lookup = Callable[[str], Any]
 _MOST_PAGES = 10_000
 
 
+class _Asking(NamedTuple):
+    """What all the requests of one read or operation share."""
+
+    call: Call
+    node: str
+    backoff: Backoff
+
+
 class Caller:
     def __init__(self, cluster: Cluster, secrets: Secrets) -> None:
         self._cluster, self._secrets = cluster, secrets
         self._contexts: dict[tuple[object, ...], ssl.SSLContext] = {}
+        self._adapters: dict[tuple[str | None, str, str], AdapterCalls] = {}
+        self._closed = threading.Event()
 
     def ask(self, name: str, call: Call, node: str, job: Mapping[str, Any] | None = None) -> Answer:
-        """Raises NoAnswer, or Unreadable where the target is at fault."""
-        cluster = self._cluster
+        """Raises NoAnswer, or Unreadable where the trouble is ours."""
+        asking = _Asking(call, node, Backoff(self._closed))
 
         def lookup(placeholder: str) -> Any:
             if placeholder.startswith("job."):
                 return (job or {}).get(placeholder.removeprefix("job."))
-            return cluster.lookup(node, placeholder)
+            return self._cluster.lookup(node, placeholder)
 
-        if isinstance(call, Observation) and call.proc:
-            threads = cluster.threads(node, call.proc, call.timeout)
-            return Answer("ok", [json.dumps([{"entry": each} for each in threads]).encode()])
-        if not call.adapter:
-            return self._send(call, node, call.timeout, lookup)
-        params = {key: cluster.lookup(node, f"params.{key}") for key in cluster.scenario.params}
-        handle = Node(node, params, lambda inner: self._send(inner, node, call.timeout, None))
-        arguments = [handle] if isinstance(call, Observation) else [handle, dict(job or {})]
-        function = find_function(cluster.scenario.folder, name, call)
-        return call_function(function, arguments, call.timeout)
+        if call.adapter:
+            answer = self._through_adapter(name, asking, job or {})
+        else:
+            answer = self._send(call, asking, lookup)
+        if answer.turned_away and not is_standby(call, answer):
+            raise Unreadable(f"{answer.turned_away}: {self.excerpt(answer)}")
+        return answer
+
+    def close(self) -> None:
+        """Calls that are waiting out a rate limit give up."""
+        self._closed.set()
 
     def excerpt(self, answer: Answer) -> str:
         said = (answer.stderr.strip() or answer.body)[:20_000].decode(errors="replace")
@@ -55,10 +72,39 @@ class Caller:
         # Hidden first, or shortening could leave half a secret.
         return one_line(self._secrets.hide(text))
 
-    def _send(self, call: Call, node: str, timeout: float, lookup: _Lookup | None) -> Answer:
+    def _through_adapter(self, name: str, asking: _Asking, job: Mapping[str, Any]) -> Answer:
+        cluster, (call, node, backoff) = self._cluster, asking
+        running = AdapterCall(call.timeout, backoff)
+
+        def ask_the_node(inner: Call) -> Answer:
+            # An adapter may keep its Node for later, when this call's budget is long spent.
+            current = asking if running.running else asking._replace(backoff=Backoff(self._closed))
+            with running.asking_the_node():
+                return self._send(inner, current, None)
+
+        params = {key: cluster.lookup(node, f"params.{key}") for key in cluster.scenario.params}
+        handle = Node(node, params, ask_the_node)
+        arguments = [handle] if isinstance(call, Observation) else [handle, dict(job)]
+        function = find_function(cluster.scenario.folder, name, call)
+        calls = self._adapters.setdefault((call.adapter, name, node), AdapterCalls())
+        return calls.run(running, partial(function, *arguments))
+
+    def _send(self, call: Call, asking: _Asking, lookup: _Lookup | None) -> Answer:
         """With no lookup, the call's text is taken as it is."""
-        if call.http:
-            return self._http(call.http, node, timeout, lookup)
+        node, timeout = asking.node, asking.call.timeout
+        try:
+            if isinstance(call, Observation) and call.proc:
+                threads = self._cluster.threads(node, call.proc, timeout)
+                return Answer("ok", [json.dumps([{"entry": each} for each in threads]).encode()])
+            if call.http:
+                return self._http(call.http, asking, lookup)
+            return self._exec(call, node, timeout, lookup)
+        except (NoAnswer, OSError, MemoryError) as error:
+            if trouble := own_trouble(error):
+                raise Unreadable(trouble) from None
+            raise
+
+    def _exec(self, call: Call, node: str, timeout: float, lookup: _Lookup | None) -> Answer:
         argv = [_filled(part, lookup) for part in call.exec or ()]
         user = _filled(call.user, lookup) if call.user else None
         status, stdout, stderr = self._cluster.exec(
@@ -70,27 +116,34 @@ class Caller:
             raise Unreadable(f"{argv[0]} cannot be run: {stderr.decode(errors='replace')}")
         return Answer("refused" if status < 128 else "failed", [stdout], f"exit {status}", stderr)
 
-    def _http(self, http: Http, node: str, timeout: float, lookup: _Lookup | None) -> Answer:
-        request = self._request(http, lookup)
-        address, deadline = self._cluster.address(node, http.port), time.monotonic() + timeout
+    def _http(self, http: Http, asking: _Asking, lookup: _Lookup | None) -> Answer:
+        request, backoff = self._request(http, lookup), asking.backoff
+        address, timeout = self._cluster.address(asking.node, http.port), float(asking.call.timeout)
         pages: list[bytes] = []
         path, size = request.path, 0
         while len(pages) < _MOST_PAGES and size <= MAX_ANSWER:
+            sent = time.monotonic()
             try:
                 response = send(address, request._replace(path=path), timeout)
             except ValueError:
                 raise Unreadable("a header holds a character that HTTP does not allow") from None
+            took = time.monotonic() - sent
             if not 200 <= response.status < 300:
-                refused = 400 <= response.status < 500 and response.status != 408
-                complaint = f"HTTP {response.status}"
-                return Answer("refused" if refused else "failed", [response.body], complaint)
+                answer = _unsuccessful(response)
+                # Some followers answer 429 for as long as they follow.
+                limited = response.status == TOO_MANY_REQUESTS and not is_standby(
+                    asking.call, answer
+                )
+                if limited and backoff.wait(response.headers.get("Retry-After"), took):
+                    continue
+                return answer
             pages.append(response.body)
             if not http.paging or not (token := _next_token(http.paging, response)):
                 return Answer("ok", pages)
             query = urlencode({http.paging.param: token})
             path = f"{request.path}{'&' if '?' in request.path else '?'}{query}"
             size += len(response.body)
-            if (timeout := deadline - time.monotonic()) <= 0:
+            if (timeout := timeout - took) <= 0:
                 break
         raise NoAnswer(f"the answer had not ended after {len(pages):,} pages")
 
@@ -129,6 +182,17 @@ class Caller:
                 context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
             self._contexts[settings] = context
         return self._contexts[settings]
+
+
+def _unsuccessful(response: Response) -> Answer:
+    status = response.status
+    refused = 400 <= status < 500 and status != 408
+    return Answer(
+        "refused" if refused else "failed",
+        [response.body],
+        f"HTTP {status}",
+        turned_away=TURNED_AWAY.get(status, ""),
+    )
 
 
 def _filled(text: str, lookup: _Lookup | None) -> str:

@@ -45,6 +45,8 @@ class Observer:
             poll = reader.POLL(outcome="failed", error=self._caller.safe(str(error)))
         except Unreadable as error:
             poll = reader.POLL(outcome="unreadable", error=self._caller.safe(str(error)))
+        except MemoryError:
+            poll = reader.POLL(outcome="unreadable", error="we ran out of memory")
         poll.node = self.node
         return poll
 
