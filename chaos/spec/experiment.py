@@ -69,4 +69,5 @@ class Experiment(Model, kw_only=True):
 
     def every_step(self) -> Iterator[Step]:
         yield from walk(self.steps)
-        yield from (entry.fault for entry in (self.soak.faults if self.soak else ()))
+        if self.soak:
+            yield from (entry.fault for entry in self.soak.faults)

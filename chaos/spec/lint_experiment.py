@@ -73,7 +73,9 @@ def lint_judging(experiment: Experiment, target: Target, problems: Problems) -> 
 
 def _switched_rules(experiment: Experiment, target: Target, problems: Problems) -> None:
     rules, known = experiment.checks.get("rules"), target.checks.settings("rules") or {}
-    for title, rule in rules.items() if isinstance(rules, dict) else ():
+    if not isinstance(rules, dict):
+        return
+    for title, rule in rules.items():
         if isinstance(rule, bool) and title not in known:
             where = experiment.where.key_at("checks", "rules", title)
             problems.unknown(where, "rule of the target:", title, known)

@@ -8,6 +8,7 @@ from typing import Any
 
 from chaos.spec import topics
 from chaos.spec.checks import Checks
+from chaos.spec.lint_rules import lint_rules
 from chaos.spec.lint_steps import StepLinter, lint_workload
 from chaos.spec.model import fields
 from chaos.spec.patterns import Expression
@@ -38,9 +39,7 @@ def lint_checks(checks: Checks, target: Target, problems: Problems) -> None:
         known = ["all", "leader", "follower", *target.nodes, *target.groups]
         for role in vanished.need.keys() - known:
             problems.unknown(vanished.where.key_at("need", role), "role", role, known)
-    for rule in (checks.settings("rules") or {}).values():
-        for trap in rule.never.traps():
-            problems.warn(rule.where.at("never"), trap)
+    lint_rules((checks.settings("rules") or {}).values(), target, problems)
     if (growth := checks.settings("growth")) and growth.rounds < 2:
         problems.add(growth.where.at("rounds"), "growth needs at least 2 rounds")
 

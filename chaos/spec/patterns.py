@@ -98,6 +98,11 @@ class Expression(str, Scalar):
         return self.split(".") if _is_path(self) else None
 
     @property
+    def tree(self) -> dict[str, Any]:
+        parsed: dict[str, Any] = _compiled(self).parsed
+        return parsed
+
+    @property
     def names(self) -> set[str]:
         """The keys that it looks up, apart from those that it makes itself."""
         nodes = list(_walk(_compiled(self).parsed))

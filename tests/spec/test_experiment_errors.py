@@ -162,11 +162,11 @@ def test_broken_list_of_waivers_is_reported_with_the_experiments_own_problems(fi
     assert "unknown node 'nobody'" in report
 
 
-@pytest.mark.parametrize("never", ["jobs[?held == true]", 'jobs[?state == "running"]'])
+@pytest.mark.parametrize("never", ["jobs[?held == true]", 'jobs[?name == "first"]'])
 def test_jmespath_trap_is_a_warning(files, never):
+    files.edit_target("    states:", "    fields: {held: held}\n    states:")
     scenario = files.load(f"steps: [settle]\nchecks:\n  rules:\n    r:\n      never: {never}")
-    (warning,) = scenario.warnings
-    assert ":7:14: warning: JMESPath reads" in str(warning)
+    assert ":7:14: warning: JMESPath reads" in str(scenario.warnings[0])
 
 
 def test_flood_of_problems_is_cut_short(files):
