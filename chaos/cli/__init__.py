@@ -1,7 +1,5 @@
 """The `schedchaos` command. Each command imports what it needs, so that `validate` stays quick."""
 
-import io
-import os
 import sys
 import traceback
 from typing import NoReturn
@@ -10,9 +8,13 @@ import click
 
 from chaos import __version__
 from chaos.cli import authoring, files, running, stored
+from chaos.search.exiting import exit_despite_threads
+from chaos.search.streams import LossyFile, make_lossy
 from chaos.spec.problems import BadInput
 
 _BAD_INPUT, _INCONCLUSIVE, _INTERRUPTED, _BROKEN_PIPE = 2, 3, 130, 141
+_ONLY_PRINT = ("plan", "list", "schema")
+"""These have no verdict to keep, and have failed if their output is lost."""
 
 
 class _Commands(click.Group):
@@ -20,12 +22,10 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except BrokenPipeError:
-            # click would exit with 1, which here means a violation.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-            return _BROKEN_PIPE
+        status = super().invoke(ctx)
+        if ctx.invoked_subcommand in _ONLY_PRINT and (error := _lost_output(ctx.obj)):
+            return _BROKEN_PIPE if isinstance(error, BrokenPipeError) else _BAD_INPUT
+        return status
 
 
 @click.group(
@@ -54,11 +54,10 @@ def schedchaos() -> None:
 
 
 def main() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    stdout = make_lossy("stdout")
+    make_lossy("stderr")
     try:
-        status = schedchaos.main(prog_name="schedchaos", standalone_mode=False)
+        status = schedchaos.main(prog_name="schedchaos", standalone_mode=False, obj=stdout)
     except click.ClickException as error:
         error.show()
         status = _BAD_INPUT
@@ -71,4 +70,13 @@ def main() -> NoReturn:
         traceback.print_exc()
         click.echo("internal error: this is a bug in schedchaos", err=True)
         status = _INCONCLUSIVE
-    sys.exit(status)
+    if (lost := _lost_output(stdout)) and not isinstance(lost, BrokenPipeError):
+        click.echo(f"warning: cannot write standard output: {lost.strerror}", err=True)
+    exit_despite_threads(status or 0)
+
+
+def _lost_output(stdout: LossyFile | None) -> OSError | None:
+    if stdout is None:
+        return None
+    sys.stdout.flush()
+    return stdout.error

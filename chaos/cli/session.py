@@ -43,7 +43,9 @@ class Session:
         self._series: dict[object, list[Result]] = {}
         self._said: set[str] = set()
         for file in filter(None, (self.junit, self.markdown)):
-            _write(file, b"")  # Found out now, not after a night of runs.
+            # Found out now, not after a night of runs.
+            if problem := _write(file, b""):
+                raise BadInput.saying(problem)
 
     def refuse(self, name: str, error: BadInput) -> None:
         self._say_once(str(error))
@@ -119,9 +121,9 @@ class Session:
 
     def _tell_ci(self, by_file: dict[object, list[Result]], results: list[Result]) -> None:
         if self.junit:
-            _write(self.junit, junit_xml(results))
+            self._report_to(self.junit, junit_xml(results))
         if self.markdown:
-            _write(self.markdown, markdown_summary(results).encode())
+            self._report_to(self.markdown, markdown_summary(results).encode())
         if not _on_github():
             return
         for file, series in by_file.items():
@@ -129,17 +131,24 @@ class Session:
                 for line in annotations(result, file if isinstance(file, Path) else None):
                     self._terminal.say(line)
         if page := os.environ.get("GITHUB_STEP_SUMMARY"):
-            with suppress(OSError), open(page, "a", encoding="utf-8") as summary:
-                summary.write(markdown_summary(results))
+            self._report_to(Path(page), markdown_summary(results).encode(), "ab")
+
+    def _report_to(self, file: Path, content: bytes, mode: str = "wb") -> None:
+        """The verdict stands, whether or not its report can be written."""
+        if problem := _write(file, content, mode):
+            self._say_once(f"warning: {problem}")
 
 
 def _on_github() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
-def _write(file: Path, content: bytes) -> None:
+def _write(file: Path, content: bytes, mode: str = "wb") -> str:
+    """Returns what went wrong, if anything did."""
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
+        with file.open(mode) as opened:
+            opened.write(content)
     except OSError as error:
-        raise BadInput.saying(f"cannot write {file}: {error.strerror}") from None
+        return f"cannot write {file}: {error.strerror}"
+    return ""

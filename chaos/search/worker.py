@@ -5,9 +5,12 @@ import pickle
 import signal
 import sys
 import threading
+import traceback
 from contextlib import suppress
 
 from chaos.run.supervise import catching_signals, keep_time_well
+from chaos.search.exiting import exit_despite_threads
+from chaos.search.streams import make_lossy
 from chaos.search.trial import run_trial
 from chaos.spec.problems import BadInput
 
@@ -16,6 +19,8 @@ def main() -> None:
     # An adapter may print, and must not garble the answer.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    make_lossy("stdout")
+    make_lossy("stderr")
     keep_time_well()
     with catching_signals() as caught:
         try:
@@ -38,4 +43,9 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except Exception:
+        traceback.print_exc()
+        exit_despite_threads(1)
+    exit_despite_threads(0)

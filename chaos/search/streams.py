@@ -1,0 +1,34 @@
+"""Standard streams on which a full disk or a closed pipe stops nothing."""
+
+import io
+import sys
+from typing import Any, Literal
+
+
+class LossyFile(io.FileIO):
+    """Drops what cannot be written."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            self.error = error
+            return len(data)
+
+
+def make_lossy(name: Literal["stdout", "stderr"]) -> LossyFile | None:
+    """Else any `print` may raise, an adapter's too, and Python's last flush exits with 120."""
+    stream = getattr(sys, name)
+    if stream is None:
+        return None
+    file = LossyFile(stream.fileno(), "w", closefd=False)
+    text = io.TextIOWrapper(
+        io.BufferedWriter(file),
+        encoding=stream.encoding,
+        errors="backslashreplace",
+        line_buffering=stream.line_buffering or stream.write_through,
+    )
+    setattr(sys, name, text)
+    return file
