@@ -13,14 +13,12 @@ import yaml
 
 from benchmarks.mutations import Mutation
 from benchmarks.programs import HERE, write
-from chaos.cluster.processes import kill_marked
 
 TARGET = HERE.parent / "targets" / "reference"
 PACKAGE = TARGET / "minisched"
 SOAK = HERE / "mutant-soak.yaml"
 TIME_LIMIT = 150
 _START_TIMEOUT = "5s"
-_MARK = "SCHEDCHAOS_MUTANT"
 
 Fate = Literal["dead", "caught", "doubted", "survived"]
 _FATES: dict[int, Fate] = {0: "survived", 1: "caught", 3: "doubted"}
@@ -42,16 +40,15 @@ def run_soak(mutation: Mutation | None, results: Path) -> Outcome:
         _copy_target(folder, mutation)
         command = [sys.executable, "-m", "chaos", "run", _copy_soak(folder), "--seed=1"]
         command += ["--runtime=local", "--fail-fast", "--json", f"--results={results}"]
-        # Every process inherits the mark, and a run that is killed leaves its files in `folder`.
-        env = os.environ | {_MARK: name, "TMPDIR": name}
+        # So a run that is killed leaves its files in `folder`, where `clean` finds its processes.
+        env = os.environ | {"TMPDIR": name}
         try:
             ended = subprocess.run(
                 command, cwd=folder, env=env, capture_output=True, text=True, timeout=TIME_LIMIT
             )
         except subprocess.TimeoutExpired:
+            subprocess.run([sys.executable, "-m", "chaos", "clean"], env=env, capture_output=True)
             return Outcome("doubted", ["no verdict within the time limit"], TIME_LIMIT)
-        finally:
-            kill_marked(_MARK, name)
     return classify(ended)
 
 

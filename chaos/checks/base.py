@@ -78,7 +78,7 @@ class JobInvariant(Invariant):
         raise NotImplementedError
 
     def see(self, event: Any, changes: Changes) -> Iterator[Answer]:
-        jobs, watched = self.state.jobs, self.watch.keys()
+        jobs, watched = self.state.jobs, self.watch.watched
         self.examined += self.occasions(event, changes)
         keys = [job.key for job in changes.jobs + changes.ended]
         keys += [key for key in watched if isinstance(key, str)]

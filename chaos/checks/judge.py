@@ -264,16 +264,17 @@ class Judge:
         if not self.state.ready:
             return
         yield from self._excused_by_overload()
-        silent = {symptom.node for symptom in self.persisting() if symptom.blocks == "node"}
+        # What no read has shown rests on old answers, if a node or the leader is reported gone.
+        blind = any(symptom.blocks in ("node", "leader") for symptom in self.persisting())
         first: dict[str, Case] = {}
         for name, case in self.cases():
-            # All that such a case rests on is the last answer of a node that has been reported.
-            stale = case.since is None and case.symptom.node in silent
+            stale = blind and case.since is None
             if not (case.reported or stale) and (self._awaited is None or name in self._awaited):
                 first.setdefault(name, case)
         for case in first.values():
             symptom, job = case.symptom, case.symptom.job
-            said = f"{when} before the grace did: {symptom.summary}"
+            what = "the reads could tell" if case.since is None else "the grace did"
+            said = f"{when} before {what}: {symptom.summary}"
             yield Doubt("open", said, case.since or 0, symptom.node, job.title if job else None)
         if self._awaited is None:
             yield from self._books.unaccounted(self.state)

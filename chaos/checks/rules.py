@@ -15,9 +15,11 @@ from chaos.spec.text import one_line
 
 # Keys that are ours, and that are there only once there is a job, a run or a worker to have them.
 _OUR_KEYS = {
-    *("id", "name", "state", "raw", "node", "attempt", "retries", "views", "transitions", "at"),
+    *("id", "name", "state", "raw", "views", "transitions", "at"),
     *("runs", "job", "started_at", "heard_at", "finished", "allocated"),
 }
+_OPTIONAL = ("node", "attempt", "retries")
+"""Every job has these keys, but they are null for ever unless the target maps them."""
 
 
 class Rules(SnapshotInvariant):
@@ -26,7 +28,8 @@ class Rules(SnapshotInvariant):
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
         self._given_up: set[str] = set()
-        known = {*_OUR_KEYS, *state.nodes}
+        mapped = [key for key in _OPTIONAL if state.target.maps("jobs", key)]
+        known = {*_OUR_KEYS, *mapped, *state.nodes}
         self._names = {title: rule.never.names for title, rule in self.settings.items()}
         self._unseen = {title: names - known for title, names in self._names.items()}
         """The keys that each rule looks up, and that no snapshot has had yet."""
@@ -88,7 +91,7 @@ class Rules(SnapshotInvariant):
 
 def _keys_in(data: Any) -> Iterator[str]:
     if isinstance(data, dict):
-        yield from data
+        yield from (key for key, value in data.items() if value is not None or key not in _OPTIONAL)
         data = list(data.values())
     if isinstance(data, list):
         for item in data:

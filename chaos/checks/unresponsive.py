@@ -14,7 +14,7 @@ class Unresponsive(Invariant):
     BLAMES_READS = True
 
     def see(self, event: Poll | NodeDown | FaultBegan, changes: Changes) -> Iterator[Reading]:
-        reads = [key for key in self.watch.keys() if isinstance(key, tuple)]
+        reads = [key for key in self.watch.watched if isinstance(key, tuple)]
         if isinstance(event, Poll) and event.TOPIC in TOPICS:
             self.examined += 1
             if event.outcome == "failed" and event.node in self.state.nodes:

@@ -15,7 +15,7 @@ class VanishedTask(Invariant):
 
     def see(self, event: TasksPoll, changes: Changes) -> Iterator[Reading]:
         self.examined += event.outcome == "ok" and any(self._needs(event.node))
-        for node in dict.fromkeys([event.node, *map(str, self.watch.keys())]):
+        for node in dict.fromkeys([event.node, *map(str, self.watch.watched)]):
             yield Reading(node, list(self._missing(node)))
 
     def _needs(self, node: str) -> Iterator[tuple[str, str, int]]:

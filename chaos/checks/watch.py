@@ -49,7 +49,8 @@ class Watch:
         self.excused_by_overload: dict[str, Symptom] = {}
         """By reason, those that outlasted their grace only by counting overloaded seconds."""
 
-    def keys(self) -> KeysView[Hashable]:
+    @property
+    def watched(self) -> KeysView[Hashable]:
         return self._cases.keys()
 
     def cases(self) -> Iterator[Case]:

@@ -1,12 +1,12 @@
 """What a runtime offers: nodes, the links between them, and ways to ask a node something."""
 
 import os
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
+from chaos.clock import Flag
 from chaos.cluster.lease import Lease
 from chaos.cluster.needs import Needs
 from chaos.spec.placeholders import fill
@@ -54,7 +54,7 @@ class Listener(Protocol):
     def doubted(self, why: str) -> None:
         """The run goes on, but cannot pass."""
 
-    def broke(self, why: str) -> None:
+    def abort(self, why: str) -> None:
         """The run cannot go on."""
 
 
@@ -70,7 +70,7 @@ class Cluster(ABC):
         self.versions: dict[str, str] = {}
 
     @abstractmethod
-    def up(self, lease: Lease, listener: Listener, stopping: threading.Event) -> None: ...
+    def up(self, lease: Lease, listener: Listener, stopping: Flag) -> None: ...
 
     @abstractmethod
     def down(self) -> None:

@@ -94,7 +94,8 @@ class Calm:
         self._review(now)
 
     def _review(self, now: float) -> None:
-        impaired = self._impaired | {"down": self._impaired["down"].union(self.starting)}
+        impaired = dict(self._impaired)
+        impaired["down"] = impaired["down"].union(self.starting)
         holds = self.ready_at is not None and tolerated(self._target, impaired.items())
         if holds != self.holds:
             self.holds = holds

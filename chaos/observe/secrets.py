@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar, get_args
 
 import msgspec
 
-from chaos.history.events import FaultBegan, FaultSkipped, Row, Worker
+from chaos.history.events import FaultBegan, FaultSkipped, Logged, Row, Worker
 from chaos.spec.dump import to_yaml
 from chaos.spec.scenario import Scenario
 
@@ -22,6 +22,7 @@ _ENUMERATED_TEXT = {
     (FaultBegan, "kind"),
     (FaultBegan, "job_states"),
     (FaultSkipped, "kind"),
+    (Logged, "patterns"),  # The experiment spells them out, and `log` knows them by their text.
 }
 """Fields that hold only our own words, though their type is not a Literal."""
 _S = TypeVar("_S", bound=msgspec.Struct)

@@ -164,7 +164,7 @@ class Recorder:
                     self.logs.flush()
 
     def _store(self, write: Callable[[], None]) -> None:
-        self._storage.put(lambda: self._storing and write())
+        self._storage.put(lambda: write() if self._storing else None)
 
     def _storage_failed(self, error: Exception) -> None:
         if not isinstance(error, OSError):

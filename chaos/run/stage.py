@@ -59,6 +59,7 @@ class Stage:
         self.watchdog.stop()
         self.workload.stop()
         self.operator.close()
+        self.caller.close()
         self.polling.stop()
 
     def down(self, keep_in: Path | None = None) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from chaos.spec import topics
-from chaos.spec.checks import Rule
 from chaos.spec.problems import Problems
+from chaos.spec.settings import Rule
 from chaos.spec.shape_search import ShapeSearch
 from chaos.spec.shapes import (
     ANYTHING,

@@ -9,9 +9,10 @@ from pathlib import Path
 from chaos.checks.settling import unsettled
 from chaos.history import events as e
 from chaos.spec.bind import build
-from chaos.spec.checks import SETTINGS, Graced
+from chaos.spec.checks import SETTINGS
 from chaos.spec.experiment import Experiment
 from chaos.spec.scenario import Scenario
+from chaos.spec.settings import Graced
 from chaos.spec.target import Target
 from tests.checks.world import World
 

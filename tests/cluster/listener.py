@@ -17,5 +17,5 @@ class Heard:
     def doubted(self, why):
         self.heard.append(("doubt", why))
 
-    def broke(self, why):
+    def abort(self, why):
         self.heard.append(("runtime", why))

@@ -8,12 +8,13 @@ from typing import get_args
 import pytest
 
 from chaos.checks.registry import BUILT_IN
-from chaos.spec.checks import SETTINGS, PluginSettings, Rule
+from chaos.spec.checks import SETTINGS
 from chaos.spec.dump import to_data
 from chaos.spec.experiment import Experiment
 from chaos.spec.load import load_target
 from chaos.spec.model import Model, Tagged, fields, is_a
 from chaos.spec.problems import Problems
+from chaos.spec.settings import PluginSettings, Rule
 from chaos.spec.target import Target
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -6,10 +6,10 @@ from random import Random
 
 import pytest
 
-from chaos.spec.checks import Rule
 from chaos.spec.lint_rules import lint_rules
 from chaos.spec.patterns import Expression, truthy
 from chaos.spec.problems import Problems
+from chaos.spec.settings import Rule
 
 JOBS = "    http: {port: api, path: /jobs}\n"
 OWN_FIELDS = """\

@@ -3,18 +3,18 @@
 import os
 import shutil
 import subprocess
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import docker
 from docker.errors import APIError, DockerException, NotFound
 from requests import RequestException
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
+from chaos.clock import REAL, Flag
 from chaos.cluster.base import ClusterError
 from chaos.cluster.lease import is_held, machine
 from chaos.cluster.processes import signal_group
@@ -23,8 +23,6 @@ RUN_LABEL = "schedchaos.run"
 MACHINE_LABEL = "schedchaos.machine"
 LEASE_LABEL = "schedchaos.lease"
 _DEFAULT_LABEL = "schedchaos.default-for"
-_T = TypeVar("_T")
-_R = TypeVar("_R")
 
 
 @contextmanager
@@ -35,11 +33,6 @@ def docker_errors(doing: str) -> Iterator[None]:
         raise ClusterError(f"Docker could not {doing}: {error.explanation}") from None
     except (DockerException, RequestException, OSError) as error:
         raise ClusterError(f"Docker could not {doing}: {error}") from None
-
-
-def side_by_side(work: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
-    with ThreadPoolExecutor(16) as pool:
-        return list(pool.map(work, items))
 
 
 class Engine:
@@ -70,7 +63,7 @@ class Engine:
         arguments: list[str],
         env: Mapping[str, str] | None = None,
         stdin: str = "",
-        stopping: threading.Event | None = None,
+        stopping: Flag | None = None,
     ) -> str:
         process = subprocess.Popen(
             ["docker", "compose", "--ansi", "never", *arguments],
@@ -129,12 +122,12 @@ class Engine:
             self.api.remove_container(name, force=True, v=True)
 
         containers = self.api.containers(all=True, filters=filters)
-        side_by_side(remove, [(remove_container, each["Id"]) for each in containers])
+        REAL.side_by_side(remove, [(remove_container, each["Id"]) for each in containers])
         rest = [
             (self.api.remove_network, each["Id"]) for each in self.api.networks(filters=filters)
         ]
         rest += [(self.api.remove_volume, each["Name"]) for each in self._volumes(filters)]
-        side_by_side(remove, rest)
+        REAL.side_by_side(remove, rest)
         return len(containers) + len(rest)
 
     def _volumes(self, filters: dict[str, str]) -> list[Any]:

@@ -7,9 +7,9 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 
+from chaos.clock import REAL
 from chaos.cluster.base import HEALTHY, ClusterError, Link, Pair
 from chaos.cluster.compose import ruleset
-from chaos.cluster.compose.engine import side_by_side
 from chaos.cluster.compose.ruleset import PROBE_PORT, Peer, Redirect
 from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.toxiproxy import Toxiproxy
@@ -92,7 +92,7 @@ class Network:
                     peer = sidecar.peers[other.node] = Peer(other.node, number, shared)
                     if proxied:
                         sidecar.add_redirects(peer, other.ports)
-        side_by_side(self._prepare, sidecars)
+        REAL.side_by_side(self._prepare, sidecars)
 
     def _prepare(self, sidecar: Sidecar) -> None:
         sidecar.proxy.populate(
@@ -119,7 +119,7 @@ class Network:
 
     def check(self) -> None:
         """Side by side, or on a busy machine many slow answers add up to one long stall."""
-        side_by_side(lambda sidecar: sidecar.proxy.shapes(), self._sidecars.values())
+        REAL.side_by_side(lambda sidecar: sidecar.proxy.shapes(), self._sidecars.values())
 
     def linked(self, pair: Pair) -> bool:
         return pair[0] in self._sidecars and pair[1] in self._sidecars[pair[0]].peers
@@ -219,6 +219,6 @@ class Network:
             counts = self._sidecars[opener].traffic(proxied=proxied)
             return {(opener, peer): count for peer, count in counts.items()}
 
-        readings = side_by_side(read, {pair[0] for pair in pairs if self.linked(pair)})
+        readings = REAL.side_by_side(read, {pair[0] for pair in pairs if self.linked(pair)})
         found = {pair: count for reading in readings for pair, count in reading.items()}
         return {pair: found.get(pair, 0) for pair in pairs}

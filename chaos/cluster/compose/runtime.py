@@ -9,11 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from chaos.clock import REAL, Flag
 from chaos.cluster import base, ledger
 from chaos.cluster.base import ClusterError, Link, Output, Pair
 from chaos.cluster.compose import engine as docker
 from chaos.cluster.compose.container import Container
-from chaos.cluster.compose.engine import Engine, docker_errors, side_by_side
+from chaos.cluster.compose.engine import Engine, docker_errors
 from chaos.cluster.compose.images import drop_older, name_images
 from chaos.cluster.compose.network import Network, Sidecar
 from chaos.cluster.compose.project import (
@@ -69,7 +70,7 @@ class ComposeCluster(base.Cluster):
         self._events: Any = None
         self._closing = threading.Event()
 
-    def up(self, lease: Lease, listener: base.Listener, stopping: threading.Event) -> None:
+    def up(self, lease: Lease, listener: base.Listener, stopping: Flag) -> None:
         self._run, self._listener, self._stopping = lease.id, listener, stopping
         self._env[RUN_VARIABLE] = lease.id
         self._labels = {
@@ -90,7 +91,7 @@ class ComposeCluster(base.Cluster):
             found = api.containers(all=True, filters=filters)
             ids = {container["Labels"][_SERVICE]: container["Id"] for container in found}
             helpers = [GATEWAY, *map(sidecar_of, self._project.sidecars)]
-            side_by_side(api.start, [ids[name] for name in helpers])
+            REAL.side_by_side(api.start, [ids[name] for name in helpers])
             self._wire({name: api.inspect_container(ids[name]) for name in helpers})
             self._events = api.events(decode=True, filters=filters | {"event": ["start", "die"]})
         for node in self.target.nodes:
@@ -104,7 +105,7 @@ class ComposeCluster(base.Cluster):
         else:
             with docker_errors("start the nodes"):
                 others = [each["Id"] for each in found if each["Labels"][_SERVICE] not in helpers]
-                side_by_side(api.start, others)
+                REAL.side_by_side(api.start, others)
 
     def _compose(self, *arguments: str) -> None:
         # On standard input, because the resolved model may hold secrets.
@@ -173,7 +174,7 @@ class ComposeCluster(base.Cluster):
                 work()
             except Exception as error:
                 if not self._closing.is_set():
-                    self._listener.broke(str(error) or repr(error))
+                    self._listener.abort(str(error) or repr(error))
 
         threading.Thread(target=guarded, daemon=True).start()
 
@@ -200,7 +201,7 @@ class ComposeCluster(base.Cluster):
         if self._events:
             with suppress(Exception):
                 self._events.close()
-        side_by_side(Container.close, self._nodes.values())
+        REAL.side_by_side(Container.close, self._nodes.values())
         for shells in self._shells:
             shells.reset()
 

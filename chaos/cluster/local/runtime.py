@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 import psutil
 
+from chaos.clock import Flag
 from chaos.cluster import base, freezing, ledger, processes
 from chaos.cluster.base import ClusterError, Link, NoAnswer, Output, Pair
 from chaos.cluster.lease import Lease
@@ -48,7 +49,7 @@ class LocalCluster(base.Cluster):
         self._running: dict[str, tuple[subprocess.Popen[bytes], threading.Thread]] = {}
         self._closing = False
 
-    def up(self, lease: Lease, listener: base.Listener, stopping: threading.Event) -> None:
+    def up(self, lease: Lease, listener: base.Listener, stopping: Flag) -> None:
         self._id, self._listener = lease.id, listener
         self._marks = {name: Mark(lease.id, name, i) for i, name in enumerate(self._specs)}
         self._folder = lease.folder / "state"

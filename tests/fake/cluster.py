@@ -1,0 +1,140 @@
+"""A runtime for the scheduler in memory."""
+
+import json
+from collections import Counter
+from random import Random
+
+from chaos.cluster.base import HEALTHY, Cluster, NoAnswer, Output
+from tests.fake.scheduler import CONTROLLERS, TICK, WORKERS, Scheduler
+
+
+class FakeCluster(Cluster):
+    NAME = "fake"
+
+    def __init__(self, scenario, needs, clock, defects, fails, seed):
+        """`fails(node, topic, now)` says whether a read fails: false, or the reply to give."""
+        super().__init__(scenario, needs)
+        self._clock, self._fails, self._random = clock, fails, Random(seed)
+        self._status = dict.fromkeys(self.target.nodes, "down")
+        self._links, self._traffic = {}, Counter()
+        self._answers_from = {}
+        self.system = Scheduler(defects, self._is_awake, self._passes, self.log)
+
+    def log(self, node, line):
+        self._listener.logged(node, [line])
+
+    def _is_awake(self, node):
+        return self._status[node] == "up" and self._clock.now() >= self._answers_from[node]
+
+    def _passes(self, worker, controller):
+        self._traffic[worker, controller] += 1
+        return not self._links.get((worker, controller), HEALTHY).cut
+
+    def up(self, lease, listener, stopping):
+        self._listener, self._closed = listener, self._clock.flag()
+        for node in self._status:
+            self.start(node)
+        self._clock.start(self._live)
+
+    def _live(self):
+        while not self._closed.wait(TICK):
+            self.system.tick()
+
+    def down(self):
+        self._closed.set()
+
+    def keep(self, folder):
+        raise NotImplementedError
+
+    def check(self):
+        pass
+
+    def start(self, node):
+        slow = node in self._answers_from and "slow-start" in self.system.defects
+        self._status[node], self._answers_from[node] = "up", self._clock.now() + 20 * slow
+        self._listener.started(node)
+
+    def kill(self, node, status=137):
+        self._status[node] = "down"
+        self.system.lose(node)
+        self._listener.exited(node, status)
+
+    def stop(self, node, timeout):
+        self.kill(node, 0)
+
+    def signal(self, node, name):
+        def drain():
+            self._clock.sleep(self.scenario.params["drain"])
+            self.kill(node, 0)
+
+        self._clock.start(drain)
+
+    def pause(self, node):
+        self._status[node] = "paused"
+
+    def resume(self, node):
+        self._status[node] = "up" if self._status[node] == "paused" else self._status[node]
+
+    def status(self, node):
+        return self._status[node]
+
+    def linked(self, pair):
+        return True
+
+    def set_links(self, links):
+        self._links = links
+
+    def measure_links(self, pairs):
+        return {pair: self._links.get(pair, HEALTHY) for pair in pairs}
+
+    def traffic(self, pairs, *, proxied):
+        return {pair: self._traffic[pair] for pair in pairs}
+
+    def address(self, node, port):
+        raise NotImplementedError
+
+    def threads(self, node, process, timeout):
+        raise NotImplementedError
+
+    def usage(self, node):
+        return {}
+
+    def read_ledger(self, offset):
+        return "".join(self.system.ledger).encode()[offset:]
+
+    def placeholders(self, node):
+        return {}
+
+    def exec(self, node, argv, timeout, user=None, stdin=""):
+        command, *arguments = argv
+        self._clock.sleep(self._random.uniform(0.001, 0.02))
+        failure = not arguments and self._fails(node, command, self._clock.now())
+        if isinstance(failure, Output):
+            return failure
+        if failure or not self._is_awake(node):
+            self._clock.sleep(self._random.choice([0, timeout]))
+            raise NoAnswer("no answer")
+        answer = Output(*self._answer(node, command, arguments), b"")
+        self._clock.sleep(self._random.uniform(0.001, 0.02))
+        return answer
+
+    def _answer(self, node, command, arguments):
+        system = self.system
+        if command == "leader":
+            data = {"leads": system.leads(node)}
+        elif command == "tasks":
+            data = system.tasks(node)
+        elif node in CONTROLLERS and not system.leads(node):
+            return 1, b"standby"
+        elif command == "jobs":
+            data = system.rows(node)
+        elif command == "workers":
+            data = system.roster()
+        elif command == "submit":
+            name, runtime, status = arguments
+            data = {"id": system.submit(name, float(runtime), status == "1")}
+        elif node not in WORKERS and system.operate(command, *arguments):
+            data = {}
+        else:
+            return 1, b"not now"
+        return 0, json.dumps(data).encode()

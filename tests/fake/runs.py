@@ -1,0 +1,99 @@
+"""Whole runs on the fake cluster, in made-up time."""
+
+from pathlib import Path
+from random import Random
+from types import SimpleNamespace
+
+from chaos.plan.planner import make_plan
+from chaos.run.host import Host
+from chaos.run.run import Run
+from chaos.spec.bind import build
+from chaos.spec.checks import SETTINGS
+from chaos.spec.experiment import Experiment
+from chaos.spec.scenario import Scenario
+from chaos.spec.settings import Graced
+from chaos.spec.target import Target
+from tests.fake.clock import VirtualClock
+from tests.fake.cluster import FakeCluster
+
+
+def _call(*words, **keys):
+    return {"exec": list(words), "timeout": 1} | keys
+
+
+_FIELDS = {"name": "name", "node": "node", "attempt": "attempt"}
+_ROSTER = {"jobs": "jobs", "capacity": "capacity"}
+_GRACES = {name: {"grace": 4} for name, kind in SETTINGS.items() if issubclass(kind, Graced)}
+TARGET = {
+    "version": 1,
+    "name": "fake",
+    "params": {"drain": 1},
+    "nodes": {
+        name: {"groups": ["controllers" if name[0] == "c" else "workers"]}
+        for name in ("c1", "c2", "w1", "w2")
+    },
+    "tolerates": {"down": {"controllers": 1}},
+    "ledger": True,
+    "workload": {"rate": "1/s", "runtime": "1s..2s"},
+    "observe": {
+        "leader": _call("leader", nodes="controllers", when="leads"),
+        "jobs": _call("jobs", standby="standby", fields=_FIELDS),
+        "workers": _call("workers", nodes="leader", standby="standby", fields=_ROSTER),
+        "tasks": _call("tasks", format="json"),
+    },
+    "operations": {
+        "submit": _call("submit", "${job.name}", "${job.runtime}", "${job.exit}", id="id"),
+        **{name: _call(name, "${job.id}") for name in ("cancel", "hold", "release")},
+    },
+    "checks": _GRACES
+    | {
+        "progress": {"grace": 8},
+        "unresponsive": {"grace": 20},
+        "vanished-task": {"grace": 4, "need": {"leader": ["agent"]}},
+    },
+}
+
+
+def never(node, topic, now):
+    return False
+
+
+def now_and_then(share, seed):
+    random = Random(seed)
+    return lambda node, topic, now: random.random() < share
+
+
+class FakeHost(Host):
+    def __init__(self, defects, fails, seed):
+        self.clock, self.clusters = VirtualClock(), []
+        self._settings = defects, fails, seed
+
+    def cluster(self, runtime, scenario, needs):
+        self.clusters.append(FakeCluster(scenario, needs, self.clock, *self._settings))
+        return self.clusters[-1]
+
+    def lease(self):
+        return SimpleNamespace(release=lambda: None)
+
+    def overload(self):
+        return 0
+
+
+def scenario(target=None, **experiment):
+    return Scenario(
+        build(Experiment, {"version": 1, "name": "fake", "target": "fake"} | experiment),
+        build(Target, TARGET | (target or {})),
+        Path("target.yaml"),
+    )
+
+
+def run(folder, steps=(), *, defects=(), fails=never, seed=1, meanwhile=None, **experiment):
+    """`meanwhile` gets the host, in a thread of its own."""
+    chosen, host = scenario(steps=list(steps), **experiment), FakeHost(defects, fails, seed)
+
+    def whole():
+        if meanwhile:
+            host.clock.start(lambda: meanwhile(host))
+        return Run(chosen, make_plan(chosen, seed), "fake", folder, host=host).execute()
+
+    return host.clock.run(whole)
