@@ -17,7 +17,7 @@ class Findings:
         self._by_signature: dict[str, Finding] = {}
 
     def all(self) -> list[Finding]:
-        return sorted(self._by_signature.values(), key=lambda each: (each.at, each.signature))
+        return sorted(self._by_signature.values(), key=lambda each: each.at)
 
     def add(
         self, check: str, symptom: Symptom, since: float | None, moment: Moment

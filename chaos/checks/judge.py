@@ -97,7 +97,7 @@ class Judge:
         if isinstance(event, e.JobsPoll):
             self._retire_jobs()
         elif isinstance(event, e.Rebuilt):
-            for doubt in self._loose_ends("the cluster was rebuilt"):
+            for doubt in self._loose_ends("the cluster's life ended"):
                 self._doubts.add(doubt)
             self._books.close_cluster(state)
             self._new_cluster()

@@ -35,13 +35,17 @@ _TARGET = {
     "tolerates": {"down": {"controllers": 1}},
     "observe": OBSERVE,
     "operations": dict.fromkeys(["submit", "cancel", "hold", "release"], _CALL),
-    "checks": {name: {"grace": 5} for name, kind in SETTINGS.items() if issubclass(kind, Graced)},
+    "checks": {name: {"grace": 5} for name, kind in SETTINGS.items() if issubclass(kind, Graced)}
+    | {"state-regression": {"grace": 0}},
 }
 
 # Changes to the target.
 LEDGER = {"ledger": True}
 FORGETS = {"observe": OBSERVE | {"jobs": _CALL | {"forgets": True}}}
 OWNERS = {"observe": {"owners": "controllers", "jobs": _CALL}}
+
+# For stories of other checks in which a job restarts or fails with no fault to explain it.
+RESTARTS_ALLOWED = {"continuity": False}
 
 
 def scenario(target=None, **experiment):
@@ -52,13 +56,19 @@ def scenario(target=None, **experiment):
     )
 
 
+def _is_loose(doubt):
+    return doubt.kind in ("open", "unaccounted")
+
+
 class Story:
     def __init__(self, world):
         self.judge, self.history = world.judge, world.history
         self.result = world.judge.result()
         self.findings = self.result.findings
         self.signatures = [finding.signature for finding in self.findings]
-        self.doubts = self.result.doubts
+        self.loose_ends = [each.message for each in self.result.doubt_details if _is_loose(each)]
+        self.doubts = [each.message for each in self.result.doubt_details if not _is_loose(each)]
+        """Most stories stop in mid-air, so what they leave open is listed apart."""
 
     def subjects(self, check):
         found = [each for each in self.findings if each.check == check]
@@ -68,8 +78,8 @@ class Story:
         return self.result.checks[check].status
 
     @property
-    def passes(self):
-        return self.result.verdict == "pass" and not self.findings
+    def is_quiet(self):
+        return not (self.findings or self.doubts)
 
     @property
     def awaited(self):
@@ -144,15 +154,15 @@ def ask(operation, job, outcome="accepted"):
     return happen
 
 
-def fault(kind, effect, node, *, effective=True, why="", job_states=()):
+def fault(kind, effect, node, *, others=(), effective=True, why="", job_states=(), idle=False):
     def happen(world):
         number = next(world.ids)
         roles = {node: world.judge.state.role(node)}
-        began = e.FaultBegan(number, kind, effect, [node], roles=roles, job_states=[*job_states])
+        began = e.FaultBegan(number, kind, effect, [node], [*others], None, roles, [*job_states])
         world.record(world.faults.setdefault(number, began))
         if effect == "down":
             exits(node, 137)(world)
-        world.record(e.FaultProven(number, effective, why))
+        world.record(e.FaultProven(number, effective and not idle, why, idle))
 
     return happen
 

@@ -15,16 +15,16 @@ def test_slot_that_stays_with_a_finished_job_has_leaked():
 
 def test_slot_of_a_live_job_is_in_use_whoever_submitted_it():
     ours = at(0, submit("j2"), worker("w2", jobs=["j2"]), both={"j2": "running"})
-    assert story(PLACED, ours, polls(until=30)).passes
+    assert story(PLACED, ours, polls(until=30)).is_quiet
 
 
 def test_slot_that_is_freed_within_the_grace_is_fine():
     history = story(PLACED, FINISHED, at(7, worker("w1")), polls(until=30))
-    assert (history.passes, history.status("allocation-leak")) == (True, "pass")
+    assert (history.is_quiet, history.status("allocation-leak")) == (True, "pass")
 
 
 def test_slot_may_wait_for_a_fault_to_end():
-    assert story(PLACED, at(1, pause("scheduler")), FINISHED, at(20, heal()), polls(24)).passes
+    assert story(PLACED, at(1, pause("scheduler")), FINISHED, at(20, heal()), polls(24)).is_quiet
 
 
 def test_jobs_that_cannot_be_read_may_be_live():
@@ -41,4 +41,4 @@ def test_amount_allocated_on_an_idle_worker_has_leaked():
 
 def test_amount_is_in_use_if_a_job_runs_there_or_nobody_says_where():
     for node in ("w1", None, "w[1-2]"):
-        assert story(IN_USE, at(0, both={"j1": row("running", node=node)}), polls(30)).passes
+        assert story(IN_USE, at(0, both={"j1": row("running", node=node)}), polls(30)).is_quiet

@@ -22,12 +22,14 @@ def test_job_that_stays_completing_is_a_leftover():
 
 def test_job_that_completes_within_the_grace_is_fine():
     history = story(COMPLETING, at(6, controller={"j1": "succeeded"}), polls(until=30))
-    assert history.passes
+    assert history.is_quiet
     assert history.status("completing-leftovers") == "pass"
 
 
 def test_job_may_stay_completing_while_its_node_is_cut_off():
-    assert story(COMPLETING, at(2, partition("scheduler")), at(30, heal()), polls(until=34)).passes
+    assert story(
+        COMPLETING, at(2, partition("scheduler")), at(30, heal()), polls(until=34)
+    ).is_quiet
 
 
 def test_leftover_is_found_while_the_old_leader_is_still_down():
@@ -40,7 +42,7 @@ def test_leftover_is_found_while_the_old_leader_is_still_down():
 def test_last_view_of_a_dead_or_deposed_node_does_not_count():
     for loss in (kill("controller"), stands_by("controller")):
         takeover = at(2, loss, leads("backup"), backup={"j1": "succeeded"})
-        assert story(COMPLETING, takeover, polls(until=30)).passes
+        assert story(COMPLETING, takeover, polls(until=30)).is_quiet
 
 
 def test_idle_worker_that_stays_flagged_is_a_leftover():
@@ -53,7 +55,7 @@ def test_idle_worker_that_stays_flagged_is_a_leftover():
 
 def test_busy_worker_may_stay_flagged():
     flagged = at(1, worker("w1", "completing"))
-    assert story(flagged, at(1, both={"j1": row("running", node="w1")}), polls(until=30)).passes
+    assert story(flagged, at(1, both={"j1": row("running", node="w1")}), polls(until=30)).is_quiet
     elsewhere = at(1, both={"j1": row("running", node="w2")})
     assert story(flagged, elsewhere, polls(until=7)).subjects("completing-leftovers") == [
         "worker w1"
@@ -61,4 +63,4 @@ def test_busy_worker_may_stay_flagged():
 
 
 def test_worker_that_is_cleared_within_the_grace_is_fine():
-    assert story(at(1, worker("w1", "completing")), at(6, worker("w1")), polls(until=30)).passes
+    assert story(at(1, worker("w1", "completing")), at(6, worker("w1")), polls(until=30)).is_quiet

@@ -18,7 +18,7 @@ def disagreement(leader, other, until=7):
     ],
 )
 def test_node_that_keeps_disagreeing_diverges(leader, other):
-    assert disagreement(leader, other, until=4).passes
+    assert disagreement(leader, other, until=4).is_quiet
     assert disagreement(leader, other).signatures == [
         f"divergence on scheduler: {other}, but {leader or 'absent'} at its authority"
     ]
@@ -35,7 +35,7 @@ def test_node_that_keeps_disagreeing_diverges(leader, other):
     ],
 )
 def test_harmless_differences_are_quiet(leader, other):
-    assert disagreement(leader, other, until=30).passes
+    assert disagreement(leader, other, until=30).is_quiet
 
 
 def test_wrong_running_is_reported_once_as_stuck():
@@ -57,7 +57,7 @@ def test_disagreement_that_clears_and_returns_gets_a_new_grace():
         at(5, controller={"j1": "pending"}),
         polls(until=9),
     )
-    assert history.passes
+    assert history.is_quiet
 
 
 def test_disagreement_with_no_leader_is_unknown():

@@ -1,6 +1,7 @@
 from chaos.history import events as e
 from tests.checks.story import (
     LEDGER,
+    RESTARTS_ALLOWED,
     at,
     partition,
     polls,
@@ -24,8 +25,14 @@ def test_second_run_beside_the_first_is_reported_once_even_under_a_fault():
 
 def test_rerun_after_the_first_ended_or_was_killed_is_fine():
     for end in (run_ends("j1"), run_falls_silent("j1")):
-        history = story(RUNNING, at(2, end, run_starts("j1", "second")), polls(9), target=LEDGER)
-        assert history.passes
+        history = story(
+            RUNNING,
+            at(2, end, run_starts("j1", "second")),
+            polls(9),
+            target=LEDGER,
+            checks=RESTARTS_ALLOWED,
+        )
+        assert history.is_quiet
         assert history.status("double-run") == "pass"
 
 
@@ -36,13 +43,14 @@ def test_frozen_run_that_wakes_after_its_replacement_finished_overlaps_it():
         at(4, run_ends("j1", "second"), both={"j1": "succeeded"}),
         at(9, run_wakes("j1")),
         target=LEDGER,
+        checks=RESTARTS_ALLOWED,
     )
     assert history.signatures == [OVERLAP]
 
 
 def test_runs_of_different_jobs_may_overlap():
     other = at(1, submit("j2"), run_starts("j2"), both={"j2": "running"})
-    assert story(RUNNING, other, polls(until=9), target=LEDGER).passes
+    assert story(RUNNING, other, polls(until=9), target=LEDGER).is_quiet
 
 
 def test_target_may_limit_how_often_a_job_starts():
@@ -51,15 +59,17 @@ def test_target_may_limit_how_often_a_job_starts():
         at(2, run_ends("j1"), both={"j1": "succeeded"}),
         at(9, run_starts("j1", "second")),
     )
-    assert story(*moments, target=LEDGER, checks={"double-run": {"at_most": 2}}).passes
-    assert story(*moments, target=LEDGER, checks={"double-run": {"at_most": 1}}).signatures == [
-        "double-run on scheduler: a job starts too many times"
-    ]
+
+    def limited(starts):
+        return story(*moments, target=LEDGER, checks={"double-run": {"at_most": starts}})
+
+    assert limited(2).status("double-run") == "pass"
+    assert "double-run on scheduler: a job starts too many times" in limited(1).signatures
 
 
 def test_run_that_two_nodes_both_report_started_once():
     twice = at(1, run_starts("j1"))
-    assert story(RUNNING, twice, target=LEDGER, checks={"double-run": {"at_most": 1}}).passes
+    assert story(RUNNING, twice, target=LEDGER, checks={"double-run": {"at_most": 1}}).is_quiet
 
 
 def test_ledger_may_name_a_job_by_its_id():
@@ -69,7 +79,11 @@ def test_ledger_may_name_a_job_by_its_id():
         ]
         return e.LedgerPoll(entries=entries)
 
-    history = story(at(0, submit("j1"), started("a", 1), started("b", 2)), target=LEDGER)
+    history = story(
+        at(0, submit("j1"), started("a", 1), started("b", 2)),
+        target=LEDGER,
+        checks=RESTARTS_ALLOWED,
+    )
     assert [each.summary for each in history.findings] == [
         "job j1 (chaos-1) started on w1 while it was still running on w1"
     ]

@@ -9,6 +9,7 @@ from tests.checks.story import (
     partition,
     polls,
     reads,
+    rebuild,
     scenario,
     story,
     submit,
@@ -42,12 +43,18 @@ BUSY = at(0, submit("j1"), both={"j1": "running"})
             "the raw worker state 'MAINT' is not in the target's `states`",
         ),
         ([reads("backup", "failed", "tasks")], "the tasks of backup could not be read: timed out"),
+        (
+            [partition("scheduler", idle=True), heal()],
+            "every fault was idle: no traffic met it on its links",
+        ),
+        ([e.Withheld("no node could take them")], "the workload got no job accepted"),
         ([e.RoundBegan(1)], "no fault took effect in round 1"),
     ],
 )
 def test_doubt_makes_a_run_with_no_finding_inconclusive(happenings, doubt):
-    result = story(at(1, *happenings)).result
-    assert (result.doubts, result.verdict, result.exit) == ([doubt], "inconclusive", 3)
+    history = story(at(1, *happenings))
+    assert history.doubts == [doubt]
+    assert (history.result.verdict, history.result.exit) == ("inconclusive", 3)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +70,7 @@ def test_doubt_makes_a_run_with_no_finding_inconclusive(happenings, doubt):
     ],
 )
 def test_hiccup_is_no_doubt(moments):
-    assert story(moments).passes
+    assert story(moments).is_quiet
 
 
 def test_probe_does_not_stand_in_for_the_workload():
@@ -88,8 +95,8 @@ def test_fault_that_could_not_be_undone_is_not_blamed_on_the_cluster():
 
 
 def test_history_cut_short_at_any_point_never_passes():
-    whole = story(BUSY, at(1, kill("backup")), at(2, heal()))
-    assert whole.passes
+    whole = story(BUSY, at(1, kill("backup")), at(2, heal(), both={"j1": "succeeded"}))
+    assert whole.result.verdict == "pass"
     verdicts = {
         judge_history(whole.judge.scenario, whole.history[:length]).verdict
         for length in range(len(whole.history))
@@ -104,8 +111,8 @@ def test_cluster_that_never_became_ready_is_a_doubt_and_its_exit_no_crash():
 
 
 def test_check_that_met_no_occasion_is_a_doubt_only_if_the_experiment_names_it():
-    assert story(BUSY).passes
-    assert story(BUSY, checks={"lineage": False}).passes
+    assert story(BUSY).is_quiet
+    assert story(BUSY, checks={"lineage": False}).is_quiet
     assert story(BUSY, checks={"lineage": True}).doubts == [
         "the check lineage is named by the experiment, but met no occasion"
     ]
@@ -127,3 +134,69 @@ def test_stored_run_that_ends_inside_a_longer_grace_does_not_pass():
 
 def test_flood_of_doubts_is_capped():
     assert len(story(at(1, *(e.Doubted(f"doubt {n}") for n in range(500)))).doubts) == 50
+
+
+def test_flood_of_doubts_hides_no_other_kind():
+    flood = [e.Doubted(f"doubt {n}") for n in range(500)]
+    assert "it broke" in story(at(1, *flood, e.Doubted("it broke", "internal"))).doubts
+
+
+def test_doubt_has_its_kind_time_and_place():
+    result = story(
+        at(4, partition("scheduler", effective=False, why="packets pass"), heal())
+    ).result
+    (doubt,) = result.doubt_details
+    assert (doubt.kind, round(doubt.at), doubt.node, doubt.step) == (
+        "fault",
+        4,
+        "scheduler",
+        "partition",
+    )
+    assert result.doubts == [doubt.message]
+
+
+def test_long_blindness_is_not_forgiven_by_a_good_read():
+    def blind(seconds, outcome="unreadable", **experiment):
+        spell = at(1, reads("scheduler", outcome, "jobs")) + at(
+            1 + seconds, reads("scheduler", "ok", "jobs")
+        )
+        return story(spell, polls(until=30), **experiment).doubts
+
+    doubt = "the jobs of scheduler could not be read: timed out"
+    assert (blind(4), blind(7)) == ([], [doubt])
+    assert blind(7, "failed", checks={"unresponsive": False}) == [doubt]
+
+
+def test_symptom_that_is_open_at_a_rebuild_is_a_doubt():
+    history = story(at(0, scheduler={"j1": "running"}), at(3, rebuild()), polls(until=30))
+    assert history.result.doubts == [
+        "the cluster's life ended before the grace did: "
+        "scheduler shows job j1 running, but controller does not list it"
+    ]
+
+
+def test_symptom_that_went_out_of_sight_was_not_seen_to_end():
+    history = story(at(0, scheduler={"j1": "running"}), at(3, kill("scheduler")), polls(until=30))
+    assert (history.signatures, history.result.verdict) == ([], "inconclusive")
+
+
+@pytest.mark.parametrize(
+    "standstill",
+    [
+        at(0, submit("j1"), controller={"j1": "pending"}),
+        at(0, submit("j1"), controller={"j1": "succeeded"}) + at(1, e.SettleBegan()),
+    ],
+)
+def test_longer_grace_for_progress_does_not_make_a_pass(standstill):
+    stuck = story(standstill, at(9, e.SettleEnded()))
+    lenient = scenario(checks={"progress": {"grace": 60}})
+    assert stuck.status("progress") == "fail"
+    assert judge_history(lenient, stuck.history).verdict == "inconclusive"
+
+
+def test_plugin_that_the_run_had_and_this_machine_lacks_is_a_doubt():
+    history = story(polls(until=1)).history
+    history[0].plugins = ["queue-limit"]
+    assert judge_history(scenario(), history).doubts == [
+        "the run's check queue-limit is not installed here"
+    ]

@@ -18,11 +18,11 @@ def test_descriptors_that_rise_in_every_round_grow():
 
 
 def test_plateau_or_a_fall_breaks_the_run():
-    assert rounds(usage, "descriptors", [10, 11, 12, 12, 13, 14, 9, 15]).passes
+    assert rounds(usage, "descriptors", [10, 11, 12, 12, 13, 14, 9, 15]).is_quiet
 
 
 def test_memory_must_also_rise_by_a_real_share():
-    assert rounds(usage, "memory", [100, 101, 102, 103]).passes
+    assert rounds(usage, "memory", [100, 101, 102, 103]).is_quiet
     assert rounds(usage, "memory", [100, 110, 120, 130]).status("growth") == "fail"
 
 

@@ -30,7 +30,8 @@ END = 60
 def life(job, second, random):
     """One job: what we ask, what really runs, and what the nodes show, each a little late."""
     outcome = random.choice(["accepted"] * 5 + ["unknown"])
-    moments = at(second, submit(job, outcome, runtime=3))
+    attempts = random.choice([1, 1, 2])
+    moments = at(second, submit(job, outcome, runtime=3, fails=attempts > 1))
     lag, seen_at = random.randint(0, 3), second + random.randint(0, 1)
 
     def then(seconds, state, *happenings):
@@ -43,7 +44,6 @@ def life(job, second, random):
     if random.random() < 0.2:
         then(random.randint(0, 2), row("held", retries=0), ask("hold", job))
         then(1, row("pending", retries=0), ask("release", job))
-    attempts = random.choice([1, 1, 2])
     for retries in range(attempts):
         started = run_starts(job, retries), worker(job, jobs=[job])
         then(random.randint(0, 3), row("running", retries=retries, node=job), *started)
@@ -55,7 +55,8 @@ def life(job, second, random):
             random.randint(0, 3), row("cancelled", retries=retries), ask("cancel", job), worker(job)
         )
     else:
-        then(random.randint(8, 12), row("succeeded", retries=retries), worker(job))
+        end = "failed" if attempts > 1 else "succeeded"
+        then(random.randint(8, 12), row(end, retries=retries), worker(job))
     then(0, None)
     return moments
 
@@ -83,10 +84,12 @@ def test_correct_cluster_passes_and_settles(seed):
         END,
         e.SettleBegan(),
         submit("probe", probe=True),
+        run_starts("probe"),
+        run_ends("probe"),
         controller={"probe": "succeeded"},
         backup={"probe": "succeeded"},
     )
     history = story(
         at(0, backup={}), *lives, trouble(random), probe, polls(END + 15), target=LEDGER
     )
-    assert (history.signatures, history.doubts, history.awaited) == ([], [], [])
+    assert (history.signatures, history.result.doubts, history.awaited) == ([], [], [])

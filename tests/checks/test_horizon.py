@@ -36,7 +36,7 @@ def finished(count):
 def test_job_is_remembered_up_to_the_horizon(relapse, check):
     settings = {"target": LEDGER, "checks": {"double-run": {"at_most": 1}}}
     assert story(finished(10), relapse, **settings).status(check) == "fail"
-    assert story(finished(11), relapse, **settings).passes
+    assert story(finished(11), relapse, **settings).is_quiet
 
 
 def test_live_job_is_never_forgotten():

@@ -1,5 +1,16 @@
 from chaos.history import events as e
-from tests.checks.story import at, heal, kill, leads, polls, quiet_point, reads, story, tasks
+from tests.checks.story import (
+    at,
+    heal,
+    kill,
+    leads,
+    partition,
+    polls,
+    quiet_point,
+    reads,
+    story,
+    tasks,
+)
 
 
 def pool(**frames):
@@ -19,11 +30,11 @@ def test_group_that_rises_twice_leaks():
 def test_pool_may_grow_once_or_go_up_and_down():
     for counts in ([2, 8, 8, 8], [2, 3, 2, 3, 2, 3]):
         history = points(*(pool(get=count) for count in counts))
-        assert (history.passes, history.status("leak")) == (True, "pass")
+        assert (history.is_quiet, history.status("leak")) == (True, "pass")
 
 
 def test_group_that_rises_tenfold_at_once_leaks():
-    assert points(pool(get=2), pool(get=19)).passes
+    assert points(pool(get=2), pool(get=19)).is_quiet
     assert points(pool(get=2), pool(get=20)).subjects("leak") == ["tasks pool"]
 
 
@@ -34,7 +45,7 @@ def test_one_extra_task_parked_somewhere_new_leaks():
 
 
 def test_task_that_only_moves_is_no_leak():
-    assert points(pool(get=2), pool(get=1, notify=1)).passes
+    assert points(pool(get=2), pool(get=1, notify=1)).is_quiet
 
 
 def test_task_gained_is_not_cancelled_by_another_lost():
@@ -49,14 +60,14 @@ def test_task_that_ends_during_the_quiet_point_is_no_leak():
     history = story(
         quiet_point(1, pool(get=2)), quiet_point(6, pool(get=2, notify=1)), at(8, pool(get=2))
     )
-    assert history.passes
+    assert history.is_quiet
 
 
 def test_tasks_under_load_do_not_count():
     history = story(
         quiet_point(1, pool(get=2)), at(5, pool(get=50, busy=9)), quiet_point(9, pool(get=2))
     )
-    assert history.passes
+    assert history.is_quiet
 
 
 def test_lives_and_roles_are_not_compared_with_each_other():
@@ -66,7 +77,7 @@ def test_lives_and_roles_are_not_compared_with_each_other():
             at(5, *change),
             quiet_point(7, tasks("backup", pool={"get": 1, "serve": 4})),
         )
-        assert history.passes
+        assert history.is_quiet
         assert "backup" in history.result.checks["leak"].note
 
 
@@ -81,13 +92,13 @@ def test_failed_dumps_are_not_empty_dumps():
         quiet_point(1, pool(get=2), reads("scheduler", "failed", "tasks")),
         quiet_point(5, reads("scheduler", "ok", "tasks")),
     )
-    assert history.passes
+    assert history.is_quiet
     assert history.result.checks["leak"].note == "not compared: scheduler"
 
 
 def test_target_may_allow_a_group_so_many_tasks():
     allow = {"leak": {"allow": {"po*": {"at_most": 4, "reason": "A bounded pool"}}}}
-    assert points(pool(get=2), pool(get=3), pool(get=4), checks=allow).passes
+    assert points(pool(get=2), pool(get=3), pool(get=4), checks=allow).is_quiet
     assert points(pool(get=2), pool(get=3), pool(get=5), checks=allow).status("leak") == "fail"
 
 
@@ -95,7 +106,37 @@ def test_suspect_keeps_the_quiet_point_open_for_the_grace():
     def undecided(until):
         suspect = at(6, pool(get=2, notify=1), e.QuietBegan())
         history = story(quiet_point(1, pool(get=2)), suspect, polls(until), ends=False)
-        return list(history.judge.undecided())
+        return list(history.judge.suspicions())
 
     assert undecided(12) == ["on scheduler the tasks of pool rose from 2 to 3, parked in notify"]
     assert undecided(17) == []
+
+
+def under_faults(*counts, rest):
+    faults = [
+        at(6 + 3 * n, partition("backup")) + at(7 + 3 * n, heal(), pool(get=count))
+        for n, count in enumerate(counts)
+    ]
+    return story(quiet_point(1, pool(get=4)), *faults, quiet_point(40, pool(get=rest)))
+
+
+def test_one_task_lost_in_each_of_several_faults_leaks():
+    (finding,) = under_faults(5, 6, 7, 8, rest=8).findings
+    assert finding.signature == "leak on scheduler: pool, parked in get"
+    assert finding.evidence["counts"] == [4, 5, 6, 8]
+
+
+def test_pool_may_fill_once_under_faults_or_climb_back_or_drain():
+    assert under_faults(8, 8, 8, 8, rest=8).is_quiet
+    assert under_faults(0, 1, 2, 3, rest=4).is_quiet
+    assert under_faults(5, 6, 7, 8, rest=4).is_quiet
+
+
+def test_task_lost_with_each_term_leaks_though_the_role_keeps_changing():
+    terms = [
+        at(6 + 6 * n, partition("backup"), leads("backup"), backup={})
+        + at(8 + 6 * n, heal(), leads("controller"), tasks("controller", pool={"get": 2 + n}))
+        for n in range(4)
+    ]
+    history = story(quiet_point(1, tasks("controller", pool={"get": 1})), *terms, quiet_point(40))
+    assert history.subjects("leak") == ["tasks pool"]

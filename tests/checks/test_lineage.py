@@ -21,12 +21,12 @@ def test_history_is_remembered_after_the_job_was_written_off():
 def test_retries_may_stay_or_rise():
     for retries in (2, 3):
         history = story(RETRIED, at(3, controller={"j1": row("pending", retries=retries)}))
-        assert (history.passes, history.status("lineage")) == (True, "pass")
+        assert (history.is_quiet, history.status("lineage")) == (True, "pass")
 
 
 def test_missing_count_or_a_followers_old_one_is_no_fall():
-    assert story(RETRIED, at(3, controller={"j1": "pending"})).passes
-    assert story(RETRIED, at(3, scheduler={"j1": row("running", retries=0)})).passes
+    assert story(RETRIED, at(3, controller={"j1": "pending"})).is_quiet
+    assert story(RETRIED, at(3, scheduler={"j1": row("running", retries=0)})).is_quiet
 
 
 def test_with_no_retry_the_check_is_not_exercised():

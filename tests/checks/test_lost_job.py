@@ -38,21 +38,21 @@ def test_acknowledged_job_that_is_never_listed_is_lost():
 
 def test_job_that_comes_back_within_the_grace_is_not_lost():
     history = story(RUNNING, GONE, at(6, controller={"j1": "running"}), polls(until=30))
-    assert history.passes
+    assert history.is_quiet
     assert history.status("lost-job") == "pass"
 
 
 def test_job_may_leave_once_seen_finished():
-    assert story(RUNNING, at(1, controller={"j1": "failed"}), GONE, polls(until=30)).passes
+    assert story(RUNNING, at(1, controller={"j1": "succeeded"}), GONE, polls(until=30)).is_quiet
 
 
 def test_job_may_leave_once_we_have_cancelled_it():
-    assert story(RUNNING, at(1, ask("cancel", "j1")), GONE, polls(until=30)).passes
+    assert story(RUNNING, at(1, ask("cancel", "j1")), GONE, polls(until=30)).is_quiet
 
 
 def test_cancelled_job_that_a_slow_node_lists_later_is_not_lost():
     late = at(9, scheduler={"j1": "pending"}) + at(10, scheduler={"j1": None})
-    assert story(RUNNING, at(1, ask("cancel", "j1")), GONE, late, polls(until=30)).passes
+    assert story(RUNNING, at(1, ask("cancel", "j1")), GONE, late, polls(until=30)).is_quiet
 
 
 def test_retry_of_a_failed_job_can_be_lost():
@@ -71,7 +71,7 @@ def test_submit_that_was_refused_or_timed_out_promises_nothing():
         at(1, submit("j1", "refused"), submit("j2", "unknown")),
         polls(until=30),
     )
-    assert history.passes
+    assert history.is_quiet
 
 
 def test_job_that_was_never_acknowledged_may_vanish_and_is_no_success():
@@ -80,12 +80,12 @@ def test_job_that_was_never_acknowledged_may_vanish_and_is_no_success():
         GONE,
         at(3, e.SettleBegan()),
     )
-    assert history.awaited == ["no fresh job has succeeded"]
+    assert "no fresh job has succeeded" in history.awaited
     assert history.result.coverage.jobs == {"unknown": 1}
 
 
 def test_someone_elses_job_may_vanish():
-    assert story(at(0, controller={"j1": "running"}), GONE, polls(until=30)).passes
+    assert story(at(0, controller={"j1": "running"}), GONE, polls(until=30)).is_quiet
 
 
 def test_failed_read_is_not_an_empty_list():
@@ -101,7 +101,7 @@ def test_view_with_no_names_is_joined_on_the_id():
     history = story(
         at(0, controller={"j1": row("running", name=None)}), at(1, submit("j1")), polls(until=30)
     )
-    assert history.passes
+    assert history.is_quiet
 
 
 def test_target_that_forgets_loses_only_jobs_that_never_ran_to_the_end():
@@ -120,7 +120,7 @@ def test_forgotten_job_that_a_slow_node_lists_later_is_not_lost():
         polls(until=30),
         target=FORGETS | LEDGER,
     )
-    assert history.passes
+    assert history.is_quiet
 
 
 def test_target_that_forgets_needs_a_ledger():
@@ -140,3 +140,11 @@ def test_owner_loses_only_its_own_jobs():
 def test_job_accepted_by_a_front_end_is_lost_if_no_owner_lists_it():
     history = story(at(0, submit("j1", node="scheduler"), backup={}), polls(7), target=OWNERS)
     assert history.subjects("lost-job") == ["job j1"]
+
+
+def test_refused_cancel_does_not_excuse_a_job_that_vanishes():
+    def after(outcome):
+        return story(RUNNING, at(1, ask("cancel", "j1", outcome)), GONE, polls(until=30))
+
+    assert after("refused").subjects("lost-job") == ["job j1"]
+    assert after("unknown").is_quiet

@@ -13,7 +13,7 @@ def test_node_that_exits_unasked_has_crashed_even_with_status_zero():
 
 
 def test_node_that_we_killed_has_not_crashed():
-    assert story(at(1, kill("scheduler")), at(3, heal())).passes
+    assert story(at(1, kill("scheduler")), at(3, heal())).is_quiet
 
 
 def test_fault_excuses_only_the_exit_that_it_asks_for():
@@ -37,7 +37,7 @@ def test_api_may_fail_for_less_than_the_grace_again_and_again():
         at(second, reads("scheduler", "failed")) + at(second + 4, reads("scheduler", "ok"))
         for second in (1, 6, 11)
     ]
-    assert story(*outages).passes
+    assert story(*outages).is_quiet
 
 
 def test_api_may_fail_under_a_fault_and_for_a_grace_after_it():
@@ -46,12 +46,12 @@ def test_api_may_fail_under_a_fault_and_for_a_grace_after_it():
         at(20, heal()),
         at(24, reads("scheduler", "ok")),
     )
-    assert history.passes
+    assert history.is_quiet
 
 
 def test_node_under_a_tolerated_fault_need_not_answer():
     history = story(at(1, reads("backup", "failed")), at(2, kill("backup")), polls(until=30))
-    assert history.passes
+    assert history.is_quiet
 
 
 def test_answer_that_the_mapping_misses_is_not_the_nodes_fault():
@@ -69,4 +69,29 @@ def test_forbidden_lines_are_grouped_by_their_pattern_even_under_a_fault():
 
 def test_other_lines_are_fine():
     history = story(at(1, e.Logged("backup", "no panic here")), checks=FORBID)
-    assert (history.passes, history.status("log")) == (True, "pass")
+    assert (history.is_quiet, history.status("log")) == (True, "pass")
+
+
+def test_restarted_node_has_the_start_timeout_and_then_the_grace():
+    def silent_for(seconds):
+        restart = at(1, kill("scheduler"), heal(), reads("scheduler", "failed"))
+        return story(restart, at(seconds, reads("scheduler", "ok")), target={"start_timeout": 20})
+
+    assert silent_for(24).is_quiet
+    assert silent_for(30).status("unresponsive") == "fail"
+
+
+def test_node_that_has_answered_since_its_restart_gets_only_the_grace():
+    restart = at(1, kill("scheduler"), heal()) + at(2, reads("scheduler", "failed"))
+    assert story(restart, polls(until=9)).status("unresponsive") == "fail"
+
+
+def test_slow_shutdown_is_no_crash_but_a_late_panic_is():
+    told = at(1, e.FaultBegan(9, "signal", "down", ["backup"]), e.FaultEnded(9, ["backup"]))
+    assert story(told, at(90, exits("backup", 0))).signatures == []
+    assert story(told, at(90, exits("backup", 2))).subjects("crash") == ["node backup"]
+
+
+def test_line_counts_by_what_it_matched_before_it_was_masked():
+    line = e.Logged("backup", "panic: [secret]", [r"panic: \w+"])
+    assert story(at(1, line), checks=FORBID).status("log") == "fail"

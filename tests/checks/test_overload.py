@@ -22,7 +22,7 @@ def test_symptom_that_outlasts_the_overload_is_a_finding():
 
 
 def test_overload_alone_changes_nothing():
-    assert story(at(0, both={"j1": "running"}), OVERLOAD, polls(until=22)).passes
+    assert story(at(0, both={"j1": "running"}), OVERLOAD, polls(until=22)).is_quiet
 
 
 def test_cluster_that_has_only_just_become_ready_may_not_refuse():

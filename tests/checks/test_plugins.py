@@ -40,7 +40,7 @@ def install(tmp_path, monkeypatch):
 
 def test_installed_check_is_on_with_a_grace_of_thirty_seconds(install):
     install("queue-limit = site_checks:QueueLimit")
-    assert story(TWO_JOBS, polls(until=29)).passes
+    assert story(TWO_JOBS, polls(until=29)).is_quiet
     assert story(TWO_JOBS, polls(until=33)).signatures == [
         "queue-limit on controllers: too many jobs"
     ]

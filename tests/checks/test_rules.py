@@ -1,4 +1,20 @@
-from tests.checks.story import at, metrics, partition, polls, reads, row, story, worker
+import pytest
+
+from tests.checks.story import (
+    LEDGER,
+    at,
+    heal,
+    metrics,
+    partition,
+    polls,
+    reads,
+    row,
+    run_ends,
+    run_starts,
+    story,
+    submit,
+    worker,
+)
 
 ON_A_DEAD_NODE = "jobs[?state == 'running' && workers[?state == 'down']]"
 PLACED = at(0, worker("w1"), both={"j1": row("running", node="w1")})
@@ -19,13 +35,13 @@ def test_rule_that_selects_a_job_for_too_long_is_broken():
 def test_rule_may_select_for_a_while():
     requeued = at(7, both={"j1": "pending"})
     history = story(PLACED, DIES, requeued, polls(until=30), checks=rule(ON_A_DEAD_NODE))
-    assert (history.passes, history.status("rules")) == (True, "pass")
+    assert (history.is_quiet, history.status("rules")) == (True, "pass")
 
 
 def test_rule_counts_only_calm_time():
     cut = at(1, partition("scheduler"))
     for seconds in (0, 5):
-        assert story(PLACED, cut, DIES, polls(30), checks=rule(ON_A_DEAD_NODE, seconds)).passes
+        assert story(PLACED, cut, DIES, polls(30), checks=rule(ON_A_DEAD_NODE, seconds)).is_quiet
 
 
 def test_stale_workers_do_not_break_a_rule():
@@ -74,3 +90,52 @@ def test_rule_that_cannot_be_evaluated_does_not_stop_the_other_rules():
     assert history.signatures == ["rules on cluster: breaks the rule fine"]
     assert len(history.doubts) == 1
     assert "the rule broken" in history.doubts[0]
+
+
+@pytest.mark.parametrize("seconds", [0, 5])
+@pytest.mark.parametrize(
+    "never", ["jobs[?state == 'failed']", "length(jobs[?state == 'failed']) > `0`"]
+)
+def test_rule_sees_a_job_that_ended_during_a_fault_and_is_long_gone(never, seconds):
+    fails = at(1, partition("scheduler")) + at(2, both={"j1": "failed"}) + at(3, both={"j1": None})
+    history = story(fails, at(9, heal()), polls(until=30), checks=rule(never, seconds))
+    assert [(each.check, each.count) for each in history.findings] == [("rules", 1)]
+    assert history.judge.persisting() == []
+
+
+def test_finished_job_is_not_held_against_a_rule_once_its_views_have_caught_up():
+    lagging = at(2, controller={"j1": "succeeded"}) + at(3, scheduler={"j1": "succeeded"})
+    behind = rule("jobs[?views.scheduler.state == 'running' && state == 'succeeded']")
+    assert story(PLACED, lagging, polls(until=30), checks=behind).is_quiet
+
+
+def test_reads_that_fail_do_not_reset_a_rule():
+    flaky = [at(t, reads("controller", "ok" if t % 3 else "failed", "jobs")) for t in range(3, 30)]
+    assert story(PLACED, DIES, *flaky, checks=rule(ON_A_DEAD_NODE)).subjects("rules") == ["job j1"]
+
+
+@pytest.mark.parametrize(
+    "never",
+    [
+        "jobs[?length(runs) > `1`]",
+        "jobs[?length(transitions[?state == 'running']) > `1`]",
+        "ledger[?finished && node == 'scheduler']",
+    ],
+)
+def test_rule_sees_the_ledger_and_each_jobs_transitions(never):
+    once = at(0, submit("j1", fails=True), run_starts("j1"), both={"j1": "running"})
+    again = at(2, run_ends("j1"), both={"j1": "pending"}) + at(
+        3, run_starts("j1", "second"), both={"j1": "running"}
+    )
+    settings = {"target": LEDGER, "checks": rule(never, 0)}
+    assert story(once, polls(until=5), **settings).is_quiet
+    assert story(once, again, polls(until=5), **settings).subjects("rules") == ["job j1"]
+
+
+@pytest.mark.parametrize(
+    ("never", "name"), [("metrics.scheduler.dpeth > `5`", "dpeth"), ("jobs[?attempt]", "attempt")]
+)
+def test_rule_on_a_key_that_nothing_ever_had_is_a_doubt(never, name):
+    assert story(PLACED, at(0, metrics("scheduler", depth=9)), checks=rule(never)).doubts == [
+        f"the rule mine looks up '{name}', which nothing in this run had"
+    ]

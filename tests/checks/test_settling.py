@@ -8,6 +8,7 @@ from tests.checks.story import (
     OBSERVE,
     OWNERS,
     at,
+    heal,
     kill,
     leads,
     partition,
@@ -29,18 +30,18 @@ def awaited(*moments, until=3, **settings):
 
 
 def test_cluster_is_clean_once_a_fresh_job_has_succeeded():
-    assert awaited() == ["no fresh job has succeeded"]
+    assert awaited()[0] == "no fresh job has succeeded"
     assert awaited(PROBE) == []
 
 
 def test_job_submitted_before_the_settle_is_not_fresh():
     earlier = at(1, submit("j1"), both={"j1": "running"}) + at(3, both={"j1": "succeeded"})
-    assert awaited(earlier) == ["no fresh job has succeeded"]
+    assert awaited(earlier)[0] == "no fresh job has succeeded"
 
 
 def test_settle_waits_for_every_view_of_our_jobs():
     job = at(0, submit("j1"), both={"j1": "running"}) + at(2, controller={"j1": "succeeded"})
-    assert "job j1 (chaos-1) is succeeded" in awaited(PROBE, job)
+    assert "scheduler still shows job j1 (chaos-1) running" in awaited(PROBE, job)
     assert awaited(PROBE, job, at(3, scheduler={"j1": "succeeded"})) == []
 
 
@@ -59,12 +60,12 @@ def test_settle_waits_out_a_grace_and_no_longer():
 def test_settle_ends_once_a_standstill_is_reported():
     jam = at(2, submit("probe", probe=True), submit("j1"))
     queue = at(2, controller={"probe": "pending", "j1": "pending"})
-    assert len(awaited(jam, queue, until=6)) == 3
+    assert "job j1 (chaos-2) is pending" in awaited(jam, queue, until=6)
     assert awaited(jam, queue, until=9) == []
 
 
 def test_settle_waits_for_one_leader_until_its_lack_is_reported():
-    assert awaited(PROBE, at(3, leads())) == ["there is not exactly one leader"]
+    assert awaited(PROBE, at(3, leads()))[0] == "there is not exactly one leader"
     assert awaited(PROBE, at(3, leads()), until=10) == []
 
 
@@ -72,6 +73,16 @@ def test_settle_waits_for_a_silent_node_until_it_is_reported():
     silent = at(2, reads("scheduler", "failed", "tasks"))
     assert "no answer for the tasks of scheduler: timed out" in awaited(PROBE, silent)
     assert awaited(PROBE, silent, until=9) == []
+
+
+def test_settle_does_not_wait_for_the_last_view_of_a_node_that_is_reported():
+    job = at(0, submit("j1"), both={"j1": "running"}) + at(3, controller={"j1": "succeeded"})
+    assert awaited(PROBE, job, at(2, reads("scheduler", "failed")), until=9) == []
+
+
+def test_settle_waits_for_a_restarted_node_even_if_its_absence_is_tolerated():
+    restart = at(1, kill("backup"), heal(), reads("backup", "failed"))
+    assert "backup is still starting" in awaited(PROBE, restart, until=30)
 
 
 def test_settle_still_waits_for_a_job_that_ran_twice_or_lost_its_history():

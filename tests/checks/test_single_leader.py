@@ -30,17 +30,17 @@ def test_paused_leader_that_wakes_and_claims_once_more_is_caught():
 
 def test_handover_between_the_two_reads_of_one_round_is_fine():
     history = story(at(3, leads("controller", "backup")), at(4, leads("backup")), polls(until=9))
-    assert history.passes
+    assert history.is_quiet
     assert history.status("single-leader") == "pass"
 
 
 def test_slow_answer_from_before_a_handover_is_fine():
     late = at(6, claim("controller", start=1.5))
-    assert story(at(2, pause("controller"), leads("backup")), late, polls(until=9)).passes
+    assert story(at(2, pause("controller"), leads("backup")), late, polls(until=9)).is_quiet
 
 
 def test_lead_may_pass_back_and_forth():
-    assert story(at(2, leads("backup")), at(3, leads("controller")), polls(until=9)).passes
+    assert story(at(2, leads("backup")), at(3, leads("controller")), polls(until=9)).is_quiet
 
 
 def test_node_that_died_between_two_claims_did_not_lead_in_between():
@@ -48,10 +48,10 @@ def test_node_that_died_between_two_claims_did_not_lead_in_between():
         at(2, kill("controller"), claim("backup", start=2), heal(), leads("controller")),
         polls(until=9),
     )
-    assert history.passes
+    assert history.is_quiet
 
 
 def test_grace_allows_a_deposed_leader_to_claim_for_a_while():
     split, lenient = at(2, leads("controller", "backup")), {"single-leader": {"grace": 3}}
-    assert story(split, at(5, leads("backup")), polls(until=9), checks=lenient).passes
+    assert story(split, at(5, leads("backup")), polls(until=9), checks=lenient).is_quiet
     assert story(split, at(7, leads("backup")), checks=lenient).signatures == [TWO]

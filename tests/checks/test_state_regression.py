@@ -26,7 +26,7 @@ def test_finished_attempt_that_is_live_again_has_regressed(state):
     ],
 )
 def test_new_life_is_no_regression(before, after):
-    assert change(before, after).passes
+    assert change(before, after).is_quiet
 
 
 def test_new_leader_that_revives_a_cancelled_job_regresses_even_under_a_fault():
@@ -47,4 +47,17 @@ def test_follower_that_lags_has_not_regressed():
         at(4, backup={"j1": "succeeded"}),
         polls(until=30),
     )
-    assert history.passes
+    assert history.is_quiet
+
+
+def test_grace_allows_for_a_replica_that_lags_calm_or_not():
+    def stale_for(seconds):
+        return story(
+            at(0, partition("scheduler"), controller={"j1": "succeeded"}),
+            at(2, controller={"j1": "running"}),
+            at(2 + seconds, controller={"j1": "succeeded"}),
+            checks={"state-regression": {"grace": 3}},
+        )
+
+    assert stale_for(3).is_quiet
+    assert stale_for(6).subjects("state-regression") == ["job j1"]

@@ -2,6 +2,7 @@ from chaos.history import events as e
 from tests.checks.story import (
     LEDGER,
     OWNERS,
+    RESTARTS_ALLOWED,
     at,
     heal,
     kill,
@@ -40,12 +41,12 @@ def test_scheduler_that_catches_up_within_the_grace_is_fine():
     history = story(
         REQUEUED, CUT_OFF, at(8, heal()), at(12, scheduler={"j1": None}), polls(until=30)
     )
-    assert history.passes
+    assert history.is_quiet
     assert history.status("stuck-running") == "pass"
 
 
 def test_time_under_a_fault_does_not_count():
-    assert story(REQUEUED, CUT_OFF, at(40, heal()), polls(until=44)).passes
+    assert story(REQUEUED, CUT_OFF, at(40, heal()), polls(until=44)).is_quiet
 
 
 def test_time_under_a_tolerated_fault_counts():
@@ -55,12 +56,12 @@ def test_time_under_a_tolerated_fault_counts():
 
 def test_grace_starts_afresh_with_each_fault_even_a_tolerated_one():
     moments = REQUEUED, at(8, kill("backup")), at(12, heal())
-    assert story(*moments, polls(until=16)).passes
+    assert story(*moments, polls(until=16)).is_quiet
     assert story(*moments, polls(until=18)).subjects("stuck-running") == ["job j1"]
 
 
 def test_grace_starts_afresh_after_the_harness_stalled():
-    assert story(REQUEUED, at(8, e.Stalled(2, "the harness slept")), polls(until=12)).passes
+    assert story(REQUEUED, at(8, e.Stalled(2, "the harness slept")), polls(until=12)).is_quiet
 
 
 def test_view_that_cannot_be_read_proves_nothing():
@@ -72,7 +73,14 @@ def test_view_that_cannot_be_read_proves_nothing():
 
 def test_failed_read_in_between_does_not_hide_a_stuck_job():
     flaky = at(6, reads("scheduler", "failed")) + at(8, reads("scheduler", "ok"))
-    assert story(REQUEUED, flaky, polls(until=10)).subjects("stuck-running") == ["job j1"]
+    assert story(REQUEUED, flaky, polls(until=10)).signatures == []
+    assert story(REQUEUED, flaky, polls(until=12)).subjects("stuck-running") == ["job j1"]
+
+
+def test_reads_that_fail_every_other_time_only_slow_the_grace():
+    for node, topic in (("scheduler", "jobs"), ("controller", "jobs"), ("controller", "leader")):
+        flaky = [at(t, reads(node, "ok" if t % 2 else "failed", topic)) for t in range(6, 30)]
+        assert story(REQUEUED, *flaky).subjects("stuck-running") == ["job j1"]
 
 
 def test_with_no_leader_or_two_nothing_is_compared():
@@ -83,7 +91,7 @@ def test_with_no_leader_or_two_nothing_is_compared():
 
 def test_new_leaders_view_replaces_the_old_ones():
     takeover = at(5, kill("controller"), leads("backup"), backup={"j1": "running"})
-    assert story(REQUEUED, takeover, polls(until=30)).passes
+    assert story(REQUEUED, takeover, polls(until=30)).is_quiet
 
 
 def test_job_that_the_leader_does_not_list_is_stuck():
@@ -94,7 +102,7 @@ def test_job_that_the_leader_does_not_list_is_stuck():
 
 
 def test_job_that_only_the_leader_lists_is_fine():
-    assert story(at(0, controller={"j1": "running"}), polls(until=30)).passes
+    assert story(at(0, controller={"j1": "running"}), polls(until=30)).is_quiet
 
 
 def test_finished_job_that_a_node_runs_again_later_is_stuck():
@@ -110,7 +118,7 @@ def test_finished_job_that_a_node_runs_again_later_is_stuck():
 
 def test_job_that_outlives_its_known_runtime_is_stuck():
     running = at(0, submit("j1", runtime=3), both={"j1": "running"})
-    assert story(running, polls(until=8)).passes
+    assert story(running, polls(until=8)).is_quiet
     assert story(running, polls(until=11)).signatures == [
         "stuck-running on controllers: running, but its runtime is over"
     ]
@@ -121,13 +129,14 @@ def test_runtime_counts_from_the_latest_attempt():
         at(0, submit("j1", runtime=3), both={"j1": row("running", attempt="1")}),
         at(6, both={"j1": row("running", attempt="2")}),
         polls(until=13),
+        checks=RESTARTS_ALLOWED,
     )
-    assert history.passes
+    assert history.is_quiet
 
 
 def test_ledger_outranks_the_runtime_while_the_job_beats():
     running = at(0, submit("j1", runtime=3), run_starts("j1"), both={"j1": "running"})
-    assert story(running, polls(until=30), target=LEDGER).passes
+    assert story(running, polls(until=30), target=LEDGER).is_quiet
 
 
 def test_job_is_stuck_once_the_ledger_says_it_ended_or_died():
@@ -152,7 +161,7 @@ def test_ledger_that_cannot_be_read_proves_nothing():
 
 def test_runtime_decides_where_the_ledger_has_no_heartbeats():
     running = at(0, submit("j1", runtime=3), run_starts("j1", beats=False), both={"j1": "running"})
-    assert story(running, polls(until=8), target=LEDGER).passes
+    assert story(running, polls(until=8), target=LEDGER).is_quiet
     assert story(running, polls(until=11), target=LEDGER).subjects("stuck-running") == ["job j1"]
 
 
@@ -184,7 +193,7 @@ def test_owners_view_is_the_reference_for_its_jobs():
         at(9, backup={"j1": "pending"}),
         polls(until=16),
         target=OWNERS,
-        checks={"progress": False},
+        checks={"progress": False} | RESTARTS_ALLOWED,
     )
     assert [each.summary for each in history.findings] == [
         "scheduler shows job j1 (chaos-1) running, but backup shows it pending"
@@ -204,7 +213,7 @@ def test_job_that_its_owner_finished_long_ago_is_stuck_when_a_node_runs_it_again
 def test_job_that_no_owner_lists_is_stuck_unless_an_owner_is_away():
     orphan = at(0, backup={}, scheduler={"j1": "running"})
     assert story(orphan, polls(until=7), target=OWNERS).subjects("stuck-running") == ["job j1"]
-    assert story(orphan, at(1, kill("backup")), polls(until=30), target=OWNERS).passes
+    assert story(orphan, at(1, kill("backup")), polls(until=30), target=OWNERS).is_quiet
 
 
 def test_ledger_remembers_a_finished_job_that_is_shown_running_again():

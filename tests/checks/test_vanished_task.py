@@ -12,13 +12,13 @@ def test_leader_that_lacks_a_needed_task_is_reported():
 
 def test_follower_needs_only_its_own_tasks():
     history = story(HEALTHY, polls(until=30), checks=AGENT)
-    assert (history.passes, history.status("vanished-task")) == (True, "pass")
+    assert (history.is_quiet, history.status("vanished-task")) == (True, "pass")
 
 
 def test_new_leader_has_the_grace_to_start_its_tasks():
     takeover = at(20, leads("backup"), backup={})
     started = at(24, tasks("backup", agent={"sleep": 1}))
-    assert story(HEALTHY, takeover, started, polls(until=40), checks=AGENT).passes
+    assert story(HEALTHY, takeover, started, polls(until=40), checks=AGENT).is_quiet
     assert story(HEALTHY, takeover, polls(until=26), checks=AGENT).findings[0].node == "backup"
 
 
@@ -28,7 +28,7 @@ def test_unnamed_threads_are_counted():
     def with_threads(count):
         return story(at(0, tasks("scheduler", daemon={"": count})), polls(until=7), checks=need)
 
-    assert with_threads(4).passes
+    assert with_threads(4).is_quiet
     assert with_threads(3).subjects("vanished-task") == ["tasks daemon"]
 
 
@@ -39,4 +39,9 @@ def test_dump_that_cannot_be_read_proves_nothing():
 
 def test_nothing_is_learned_from_earlier_dumps():
     history = story(HEALTHY, at(2, tasks("controller")), polls(until=30))
-    assert (history.passes, history.status("vanished-task")) == (True, "not applicable")
+    assert (history.is_quiet, history.status("vanished-task")) == (True, "not applicable")
+
+
+def test_failed_leader_reads_do_not_reset_the_grace():
+    flaky = [at(t, reads("controller", "ok" if t % 4 else "failed", "leader")) for t in range(30)]
+    assert story(*flaky, checks=AGENT).subjects("vanished-task") == ["tasks *agent*"]

@@ -6,7 +6,8 @@ import pytest
 from chaos.checks.judge import judge_history
 from chaos.history import events as e
 from chaos.history.result import Result, worst
-from tests.checks.story import at, exits, kill, polls, rebuild, story, submit
+from chaos.search.series import as_a_series
+from tests.checks.story import at, exits, heal, kill, partition, polls, rebuild, story, submit
 
 STUCK = at(0, scheduler={"j1": "running", "j2": "running"}) + polls(until=7)
 CRASH = at(8, exits("backup", 1))
@@ -34,7 +35,7 @@ def test_over_several_runs_bad_input_outranks_a_violation_and_that_a_doubt():
 
 def test_check_that_is_off_finds_nothing():
     history = story(STUCK, checks={"stuck-running": False})
-    assert (history.passes, history.status("stuck-running")) == (True, "off")
+    assert (history.is_quiet, history.status("stuck-running")) == (True, "off")
 
 
 def test_waived_finding_passes_and_stays_in_the_result():
@@ -127,3 +128,37 @@ def test_stored_history_is_judged_as_the_live_one_was():
     result = judge_history(live.judge.scenario, stored)
     assert result == live.result
     assert msgspec.json.decode(msgspec.json.encode(result), type=Result) == result
+
+
+@pytest.mark.parametrize(
+    ("expect", "status"),
+    [
+        ({"fail": ["stuck-running"], "match": ["*absent at its authority"]}, 0),
+        ({"match": ["stuck-running on scheduler: *"]}, 0),
+        ({"fail": ["stuck-running"], "match": ["*pending at its authority"]}, 1),
+        ({"fail": ["stuck-running"], "match": ["*absent*", "*pending*"]}, 1),
+    ],
+)
+def test_expect_can_ask_for_a_signature(expect, status):
+    assert outcome(STUCK, expect=expect) == ("fail", status)
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        [partition("backup", effective=False, why="packets pass"), heal()],
+        [partition("backup", effective=False), heal()],
+        [partition("backup", idle=True), heal()],
+        [e.Doubted("internal error: KeyError", "internal")],
+    ],
+)
+def test_expect_is_not_met_by_a_run_whose_faults_did_not_happen(trouble):
+    result = story(at(0, *trouble), STUCK, expect={"fail": ["stuck-running"]}).result
+    assert (result.verdict, result.exit) == ("fail", 3)
+    assert result.unmet[0].startswith("the finding may have another cause: ")
+
+
+def test_one_hit_in_a_series_excuses_a_miss_but_no_internal_error():
+    runs = [STUCK, polls(until=1), DOUBT, at(1, e.Doubted("internal error", "internal")), CRASH]
+    results = [story(run, expect={"fail": ["stuck-running"]}).result for run in runs]
+    assert [result.exit for result in as_a_series(results)] == [0, 0, 0, 3, 1]

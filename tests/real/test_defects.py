@@ -24,7 +24,15 @@ DEFECTS = FOUNDING | {
     "held-lock": ("deposed-leader-answers", "unresponsive"),
     "open-output": ("steady-descriptors", "growth"),
     "double-free": ("failing-job", "log"),
-    "overcommit": ("full-slots", "rules"),
+    "overcommit": ("full-slots", "rules", "over-commit"),
+    "assumed-done": ("lost-run", "outcome"),
+    "late-requeue": ("long-after-takeover", "outcome"),
+    "forgotten-boot": ("running-through-failover", "continuity"),
+    "sticky-down": ("worker-rejoins", "recovery"),
+    "forward-scan": ("released-job-waits", "progress"),
+    "launch-loop": ("evicted-job-starts", "progress"),
+    "extra-link": ("rejoin-leak", "leak"),
+    "ignored-cancel": ("workload-cancels", "operations"),
 }
 CASES = [
     *((defect, "local") for defect in DEFECTS),

@@ -1,0 +1,130 @@
+import pytest
+
+from tests.checks.story import (
+    FORGETS,
+    LEDGER,
+    RESTARTS_ALLOWED,
+    ask,
+    at,
+    heal,
+    partition,
+    polls,
+    reads,
+    row,
+    run_ends,
+    run_falls_silent,
+    run_starts,
+    story,
+    submit,
+)
+
+EARLIER = at(0, submit("j0"), run_starts("j0"), run_ends("j0"), both={"j0": "succeeded"})
+RUNNING = EARLIER + at(0, submit("j1"), run_starts("j1"), both={"j1": "running"})
+SUCCEEDS = at(2, run_ends("j1"), both={"j1": "succeeded"})
+CANCELLED = at(2, ask("cancel", "j1"), both={"j1": "cancelled"})
+
+
+def reasons(*moments, target=LEDGER, checks=RESTARTS_ALLOWED):
+    history = story(*moments, polls(until=30), target=target, checks=checks)
+    assert all(each.count == 1 for each in history.findings)
+    return [
+        each.signature.partition(": ")[2] for each in history.findings if each.check == "outcome"
+    ]
+
+
+def test_job_that_ran_to_its_end_and_succeeded_is_fine():
+    history = story(RUNNING, SUCCEEDS, polls(until=30), target=LEDGER)
+    assert (history.result.verdict, history.result.checks["outcome"].examined) == ("pass", 2)
+
+
+def test_job_that_was_told_to_fail_must_not_succeed():
+    told = at(0, submit("j1", fails=True), both={"j1": "succeeded"})
+    assert reasons(told, target=None) == ["a job that was told to fail is shown succeeded"]
+
+
+@pytest.mark.parametrize("run", [[], [run_starts("j1"), run_falls_silent("j1")]])
+def test_job_of_which_no_run_finished_has_not_succeeded(run):
+    shown = at(0, submit("j1"), *run) + at(4, both={"j1": "succeeded"}) + at(5, both={"j1": None})
+    assert reasons(EARLIER, shown) == ["succeeded, but no run of it finished"]
+
+
+def test_ledger_may_be_behind_for_the_grace_or_unread():
+    shown = EARLIER + at(0, submit("j1"), both={"j1": "succeeded"})
+    assert reasons(shown, at(4, run_starts("j1"), run_ends("j1"))) == []
+    unread = story(shown, at(1, reads("ledger", "failed")), polls(until=30), target=LEDGER)
+    assert (unread.signatures, unread.result.verdict) == ([], "inconclusive")
+
+
+def test_success_while_the_only_run_goes_on_needs_no_grace():
+    early = at(2, both={"j1": "succeeded"}) + at(5, run_ends("j1"))
+    assert reasons(RUNNING, early) == ["succeeded, but a run goes on"]
+
+
+def test_cancelled_job_must_be_stopped_within_the_grace():
+    assert reasons(RUNNING, CANCELLED, at(6, run_falls_silent("j1"))) == []
+    assert reasons(RUNNING, CANCELLED) == ["cancelled, but a run goes on"]
+
+
+def test_run_may_go_on_while_its_worker_is_cut_off():
+    cut = at(1, partition("scheduler")) + at(20, heal()) + at(22, run_falls_silent("j1"))
+    assert reasons(RUNNING, cut, CANCELLED) == []
+
+
+def test_job_that_was_cancelled_while_it_waited_must_not_run_to_its_end():
+    waiting = EARLIER + at(0, submit("j1"), both={"j1": "pending"}) + CANCELLED
+    starts = at(3, run_starts("j1"))
+    assert reasons(waiting, starts, at(6, run_ends("j1"))) == ["cancelled, but a run starts later"]
+    assert reasons(waiting, starts, at(4, run_falls_silent("j1"))) == []
+    assert reasons(waiting, starts, at(4, run_ends("j1"))) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "found"),
+    [
+        ("succeeded", "failed", ["an attempt's end changes from succeeded"]),
+        ("cancelled", "succeeded", ["an attempt's end changes from cancelled"]),
+        (
+            row("failed", attempt="1"),
+            row("succeeded", attempt="1"),
+            ["an attempt's end changes from failed"],
+        ),
+        (row("failed", attempt="1"), row("succeeded", attempt="2"), []),
+        ("failed", "succeeded", []),
+        ("lost", "succeeded", []),
+    ],
+)
+def test_end_of_an_attempt_stays(before, after, found):
+    ends = at(0, submit("j1"), controller={"j1": before}) + at(9, controller={"j1": after})
+    assert reasons(ends, target=None) == found
+
+
+def test_job_that_succeeded_must_not_run_again_under_any_attempt():
+    again = ["a job succeeds and is then run again"]
+    assert reasons(RUNNING, SUCCEEDS, at(9, run_starts("j1", "second"))) == again
+    done = at(0, submit("j1"), controller={"j1": row("succeeded", attempt="2")})
+    assert (
+        reasons(done, at(9, controller={"j1": row("running", attempt="3")}), target=None) == again
+    )
+
+
+def test_purged_job_must_not_run_again_either():
+    purged = at(2, run_ends("j1"), both={"j1": None})
+    found = reasons(RUNNING, purged, at(9, run_starts("j1", "second")), target=FORGETS | LEDGER)
+    assert found == ["a job succeeds and is then run again"]
+
+
+def test_replica_may_show_an_earlier_attempt_for_a_moment():
+    for earlier, later in (("1", "2"), ("b7", "3f")):
+        done = {"j1": row("succeeded", attempt=later)}
+        stale = at(2, controller={"j1": row("running", attempt=earlier)}) + at(4, controller=done)
+        assert reasons(at(0, submit("j1"), controller=done), stale, target=None) == []
+
+
+def test_target_may_limit_how_many_runs_finish():
+    twice = at(1, run_ends("j1"), run_starts("j1", "second")) + at(
+        2, run_ends("j1", "second"), both={"j1": "succeeded"}
+    )
+    assert reasons(RUNNING, twice) == []
+    assert reasons(RUNNING, twice, checks={"outcome": {"completions": 1}}) == [
+        "a job runs to its end too many times"
+    ]
