@@ -47,8 +47,8 @@ observe:
     nodes: startd
     every: 2s
     exec: [condor_status, -direct, "localhost:9618", -constraint, PartitionableSlot,
-           -autoformat, Machine, State, int(TotalSlotCpus - Cpus)]
-    lines: '(?P<name>\S+) (?P<state>\w+) (?P<allocated>\d+)'
+           -autoformat, Machine, State, int(TotalSlotCpus - Cpus), int(TotalSlotCpus)]
+    lines: '(?P<name>\S+) (?P<state>\w+) (?P<allocated>\d+) (?P<capacity>\d+)'
     states: {Unclaimed: up, Matched: up, Claimed: up, Owner: drained, Drained: drained}
 
 # Each operation starts several programs, which is slow on a busy machine.

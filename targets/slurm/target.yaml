@@ -50,7 +50,7 @@ observe:
     standby: standby mode
     timeout: 3s
     # A star marks a node that does not respond. The counts are CPUs: allocated/idle/other/all.
-    lines: '(?P<name>[^|]+)\|(?P<state>[a-z]+)(?P<silent>\*?)[+-]?\|(?P<allocated>\d+)/\d+/\d+/\d+'
+    lines: '(?P<name>[^|]+)\|(?P<state>[a-z]+)(?P<silent>\*?)[+-]?\|(?P<allocated>\d+)/\d+/\d+/(?P<capacity>\d+)'
     fields:
       state: silent && 'down' || state
     states:
@@ -88,6 +88,9 @@ checks:
   # Slurm resends a lost TERMINATE_JOB on a fixed 60 s timer, to jobs that have waited for 13 s.
   completing-leftovers: {grace: 80s}
   progress: {grace: 60s}
+  # A node is pinged again only now and then, and can stay down for over 44 s after a heal.
+  recovery: {grace: 90s}
+  state-regression: {grace: 0s}       # only the active controller answers, so no replica can lag
   # The agent thread, whose loss strands jobs in COMPLETING, is one of the unnamed ones.
   vanished-task:
     need:

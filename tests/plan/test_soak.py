@@ -32,7 +32,7 @@ from chaos.spec import bundled, dump, load, units
 for name in ("nightly", "restart-leak"):
     scenario = load.load_scenario(bundled.experiments()[name], {}, units.Duration.of(300))
     plan = make_plan(scenario, 7)
-    print(json.dumps([dump.to_data(plan), next(planned_jobs(plan.workload, 7))]))
+    print(json.dumps([dump.to_data(plan), repr(next(planned_jobs(plan.workload, 7, {})))]))
 """
 
 

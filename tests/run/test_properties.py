@@ -29,9 +29,9 @@ LASTING = {
 }
 # Steps that bring each of those about, and that do not depend on any read.
 PROVOCATION = [
-    {"submit": {"nodes": "c1", "count": 20, "runtime": 12}},
+    {"submit": {"nodes": "c1", "count": 20, "runtime": 18}},
     {"submit": {"nodes": "c1", "fail": True, "runtime": 1}},
-    {"sleep": 2},
+    {"sleep": 8},
     *(
         step
         for node in ("c1", "c2") * 2
