@@ -34,8 +34,12 @@ steps:
   - submit: {runtime: 700ms, fail: true}
   - sleep: 1200ms
   - partition: {nodes: scheduler, from: controllers, for: 2600ms}
-  # Longer than most graces, since the next failover could repair what the cut broke.
-  - sleep: 4s
+  # Longer than most graces, since the next failover could repair what the cut broke, and
+  # a cancelled job that runs on is excused by each new fault.
+  - submit: {runtime: 9s, as: doomed}
+  - wait: {job: doomed, state: running}
+  - do: {operation: cancel, job: doomed}
+  - sleep: 4500ms
   # The deposed leader leads again, over slow links.
   - parallel:
       - - stop: {nodes: leader, as: stopped}

@@ -171,8 +171,9 @@ class _Probe:
     def _job_operations(self) -> None:
         wanted = [name for name in _JOB_OPERATIONS if name in self._target.operations]
         key = self._submit(30, quietly=True) if wanted else None
-        for operation in wanted if key else ():
-            assert key
+        if not key:
+            return
+        for operation in wanted:
             self._await_state(key, None, 5)
             with self._recorder.locked() as state:
                 node, row = callee(state, operation, key, Random(0)), state.jobs.last_row(key)

@@ -67,6 +67,8 @@ class Books:
             return _REFUSED if ticket.outcome == "refused" else "got no clear answer to the submit"
         if not (end_shown or ticket.may_be_cancelled or ticket.finished_runs):
             return "left the list unseen, with no ledger to ask"
+        if ticket.end == "cancelled" and ticket.cancel_asked and ticket.finished_runs:
+            return "ran to the end despite a cancel, too soon or amid faults"
         if ticket.ended_as_asked:
             return _AS_ASKED
         if state.is_touched(ticket) and ticket.end != "succeeded":

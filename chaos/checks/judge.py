@@ -240,7 +240,7 @@ class Judge:
         return CheckResult(status, check.examined, check.note())
 
     def _all_doubts(self, checks: dict[str, CheckResult]) -> list[Doubt]:
-        doubts, late = list(self._doubts), list(self._excused_by_overload())
+        doubts, late = list(self._doubts), list(self._excused())
         if not self._doubts.ended:
             late.append(Doubt("internal", "the run was cut short: its history has no end"))
         elif not self._doubts.ended_early:
@@ -263,7 +263,7 @@ class Judge:
         """What was never seen to end, on a cluster that is about to go."""
         if not self.state.ready:
             return
-        yield from self._excused_by_overload()
+        yield from self._excused()
         # What no read has shown rests on old answers, if a node or the leader is reported gone.
         blind = any(symptom.blocks in ("node", "leader") for symptom in self.persisting())
         first: dict[str, Case] = {}
@@ -279,11 +279,14 @@ class Judge:
         if self._awaited is None:
             yield from self._books.unaccounted(self.state)
 
-    def _excused_by_overload(self) -> Iterator[Doubt]:
+    def _excused(self) -> Iterator[Doubt]:
         for check in self._checks.values():
             for reason, symptom in check.watch.excused_by_overload.items():
                 said = f"the machine was overloaded, which may or may not explain this: {reason}"
                 yield Doubt("overload", said, symptom.seen, symptom.node)
+            for symptom in check.watch.excused_by_gaps.values():
+                said = f"reads failed, so this may have outlasted its grace: {symptom.summary}"
+                yield Doubt("unread", said, symptom.seen, symptom.node)
 
 
 def judge_history(scenario: Scenario, history: Iterable[e.Event]) -> Result:

@@ -69,6 +69,14 @@ def _rise(
     return [*counts, count] if leaks else [], novel
 
 
+def _stray(
+    series: _Series, group: str, count: int, parked: dict[str, int]
+) -> tuple[list[int], list[str]]:
+    """The same against an earlier life or term, whose pools may have had other sizes."""
+    counts, novel = _rise(series, group, count, parked)
+    return (counts[-2:], novel) if novel and counts[-2] else ([], [])
+
+
 class Leak(Invariant):
     EVENTS = (QuietBegan, QuietEnded, TasksPoll, FaultBegan)
 
@@ -76,6 +84,7 @@ class Leak(Invariant):
         super().__init__(settings, state, checks)
         self._points: dict[str, _Point] = {}
         self._series: dict[str, _Series] = {}
+        self._by_role: dict[tuple[str, str], _Series] = {}
         self._epochs: dict[str, tuple[int, int]] = {}
         self._staircases: dict[tuple[str, str], Staircase] = {}
         """By node and role, since a leak with each takeover spans many terms."""
@@ -145,12 +154,14 @@ class Leak(Invariant):
         return series if series and series.epoch == self._epoch(node) else None
 
     def _leaks(self, node: str, point: _Point) -> dict[str, Symptom]:
-        series, leaks = self._current(node), {}
+        series, rise, leaks = self._current(node), _rise, {}
+        if series is None:
+            series, rise = self._by_role.get((node, self.state.role(node))), _stray
         for group, count in point.counts.items():
             if self._allowed(group, count):
                 continue
             parked = point.parked[group]
-            counts, novel = _rise(series, group, count, parked) if series else ([], [])
+            counts, novel = rise(series, group, count, parked) if series else ([], [])
             if counts := counts or self._staircase(node).steps(group, count):
                 before = series.parked.get(group, {}) if series else {}
                 gains = {frame: parked[frame] - before.get(frame, 0) for frame in novel or parked}
@@ -177,6 +188,7 @@ class Leak(Invariant):
         if series is None:
             counts = {group: [count] for group, count in point.counts.items()}
             self._series[node] = _Series(self._epoch(node), counts, point.frames, point.parked)
+            self._by_role[node, self.state.role(node)] = self._series[node]
             return
         self.examined += 1
         self._compared.add(node)

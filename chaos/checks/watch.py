@@ -34,6 +34,10 @@ class Case(msgspec.Struct, gc=False):
     counted_to: float = NEVER
     calm_since: float | None = None
     """The stretch of calm that `age` belongs to."""
+    gaps: float = 0.0
+    """The time in that stretch for which it was unknown, between reads that showed it."""
+    spans_grace: bool = False
+    """With its gaps, it has outlasted its grace."""
     known: bool = False
     reported: bool = False
 
@@ -48,6 +52,8 @@ class Watch:
         self._reports: dict[str, set[str]] = {}
         self.excused_by_overload: dict[str, Symptom] = {}
         """By reason, those that outlasted their grace only by counting overloaded seconds."""
+        self.excused_by_gaps: dict[str, Symptom] = {}
+        """By reason, those that ended, and would have been findings but for failed reads."""
 
     @property
     def watched(self) -> KeysView[Hashable]:
@@ -91,6 +97,9 @@ class Watch:
                 if id(case) not in cases:
                     self._unknown(case, moment)
                     cases[id(case)] = case
+        for case in earlier:
+            if case.spans_grace and not case.reported and id(case) not in cases:
+                self.excused_by_gaps[case.symptom.reason] = case.symptom
         if cases:
             self._cases[reading.key] = list(cases.values())
         return [case for case in cases.values() if self._falls_due(case, moment)]
@@ -98,8 +107,9 @@ class Watch:
     def _wrong(self, case: Case, symptom: Symptom, moment: Moment) -> None:
         if case.since is None or (symptom.since or NEVER) > case.since:
             case.since = case.counted_to = moment.now if symptom.since is None else symptom.since
-            case.age = case.overloaded = 0
+            case.age = case.overloaded = case.gaps = 0
         elif not case.known:
+            case.gaps += max(symptom.seen - case.counted_to, 0) if case.age else 0
             case.counted_to = max(case.counted_to, symptom.seen)
         case.symptom, case.known = symptom, True
         self._count(case, symptom.seen, moment)
@@ -115,7 +125,8 @@ class Watch:
             if moment.calm_since is None:
                 return
             if case.calm_since != moment.calm_since:
-                case.calm_since, case.age, case.overloaded = moment.calm_since, 0, 0
+                case.calm_since = moment.calm_since
+                case.age = case.overloaded = case.gaps = 0
                 case.counted_to = max(case.counted_to, moment.calm_since)
         if until > case.counted_to:
             case.age += until - case.counted_to
@@ -131,6 +142,7 @@ class Watch:
         grace = self.grace if symptom.grace is None else symptom.grace
         if grace or not self._eager:
             if case.age < grace or not case.age:
+                case.spans_grace |= self._calm_only and case.age + case.gaps > grace
                 return False
             if case.age - case.overloaded < grace:
                 self.excused_by_overload[symptom.reason] = symptom

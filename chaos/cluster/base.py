@@ -58,7 +58,7 @@ class Listener(Protocol):
         """The run cannot go on."""
 
 
-class Cluster(ABC):
+class Runtime(ABC):
     """Node methods return once the listener has heard of the change."""
 
     NAME: ClassVar[str]

@@ -3,7 +3,7 @@
 import os
 from contextlib import closing
 
-from chaos.cluster.base import Cluster, ClusterError
+from chaos.cluster.base import ClusterError, Runtime
 from chaos.cluster.needs import Needs
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
@@ -28,7 +28,7 @@ def choose_runtime(scenario: Scenario, asked: str) -> tuple[str, str]:
     return "compose", ""
 
 
-def make_cluster(runtime: str, scenario: Scenario, needs: Needs) -> Cluster:
+def make_cluster(runtime: str, scenario: Scenario, needs: Needs) -> Runtime:
     unset = sorted(scenario.variables(local=runtime == "local") - set(os.environ))
     if unset:
         raise BadInput.saying(f"the target reads ${{env.{unset[0]}}}, and {unset[0]} is not set")

@@ -60,7 +60,7 @@ def fetch_from_disk(folder: Path, position: int) -> bytes:
         raise ClusterError(f"the ledger cannot be read: {error.strerror}") from None
 
 
-class Ledger:
+class LedgerReader:
     def __init__(self, fetch: Callable[[int], bytes]) -> None:
         self._fetch = fetch
         self._last_read = 0, _OPENING

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
-from chaos.cluster.base import Cluster, Link, Pair
+from chaos.cluster.base import Link, Pair, Runtime
 from chaos.history.events import Answered
 from chaos.history.journal import Journal
 from chaos.history.state import State
@@ -11,7 +11,7 @@ from chaos.spec.steps import Effect
 
 
 class Tools(NamedTuple):
-    cluster: Cluster
+    cluster: Runtime
     journal: Journal
     operate: Callable[[str, str, str | None], Answered]
     """Calls an operation on a node, perhaps for a job."""

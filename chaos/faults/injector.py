@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from random import Random
 
-from chaos.cluster.base import Cluster, ClusterError
+from chaos.cluster.base import ClusterError, Runtime
 from chaos.faults.base import Action, Idle, NoEffect, Tools
 from chaos.faults.disk import DiskFullAction
 from chaos.faults.down import KillAction, StopAction
@@ -49,7 +49,7 @@ class Injected:
 class Injector:
     def __init__(
         self,
-        cluster: Cluster,
+        cluster: Runtime,
         journal: Journal,
         operate: Callable[[str, str, str | None], e.Answered],
         ids: Iterator[int],

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable
 from typing import Any
 
-from chaos.cluster.base import HEALTHY, Cluster, ClusterError, Link, Pair
+from chaos.cluster.base import HEALTHY, ClusterError, Link, Pair, Runtime
 from chaos.faults.base import Action, Idle, Tools
 from chaos.history.state import State
 from chaos.spec import steps as s
@@ -32,7 +32,7 @@ def summed(links: Iterable[Link]) -> Link:
 class Links:
     """Every link fault in force."""
 
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Runtime) -> None:
         self._cluster = cluster
         self._shares: dict[object, dict[Pair, Link]] = {}
         self._lock = threading.Lock()

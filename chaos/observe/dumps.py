@@ -7,7 +7,7 @@ from typing import NamedTuple
 from chaos.observe.answer import Unreadable
 
 
-class Task(NamedTuple):
+class DumpedTask(NamedTuple):
     entry: str
     creator: str = ""
     frame: str = ""
@@ -30,7 +30,7 @@ _GO_SHADOW = re.compile(r"net/http\.\(\*connReader\)\.(startB|b)ackgroundRead")
 """One runs beside each HTTP handler, our poll's too. A leaked handler shows by itself."""
 
 
-def read_go(text: str) -> list[Task]:
+def read_go(text: str) -> list[DumpedTask]:
     text = text.replace("\r\n", "\n")
     if not text.endswith("\n"):
         raise Unreadable("the goroutine dump is cut off, or is not one")
@@ -46,14 +46,14 @@ def read_go(text: str) -> list[Task]:
     return [task for task in tasks if _counts(task)]
 
 
-def _counts(task: Task) -> bool:
+def _counts(task: DumpedTask) -> bool:
     """A profile shows no stack for a goroutine that has yet to start."""
     return bool(task.stack) and not (
         _GO_OUR_POLL.search(task.stack) or _GO_SHADOW.search(task.group)
     )
 
 
-def _goroutine(block: str) -> Task:
+def _goroutine(block: str) -> DumpedTask:
     own = block.partition("\n[originating from ")[0]
     functions, creator = [], ""
     for line in own.split("\n")[1:]:
@@ -66,19 +66,19 @@ def _goroutine(block: str) -> Task:
     return _go_task(functions, creator, own)
 
 
-def _go_profile(text: str) -> Iterator[Task]:
+def _go_profile(text: str) -> Iterator[DumpedTask]:
     for block in text.strip("\n").split("\n\n"):
         if count := re.match(r"(\d{1,9}) @", block):
             functions = re.findall(r"^#\t0x\w+\t(\S+)\+0x", block, re.M)
             yield _go_task(functions, "", block.partition("\n")[2])._replace(copies=int(count[1]))
 
 
-def _go_task(functions: list[str], creator: str, stack: str) -> Task:
+def _go_task(functions: list[str], creator: str, stack: str) -> DumpedTask:
     wrappers = ("runtime.goexit", "runtime.main")
     functions = [each for each in functions if each not in wrappers and ".gowrap" not in each]
     frame = next((each for each in functions if not _GO_LIBRARY.match(each)), "")
     entry = functions[-1] if functions else "unknown"
-    return Task(_short(entry), _short(creator), _short(frame), stack)
+    return DumpedTask(_short(entry), _short(creator), _short(frame), stack)
 
 
 def _short(function: str) -> str:
@@ -97,7 +97,7 @@ _PY_FRAME = re.compile(r'^  File "(.*)", line \S+?,? in (\S+)', re.M)
 _PY_LIBRARY = re.compile(r"[/\\]python[\d.]*t?[/\\](?!(site|dist)-packages)|^<frozen", re.I)
 
 
-def read_python(text: str) -> list[Task]:
+def read_python(text: str) -> list[DumpedTask]:
     """Threads as faulthandler prints them, and asyncio tasks as Task.print_stack does."""
     text = text.replace("\r\n", "\n")
     headers = list(_PY_HEADER.finditer(text))
@@ -114,11 +114,11 @@ def read_python(text: str) -> list[Task]:
     return tasks
 
 
-def _python_task(innermost_first: list[tuple[str, str]], stack: str) -> Task:
+def _python_task(innermost_first: list[tuple[str, str]], stack: str) -> DumpedTask:
     own = [frame for frame in innermost_first if not _PY_LIBRARY.search(frame[0])]
     started = [frame for frame in innermost_first if not frame[0].endswith("threading.py")]
     entry = (own or started or innermost_first)[-1]
-    return Task(_python_name(*entry), "", _python_name(*own[0]) if own else "", stack)
+    return DumpedTask(_python_name(*entry), "", _python_name(*own[0]) if own else "", stack)
 
 
 def _python_name(file: str, function: str) -> str:

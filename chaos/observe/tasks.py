@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from chaos.history.events import TaskGroups, TasksPoll
 from chaos.observe import fields as field
 from chaos.observe.answer import Answer
-from chaos.observe.dumps import Task, read_go, read_python
+from chaos.observe.dumps import DumpedTask, read_go, read_python
 from chaos.observe.reader import Reader
 from chaos.spec.placeholders import as_text
 from chaos.spec.target import Observation
@@ -34,11 +34,11 @@ class TasksReader(Reader):
         before, self._last = self._last, groups
         return TasksPoll(groups=None if groups == before else groups, stacks=stacks)
 
-    def _tasks(self, entry: Observation, answer: Answer) -> Iterable[Task]:
+    def _tasks(self, entry: Observation, answer: Answer) -> Iterable[DumpedTask]:
         if entry.format in ("go", "python"):
             return (read_go if entry.format == "go" else read_python)(answer.text)
         return [
-            Task(
+            DumpedTask(
                 field.required(row, "entry"),
                 as_text(row["creator"]),
                 as_text(row["frame"]),

@@ -12,7 +12,7 @@ from chaos.history.result import PASS, VIOLATION, Result
 from chaos.report.html import REPORT, write_report
 from chaos.report.pages import render
 from chaos.report.rates import wilson
-from chaos.report.trends import Run, split_nights, trends
+from chaos.report.trends import IndexedRun, split_nights, trends
 from chaos.spec.problems import BadInput
 from chaos.store.folder import write_whole
 from chaos.store.stored import StoredRun, runs_under
@@ -24,7 +24,7 @@ _GRAVITY = ("fail", "unreadable", "inconclusive", "pass")
 
 class _Night(NamedTuple):
     began: datetime
-    runs: list[Run]
+    runs: list[IndexedRun]
     totals: Counter[str]
     """How many runs have each status. Like `runs`, the gravest first."""
 
@@ -60,7 +60,7 @@ def _remains_under(folder: Path) -> list[Path]:
     ]
 
 
-def _read(path: Path, folder: Path) -> Run:
+def _read(path: Path, folder: Path) -> IndexedRun:
     name = path.relative_to(folder).as_posix()
     result, problem = None, ""
     try:
@@ -73,7 +73,7 @@ def _read(path: Path, folder: Path) -> Run:
     except Exception as error:  # One damaged run must not hide the others.
         problem = str(error) if isinstance(error, BadInput) else f"{type(error).__name__}: {error}"
     link = f"./{quote(os.fsencode(name))}/{REPORT}" if os.path.isfile(path / REPORT) else ""
-    return Run(name, _began(path, result), result, link, problem)
+    return IndexedRun(name, _began(path, result), result, link, problem)
 
 
 def _began(path: Path, result: Result | None) -> datetime:
@@ -84,12 +84,12 @@ def _began(path: Path, result: Result | None) -> datetime:
     return datetime.fromtimestamp(path.stat().st_mtime, UTC)
 
 
-def _night(runs: list[Run]) -> _Night:
+def _night(runs: list[IndexedRun]) -> _Night:
     gravest_first = sorted(runs, key=lambda run: _GRAVITY.index(_status(run)))
     return _Night(runs[0].began, gravest_first, Counter(map(_status, gravest_first)))
 
 
-def _status(run: Run) -> str:
+def _status(run: IndexedRun) -> str:
     if run.result is None:
         return "unreadable"
     return {PASS: "pass", VIOLATION: "fail"}.get(run.result.exit, "inconclusive")

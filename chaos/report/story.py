@@ -25,8 +25,10 @@ class Story(NamedTuple):
 def stories(run: StoredRun, result: Result) -> list[Story]:
     """Unwaived findings come first."""
     findings = sorted(result.findings, key=lambda finding: finding.waived)
+    if not findings:
+        return []
     excerpts = [_Excerpt(finding) for finding in findings]
-    for line in run.log_lines() if findings else ():
+    for line in run.log_lines():
         for excerpt in excerpts:
             excerpt.see(line)
     return [

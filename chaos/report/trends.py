@@ -11,7 +11,7 @@ Standing = Literal["new", "recurring", "not retested", "gone"]
 _ORDER = ("new", "recurring", "not retested", "gone")
 
 
-class Run(NamedTuple):
+class IndexedRun(NamedTuple):
     name: str
     """Its folder, from the index."""
     began: datetime
@@ -45,9 +45,9 @@ class Trend(NamedTuple):
         return Hits(sum(n.hits > 0 for n in self.nights), sum(n.runs > 0 for n in self.nights))
 
 
-def split_nights(runs: list[Run]) -> list[list[Run]]:
+def split_nights(runs: list[IndexedRun]) -> list[list[IndexedRun]]:
     """Oldest first. Pauses part them, as midnight would cut through a nightly's shards."""
-    nights: list[list[Run]] = []
+    nights: list[list[IndexedRun]] = []
     busy_until = datetime.min.replace(tzinfo=UTC)
     for run in sorted(runs, key=lambda run: run.began):
         if run.began - busy_until > _PAUSE or run.began - nights[-1][0].began > _LONGEST_NIGHT:
@@ -58,8 +58,8 @@ def split_nights(runs: list[Run]) -> list[list[Run]]:
     return nights
 
 
-def trends(nights: list[list[Run]]) -> list[Trend]:
-    sightings: dict[tuple[str, str], list[tuple[Run, Result, Finding]]] = defaultdict(list)
+def trends(nights: list[list[IndexedRun]]) -> list[Trend]:
+    sightings: dict[tuple[str, str], list[tuple[IndexedRun, Result, Finding]]] = defaultdict(list)
     for run in (run for night in nights for run in night):
         if result := run.result:
             for finding in result.findings:
@@ -76,25 +76,27 @@ def trends(nights: list[list[Run]]) -> list[Trend]:
     return sorted(found, key=lambda t: (_ORDER.index(t.standing), t.finding.waived, -t.by_run.hits))
 
 
-def _is_of(run: Run, target: str, experiments: list[str]) -> bool:
+def _is_of(run: IndexedRun, target: str, experiments: list[str]) -> bool:
     """An unreadable run could be of any experiment."""
     result = run.result
     return result is None or (result.target == target and result.experiment in experiments)
 
 
-def _could_show(run: Run, check: str) -> bool:
+def _could_show(run: IndexedRun, check: str) -> bool:
     if run.result is None or run.result.doubts or check not in run.result.checks:
         return False
     return run.result.checks[check].status in ("pass", "fail", "waived")
 
 
-def _hits(runs: list[Run], showed: set[str], check: str) -> Hits:
+def _hits(runs: list[IndexedRun], showed: set[str], check: str) -> Hits:
     hits = [run for run in runs if run.name in showed]
     misses = sum(run.name not in showed and _could_show(run, check) for run in runs)
     return Hits(len(hits), len(hits) + misses, hits[-1].link if hits else "")
 
 
-def _standing(hits: list[Hits], last: list[Run], experiments: list[str], check: str) -> Standing:
+def _standing(
+    hits: list[Hits], last: list[IndexedRun], experiments: list[str], check: str
+) -> Standing:
     if hits[-1].hits:
         return "recurring" if any(night.hits for night in hits[:-1]) else "new"
     retested = {run.result.experiment for run in last if run.result and _could_show(run, check)}

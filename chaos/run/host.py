@@ -1,7 +1,7 @@
 """All that a run takes from the machine that it runs on. A test can make these up."""
 
 from chaos.clock import REAL, Clock
-from chaos.cluster.base import Cluster
+from chaos.cluster.base import Runtime
 from chaos.cluster.choose import make_cluster
 from chaos.cluster.lease import Lease, sweep_dead
 from chaos.cluster.needs import Needs
@@ -15,7 +15,7 @@ class Host:
     def __init__(self) -> None:
         self._gauge = LoadGauge()
 
-    def cluster(self, runtime: str, scenario: Scenario, needs: Needs) -> Cluster:
+    def cluster(self, runtime: str, scenario: Scenario, needs: Needs) -> Runtime:
         return make_cluster(runtime, scenario, needs)
 
     def lease(self) -> Lease:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from chaos import __version__
 from chaos.checks.judge import Judge
-from chaos.cluster.base import Cluster
+from chaos.cluster.base import Runtime
 from chaos.cluster.needs import Needs
 from chaos.history import events as e
 from chaos.history.journal import Stopped
@@ -153,10 +153,10 @@ class Run:
         except Exception as error:
             self.recorder.abort(explain(error))
 
-    def _new_stage(self, cluster: Cluster) -> Stage:
+    def _new_stage(self, cluster: Runtime) -> Stage:
         return Stage(cluster, self.recorder, self.plan, self.secrets, self._sequences)
 
-    def _begin(self, cluster: Cluster) -> None:
+    def _begin(self, cluster: Runtime) -> None:
         date = self.folder.date.isoformat(timespec="seconds")
         versions = {"schedchaos": __version__} | cluster.versions
         in_use = [name for name in plugins() if self.scenario.checks.settings(name)]

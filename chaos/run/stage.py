@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from chaos.cluster.base import Cluster
+from chaos.cluster.base import Runtime
 from chaos.cluster.lease import Lease
 from chaos.faults.injector import Injector
 from chaos.history.events import Answered
@@ -30,7 +30,7 @@ class Sequences(NamedTuple):
 
 class Stage:
     def __init__(
-        self, cluster: Cluster, recorder: Recorder, plan: Plan, secrets: Secrets, ids: Sequences
+        self, cluster: Runtime, recorder: Recorder, plan: Plan, secrets: Secrets, ids: Sequences
     ) -> None:
         self.cluster, self.recorder, self.plan = cluster, recorder, plan
         self.caller = Caller(cluster, secrets)

@@ -1,7 +1,7 @@
 """Watches the runtime's own parts, so that their failure is never blamed on the target."""
 
 from chaos.clock import Task
-from chaos.cluster.base import Cluster
+from chaos.cluster.base import Runtime
 from chaos.history.events import Stalled
 from chaos.run.recorder import Recorder
 
@@ -11,7 +11,7 @@ _WHY = "the runtime's proxy did not answer"
 
 
 class Watchdog:
-    def __init__(self, cluster: Cluster, recorder: Recorder) -> None:
+    def __init__(self, cluster: Runtime, recorder: Recorder) -> None:
         self._cluster, self._recorder = cluster, recorder
         self._closed = recorder.clock.flag()
 

@@ -12,7 +12,7 @@ from chaos.history.result import Result
 from chaos.plan.planner import make_plan
 from chaos.run.supervise import Interruption
 from chaos.search.pool import Outcome, Pool
-from chaos.search.shrink import Bar, Candidate
+from chaos.search.shrink import Candidate, Quorum
 from chaos.search.trial import Trial
 from chaos.spec.load import load_scenario
 from chaos.spec.problems import BadInput
@@ -39,7 +39,7 @@ class Bench:
         self._scratch, self._pool, self._caught, self._say = scratch, pool, caught, say
         self._began, self._budget = time.monotonic(), budget
         self._seeds = itertools.count(secrets.randbelow(1_000_000))
-        self._rejected: set[tuple[str, Bar]] = set()
+        self._rejected: set[tuple[str, Quorum]] = set()
         self.trials = 0
 
     @property
@@ -49,39 +49,41 @@ class Bench:
     def _over(self, share: float) -> bool:
         return bool(self._caught.number) or self.elapsed > self._budget * share - _TEARDOWN
 
-    def first(self, purpose: str, candidates: Iterable[Candidate], bar: Bar) -> Candidate | None:
-        if self._over(bar.deadline) or not (loaded := self._load(candidates, bar)):
+    def first(
+        self, purpose: str, candidates: Iterable[Candidate], quorum: Quorum
+    ) -> Candidate | None:
+        if self._over(quorum.deadline) or not (loaded := self._load(candidates, quorum)):
             return None
         self._say(f"{purpose}: {plural(len(loaded), 'candidate')}")
         hits, misses = Counter[str](), Counter[str]()
-        # A lenient bar gives everyone a first try; a strict one settles each candidate in turn.
+        # A lenient quorum gives everyone a first try; a strict one settles each candidate in turn.
         turns = (
-            [*loaded] * bar.tries
-            if bar.hits == 1
-            else [t for t in loaded for _ in range(bar.tries)]
+            [*loaded] * quorum.tries
+            if quorum.hits == 1
+            else [t for t in loaded for _ in range(quorum.tries)]
         )
         texts = {id(scenario): text for text, (_, scenario) in loaded.items()}
         try:
-            while not self._over(bar.deadline):
-                turns = [text for text in turns if (text, bar) not in self._rejected]
+            while not self._over(quorum.deadline):
+                turns = [text for text in turns if (text, quorum) not in self._rejected]
                 while turns and self._pool.has_room:
                     self._start(loaded[turns.pop(0)][1])
-                if all((text, bar) in self._rejected for text in loaded) or not self._pool:
+                if all((text, quorum) in self._rejected for text in loaded) or not self._pool:
                     break
                 if done := self._pool.collect(0.1):
                     text = texts[id(done[0].scenario)]
                     (hits if self._is_hit(done[1]) else misses)[text] += 1
-                    if hits[text] >= bar.hits:
+                    if hits[text] >= quorum.hits:
                         return loaded[text][0]
-                    if misses[text] > bar.tries - bar.hits:
-                        self._rejected.add((text, bar))
+                    if misses[text] > quorum.tries - quorum.hits:
+                        self._rejected.add((text, quorum))
             return None
         finally:
             self._pool.stop()
 
     def measure(self, candidate: Candidate) -> tuple[int, int, int]:
         """Hits, conclusive runs and inconclusive ones, on fresh seeds."""
-        ((_, scenario),) = self._load([candidate], Bar(0, 0)).values()
+        ((_, scenario),) = self._load([candidate], Quorum(0, 0)).values()
         started: list[Trial] = []
         ended: dict[int, Outcome] = {}
         try:
@@ -102,13 +104,13 @@ class Bench:
         return sum(hits), len(whole) - unclear, unclear
 
     def _load(
-        self, candidates: Iterable[Candidate], bar: Bar
+        self, candidates: Iterable[Candidate], quorum: Quorum
     ) -> dict[str, tuple[Candidate, Scenario]]:
         """Through a real file, so that what is tested is what will be handed over."""
         loaded, file = {}, self._scratch / "candidate.yaml"
         for candidate in itertools.islice(candidates, 60):
             self._write(candidate, file)
-            if ((text := file.read_text()), bar) not in self._rejected:
+            if ((text := file.read_text()), quorum) not in self._rejected:
                 try:
                     loaded[text] = (candidate, load_scenario(file))
                 except BadInput:

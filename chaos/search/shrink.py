@@ -17,7 +17,7 @@ class Candidate(NamedTuple):
     workload: Workload
 
 
-class Bar(NamedTuple):
+class Quorum(NamedTuple):
     """A candidate is accepted at so many hits, within so many tries."""
 
     hits: int
@@ -26,41 +26,43 @@ class Bar(NamedTuple):
     """The share of the budget after which to give up. What is left measures the hit rate."""
 
 
-class Start(NamedTuple):
+class StartingPoint(NamedTuple):
     """Guesses at what shows the finding."""
 
     purpose: str
     guesses: Iterable[Steps]
-    bar: Bar
+    quorum: Quorum
 
 
 class Tester(Protocol):
-    def first(self, purpose: str, candidates: Iterable[Candidate], bar: Bar) -> Candidate | None:
-        """A candidate that clears the bar. None if there is none, or no time left."""
+    def first(
+        self, purpose: str, candidates: Iterable[Candidate], quorum: Quorum
+    ) -> Candidate | None:
+        """A candidate that reaches the quorum. None if there is none, or no time left."""
 
 
 # A fault less is worth a lower hit rate. Neatness is not, so those passes must not miss at all.
-_ANY_HIT = Bar(1, 2)
-_EVERY_TIME = Bar(3, 3)
+_ANY_HIT = Quorum(1, 2)
+_EVERY_TIME = Quorum(3, 3)
 
 
 def shrink(
-    starts: Iterable[Start],
+    starts: Iterable[StartingPoint],
     workload: Workload,
     tester: Tester,
     improved: Callable[[Candidate], None],
 ) -> Candidate | None:
     """Tries the starts in turn until one shows the finding, and then makes that one smaller."""
     best = None
-    for purpose, guesses, bar in starts:
+    for purpose, guesses, quorum in starts:
         candidates = [Candidate(neat(steps), workload) for steps in guesses]
-        if best := tester.first(purpose, candidates, bar):
+        if best := tester.first(purpose, candidates, quorum):
             break
     if best is None:
         return None
     improved(best)
-    for purpose, make, bar in _PASSES:
-        while smaller := tester.first(purpose, make(best), bar):
+    for purpose, make, quorum in _PASSES:
+        while smaller := tester.first(purpose, make(best), quorum):
             improved(best := smaller)
     return best
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from chaos.history.result import Finding, Result
-from chaos.search.shrink import Bar, Candidate, Start
+from chaos.search.shrink import Candidate, Quorum, StartingPoint
 from chaos.search.suspects import single_faults, whole_rounds
 from chaos.spec.bind import build
 from chaos.spec.dump import to_data, to_yaml
@@ -31,14 +31,20 @@ def pick_finding(result: Result, glob: str | None) -> Finding:
     raise BadInput.saying(f"no signature matches '{glob}'; the run has:{known}")
 
 
-def starting_points(scenario: Scenario, result: Result, finding: Finding) -> Iterator[Start]:
+def starting_points(
+    scenario: Scenario, result: Result, finding: Finding
+) -> Iterator[StartingPoint]:
     own = scenario.experiment.steps
     if finding.round is None:
-        yield Start("reproducing the run", [own], Bar(1, 12, 1))
+        yield StartingPoint("reproducing the run", [own], Quorum(1, 12, 1))
         return
-    yield Start("trying each fault alone", single_faults(result, finding), Bar(1, 3, 0.5))
+    yield StartingPoint(
+        "trying each fault alone", single_faults(result, finding), Quorum(1, 3, 0.5)
+    )
     for steps in whole_rounds(result, finding):
-        yield Start("trying whole rounds", [steps, own + steps] if own else [steps], Bar(1, 4, 1))
+        yield StartingPoint(
+            "trying whole rounds", [steps, own + steps] if own else [steps], Quorum(1, 4, 1)
+        )
 
 
 def write_experiment(

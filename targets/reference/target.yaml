@@ -120,4 +120,6 @@ checks:
   state-regression: {grace: 0s}  # only the leader answers, so no replica can lag
   progress: {grace: 6s}
   unresponsive: {grace: 6s}
+  rules:
+    retried-before-failing: {never: "jobs[?state == 'failed' && retries == `0`]"}
   log: {forbid: [slot accounting is broken, cannot handle a]}

@@ -12,6 +12,8 @@ from tests.checks.story import (
     polls,
     rebuild,
     row,
+    run_ends,
+    run_starts,
     story,
     submit,
 )
@@ -41,10 +43,25 @@ def test_each_job_is_counted_in_one_place():
         7, 3, 1, 1, 1, {"got no clear answer to the submit": 1}, {"no node could take them": 1}
     )
     assert account_of_jobs(result) == [
-        "7 submitted: 3 ended as asked, 1 explained by a fault, 1 in findings, 1 refused, 1 not judged",
+        "7 submitted: 3 ended as asked, 1 explained by a fault, 1 in findings, 1 refused, "
+        "1 not judged",
         "not judged: 1 got no clear answer to the submit",
         "not submitted: 1, as no node could take them",
     ]
+
+
+def test_job_that_outruns_its_cancel_did_not_end_as_asked():
+    history = story(
+        at(0, submit("j1", runtime=3), run_starts("j1"), both={"j1": "running"}),
+        at(2, ask("cancel", "j1"), both={"j1": "cancelled"}),
+        at(3, run_ends("j1")),
+        polls(until=9),
+        target=LEDGER,
+    )
+    assert history.is_quiet
+    assert history.result.accounts.not_judged == {
+        "ran to the end despite a cancel, too soon or amid faults": 1
+    }
 
 
 def test_sums_outlast_a_rebuild_and_the_horizon(monkeypatch):

@@ -70,15 +70,26 @@ def test_tasks_under_load_do_not_count():
     assert history.is_quiet
 
 
-def test_lives_and_roles_are_not_compared_with_each_other():
-    for change in ([kill("backup"), heal()], [leads("backup")]):
-        history = story(
-            quiet_point(1, tasks("backup", pool={"get": 1})),
-            at(5, *change),
-            quiet_point(7, tasks("backup", pool={"get": 1, "serve": 4})),
-        )
-        assert history.is_quiet
-        assert "backup" in history.result.checks["leak"].note
+def after(*change, **groups):
+    return story(
+        quiet_point(1, tasks("backup", pool={"get": 1})),
+        at(5, *change),
+        quiet_point(7, tasks("backup", **groups)),
+    )
+
+
+def test_roles_are_not_compared_with_each_other():
+    history = after(leads("backup"), pool={"get": 1, "serve": 4})
+    assert history.is_quiet
+    assert "backup" in history.result.checks["leak"].note
+
+
+def test_restarted_process_may_have_other_pools_but_no_task_parked_somewhere_new():
+    restart = kill("backup"), heal()
+    assert after(*restart, pool={"get": 20}, restorer={"wait": 1}).is_quiet
+    assert after(*restart, pool={"get": 1, "notify": 1}).signatures == [
+        "leak on controllers: pool, parked in notify"
+    ]
 
 
 def test_one_quiet_point_compares_nothing():

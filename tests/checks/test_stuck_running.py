@@ -77,6 +77,15 @@ def test_failed_read_in_between_does_not_hide_a_stuck_job():
     assert story(REQUEUED, flaky, polls(until=12)).subjects("stuck-running") == ["job j1"]
 
 
+def test_symptom_that_only_failed_reads_kept_from_being_a_finding_is_a_doubt():
+    flaky = at(6, reads("scheduler", "failed")) + at(8, reads("scheduler", "ok"))
+    history = story(REQUEUED, flaky, at(11, scheduler={"j1": "pending"}), polls(until=14))
+    assert history.signatures == []
+    (doubt,) = history.result.doubts
+    assert doubt.startswith("reads failed, so this may have outlasted its grace: scheduler shows")
+    assert story(REQUEUED, flaky, at(9, scheduler={"j1": "pending"}), polls(until=14)).is_quiet
+
+
 def test_reads_that_fail_every_other_time_only_slow_the_grace():
     for node, topic in (("scheduler", "jobs"), ("controller", "jobs"), ("controller", "leader")):
         flaky = [at(t, reads(node, "ok" if t % 2 else "failed", topic)) for t in range(6, 30)]

@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 
 from chaos.cluster.base import ClusterError
-from chaos.cluster.ledger import Ledger, fetch_from_disk, ledger_script, setup_script
+from chaos.cluster.ledger import LedgerReader, fetch_from_disk, ledger_script, setup_script
 
 
 def test_a_copy_of_the_job_script_writes_to_the_same_ledger(tmp_path):
@@ -20,4 +20,4 @@ def test_a_ledger_that_is_emptied_before_its_first_read_is_not_trusted(tmp_path)
     subprocess.run(["sh", "-c", setup_script(str(tmp_path))], check=True)
     subprocess.run(["sh", "-c", "./job a 0; : >ledger; ./job b 0"], cwd=tmp_path, check=True)
     with pytest.raises(ClusterError, match="truncated"):
-        Ledger(partial(fetch_from_disk, tmp_path)).read(0)
+        LedgerReader(partial(fetch_from_disk, tmp_path)).read(0)

@@ -4,11 +4,11 @@ import json
 from collections import Counter
 from random import Random
 
-from chaos.cluster.base import HEALTHY, Cluster, NoAnswer, Output
+from chaos.cluster.base import HEALTHY, NoAnswer, Output, Runtime
 from tests.fake.scheduler import CONTROLLERS, TICK, WORKERS, Scheduler
 
 
-class FakeCluster(Cluster):
+class FakeCluster(Runtime):
     NAME = "fake"
 
     def __init__(self, scenario, needs, clock, defects, fails, seed):

@@ -29,7 +29,7 @@ LASTING = {
 }
 # Steps that bring each of those about, and that do not depend on any read.
 PROVOCATION = [
-    {"submit": {"nodes": "c1", "count": 20, "runtime": 18}},
+    {"submit": {"nodes": "c1", "count": 6, "runtime": 18}},
     {"submit": {"nodes": "c1", "fail": True, "runtime": 1}},
     {"sleep": 8},
     *(
@@ -42,6 +42,7 @@ PROVOCATION = [
     {"do": {"operation": "cancel", "nodes": "c1", "job": "long"}},
     {"sleep": 6},
     {"partition": {"nodes": "w2", "for": 4}},
+    {"submit": {"nodes": "c1", "count": 20, "runtime": 25}},
 ]
 NODES, TOPICS = ["c1", "c2", "w1", "w2"], ["leader", "jobs", "workers", "tasks"]
 quick = settings(derandomize=True, deadline=None, database=None, phases=[Phase.generate])
@@ -75,7 +76,7 @@ def failing_reads(draw):
 def provoked(defects, **how):
     with tempfile.TemporaryDirectory() as folder:
         return run(
-            Path(folder), PROVOCATION, defects=defects, workload={"rate": "0/s"}, linger=9, **how
+            Path(folder), PROVOCATION, defects=defects, workload={"rate": "0/s"}, linger=30, **how
         )
 
 

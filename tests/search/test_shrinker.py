@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from chaos.history.result import FaultResult, Finding
 from chaos.search.edits import fault_count
 from chaos.search.series import as_a_series
-from chaos.search.shrink import Bar, Start, shrink
+from chaos.search.shrink import Quorum, StartingPoint, shrink
 from chaos.search.suspects import single_faults, whole_rounds
 from chaos.search.trial import stand_in
 from chaos.spec import steps as s
@@ -36,13 +36,15 @@ class Oracle:
     def __init__(self, shows):
         self.shows = shows
 
-    def first(self, purpose, candidates, bar):
+    def first(self, purpose, candidates, quorum):
         return next(filter(self.shows, candidates), None)
 
 
 def shrunk(steps, shows):
     saved = []
-    best = shrink([Start("", [steps], Bar(1, 1))], Workload(), Oracle(shows), saved.append)
+    best = shrink(
+        [StartingPoint("", [steps], Quorum(1, 1))], Workload(), Oracle(shows), saved.append
+    )
     assert all(map(shows, saved))
     assert saved[-1:] == [best] * bool(best)
     return best

@@ -10,7 +10,7 @@ from tenacity import retry, retry_if_exception, stop_after_attempt
 
 from chaos.cluster.base import ClusterError, Listener, NoAnswer
 from chaos.cluster.compose.engine import docker_errors
-from chaos.cluster.compose.log import Log
+from chaos.cluster.compose.log import LogStream
 from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.stream import Stream
 
@@ -48,7 +48,7 @@ class Container:
         self.shells = Shells(api, identity)
         self.changed = threading.Condition()
         self.starts = self.exits = 0
-        self._log: Log | None = None
+        self._log: LogStream | None = None
         self._original = self._inspect()
 
     def _inspect(self) -> Any:
@@ -61,7 +61,7 @@ class Container:
             hijacked = self._api.attach_socket(self._id, {"stdout": 1, "stderr": 1, "stream": 1})
         stream = Stream(hijacked, tty=self._original["Config"]["Tty"])
         has_exited = partial(self._has_exited, self.starts, self._inspect()["State"]["StartedAt"])
-        self._log = Log(self._name, stream, self._listener, has_exited)
+        self._log = LogStream(self._name, stream, self._listener, has_exited)
 
     def _has_exited(self, earlier_starts: int, started_before: str) -> bool:
         """The engine ends the log a moment before it reports the exit."""

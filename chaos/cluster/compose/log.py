@@ -15,7 +15,7 @@ _TRICKLE = 4096
 """No more bytes than this in a lull means that the engine holds no backlog."""
 
 
-class Log:
+class LogStream:
     def __init__(
         self, node: str, stream: Stream, listener: Listener, has_exited: Callable[[], bool]
     ) -> None:

@@ -41,7 +41,7 @@ _STARTED_BY_COMPOSE = ("depends_on", "secrets", "configs", "pre_start", "post_st
 """Compose acts on these as it starts a container. Without them the engine alone is quicker."""
 
 
-class ComposeCluster(base.Cluster):
+class ComposeCluster(base.Runtime):
     NAME = "compose"
 
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
@@ -164,7 +164,7 @@ class ComposeCluster(base.Cluster):
         self._network = Network(sidecars, proxied=self.needs.proxy, toxics=toxics)
         if self.target.ledger:
             self._gateway_shell.script(ledger.setup_script(LEDGER_FOLDER))
-        self._ledger = ledger.Ledger(
+        self._ledger = ledger.LedgerReader(
             partial(ledger.fetch_by_shell, self._gateway_shell.script, LEDGER_FOLDER)
         )
 

@@ -29,7 +29,7 @@ from chaos.spec.scenario import Scenario
 from chaos.spec.steps import DiskFull, Throttle
 
 
-class LocalCluster(base.Cluster):
+class LocalCluster(base.Runtime):
     NAME = "local"
 
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
@@ -76,7 +76,7 @@ class LocalCluster(base.Cluster):
         if (made := subprocess.run(setup, capture_output=True, text=True, check=False)).returncode:
             raise ClusterError(f"the ledger could not be made: {made.stderr.strip()}")
         self._ledger_folder = folder
-        self._ledger = ledger.Ledger(partial(ledger.fetch_from_disk, folder))
+        self._ledger = ledger.LedgerReader(partial(ledger.fetch_from_disk, folder))
 
     def _routes(self, name: str) -> Iterable[Route]:
         spec = self._specs[name]
