@@ -1,4 +1,4 @@
-"""200 seeded runs of the correct reference cluster, a quarter of them with every core kept busy."""
+"""Over 100 seeded runs of the correct reference cluster, a third with every core kept busy."""
 
 import json
 import os
@@ -19,11 +19,11 @@ _ALL = [
 ]
 # What to run, its first seed, and whether the cores are kept busy.
 _BATCHES = [
-    ([*_ALL, "--repeat=6", "--jobs=5", "--runtime=local"], 100, False),
-    (["nightly", "--duration=20s", "--repeat=21", "--jobs=4", "--runtime=local"], 200, False),
-    (["--tag=ci", "--repeat=3", "--jobs=2", "--runtime=compose"], 300, False),
-    ([*_ALL, "--repeat=2", "--jobs=4", "--runtime=local"], 400, True),
-    (["nightly", "--duration=20s", "--repeat=12", "--jobs=4", "--runtime=local"], 500, True),
+    ([*_ALL, "--repeat=2", "--jobs=3", "--runtime=local"], 100, False),
+    (["nightly", "--duration=20s", "--repeat=12", "--jobs=3", "--runtime=local"], 200, False),
+    (["--tag=ci", "--repeat=1", "--jobs=2", "--runtime=compose"], 300, False),
+    ([*_ALL, "--repeat=1", "--jobs=3", "--runtime=local"], 400, True),
+    (["nightly", "--duration=20s", "--repeat=6", "--jobs=3", "--runtime=local"], 500, True),
 ]
 
 

@@ -20,6 +20,8 @@ class Progress(Invariant):
         self._queue = Queue(state, self.watch.grace)
         self._refusal = ""
         self._settle_began: float | None = None
+        self._probed_at = NEVER
+        """When the submit of a probe was last answered. One that we never sent shows nothing."""
 
     def see(
         self, event: JobsPoll | LeaderPoll | Answered | SettleBegan, changes: Changes
@@ -36,6 +38,7 @@ class Progress(Invariant):
             yield Reading("probe", list(self._no_fresh_success()))
         elif changes.answered and changes.answered.operation == "submit":
             self.examined += 1
+            self._probed_at = event.t if changes.answered.probe else self._probed_at
             self._refusal = "" if event.outcome == "accepted" else event.error or event.outcome
 
     def _leaderless(self) -> Reading:
@@ -53,7 +56,7 @@ class Progress(Invariant):
 
     def _no_fresh_success(self) -> Iterator[Symptom]:
         state, began = self.state, self._settle_began
-        if began is None or state.fresh_success >= began:
+        if began is None or state.fresh_success >= began or self._probed_at < began:
             return
         deciders = state.authority.deciders
         seen = max((state.read_at(node, "jobs") for node in deciders), default=NEVER)

@@ -48,6 +48,10 @@ def unsettled(judge: Judge, since: float) -> Iterator[str]:
     if not state.calm.holds and not state.calm.starting:
         yield "a fault or a dead node that the target does not tolerate"
     yield from unread(state, max(since, state.calm.since), reported.nodes)
+    for node, topic in due_reads(state):
+        poll = state.nodes[node].last.get(topic)
+        if node in reported.nodes and not (poll and poll.start >= since):
+            yield f"{node} has not been tried again, and may have recovered"
     if state.authority.is_vacant and not reported.no_authority:
         yield "there is not exactly one leader"
     probe_is_stuck = any(job.key in reported.jobs for job in fresh_probes(state, since))

@@ -184,7 +184,8 @@ def test_symptom_that_went_out_of_sight_was_not_seen_to_end():
     "standstill",
     [
         at(0, submit("j1"), controller={"j1": "pending"}),
-        at(0, submit("j1"), controller={"j1": "succeeded"}) + at(1, e.SettleBegan()),
+        at(0, submit("j1"), controller={"j1": "succeeded"})
+        + at(1, e.SettleBegan(), submit("fresh", "refused", probe=True)),
     ],
 )
 def test_longer_grace_for_progress_does_not_make_a_pass(standstill):
@@ -192,6 +193,10 @@ def test_longer_grace_for_progress_does_not_make_a_pass(standstill):
     lenient = scenario(checks={"progress": {"grace": 60}})
     assert stuck.status("progress") == "fail"
     assert judge_history(lenient, stuck.history).verdict == "inconclusive"
+
+
+def test_fresh_job_that_we_never_sent_is_not_held_against_the_cluster():
+    assert story(at(1, e.SettleBegan()), at(20, e.SettleEnded())).signatures == []
 
 
 def test_plugin_that_the_run_had_and_this_machine_lacks_is_a_doubt():

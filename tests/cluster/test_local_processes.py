@@ -5,10 +5,12 @@ import sys
 import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from chaos.clock import REAL
 from chaos.cluster.choose import make_cluster
 from chaos.cluster.lease import Lease
 from chaos.cluster.marks import Mark
@@ -166,7 +168,9 @@ def test_a_pause_is_undone_whatever_the_status_says(start, find_job):
     cluster, _ = start(CHILD)
     job = find_job()
     step = build(Fault, {"pause": "server"})
-    action = PauseAction(step, ["server"], [], Tools(cluster, None, None, None))
+    action = PauseAction(
+        step, ["server"], [], Tools(cluster, SimpleNamespace(clock=REAL), None, None)
+    )
     action.apply()
     cluster.signal("server", "SIGCONT")
     assert (cluster.status("server"), job.status()) == ("up", psutil.STATUS_STOPPED)

@@ -54,7 +54,7 @@ def test_healthy_load_leaks_nothing():
         quiet_point(10, dump("healthy-load-6-quiesced")),
         checks=NEEDS,
     )
-    assert history.passes
+    assert history.is_quiet
     assert history.status("leak") == history.status("vanished-task") == "pass"
 
 

@@ -107,12 +107,14 @@ def test_suspects_are_what_really_happened_nearest_first():
 
 
 def test_one_hit_meets_expect_but_excuses_no_surprise():
-    def run(status, *unmet):
+    def run(status, missing=(), surprises=()):
         result = stand_in("known", "", status)
-        result.expect, result.expected, result.unmet = ["leak"], not status, list(unmet)
+        result.expect, result.expected = ["leak"], not status
+        result.doubt_details = []
+        result.missing, result.surprises = list(missing), list(surprises)
         return result
 
-    hit, miss = run(0), run(1, "leak found nothing")
-    surprise = run(1, "leak found nothing", "crash failed too")
+    hit, miss = run(0), run(1, ["leak"])
+    surprise = run(1, ["leak"], ["crash"])
     assert [each.exit for each in as_a_series([hit, miss, surprise])] == [0, 0, 1]
     assert [each.exit for each in as_a_series([miss, miss])] == [1, 1]
