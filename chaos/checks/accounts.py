@@ -68,9 +68,12 @@ class Books:
         if not (end_shown or ticket.may_be_cancelled or ticket.finished_runs):
             return "left the list unseen, with no ledger to ask"
         if ticket.end == "cancelled" and ticket.cancel_asked and ticket.finished_runs:
-            return "ran to the end despite a cancel, too soon or amid faults"
-        if ticket.ended_as_asked:
+            return "ran to the end despite a cancel, which had too little calm time"
+        if ticket.outcome == "refused":
+            return "got through though the submit was refused"
+        if ticket.ended_as_asked and not state.failed_unrun(ticket):
             return _AS_ASKED
         if state.is_touched(ticket) and ticket.end != "succeeded":
-            return _EXPLAINED
+            unplaced = state.target.ledger and not ticket.workers and not ticket.operated_on
+            return f"ended {ticket.end} amid faults, with no run" if unplaced else _EXPLAINED
         return f"ended {ticket.end}, which no check ruled on"

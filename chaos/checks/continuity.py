@@ -39,10 +39,13 @@ class Continuity(JobInvariant):
         if ticket is None or not self._is_spared(ticket):
             return
         outage = max(ticket.outage, 0 if ticket.end else self.state.calm.outage(self.state.now))
-        must_go_on = outage <= self.settings.outage
+        must_go_on, seen = outage <= self.settings.outage, authority.read_at(job)
         if ticket.end in _WRONG_ENDS and not ticket.ended_as_asked and job.last_truth:
             what, said = _WRONG_ENDS[ticket.end], f"is shown {job.last_truth.shown}"
             certain = ticket.starved or (must_go_on and ticket.end != "lost")
+        elif self.state.failed_unrun(ticket):
+            what, said, certain = "fails", "failed before any run of it had finished", False
+            seen = min(seen, self.state.ledger_at())
         elif must_go_on and not ticket.hold_asked and self._was_restarted(job, ticket):
             what, said, certain = "is restarted", "was started a second time", True
         else:
@@ -51,7 +54,7 @@ class Continuity(JobInvariant):
         if not self.watch.has_reported(job.key, reason):
             place = f" ({', '.join(sorted(ticket.workers))})" if ticket.workers else ""
             summary = f"{job.title} {said}, though no fault hit its worker{place}"
-            node, seen = authority.node_of(job), authority.read_at(job)
+            node = authority.node_of(job)
             yield Symptom(node, job.subject, reason, summary, seen, job, certain=certain)
 
     def _is_spared(self, ticket: Ticket) -> bool:

@@ -1,7 +1,7 @@
 """The end that the scheduler reports is not what happened."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from chaos.checks.base import JobInvariant
 from chaos.checks.state_regression import is_for_good
@@ -9,10 +9,14 @@ from chaos.checks.symptom import Symptom
 from chaos.history.events import FINAL, JobsPoll, LedgerPoll
 from chaos.history.jobs import Job, later_attempt, same_attempt
 from chaos.history.ledger import SILENCE, Execution
-from chaos.history.state import Changes
+from chaos.history.result import Doubt
+from chaos.history.state import Changes, State
 from chaos.history.ticket import Ticket
+from chaos.spec.checks import Checks
 
 _RUN_AGAIN = "a job succeeds and is then run again"
+_OUTRUNS = 3
+"""Fewer runs that outlast their cancel may all have been near their end."""
 
 
 class _Objection(NamedTuple):
@@ -25,9 +29,27 @@ class _Objection(NamedTuple):
 class Outcome(JobInvariant):
     EVENTS = (JobsPoll, LedgerPoll)
 
+    def __init__(self, settings: Any, state: State, checks: Checks) -> None:
+        super().__init__(settings, state, checks)
+        self._shown_failed_at: dict[str, float] = {}
+        """For each run that began after its job failed, when a read confirmed that it had."""
+        self._unstopped: set[str] = set()
+        """Those of them that then went on in a calm cluster."""
+        self._outran_a_cancel: set[str] = set()
+        self._a_cancel_worked = False
+
+    def succeed(self, earlier: "Outcome") -> None:
+        super().succeed(earlier)
+        self._outran_a_cancel = earlier._outran_a_cancel
+        self._a_cancel_worked = earlier._a_cancel_worked
+
+    def doubts(self) -> Iterator[Doubt]:
+        if (count := len(self._outran_a_cancel)) >= _OUTRUNS and not self._a_cancel_worked:
+            said = f"{count} cancelled jobs ran on to their end, within the grace of outcome"
+            yield Doubt("unexercised", f"no cancel was seen to stop a run: {said}")
+
     def grace(self) -> float:
-        written: float | None = self.settings.grace
-        return self.checks.grace("stuck-running") if written is None else written
+        return self.checks.grace("outcome")
 
     def occasions(self, event: JobsPoll | LedgerPoll, changes: Changes) -> int:
         return len(changes.ended)
@@ -81,6 +103,12 @@ class Outcome(JobInvariant):
         if ticket.end is None:
             return
         shown = job.last_truth.shown if job.last_truth and job.seen_final else "no longer listed"
+        telling = not (self._a_cancel_worked or self.watch.has_reported(job.key))
+        if ticket.end == "cancelled" and telling and not state.is_touched(ticket):
+            self._note_cancel(job, ticket)
+        if ticket.end == "failed" and any(self._ran_after_failing(job, ticket, r) for r in runs):
+            said = f"is {shown}, but it then started again and ran to its end"
+            yield _Objection("failed, but a run starts later", said, state.authority.read_at(job))
         for run in state.ledger.beating(job.key):
             # Our own ledger has a run's end before the run exits, so it cannot be behind.
             early = ticket.end == "succeeded" and not ticket.finished_runs and state.target.ledger
@@ -94,6 +122,25 @@ class Outcome(JobInvariant):
         if ticket.end == "succeeded" and not ticket.finished_runs and state.ledger.shows_ends:
             said = f"is {shown}, but the ledger shows no {'finished ' * bool(runs)}run of it"
             yield _Objection("succeeded, but no run of it finished", said, state.ledger_at())
+
+    def _note_cancel(self, job: Job, ticket: Ticket) -> None:
+        ledger = self.state.ledger
+        for run in ledger.runs(job.key):
+            if not run.ended:
+                self._a_cancel_worked |= run.beats and run not in ledger.beating(job.key)
+            elif run.alive_after - ticket.ended_at >= SILENCE:
+                self._outran_a_cancel.add(job.key)
+
+    def _ran_after_failing(self, job: Job, ticket: Ticket, run: Execution) -> bool:
+        """A retry is no such run: the job is shown live while it lasts, or soon after."""
+        state = self.state
+        if run.began_after <= max([ticket.ended_at, *(at for at, _ in job.moves)]):
+            return False
+        if job.seen_final and state.authority.read_at(job) > run.started_at:
+            confirmed = self._shown_failed_at.setdefault(run.mark, state.now)
+            if state.calm.holds and run.alive_after - max(confirmed, state.calm.since) >= SILENCE:
+                self._unstopped.add(run.mark)
+        return run.ended and run.mark in self._unstopped
 
     def _ran_unstopped(self, job: Job, ticket: Ticket, run: Execution) -> bool:
         """A start can race a cancel. A calm cluster then stops it before long."""

@@ -15,7 +15,7 @@ from chaos.spec.dump import in_words
 from chaos.spec.steps import Pick
 
 _IN_SERVICE = ("up", "completing")
-_DRAINS = re.compile(r"(?<![a-z])(drain|cordon)", re.IGNORECASE)
+_DRAINS = re.compile(r"(?<![a-z])(?P<undoes>un-?)?(drain|cordon)", re.IGNORECASE)
 
 
 class Recovery(Invariant):
@@ -29,8 +29,8 @@ class Recovery(Invariant):
 
     def see(self, event: Ready | WorkersPoll | Asked, changes: Changes) -> Iterator[Reading]:
         if isinstance(event, Asked):
-            if _DRAINS.search(event.operation) or event.operation.startswith("un"):
-                self._drain_asked = not event.operation.startswith("un")
+            if match := _DRAINS.search(event.operation):
+                self._drain_asked = not match["undoes"]
             return
         state, roster = self.state, self.state.roster()
         if isinstance(event, Ready):

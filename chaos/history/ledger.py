@@ -27,11 +27,11 @@ class Execution(msgspec.Struct, gc=False):
 
 
 class Ledger:
-    def __init__(self) -> None:
+    def __init__(self, *, shows_ends: bool) -> None:
         self.executions: dict[str, list[Execution]] = {}
         self.read_at = NEVER
         self.written = False
-        self.shows_ends = False
+        self.shows_ends = shows_ends
         """A user's ledger may record starts alone."""
 
     def runs(self, job: str) -> list[Execution]:

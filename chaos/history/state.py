@@ -12,6 +12,7 @@ from chaos.history.jobs import Finished, Job, JobTable, Transition
 from chaos.history.ledger import Ledger
 from chaos.history.nodes import NEVER, Listed, NodeState, Roster
 from chaos.history.ticket import Ticket
+from chaos.history.workers import Workers
 from chaos.spec.target import TOPICS, Target
 
 
@@ -34,7 +35,7 @@ class State:
         self.now = 0.0
         self.nodes = {name: NodeState() for name in target.nodes}
         self.jobs = JobTable()
-        self.ledger = Ledger()
+        self.ledger = Ledger(shows_ends=target.ledger or target.maps("executions", "end"))
         self.calm = Calm(target)
         self.authority = authority_of(target, self.nodes, self.read_at)
         self.settling_since: float | None = None
@@ -53,7 +54,7 @@ class State:
         self._forgets, self._has_ledger = target.forgets, target.has_ledger
         self._observed = {topic: target.observed(topic) for topic in TOPICS}
         self._always_asked = {topic: _always_asked(target, topic) for topic in TOPICS}
-        self._may_run_jobs = _likely_workers(target)
+        self._workers = Workers(target)
 
     # Nodes
 
@@ -131,8 +132,13 @@ class State:
             return True
         return not ticket.workers and self.may_hit_a_worker(ticket.hit)
 
+    def failed_unrun(self, ticket: Ticket) -> bool:
+        """It was told to fail and is shown failed, but our ledger has no run that got that far."""
+        told = ticket.spec.fails and ticket.end == "failed" and not ticket.cancel_asked
+        return told and self.target.ledger and not ticket.finished_runs
+
     def may_hit_a_worker(self, nodes: frozenset[str]) -> bool:
-        return not nodes.isdisjoint(self._may_run_jobs)
+        return self._workers.may_include(nodes)
 
     def busy_until(self) -> float:
         """When the last of our running jobs should end."""
@@ -182,11 +188,20 @@ class State:
                 self.quiet_since = event.t if isinstance(event, e.QuietBegan) else None
             case e.Began():
                 self.history_format = event.format
+        self._review_starts()
+        return changes
+
+    def _review_starts(self) -> None:
+        for node, deadline in list(self._workers.unproven.items()):
+            if self.now > deadline:
+                del self._workers.unproven[node]
+            elif self._is_shown_away(node):
+                self._expose()
+                self.calm.is_starting(node, self._workers.unproven.pop(node), self.now)
         for node, deadline in list(self.calm.starting.items()):
             if self.now > deadline or self._has_answered(node):
                 self._expose()
                 self.calm.has_started(node, self.now)
-        return changes
 
     def retire(self, is_watched: Callable[[Job], bool]) -> list[tuple[str, Finished]]:
         """Sets aside the jobs that are done with, and returns those now beyond the horizon."""
@@ -216,10 +231,13 @@ class State:
         node.status = event.status if isinstance(event, e.NodeDown) else None
         node.claims, node.last = False, {}
         self.calm.starting.pop(event.node, None)
+        self._workers.unproven.pop(event.node, None)
         if node.up:
             node.life, node.told_to_exit = node.life + 1, False
             if self.ready and self.history_format > 1:
-                self.calm.starting[event.node] = event.t + self.target.start_timeout
+                self.calm.starting[event.node] = deadline = event.t + self.target.start_timeout
+                if not any(event.node in self._always_asked[topic] for topic in TOPICS):
+                    self._workers.unproven[event.node] = deadline
         self._disturbed()
 
     def _has_answered(self, name: str) -> bool:
@@ -227,13 +245,30 @@ class State:
         node = self.nodes[name]
         if topics := [topic for topic in TOPICS if name in self._always_asked[topic]]:
             return all(topic in node.last and node.last[topic].answered for topic in topics)
-        return not any(
-            worker.name == name and (worker.state == "down" or read_at < node.up_since)
+        return name not in self._workers.listed or any(
+            worker.name == name and worker.state != "down" and read_at >= node.up_since
             for worker, _, read_at in self.roster().listed
         )
 
+    def _is_shown_away(self, name: str) -> bool:
+        roster = self.roster()
+        present = (each.name == name and each.state != "down" for each in roster.known)
+        read = roster.read_at >= self.nodes[name].up_since
+        return name in self._workers.listed and read and not any(present)
+
+    def _prove_starts(self, ticket: Ticket) -> None:
+        """A job that was submitted after a restart has succeeded, there or who knows where."""
+        for node in list(self._workers.unproven):
+            there = node in ticket.workers or not ticket.workers
+            if there and ticket.asked_at > self.nodes[node].up_since:
+                del self._workers.unproven[node]
+
+    @property
+    def _hit(self) -> frozenset[str]:
+        return self.calm.hit.union(self._workers.unproven)
+
     def _fault_began(self, fault: e.FaultBegan) -> None:
-        self.calm.begin(fault)
+        self.calm.begin(msgspec.structs.replace(fault, others=self._workers.far_ends(fault)))
         if fault.effect == "down":
             for name in fault.nodes:
                 self.nodes[name].told_to_exit = True
@@ -250,11 +285,11 @@ class State:
 
     def _expose(self) -> None:
         """Notes on each unfinished job of ours what it is going through."""
-        hit, outage = self.calm.hit, self.calm.outage(self.now)
+        hit, outage = self._hit, self.calm.outage(self.now)
         for job in self.jobs.ours.values():
             if job.ticket and not job.ticket.end:
                 # To a job, the loss of its owner is an outage even where the others serve on.
-                orphaned = self.now - self.calm.since if job.owner in hit else 0.0
+                orphaned = self.now - self.calm.since if job.owner in self.calm.hit else 0.0
                 job.ticket.expose(hit, max(outage, orphaned))
 
     def _starved(self) -> None:
@@ -267,7 +302,7 @@ class State:
         if asked.job and asked.operation == "submit":
             job = self.jobs.submitted(asked.job, ticket := Ticket(asked.spec, asked.t))
             job.owner = self.authority.owner_of_jobs_sent_to(asked.node)
-            ticket.expose(self.calm.hit, 0)
+            ticket.expose(self._hit, 0)
         elif known := self.jobs.ticket(asked.job or ""):
             known.ask(asked)
 
@@ -303,6 +338,8 @@ class State:
             case e.WorkersPoll() if poll.workers is not None:
                 node.workers = poll.workers
                 for worker in poll.workers:
+                    if worker.name in self.nodes:
+                        self._workers.listed.add(worker.name)
                     for job_id in worker.jobs:
                         self._place(self.jobs.ours.get(self.jobs.key_of(job_id)), worker.name)
             case e.TasksPoll():
@@ -322,6 +359,11 @@ class State:
                 continue  # Several nodes may each report the same run from a user's ledger.
             run = self.ledger.add(key, entry, poll.t)
             if ticket:
+                if (
+                    entry.node in self._workers.unproven
+                    and run.began_after > self.nodes[entry.node].up_since
+                ):
+                    del self._workers.unproven[entry.node]
                 self._place(changed.setdefault(key, self.jobs.get(key)), entry.node)
                 if run.ended:
                     ticket.finished_runs += (run.mark,)
@@ -350,7 +392,7 @@ class State:
     def _place(self, job: Job | None, node: str | None) -> None:
         if job and job.ticket and node is not None and node in self.nodes:
             job.ticket.place(node)
-            self._may_run_jobs.add(node)
+            self._workers.note_job_on(node)
 
     def _review_end(self, job: Job, ticket: Ticket) -> bool:
         """Whether the job has a new end. An end is taken back if the job is live again."""
@@ -364,6 +406,7 @@ class State:
             self.finished[end] += 1
         if end == "succeeded":
             self.last_success = self.now
+            self._prove_starts(ticket)
             self.fresh_success = max(self.fresh_success, ticket.asked_at)
         return end is not None
 
@@ -384,9 +427,3 @@ def _always_asked(target: Target, topic: str) -> set[str]:
     """The nodes that are asked whether they lead or not."""
     names = [name for entry in target.observe.entries(topic) for name in entry.names]
     return set(target.members([name for name in names if name != "leader"]))
-
-
-def _likely_workers(target: Target) -> set[str]:
-    """All but the controllers, unless there are no others."""
-    controllers = {*target.candidates, *target.members(target.observe.owners or [])}
-    return set(target.nodes) - controllers or set(target.nodes)

@@ -23,12 +23,18 @@ class PlannedJob(NamedTuple):
 
 def lasting(scenario: Scenario) -> dict[str, float]:
     """By fate, how long a job must go on after our request to show whether that was ignored."""
-    target, settings = scenario.target, scenario.checks.settings("operations")
+    target, checks = scenario.target, scenario.checks
+    graces = {
+        fate: [checks.grace("operations")] if checks.settings("operations") else []
+        for fate in ("cancel", "hold")
+    }
+    if target.has_ledger and checks.settings("outcome"):
+        graces["cancel"].append(checks.grace("outcome"))
     every = max(entry.every for entry in target.observe.entries("jobs"))
     return {
-        fate: settings.grace + _POLLS * every
-        for fate in ("cancel", "hold")
-        if settings and fate in target.operations and "running" in target.applies_to(fate)
+        fate: max(judged_by) + _POLLS * every
+        for fate, judged_by in graces.items()
+        if judged_by and fate in target.operations and "running" in target.applies_to(fate)
     }
 
 

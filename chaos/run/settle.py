@@ -62,10 +62,7 @@ def linger(stage: Stage, seconds: float) -> bool:
         return True
     recorder.record(e.LingerBegan(round(last_fault_at + seconds - now, 1)))
     recorder.sleep_until(last_fault_at + seconds)
-    with recorder.locked():
-        # A cluster that stays broken would only show the same finding again.
-        broken = recorder.judge.persisting()
-    return bool(broken) or settle(stage)
+    return settle(stage)
 
 
 def leave_off(stage: Stage) -> None:

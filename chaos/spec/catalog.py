@@ -93,7 +93,9 @@ CATALOG = {
         "leaked slots",
     ),
     "over-commit": Descriptor(
-        s.Graced, (Need("workers with the field capacity", _shows_capacity),), "overfull workers"
+        s.OverCommitSettings,
+        (Need("workers with the field capacity", _shows_capacity),),
+        "overfull workers",
     ),
     "recovery": Descriptor(s.Graced, (_WORKERS,), "workers that stay down"),
     "progress": Descriptor(s.Graced),

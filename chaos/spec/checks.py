@@ -62,7 +62,9 @@ class Checks(Keyed):
 
     def grace(self, name: str) -> float:
         """A check's grace, or its default if the check is off."""
-        return float((self.settings(name) or Checks().settings(name)).grace)
+        grace = (self.settings(name) or Checks().settings(name)).grace
+        # `outcome` has none of its own unless one is written.
+        return self.grace("stuck-running") if grace is None else float(grace)
 
 
 _M = TypeVar("_M", bound=Model)

@@ -15,6 +15,10 @@ class Graced(Model):
     grace: Annotated[Seconds, "How much calm time the cluster has to put it right."] = Seconds(30)
 
 
+class OverCommitSettings(Graced):
+    grace: Annotated[Seconds, "How much calm time a worker has to shed its excess."] = Seconds(10)
+
+
 class Allowance(Model):
     at_most: Annotated[int, "The most tasks that the group may have."]
     reason: Annotated[str, "Why that many are no leak."]

@@ -206,6 +206,11 @@ class Target(Model, kw_only=True):
     def has_ledger(self) -> bool:
         return self.ledger or bool(self.observe.executions)
 
+    def links(self, one: str, other: str) -> bool:
+        """Whether the local command of either node is given the other's address."""
+        pairs = (one, other), (other, one)
+        return any(f"${{peer.{peer}." in str(self.nodes[node].local) for node, peer in pairs)
+
     def observed(self, topic: str) -> list[str]:
         entries = self.observe.entries(topic)
         return list(dict.fromkeys(node for entry in entries for node in self.members(entry.nodes)))

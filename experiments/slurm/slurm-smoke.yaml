@@ -5,5 +5,8 @@ target: slurm
 steps:
   - wait: {state: running, at_least: 2}
   # Well under SlurmdTimeout, so the node keeps its jobs.
-  - partition: {nodes: n1, from: controllers, for: 3s}
+  - parallel:
+      - - partition: {nodes: n1, from: controllers, for: 3s}
+      - - sleep: 200ms
+        - submit: {count: 2, runtime: 2s}  # so that the cut has traffic to meet
   - sleep: 3s

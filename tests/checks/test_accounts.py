@@ -60,7 +60,7 @@ def test_job_that_outruns_its_cancel_did_not_end_as_asked():
     )
     assert history.is_quiet
     assert history.result.accounts.not_judged == {
-        "ran to the end despite a cancel, too soon or amid faults": 1
+        "ran to the end despite a cancel, which had too little calm time": 1
     }
 
 
@@ -102,3 +102,17 @@ def test_result_says_what_the_target_cannot_show():
         story().result
     )
     assert "double runs" not in what_it_cannot_show(story(target=LEDGER).result)
+
+
+def test_job_that_got_through_a_refusal_or_ended_with_no_run_is_not_judged():
+    history = story(
+        at(0, submit("sly", "refused"), run_starts("sly"), run_ends("sly"), submit("queued")),
+        at(1, kill("scheduler"), heal(), controller={"queued": "failed"}),
+        at(1, controller={"sly": row("succeeded", name="chaos-1")}),
+        polls(until=9),
+        target=LEDGER,
+    )
+    assert history.result.accounts.not_judged == {
+        "got through though the submit was refused": 1,
+        "ended failed amid faults, with no run": 1,
+    }

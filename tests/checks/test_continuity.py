@@ -3,6 +3,7 @@ import pytest
 from chaos.history import events as e
 from tests.checks.story import (
     LEDGER,
+    OBSERVE,
     OWNERS,
     ask,
     at,
@@ -18,6 +19,7 @@ from tests.checks.story import (
     run_starts,
     story,
     submit,
+    worker,
 )
 
 TWO_WORKERS = {
@@ -138,3 +140,31 @@ def test_with_no_attempts_a_return_to_the_queue_is_a_restart_unless_a_replica_ma
 def test_job_that_fails_on_an_overloaded_machine_is_a_doubt():
     history = story(RUNNING, at(1, e.Overloaded(20)), at(2, controller={"j1": "failed"}), polls(9))
     assert (history.signatures, history.result.verdict) == ([], "inconclusive")
+
+
+def test_to_cut_one_worker_off_does_not_touch_the_others_unless_they_are_linked():
+    def blamed(others, target=TWO_WORKERS):
+        cut = at(0, worker("spare")) + at(1, partition("spare", others=others), heal())
+        return reasons(RUNNING, cut, at(3, controller={"j1": "failed"}), target=target)
+
+    everyone = ["controller", "backup", "scheduler"]
+    relayed = {"scheduler": {"local": {"command": ["work", "${peer.spare.rpc}"]}}}
+    assert blamed(everyone) == ["fails"]
+    assert blamed(["scheduler"]) == []
+    assert blamed(everyone, {"nodes": TWO_WORKERS["nodes"] | relayed}) == []
+
+
+def test_job_that_was_told_to_fail_must_get_to_run_first():
+    told, failed = at(0, submit("j1", fails=True)), at(2, controller={"j1": "failed"})
+    assert reasons(told, failed, target=LEDGER) == ["fails"]
+    assert reasons(told, at(1, run_starts("j1"), run_ends("j1")), failed, target=LEDGER) == []
+
+
+def test_restarted_worker_that_is_still_listed_up_touches_jobs_until_one_runs_on_it():
+    unasked = {topic: OBSERVE[topic] | {"nodes": "controllers"} for topic in ("leader", "jobs")}
+    target = {"observe": unasked | {"workers": OBSERVE["workers"]}} | LEDGER
+    restart = at(0, worker("scheduler")) + at(1, kill("scheduler"), heal())
+    proof = at(3, submit("j0"), run_starts("j0"), run_ends("j0"), controller={"j0": "succeeded"})
+    fails = at(5, submit("j1"), controller={"j1": row("failed", node="scheduler")})
+    assert reasons(restart, fails, target=target) == []
+    assert reasons(restart, proof, fails, target=target) == ["fails"]

@@ -128,3 +128,34 @@ def test_target_may_limit_how_many_runs_finish():
     assert reasons(RUNNING, twice, checks={"outcome": {"completions": 1}}) == [
         "a job runs to its end too many times"
     ]
+
+
+def test_no_run_needs_to_have_ended_for_a_false_success_to_show():
+    killed = at(0, submit("j1"), run_starts("j1"), run_falls_silent("j1"), both={"j1": "succeeded"})
+    assert reasons(killed) == ["succeeded, but no run of it finished"]
+
+
+def test_failed_job_must_not_run_again_unless_it_is_shown_retried():
+    failed = at(2, run_falls_silent("j1"), both={"j1": row("failed", attempt="1")})
+    again = at(6, run_starts("j1", "second")) + at(11, run_ends("j1", "second"))
+    short = {"continuity": False, "outcome": {"grace": 8}}
+    assert reasons(RUNNING, failed, again, checks=short) == ["failed, but a run starts later"]
+    for lag in (7, 13):
+        retried = at(lag, both={"j1": row("running", attempt="2")})
+        ended = at(14, both={"j1": row("failed", attempt="2")})
+        assert reasons(RUNNING, failed, again, retried, ended, checks=short) == []
+
+
+def test_it_is_a_doubt_if_every_cancel_is_outrun_within_the_grace():
+    def cancelled(job, how):
+        running = at(0, submit(job), run_starts(job), both={job: "running"})
+        return running + at(1, ask("cancel", job), both={job: "cancelled"}) + at(5, how(job))
+
+    def doubts(*jobs):
+        lenient = {"outcome": {"grace": 20}}
+        return story(*jobs, polls(until=12), target=LEDGER, checks=lenient).doubts
+
+    outrun = [cancelled(f"j{number}", run_ends) for number in range(3)]
+    (doubt,) = doubts(*outrun)
+    assert doubt.startswith("no cancel was seen to stop a run: 3 cancelled jobs ran on")
+    assert doubts(*outrun[:2]) == doubts(*outrun, cancelled("stopped", run_falls_silent)) == []

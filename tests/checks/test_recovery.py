@@ -1,7 +1,7 @@
 import pytest
 
 from chaos.history import events as e
-from tests.checks.story import at, heal, kill, partition, polls, reads, story, worker
+from tests.checks.story import OBSERVE, at, heal, kill, partition, polls, reads, story, worker
 
 UP = at(0, worker("w1"), worker("w2"), worker("w3", "drained")) + at(1, e.Ready())
 CUT = at(2, partition("scheduler")) + at(10, heal())
@@ -59,3 +59,14 @@ def test_condition_for_being_ready_must_hold_again():
     service = at(0, controller={"service": "running"}) + at(3, controller={"service": "failed"})
     history = story(UP, CUT, service, polls(until=16), target={"ready": {"state": "running"}})
     assert history.signatures == ["recovery on cluster: `ready` no longer holds"]
+
+
+@pytest.mark.parametrize("away", [worker("scheduler", "down"), leaves("scheduler")])
+@pytest.mark.parametrize("noticed", [2, 5])
+def test_restarted_worker_that_we_ask_nothing_has_the_start_timeout(away, noticed):
+    unasked = {topic: OBSERVE[topic] | {"nodes": "controllers"} for topic in ("leader", "jobs")}
+    target = {"observe": unasked | {"workers": OBSERVE["workers"]}, "start_timeout": 20}
+    up = at(0, worker("scheduler")) + at(1, e.Ready())
+    restart = up + at(2, kill("scheduler")) + at(3, heal()) + at(noticed, away)
+    assert story(restart, at(20, worker("scheduler")), polls(until=30), target=target).is_quiet
+    assert story(restart, polls(until=30), target=target).status("recovery") == "fail"

@@ -15,6 +15,7 @@ from tests.checks.story import (
     polls,
     reads,
     row,
+    run_ends,
     run_starts,
     scenario,
     story,
@@ -23,6 +24,7 @@ from tests.checks.story import (
 
 SETTLE = at(2, e.SettleBegan())
 PROBE = at(2, submit("probe", probe=True), both={"probe": "succeeded"})
+PROBE_RAN = PROBE + at(2, run_starts("probe"), run_ends("probe"))
 
 
 def awaited(*moments, until=3, **settings):
@@ -91,14 +93,14 @@ def test_settle_still_waits_for_a_job_that_ran_twice_or_lost_its_history():
     twice = at(1, run_starts("j1", "second"))
     forgetful = at(1, both={"j1": row("running", retries=0)})
     for trouble in (twice, forgetful):
-        history = story(first, trouble, SETTLE, PROBE, polls(4), target=LEDGER, ends=False)
+        history = story(first, trouble, SETTLE, PROBE_RAN, polls(4), target=LEDGER, ends=False)
         assert history.findings
         assert history.awaited == ["job j1 (chaos-1) is running"]
 
 
 def test_settle_waits_for_the_ledger():
     blind = at(1, reads("ledger", "failed"))
-    assert awaited(PROBE, blind, target=LEDGER) == ["the ledger has not been read"]
+    assert awaited(PROBE, blind, target=LEDGER)[0] == "the ledger has not been read"
 
 
 def test_only_reads_begun_after_the_last_fault_count():

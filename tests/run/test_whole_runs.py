@@ -104,6 +104,20 @@ def test_job_that_the_workload_cancels_lasts_long_enough_to_show_that_it_was_ign
     ]
 
 
+def test_cancelled_job_also_outlasts_the_grace_of_outcome(tmp_path):
+    workload = {"runtime": "2s", "ops": {"cancel": "50%"}}
+    for checks in ({"stuck-running": {"grace": 12}}, {"operations": False}):
+        how = {"defects": ["never-kills"], "workload": workload, "checks": checks}
+        assert "outcome" in checks_of(run(tmp_path, [{"sleep": 10}], **how))
+
+
+def test_lasting_finding_does_not_skip_the_settle_after_the_linger(tmp_path):
+    waiver = {"check": "vanished-task", "match": "*", "reason": "Known"}
+    result = run(tmp_path, FAILOVER, defects=["no-agent"], linger=30, waivers=[waiver])
+    (lingered,) = events(result, e.LingerBegan)
+    assert events(result, e.SettleBegan)[-1].t > lingered.t
+
+
 def test_split_brain_gets_work_at_both_leaders_and_no_leader_is_on_record(tmp_path):
     result = run(
         tmp_path, [*FAILOVER, {"sleep": 6}], defects=["split-brain"], workload={"rate": "4/s"}

@@ -1,0 +1,36 @@
+"""Which nodes run jobs, and so which jobs a fault may explain."""
+
+from chaos.history.events import FaultBegan
+from chaos.spec.target import Target
+
+
+class Workers:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._controllers = {*target.candidates, *target.members(target.observe.owners or [])}
+        self._likely = set(target.nodes) - self._controllers or set(target.nodes)
+        self.listed: set[str] = set()
+        """The nodes that a list of workers has named."""
+        self._used: set[str] = set()
+        self.unproven: dict[str, float] = {}
+        """Restarted nodes that we ask nothing, and when their time to start is up.
+
+        A list that still shows one up may not have noticed that it was gone.
+        """
+
+    def note_job_on(self, node: str) -> None:
+        self._used.add(node)
+
+    def may_include(self, nodes: frozenset[str]) -> bool:
+        return not (nodes.isdisjoint(self._likely) and nodes.isdisjoint(self._used))
+
+    def far_ends(self, fault: FaultBegan) -> list[str]:
+        """Those that a link fault touches. To cut off some workers does not touch the rest."""
+        known = (self.listed | self._used) - self._controllers
+        if not known.issuperset(fault.nodes) or self._controllers.isdisjoint(fault.others):
+            return fault.others
+        return [
+            far
+            for far in fault.others
+            if far in self._controllers or any(self._target.links(far, n) for n in fault.nodes)
+        ]
