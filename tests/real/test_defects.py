@@ -3,6 +3,7 @@
 import pytest
 
 from chaos.checks.registry import BUILT_IN
+from tests.real.test_waivers import waiving
 
 FOUNDING = {
     "stale-resync": ("requeue-while-disconnected", "stuck-running"),
@@ -55,6 +56,9 @@ def test_the_defect_is_caught_and_its_absence_is_clean(schedchaos, defect, runti
     assert broken.failed_checks >= set(checks)
     assert schedchaos("check", broken.result["path"], "--json").result == broken.result
     assert schedchaos.leftovers(runtime) == []
+    if defect in FOUNDING:
+        waived = waiving(schedchaos, experiment, broken.failed_checks)
+        assert schedchaos("check", broken.result["path"], "--with", waived).status == 0
 
 
 def test_a_stuck_job_is_named_with_both_views(schedchaos):

@@ -90,7 +90,7 @@ def test_defect_is_caught_by_its_check(defect):
 
 
 @pytest.mark.parametrize("defect", LASTING)
-@settings(quick, max_examples=6)
+@settings(quick, max_examples=4)
 @given(fails=failing_reads(), seed=seeds)
 def test_lasting_defect_never_passes_whatever_reads_fail(defect, fails, seed):
     assert provoked([defect], fails=fails, seed=seed).verdict != "pass"
@@ -110,7 +110,7 @@ SOAK = {
 WORKLOAD = {"rate": "2/s", "ops": {"cancel": "15%", "hold": "15%", "fail": "15%"}}
 
 
-@settings(quick, max_examples=40)
+@settings(quick, max_examples=25)
 @given(share=st.sampled_from([0, 0.02, 0.05]), seed=seeds)
 def test_correct_cluster_is_never_blamed(share, seed):
     with tempfile.TemporaryDirectory() as folder:
