@@ -14,5 +14,6 @@ steps:
   - kill: leader
   - wait: {leader: changed}
 waivers: ../../targets/slurm/waivers.yaml
-# The backup may launch the saved job a second time, and holds it if its node refuses.
-expect: {fail: [lost-job], may_fail: [id-reuse, double-run, progress]}
+# The backup may launch the saved job a second time. If its node refuses, Slurm holds the job and
+# drains the node.
+expect: {fail: [lost-job], may_fail: [id-reuse, double-run, progress, recovery]}
