@@ -29,6 +29,7 @@ class NodeSpec(Model):
 
     groups: Annotated[list[str], "Names for sets of nodes."] = []
     ports: Annotated[dict[str, int], "The TCP ports that it listens on, by name."] = {}
+    supervised: Annotated[bool, "Start it again when it exits, as a restart policy would."] = False
     local: Annotated[Local | None, "The same node as a process."] = None
 
 
