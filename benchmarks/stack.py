@@ -11,7 +11,7 @@ from statistics import median
 from chaos.cluster.choose import make_cluster
 from chaos.cluster.compose.engine import Engine
 from chaos.cluster.lease import Lease
-from chaos.cluster.needs import Needs
+from chaos.faults.registry import needs_of
 from chaos.spec.load import bare_scenario
 from chaos.spec.scenario import Scenario
 
@@ -36,7 +36,7 @@ def measure(folder: Path) -> Iterator[str]:
 
 def _ours(scenario: Scenario) -> float:
     began, starts, lease = time.perf_counter(), _Starts(0), Lease()
-    cluster = make_cluster("compose", scenario, Needs.of([], scenario.target))
+    cluster = make_cluster("compose", scenario, needs_of([], scenario.target))
     try:
         cluster.up(lease, starts, threading.Event())
         if not all(starts.acquire(timeout=60) for _ in scenario.target.nodes):

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
+from chaos.cluster.registry import CHOICES
 from chaos.spec import bundled
 from chaos.spec.units import Duration, parse_seconds
 
@@ -63,7 +64,7 @@ def jobs(default: int | None, help: str) -> Callable[[_F], _F]:
 
 
 def runtime(default: str | None, help: str) -> Callable[[_F], _F]:
-    choices = click.Choice(["auto", "compose", "local"])
+    choices = click.Choice(CHOICES)
     return click.option("--runtime", type=choices, default=default, help=help)
 
 

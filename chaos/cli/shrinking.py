@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from chaos.cluster.choose import choose_runtime
+from chaos.cluster.registry import LOCAL
 from chaos.history.result import INCONCLUSIVE, PASS
 from chaos.report.rates import hit_rate
 from chaos.report.terminal import Terminal
@@ -53,7 +54,7 @@ def shrink_run(
         say(f"it shows with {plural(fault_count(best.steps), 'fault')}; saved")
 
     with catching_signals() as caught, tempfile.TemporaryDirectory(prefix="shrink-") as scratch:
-        pool = Pool(jobs or (6 if runtime == "local" else 2))
+        pool = Pool(jobs or (6 if runtime == LOCAL else 2))
         bench = Bench(write, finding.signature, runtime, Path(scratch), pool, budget, caught, say)
         starts = starting_points(scenario, result, finding)
         best = shrink(starts, stored.plan.workload, bench, improved)

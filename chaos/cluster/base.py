@@ -1,16 +1,18 @@
-"""What a runtime offers: nodes, the links between them, and ways to ask a node something."""
+"""What a runtime offers, in small parts, so that each user depends only on its own."""
 
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
 
 from chaos.clock import Flag
 from chaos.cluster.lease import Lease
-from chaos.cluster.needs import Needs
+from chaos.cluster.needs import Need, Needs
 from chaos.spec.placeholders import fill
+from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
+from chaos.spec.target import Target
 
 MAX_ANSWER = 128 << 20
 
@@ -58,8 +60,81 @@ class Listener(Protocol):
         """The run cannot go on."""
 
 
-class Runtime(ABC):
-    """Node methods return once the listener has heard of the change."""
+@runtime_checkable
+class Access(Protocol):
+    """Asking a node something, from outside every fault."""
+
+    scenario: Scenario
+    target: Target
+
+    def address(self, node: str, port: str) -> tuple[str, int]: ...
+
+    def exec(
+        self, node: str, argv: list[str], timeout: float, user: str | None = None, stdin: str = ""
+    ) -> Output: ...
+
+    def threads(self, node: str, process: str, timeout: float) -> list[str]:
+        """The names of the native threads of the oldest process with this name."""
+
+    def usage(self, node: str) -> dict[str, float]:
+        """`memory` and `descriptors`, where they can be measured."""
+
+    def read_ledger(self, offset: int) -> bytes:
+        """Raises ClusterError if a line may be missing from it."""
+
+    def lookup(self, node: str, name: str) -> Any:
+        """The value of a placeholder."""
+
+
+@runtime_checkable
+class Lifecycle(Protocol):
+    """Each method returns once the listener has heard of the change."""
+
+    def start(self, node: str) -> None: ...
+    def kill(self, node: str) -> None: ...
+    def stop(self, node: str, timeout: float) -> None: ...
+    def signal(self, node: str, name: str) -> None: ...
+    def pause(self, node: str) -> None: ...
+    def resume(self, node: str) -> None:
+        """Does no harm to a node that is up or down."""
+
+    def status(self, node: str) -> Literal["up", "paused", "down"]:
+        """As the system reports it now, not as we remember it."""
+
+
+@runtime_checkable
+class Links(Protocol):
+    def linked(self, pair: Pair) -> bool:
+        """Whether there is any link for a fault to hit."""
+
+    def set_links(self, links: dict[Pair, Link]) -> None:
+        """Makes these the only faults on any link."""
+
+    def measure_links(self, pairs: Iterable[Pair]) -> dict[Pair, Link]:
+        """The faults that are really in force."""
+
+    def traffic(self, pairs: Iterable[Pair], *, proxied: bool) -> dict[Pair, int]:
+        """Counts that never fall, and rise if the nodes' own traffic meets a link between reads.
+
+        That is data in either direction, an attempt to connect, or an open connection that a
+        `reset` breaks. With `proxied` it is only what passes the proxy. The unit means nothing.
+        """
+
+
+@runtime_checkable
+class Processors(Protocol):
+    def throttle(self, node: str, cpus: float | None) -> None: ...
+    def throttled(self, node: str) -> float | None: ...
+
+
+@runtime_checkable
+class Disks(Protocol):
+    def set_disk(self, node: str, path: str, *, full: bool) -> None: ...
+    def disk_is_full(self, node: str, path: str) -> bool: ...
+
+
+class Runtime(Access, Lifecycle, Links, ABC):
+    """One cluster from up to down. A subclass adds the resources that it can limit."""
 
     NAME: ClassVar[str]
 
@@ -68,6 +143,25 @@ class Runtime(ABC):
         self.scenario, self.target, self.needs = scenario, scenario.target, needs
         self.secrets: dict[str, str] = {}
         self.versions: dict[str, str] = {}
+        problems = Problems()
+        self.check_target(problems)
+        for need in needs.each:
+            if why := self.refusal(need):
+                problems.add(need.fault.where.key_at(), why)
+        problems.raise_errors()
+
+    @abstractmethod
+    def check_target(self, problems: Problems) -> None:
+        """Adds what the target lacks, to run here."""
+
+    def refusal(self, need: Need) -> str:
+        """Why this runtime can never make the fault, if it cannot."""
+        offered = isinstance(self, need.part)
+        return "" if offered else f"the {self.NAME} runtime cannot make {need.fault.KIND}"
+
+    def is_prepared_for(self, need: Need) -> bool:
+        """Whether it can make a fault that was not among its `needs`."""
+        return True
 
     @abstractmethod
     def up(self, lease: Lease, listener: Listener, stopping: Flag) -> None: ...
@@ -83,82 +177,6 @@ class Runtime(ABC):
     @abstractmethod
     def check(self) -> None:
         """Raises ClusterError if the runtime's own parts do not answer."""
-
-    @abstractmethod
-    def start(self, node: str) -> None: ...
-
-    @abstractmethod
-    def kill(self, node: str) -> None: ...
-
-    @abstractmethod
-    def stop(self, node: str, timeout: float) -> None: ...
-
-    @abstractmethod
-    def signal(self, node: str, name: str) -> None: ...
-
-    @abstractmethod
-    def pause(self, node: str) -> None: ...
-
-    @abstractmethod
-    def resume(self, node: str) -> None:
-        """Does no harm to a node that is up or down."""
-
-    @abstractmethod
-    def status(self, node: str) -> Literal["up", "paused", "down"]:
-        """As the system reports it now, not as we remember it."""
-
-    @abstractmethod
-    def linked(self, pair: Pair) -> bool:
-        """Whether there is any link for a fault to hit."""
-
-    @abstractmethod
-    def set_links(self, links: dict[Pair, Link]) -> None:
-        """Makes these the only faults on any link."""
-
-    @abstractmethod
-    def measure_links(self, pairs: Iterable[Pair]) -> dict[Pair, Link]:
-        """The faults that are really in force."""
-
-    @abstractmethod
-    def traffic(self, pairs: Iterable[Pair], *, proxied: bool) -> dict[Pair, int]:
-        """Counts that never fall, and rise if the nodes' own traffic meets a link between reads.
-
-        That is data in either direction, an attempt to connect, or an open connection that a
-        `reset` breaks. With `proxied` it is only what passes the proxy. The unit means nothing.
-        """
-
-    def throttle(self, node: str, cpus: float | None) -> None:
-        raise NotImplementedError
-
-    def throttled(self, node: str) -> float | None:
-        raise NotImplementedError
-
-    def set_disk(self, node: str, path: str, *, full: bool) -> None:
-        raise NotImplementedError
-
-    def disk_is_full(self, node: str, path: str) -> bool:
-        raise NotImplementedError
-
-    @abstractmethod
-    def address(self, node: str, port: str) -> tuple[str, int]:
-        """Where we reach a node's port, outside every fault."""
-
-    @abstractmethod
-    def exec(
-        self, node: str, argv: list[str], timeout: float, user: str | None = None, stdin: str = ""
-    ) -> Output: ...
-
-    @abstractmethod
-    def threads(self, node: str, process: str, timeout: float) -> list[str]:
-        """The names of the native threads of the oldest process with this name."""
-
-    @abstractmethod
-    def usage(self, node: str) -> dict[str, float]:
-        """`memory` and `descriptors`, where they can be measured."""
-
-    @abstractmethod
-    def read_ledger(self, offset: int) -> bytes:
-        """Raises ClusterError if a line may be missing from it."""
 
     @abstractmethod
     def placeholders(self, node: str) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What a plan will ask of a runtime, known before anything starts."""
 
-from collections.abc import Iterable
+from typing import NamedTuple
 
 import msgspec
 
@@ -8,20 +8,28 @@ from chaos.spec import steps as s
 from chaos.spec.target import Target
 
 
-class Needs(msgspec.Struct):
-    faults: list[s.Fault] = []
+class Need(NamedTuple):
+    """What one fault asks."""
+
+    fault: s.Fault
+    part: type
+    """The protocol that the runtime must offer."""
     proxy: bool = False
     """Links must go through a proxy."""
+    shaping: bool = False
+    """The proxy must be ready to slow them."""
+    disk: str | None = None
+    """This folder of its nodes must be on a small volume."""
 
-    @classmethod
-    def of(cls, steps: Iterable[s.Step], target: Target) -> "Needs":
-        faults = [step for step in steps if isinstance(step, s.Fault)]
-        proxy = target.proxy == "always" or any(
-            isinstance(fault, s.Latency | s.Bandwidth)
-            or (isinstance(fault, s.Partition) and fault.mode == "reset")
-            for fault in faults
-        )
-        return cls(faults, proxy)
+
+class Needs(msgspec.Struct):
+    each: list[Need] = []
+    proxy: bool = False
+    """A fault or the target asks for it."""
+
+    @property
+    def faults(self) -> list[s.Fault]:
+        return [need.fault for need in self.each]
 
 
 def might_hit(selector: s.Selector | None, target: Target) -> list[str]:

@@ -1,13 +1,15 @@
 """What every kind of fault is made of."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 from chaos.cluster.base import Link, Pair, Runtime
+from chaos.cluster.needs import Need
+from chaos.faults.select import Picker
 from chaos.history.events import Answered
 from chaos.history.journal import Journal
 from chaos.history.state import State
-from chaos.spec.steps import Effect
+from chaos.spec.steps import Effect, Selector
 
 
 class Tools(NamedTuple):
@@ -28,21 +30,50 @@ class Idle(Exception):
 
 
 class Action:
-    """One use of a fault. Its methods raise ClusterError when the runtime lets them down."""
+    """One use of a fault. Its methods raise ClusterError when the runtime lets them down.
+
+    A subclass narrows `step` to its model, and `cluster` to the part that it needs.
+    """
 
     EXCLUSIVE: ClassVar[bool] = True
     """No other fault may start, stop or freeze its nodes while it is being applied or undone."""
+    PROVEN_AT_END: ClassVar[bool] = False
+    UNDONE_AT_ONCE: ClassVar[bool] = False
 
     def __init__(self, step: Any, nodes: list[str], others: list[str], tools: Tools) -> None:
-        self.step, self.nodes, self.others = step, nodes, others
-        self.tools, self.cluster = tools, tools.cluster
-        self.effect: Effect = step.EFFECT
-        self.jobs: list[str] = []
+        self.step, self.nodes, self.others, self.tools = step, nodes, others, tools
+        self.cluster: Any = tools.cluster
         self.side_by_side = tools.journal.clock.side_by_side
+
+    @staticmethod
+    def need(step: Any) -> Need:
+        raise NotImplementedError
 
     @staticmethod
     def can_hit(state: State, node: str) -> bool:
         return state.awake(node) and not state.calm.under(node, "down")
+
+    @classmethod
+    def aim(cls, step: Any, picker: Picker, tools: Tools) -> Self | None:
+        """Chooses whom it hits, and changes nothing. None if there is nobody to hit now."""
+        nodes = cls.pick(step.nodes, picker)
+        return cls(step, nodes, [], tools) if nodes else None
+
+    @classmethod
+    def pick(cls, selector: Selector, picker: Picker) -> list[str]:
+        if not selector:
+            return []
+        return picker.select(selector, lambda node: cls.can_hit(picker.state, node))
+
+    @property
+    def effect(self) -> Effect:
+        effect: Effect = self.step.EFFECT
+        return effect
+
+    @property
+    def disturbs(self) -> bool:
+        """Whether the cluster gets new grace for it."""
+        return True
 
     def apply(self) -> None:
         raise NotImplementedError
@@ -50,9 +81,13 @@ class Action:
     def prove(self) -> None:
         """Asks the system whether the fault is in force."""
 
-    def was_ever_in_the_way(self) -> bool:
-        """For a fault that was idle: whether the system used its links at any other time."""
-        return True
+    def why_useless(self) -> str:
+        """For a fault that was idle: why it could have had no effect at any other time either."""
+        return ""
+
+    def freed_by(self, named: list[str]) -> list[str]:
+        """The nodes to undo it for, when a step such as `heal` names these."""
+        return named
 
     def undo(self, nodes: list[str]) -> None:
         """Undoes it for some of its nodes, and asks the system whether that worked."""

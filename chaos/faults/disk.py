@@ -1,12 +1,20 @@
 """disk-full."""
 
-from chaos.cluster.base import ClusterError
+from chaos.cluster.base import ClusterError, Disks
+from chaos.cluster.needs import Need
 from chaos.faults.base import Action
 from chaos.history.state import State
+from chaos.spec.steps import DiskFull
 
 
 class DiskFullAction(Action):
     EXCLUSIVE = False
+    step: DiskFull
+    cluster: Disks
+
+    @staticmethod
+    def need(step: DiskFull) -> Need:
+        return Need(step, Disks, disk=step.path)
 
     @staticmethod
     def can_hit(state: State, node: str) -> bool:

@@ -1,15 +1,30 @@
-"""kill, stop and restart."""
+"""kill, stop and restart, and what they share with other faults that may end a node."""
 
-from chaos.cluster.base import ClusterError
-from chaos.faults.base import Action
+from chaos.cluster.base import ClusterError, Lifecycle
+from chaos.cluster.needs import Need
+from chaos.faults.base import Action, NoEffect
 from chaos.history.state import State
+from chaos.spec.steps import Fault, Restart, Stop
 
 
 class Down(Action):
+    cluster: Lifecycle
+
+    @staticmethod
+    def need(step: Fault) -> Need:
+        return Need(step, Lifecycle)
+
     def prove(self) -> None:
         for node in self.nodes:
             if self.cluster.status(node) != "down":
                 raise ClusterError(f"{node} is still running")
+
+    def await_exit(self, timeout: float = 0) -> None:
+        """A node may take as long to drain as to start."""
+        journal = self.tools.journal
+        timeout = max(timeout, self.tools.cluster.target.start_timeout, 15)
+        if not journal.wait(lambda state: not any(state.nodes[n].up for n in self.nodes), timeout):
+            raise NoEffect(f"{', '.join(self.nodes)} had not exited after {timeout:g}s")
 
     def undo(self, nodes: list[str]) -> None:
         self.side_by_side(
@@ -27,5 +42,11 @@ class KillAction(Down):
 
 
 class StopAction(Down):
+    step: Stop | Restart
+
     def apply(self) -> None:
         self.side_by_side(lambda node: self.cluster.stop(node, self.step.timeout.low), self.nodes)
+
+
+class RestartAction(StopAction):
+    UNDONE_AT_ONCE = True

@@ -6,14 +6,9 @@ from random import Random
 
 from chaos.cluster.base import ClusterError, Runtime
 from chaos.faults.base import Action, Idle, NoEffect, Tools
-from chaos.faults.disk import DiskFullAction
-from chaos.faults.down import KillAction, StopAction
-from chaos.faults.link import LinkAction, Links
-from chaos.faults.operation import DoAction
-from chaos.faults.pause import PauseAction
-from chaos.faults.select import Names, callee, select
-from chaos.faults.signal import SignalAction
-from chaos.faults.throttle import ThrottleAction
+from chaos.faults.link import LinkShares
+from chaos.faults.registry import ACTIONS
+from chaos.faults.select import Names, Picker, select
 from chaos.history import events as e
 from chaos.history.calm import tolerated
 from chaos.history.journal import Journal
@@ -21,19 +16,6 @@ from chaos.history.state import State
 from chaos.spec import steps as s
 from chaos.spec.dump import in_words, to_data
 
-ACTIONS: dict[type[s.Fault], type[Action]] = {
-    s.Partition: LinkAction,
-    s.Latency: LinkAction,
-    s.Bandwidth: LinkAction,
-    s.Kill: KillAction,
-    s.Stop: StopAction,
-    s.Restart: StopAction,
-    s.Pause: PauseAction,
-    s.Signal: SignalAction,
-    s.Throttle: ThrottleAction,
-    s.DiskFull: DiskFullAction,
-    s.Do: DoAction,
-}
 _PATIENCE = 3.0
 """How long a fault waits for a node to hit, since a role can be vacant for a poll or two."""
 
@@ -55,7 +37,7 @@ class Injector:
         ids: Iterator[int],
     ) -> None:
         self._journal, self._ids = journal, ids
-        self._tools = Tools(cluster, journal, operate, Links(cluster).set)
+        self._tools = Tools(cluster, journal, operate, LinkShares(cluster).set)
         self._busy = {node: journal.clock.lock() for node in cluster.target.nodes}
         self.names = Names()
         self.in_force: list[Injected] = []
@@ -83,7 +65,7 @@ class Injector:
                         continue
                     fault = self._begin(action, state)
                 self._apply(fault)
-            if fault.nodes and isinstance(step, s.Restart):
+            if fault.nodes and action.UNDONE_AT_ONCE:
                 self.undo(fault)
             return fault if fault.nodes else None
 
@@ -112,11 +94,8 @@ class Injector:
         with self._journal.locked() as state:
             nodes = select(step.nodes, state, self.names, Random(0))
         for fault in list(self.in_force):
-            action = fault.action
-            if action.effect in step.EFFECTS:
-                # Healing the whole far side of a link fault heals the near side too.
-                far_side = isinstance(action, LinkAction) and set(action.others) <= set(nodes)
-                self.undo(fault, None if far_side else nodes)
+            if fault.action.effect in step.EFFECTS:
+                self.undo(fault, fault.action.freed_by(nodes))
 
     def undo_all(self, *, keep_tolerated: bool) -> None:
         target = self._tools.cluster.target
@@ -137,37 +116,14 @@ class Injector:
         """At the end of the cluster's life, since a link may be used only now and then."""
         while self._idle:
             action = self._idle.pop(0).action
-            if not action.was_ever_in_the_way():
+            if why := action.why_useless():
                 step = in_words(action.step)
-                path = "these links" if action.effect == "cut" else "a declared port on these links"
-                said = f"`{step}` could have no effect: the system never used {path}"
+                said = f"`{step}` could have no effect: {why}"
                 self._journal.record(e.Doubted(said, "fault", step=step))
 
     def _choose(self, step: s.Fault, state: State) -> Action | None:
-        kind, random = ACTIONS[type(step)], Random(step.draw)
-
-        def hit(selector: s.Selector) -> list[str]:
-            return select(selector, state, self.names, random, lambda n: kind.can_hit(state, n))
-
-        nodes, others, jobs = hit(step.nodes) if step.nodes else [], [], []
-        if isinstance(step, s.LinkFault):
-            far = step.from_ or "all"
-            others = select(far, state, self.names, random, lambda node: node not in nodes)
-        elif isinstance(step, s.Do):
-            operation = state.target.operations[step.operation]
-            jobs = self.names.jobs.get(step.job or "", [])
-            if step.job and not all(_has_id(state, job) for job in jobs or [""]):
-                return None
-            if not step.nodes and (jobs or operation.nodes == "owner"):
-                node = callee(state, step.operation, jobs[0] if jobs else None, random)
-                nodes = hit(node) if node else []
-            elif not step.nodes:
-                nodes = hit(operation.nodes)
-            if operation.stops and nodes:
-                nodes, others = hit(operation.stops), nodes
-        action = kind(step, nodes, others, self._tools)
-        action.jobs = jobs
-        return action if nodes and getattr(action, "pairs", True) else None
+        picker = Picker(state, self.names, Random(step.draw))
+        return ACTIONS[type(step)].aim(step, picker, self._tools)
 
     def _begin(self, action: Action, state: State) -> Injected:
         step, fault = action.step, Injected(next(self._ids), action)
@@ -183,7 +139,7 @@ class Injector:
                 to_data(step),
                 {node: state.role(node) for node in action.nodes + action.others},
                 sorted({job.state for job in state.jobs.ours.values() if job.truth} - e.FINAL),
-                disturbs=_disturbs(action),
+                disturbs=action.disturbs,
             )
         )
         self.in_force.append(fault)
@@ -192,7 +148,7 @@ class Injector:
     def _apply(self, fault: Injected) -> None:
         action = fault.action
         works = self._attempt(fault, action.apply)
-        if works and not isinstance(action, LinkAction):
+        if works and not action.PROVEN_AT_END:
             works = self._prove(fault)
         with self._journal.locked() as state:
             down = [node for node in fault.nodes if not state.nodes[node].up]
@@ -229,7 +185,7 @@ class Injector:
     def _end(self, fault: Injected, nodes: list[str]) -> None:
         """For nodes on which there is nothing to undo."""
         self._release(fault, nodes)
-        if nodes and _disturbs(fault.action):
+        if nodes and fault.action.disturbs:
             self._journal.record(e.FaultEnded(fault.id, nodes))
 
     def _release(self, fault: Injected, nodes: list[str]) -> None:
@@ -244,13 +200,3 @@ class Injector:
                 for node in sorted(set(nodes)):
                     locks.enter_context(self._busy[node])
             yield
-
-
-def _disturbs(action: Action) -> bool:
-    """An operation on a job is everyday use, and buys the cluster no new grace."""
-    return action.effect != "none" or not action.jobs
-
-
-def _has_id(state: State, key: str) -> bool:
-    job = state.jobs.live.get(key)
-    return bool(job.id if job else state.jobs.last_row(key))

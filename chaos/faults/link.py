@@ -1,14 +1,15 @@
-"""partition, latency and bandwidth. Overlapping ones are summed, so each can be undone alone."""
+"""What faults on links share. Overlapping ones are summed, so each can be undone alone."""
 
 import math
 import threading
 from collections.abc import Iterable
-from typing import Any
+from typing import Self
 
-from chaos.cluster.base import HEALTHY, ClusterError, Link, Pair, Runtime
+from chaos.cluster.base import HEALTHY, ClusterError, Link, Links, Pair
 from chaos.faults.base import Action, Idle, Tools
+from chaos.faults.select import Picker
 from chaos.history.state import State
-from chaos.spec import steps as s
+from chaos.spec.steps import LinkFault
 
 
 def pairs_between(near: list[str], far: list[str], direction: str) -> list[Pair]:
@@ -29,10 +30,10 @@ def summed(links: Iterable[Link]) -> Link:
     )
 
 
-class Links:
+class LinkShares:
     """Every link fault in force."""
 
-    def __init__(self, cluster: Runtime) -> None:
+    def __init__(self, cluster: Links) -> None:
         self._cluster = cluster
         self._shares: dict[object, dict[Pair, Link]] = {}
         self._lock = threading.Lock()
@@ -61,10 +62,13 @@ def _same(one: Link, other: Link) -> bool:
 
 class LinkAction(Action):
     EXCLUSIVE = False
+    PROVEN_AT_END = True
+    step: LinkFault
+    cluster: Links
 
-    def __init__(self, step: Any, nodes: list[str], others: list[str], tools: Tools) -> None:
+    def __init__(self, step: LinkFault, nodes: list[str], others: list[str], tools: Tools) -> None:
         super().__init__(step, nodes, others, tools)
-        self._link = _shape(step)
+        self._link = self.shape()
         self.pairs = self._all_pairs = self._pairs(nodes)
         self._traffic_before = 0
 
@@ -72,6 +76,17 @@ class LinkAction(Action):
     def can_hit(state: State, node: str) -> bool:
         # A node that is down may be meant to come back into the fault.
         return True
+
+    @classmethod
+    def aim(cls, step: LinkFault, picker: Picker, tools: Tools) -> Self | None:
+        nodes = cls.pick(step.nodes, picker)
+        others = picker.select(step.from_ or "all", lambda node: node not in nodes)
+        action = cls(step, nodes, others, tools)
+        return action if action.pairs else None
+
+    def shape(self) -> Link:
+        """What this fault alone makes of a link."""
+        raise NotImplementedError
 
     def _pairs(self, nodes: list[str]) -> list[Pair]:
         pairs = pairs_between(nodes, self.others, self.step.direction or "both")
@@ -86,13 +101,18 @@ class LinkAction(Action):
             self._traffic_before = self._traffic()
 
     def prove(self) -> None:
-        """Comes at the fault's end: it must still be there, and have met the nodes' traffic."""
+        """It must still be there, and have met the nodes' traffic."""
         self._set()
         if self._traffic() == self._traffic_before:
             raise Idle
 
-    def was_ever_in_the_way(self) -> bool:
-        return self._traffic() > 0
+    def why_useless(self) -> str:
+        path = "these links" if self._link.cut else "a declared port on these links"
+        return "" if self._traffic() else f"the system never used {path}"
+
+    def freed_by(self, named: list[str]) -> list[str]:
+        """Healing the whole far side heals the near side too."""
+        return self.nodes if set(self.others) <= set(named) else named
 
     def _set(self) -> None:
         self.tools.set_link(self, self.pairs, self._link)
@@ -104,12 +124,3 @@ class LinkAction(Action):
         self.nodes = [node for node in self.nodes if node not in nodes]
         self.pairs = self._pairs(self.nodes)
         self._set()
-
-
-def _shape(step: s.LinkFault) -> Link:
-    if isinstance(step, s.Latency):
-        return Link(delay=step.delay.low, jitter=step.jitter.low)
-    if isinstance(step, s.Bandwidth):
-        return Link(rate=int(step.rate))
-    assert isinstance(step, s.Partition)
-    return Link(cut=step.mode)

@@ -1,10 +1,18 @@
 """pause."""
 
-from chaos.cluster.base import ClusterError
+from chaos.cluster.base import ClusterError, Lifecycle
+from chaos.cluster.needs import Need
 from chaos.faults.base import Action
+from chaos.spec.steps import Pause
 
 
 class PauseAction(Action):
+    cluster: Lifecycle
+
+    @staticmethod
+    def need(step: Pause) -> Need:
+        return Need(step, Lifecycle)
+
     def apply(self) -> None:
         self.side_by_side(self.cluster.pause, self.nodes)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from random import Random
+from typing import NamedTuple
 
 from chaos.history.state import State
 from chaos.spec.steps import Pick, Selector
@@ -13,6 +14,17 @@ class Names:
     def __init__(self) -> None:
         self.nodes: dict[str, list[str]] = {}
         self.jobs: dict[str, list[str]] = {}
+
+
+class Picker(NamedTuple):
+    """What one step chooses its nodes from. Its draws come from one stream, so order matters."""
+
+    state: State
+    names: Names
+    random: Random
+
+    def select(self, selector: Selector, eligible: Callable[[str], bool]) -> list[str]:
+        return select(selector, self.state, self.names, self.random, eligible)
 
 
 def select(

@@ -2,16 +2,25 @@
 
 import math
 
-from chaos.cluster.base import ClusterError
+from chaos.cluster.base import ClusterError, Processors
+from chaos.cluster.needs import Need
 from chaos.faults.base import Action
 from chaos.history.state import State
+from chaos.spec.steps import Throttle
 
 
 class ThrottleAction(Action):
+    step: Throttle
+    cluster: Processors
+
+    @staticmethod
+    def need(step: Throttle) -> Need:
+        return Need(step, Processors)
+
     @staticmethod
     def can_hit(state: State, node: str) -> bool:
         throttled = any(
-            f.kind == "throttle" and node in f.nodes for f in state.calm.faults.values()
+            f.kind == Throttle.KIND and node in f.nodes for f in state.calm.faults.values()
         )
         return Action.can_hit(state, node) and not throttled
 

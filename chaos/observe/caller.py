@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
-from chaos.cluster.base import MAX_ANSWER, NoAnswer, Runtime
+from chaos.cluster.base import MAX_ANSWER, Access, NoAnswer
 from chaos.cluster.http import Request, Response, send
 from chaos.observe.adapter import Node, find_function
 from chaos.observe.adapter_calls import AdapterCall, AdapterCalls
@@ -37,7 +37,7 @@ class _Asking(NamedTuple):
 
 
 class Caller:
-    def __init__(self, cluster: Runtime, secrets: Secrets) -> None:
+    def __init__(self, cluster: Access, secrets: Secrets) -> None:
         self._cluster, self._secrets = cluster, secrets
         self._contexts: dict[tuple[object, ...], ssl.SSLContext] = {}
         self._adapters: dict[tuple[str | None, str, str], AdapterCalls] = {}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any, cast
 
-from chaos.cluster.base import Runtime
+from chaos.cluster.base import Access
 from chaos.history.events import Entry, LedgerPoll
 from chaos.observe import fields as field
 from chaos.observe.answer import Answer, Unreadable
@@ -14,7 +14,7 @@ from chaos.spec.target import Observation
 
 
 class LedgerFile:
-    def __init__(self, cluster: Runtime) -> None:
+    def __init__(self, cluster: Access) -> None:
         self._cluster = cluster
         self._offset = self._number = 0
 

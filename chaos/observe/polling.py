@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from chaos.clock import Flag
-from chaos.cluster.base import ClusterError, NoAnswer, Runtime
+from chaos.cluster.base import Access, ClusterError, NoAnswer
 from chaos.history.events import Poll, UsagePoll
 from chaos.history.journal import Journal
 from chaos.history.reads import entries_for
@@ -19,7 +19,7 @@ _Read = Callable[[], Poll | None]
 
 
 class Polling:
-    def __init__(self, cluster: Runtime, caller: Caller, journal: Journal) -> None:
+    def __init__(self, cluster: Access, caller: Caller, journal: Journal) -> None:
         self._cluster, self._journal = cluster, journal
         self._closed = False
         self._alarms: list[Flag] = []

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from chaos.cluster.base import ClusterError
-from chaos.cluster.needs import Needs
+from chaos.faults.registry import needs_of
 from chaos.history.journal import Stopped
 from chaos.history.result import Result
 from chaos.history.snapshot import snapshot
@@ -115,15 +115,17 @@ class Driver:
         """`announced` are the faults for which a cluster must be set up before it starts."""
         self._problems = Problems()
         self._linter = StepLinter(scenario.target, self._problems)
-        self._needs = Needs.of(announced, scenario.target)
-        if self._needs.proxy:
-            self._needs.faults.append(s.Latency(nodes="all", delay=Duration.of(1)))
+        needs = needs_of(announced, scenario.target)
+        if needs.proxy:
+            # Once there is a proxy, any later step may slow any link.
+            latency = s.Latency(nodes="all", delay=Duration.of(1))
+            needs = needs_of([*announced, latency], scenario.target)
         self.run = Run(
             scenario,
             make_plan(scenario, seed),
             runtime,
             results,
-            needs=self._needs,
+            needs=needs,
             steps_unknown=True,
         )
         self._stepper = Stepper(self.run.stage)
@@ -168,16 +170,15 @@ class Driver:
         self._problems.clear()
         self._linter.step(step)
         self._problems.raise_errors()
-        known, on_compose = self._needs, self.run.runtime == "compose"
-        if isinstance(step, s.Throttle | s.DiskFull) and not on_compose:
-            raise BadInput.saying(f"the local runtime cannot make {step.KIND}")
-        paths = [fault.path for fault in known.faults if isinstance(fault, s.DiskFull)]
-        no_proxy = on_compose and Needs.of([step], self.run.scenario.target).proxy > known.proxy
-        if no_proxy or (isinstance(step, s.DiskFull) and step.path not in paths):
-            raise BadInput.saying(
-                f"this {step.KIND} must be prepared before the cluster starts; "
-                f"announce it with faults=[{to_data(step)}]"
-            )
+        cluster = self.run.stage.cluster
+        for need in needs_of([step], cluster.target).each:
+            if why := cluster.refusal(need):
+                raise BadInput.saying(why)
+            if not cluster.is_prepared_for(need):
+                raise BadInput.saying(
+                    f"this {step.KIND} must be prepared before the cluster starts; "
+                    f"announce it with faults=[{to_data(step)}]"
+                )
 
     def end(self) -> Result:
         """Settles and tears down. The steps taken are stored as the run's plan."""

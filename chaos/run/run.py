@@ -9,6 +9,7 @@ from chaos import __version__
 from chaos.checks.judge import Judge
 from chaos.cluster.base import Runtime
 from chaos.cluster.needs import Needs
+from chaos.faults.registry import needs_of
 from chaos.history import events as e
 from chaos.history.journal import Stopped
 from chaos.history.result import Result
@@ -48,7 +49,7 @@ class Run:
         """
         self._host = host = host or Host()
         self.scenario, self.plan, self.runtime, self._keep = scenario, plan, runtime, keep
-        self._needs = needs or Needs.of(plan.every_step(), scenario.target)
+        self._needs = needs or needs_of(plan.every_step(), scenario.target)
         load_adapters(scenario)
         cluster = host.cluster(runtime, scenario, self._needs)
         self.secrets = Secrets(scenario, cluster.secrets)

@@ -11,7 +11,7 @@ from chaos.cluster.base import NoAnswer
 from chaos.cluster.choose import make_cluster
 from chaos.cluster.http import Request, send
 from chaos.cluster.lease import Lease
-from chaos.cluster.needs import Needs
+from chaos.faults.registry import needs_of
 from chaos.spec.bind import build
 from chaos.spec.load import bare_scenario
 from chaos.spec.steps import Fault
@@ -77,7 +77,7 @@ def running_pair(runtime, folder):
     scenario = bare_scenario(str(folder), "pair", {})
     faults = [{"latency": {"nodes": "a", "delay": 1}}]
     faults += [{"disk-full": {"nodes": "a", "path": "/data"}}] * (runtime == "compose")
-    needs = Needs.of(build(list[Fault], faults), scenario.target)
+    needs = needs_of(build(list[Fault], faults), scenario.target)
     pair, lease = Pair(make_cluster(runtime, scenario, needs)), Lease()
     try:
         pair.cluster.up(lease, pair, threading.Event())

@@ -20,6 +20,9 @@ class FakeCluster(Runtime):
         self._answers_from = {}
         self.system = Scheduler(defects, self._is_awake, self._passes, self.log)
 
+    def check_target(self, problems):
+        pass
+
     def log(self, node, line):
         self._listener.logged(node, [line])
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chaos.cluster.base import HEALTHY, ClusterError, Link
-from chaos.faults.link import Links, pairs_between, summed
+from chaos.faults.link import LinkShares, pairs_between, summed
 
 NODES = ["a", "b", "c"]
 shapes = st.sampled_from([Link("drop"), Link("reset"), Link(delay=0.1), Link(rate=4), Link(rate=9)])
@@ -27,12 +27,12 @@ class Wires:
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(pairs, shapes), max_size=5), st.randoms(use_true_random=False))
 def test_undoing_a_fault_leaves_what_the_others_alone_would_make(faults, random):
-    links, in_force = Links(wires := Wires()), dict(enumerate(faults))
+    links, in_force = LinkShares(wires := Wires()), dict(enumerate(faults))
     for owner, fault in in_force.items():
         links.set(owner, *fault)
     for owner in random.sample(list(in_force), len(in_force)):
         links.set(owner, [], in_force.pop(owner)[1])
-        afresh = Links(other := Wires())
+        afresh = LinkShares(other := Wires())
         for rest, fault in in_force.items():
             afresh.set(rest, *fault)
         assert wires.links == other.links
@@ -50,7 +50,7 @@ def test_out_hits_only_the_connections_that_the_near_side_opens():
 
 
 def test_a_fault_or_an_undo_that_does_not_measure_as_told_is_an_error():
-    links = Links(wires := Wires())
+    links = LinkShares(wires := Wires())
     links.set(1, [("a", "b")], Link("drop"))
     wires.set_links = lambda links: None
     with pytest.raises(ClusterError, match="from a to b"):

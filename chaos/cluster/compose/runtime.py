@@ -29,11 +29,11 @@ from chaos.cluster.compose.source import resolve
 from chaos.cluster.compose.toxiproxy import Toxiproxy
 from chaos.cluster.lease import Lease, machine
 from chaos.cluster.marks import RUN_VARIABLE
-from chaos.cluster.needs import Needs
+from chaos.cluster.needs import Need, Needs
+from chaos.cluster.registry import COMPOSE
 from chaos.spec.placeholders import as_text
-from chaos.spec.problems import BadInput
+from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
-from chaos.spec.steps import Bandwidth, Latency
 
 _SERVICE = "com.docker.compose.service"
 _HOST = "127.0.0.1"
@@ -41,14 +41,12 @@ _STARTED_BY_COMPOSE = ("depends_on", "secrets", "configs", "pre_start", "post_st
 """Compose acts on these as it starts a container. Without them the engine alone is quicker."""
 
 
-class ComposeCluster(base.Runtime):
-    NAME = "compose"
+class ComposeCluster(base.Runtime, base.Processors, base.Disks):
+    NAME = COMPOSE
 
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
         super().__init__(scenario, needs)
         target = self.target
-        if not target.compose:
-            raise BadInput.at(target.where, "this target has no `compose`; use --runtime local")
         self._engine = Engine()
         self.versions = {"docker": self._engine.version, "compose": self._engine.compose_version}
         params = {
@@ -69,6 +67,15 @@ class ComposeCluster(base.Runtime):
         self._shells: list[Shells] = []
         self._events: Any = None
         self._closing = threading.Event()
+
+    def check_target(self, problems: Problems) -> None:
+        if not self.target.compose:
+            problems.add(self.target.where, "this target has no `compose`; use --runtime local")
+
+    def is_prepared_for(self, need: Need) -> bool:
+        if need.proxy and not self.needs.proxy:
+            return False
+        return need.disk is None or any(known.disk == need.disk for known in self.needs.each)
 
     def up(self, lease: Lease, listener: base.Listener, stopping: Flag) -> None:
         self._run, self._listener, self._stopping = lease.id, listener, stopping
@@ -160,7 +167,7 @@ class ComposeCluster(base.Runtime):
             )
             for node in self._project.sidecars
         ]
-        toxics = any(isinstance(fault, Latency | Bandwidth) for fault in self.needs.faults)
+        toxics = any(need.shaping for need in self.needs.each)
         self._network = Network(sidecars, proxied=self.needs.proxy, toxics=toxics)
         if self.target.ledger:
             self._gateway_shell.script(ledger.setup_script(LEDGER_FOLDER))

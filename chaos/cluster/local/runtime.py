@@ -23,31 +23,29 @@ from chaos.cluster.local.ports import HOST, Ports
 from chaos.cluster.local.relay import Relay, Route
 from chaos.cluster.marks import Mark
 from chaos.cluster.needs import Needs
+from chaos.cluster.registry import LOCAL
 from chaos.spec.placeholders import fill_text, names_in
 from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
-from chaos.spec.steps import DiskFull, Throttle
 
 
 class LocalCluster(base.Runtime):
-    NAME = "local"
+    NAME = LOCAL
 
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
         super().__init__(scenario, needs)
-        problems = Problems()
         self._specs = {name: node.local for name, node in self.target.nodes.items() if node.local}
-        for name in self.target.nodes.keys() - self._specs.keys():
-            where = self.target.where.key_at("nodes", name)
-            problems.add(where, f"'{name}' has no `local` command, so it runs on Compose only")
-        for fault in needs.faults:
-            if isinstance(fault, Throttle | DiskFull):
-                problems.add(fault.where.key_at(), f"the local runtime cannot make {fault.KIND}")
-        problems.raise_errors()
         self._ports = Ports()
         self._relay: Relay | None = None
         self._values: dict[str, dict[str, Any]] = {}
         self._running: dict[str, tuple[subprocess.Popen[bytes], threading.Thread]] = {}
         self._closing = False
+
+    def check_target(self, problems: Problems) -> None:
+        for name, node in self.target.nodes.items():
+            if not node.local:
+                where = self.target.where.key_at("nodes", name)
+                problems.add(where, f"'{name}' has no `local` command, so it runs on Compose only")
 
     def up(self, lease: Lease, listener: base.Listener, stopping: Flag) -> None:
         self._id, self._listener = lease.id, listener
