@@ -17,6 +17,7 @@ from chaos.cluster.compose.container import Container
 from chaos.cluster.compose.engine import Engine, docker_errors
 from chaos.cluster.compose.images import drop_older, name_images
 from chaos.cluster.compose.network import Network, Sidecar
+from chaos.cluster.compose.ports import await_published
 from chaos.cluster.compose.project import (
     GATEWAY,
     LEDGER_FOLDER,
@@ -132,10 +133,9 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
 
     def _wire(self, helpers: dict[str, Any]) -> None:
         """Connects the gateway to the sidecars, and the sidecars to each other."""
-        ports = helpers[GATEWAY]["NetworkSettings"]["Ports"]
-
-        def published(port: int) -> int:
-            return int(ports[f"{port}/tcp"][0]["HostPort"])
+        forwards = self._project.forwards
+        inspect = partial(self._engine.api.inspect_container, helpers[GATEWAY]["Id"])
+        published = await_published(inspect, [TOXIPROXY_PORT, *forwards.values()], self._stopping)
 
         def addresses(node: str) -> dict[str, str]:
             networks = helpers[sidecar_of(node)]["NetworkSettings"]["Networks"]
@@ -145,10 +145,9 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
             self._shells.append(Shells(self._engine.api, helpers[service]["Id"]))
             return self._shells[-1]
 
-        forwards = self._project.forwards
-        self._published = {end: published(port) for end, port in forwards.items()}
+        self._published = {end: published[port] for end, port in forwards.items()}
         self._gateway, self._gateway_shell = (
-            Toxiproxy("the gateway", published(TOXIPROXY_PORT)),
+            Toxiproxy("the gateway", published[TOXIPROXY_PORT]),
             shells(GATEWAY),
         )
         self._gateway.populate(
