@@ -54,9 +54,9 @@ def send(address: tuple[str, int], request: Request, timeout: float) -> Response
         headers = {"Connection": "close", "User-Agent": "schedchaos"} | request.headers
         client.request(request.method, request.path, request.body, headers)
         source: Any = _Deadline(client.sock, deadline)
-        response = http.client.HTTPResponse(source, method=request.method)
-        response.begin()
-        return Response(response.status, response.headers, _body(response))
+        with http.client.HTTPResponse(source, method=request.method) as response:
+            response.begin()
+            return Response(response.status, response.headers, _body(response))
     except TimeoutError:
         raise NoAnswer(f"no answer within {timeout:.3g}s") from None
     except (OSError, http.client.HTTPException) as error:

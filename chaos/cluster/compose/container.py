@@ -78,7 +78,7 @@ class Container:
             self._log.drain()
 
     def close(self) -> None:
-        self.shells.reset()
+        self.shells.close()
         if self._log:
             self._log.close()
 

@@ -207,9 +207,11 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         if self._events:
             with suppress(Exception):
                 self._events.close()
+                # The SDK closes only the socket, and Python 3.14 complains of the rest at exit.
+                self._events._response.close()
         REAL.side_by_side(Container.close, self._nodes.values())
         for shells in self._shells:
-            shells.reset()
+            shells.close()
 
     def down(self) -> None:
         self._disconnect()

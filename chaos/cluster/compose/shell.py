@@ -20,6 +20,7 @@ class _Exec:
             self.id = api.exec_create(container, argv, stdin=True, user=user or "")["Id"]
             self.stream = Stream(api.exec_start(self.id, socket=True))
         self.pid = ""
+        self.generation = 0
 
     def collect(self, deadline: float, marker: bytes | None) -> dict[int, bytearray] | None:
         """Reads until both channels end in the marker; None if the stream ends first."""
@@ -51,6 +52,9 @@ class Shells:
         self._abandoned: list[tuple[str | None, str]] = []
         self._lock = threading.Lock()
         self._has_shell: bool | None = None
+        self._generation = 0
+        """Rises at each reset, so that a shell that was busy then is not kept afterwards."""
+        self._closed = False
 
     def run(
         self, argv: list[str], timeout: float, user: str | None = None, stdin: str = ""
@@ -86,18 +90,25 @@ class Shells:
         """Forgets the shells of a container that has stopped."""
         with self._lock:
             idle, self._idle, self._abandoned = self._idle, {}, []
+            self._generation += 1
         for shells in idle.values():
             for shell in shells:
                 shell.stream.close()
+
+    def close(self) -> None:
+        """From now on no shell is kept, since nobody would close it."""
+        self._closed = True
+        self.reset()
 
     def _take(self, user: str | None) -> _Exec | None:
         with self._lock:
             if self._idle.get(user):
                 return self._idle[user].pop()
+            generation = self._generation
         if self._has_shell is False:
             return None
         shell = _Exec(self._api, self._container, ["sh"], user)
-        hello = None
+        shell.generation, hello = generation, None
         try:
             with suppress(ConnectionError):
                 hello = shell.script("printf $$", time.monotonic() + _OPEN_TIMEOUT)
@@ -125,16 +136,24 @@ class Shells:
             output = shell.script(reap + text, time.monotonic() + timeout)
         except (TimeoutError, OverflowError):
             with self._lock:
-                self._abandoned.append((user, shell.pid))
+                # After a restart its pid may be another process's.
+                if shell.generation == self._generation:
+                    self._abandoned.append((user, shell.pid))
             raise
         finally:
             if output is None:
                 shell.stream.close()
         if output is None:
             raise NoAnswer("the container stopped")
-        with self._lock:
-            self._idle.setdefault(user, []).append(shell)
+        self._give_back(shell, user)
         return output
+
+    def _give_back(self, shell: _Exec, user: str | None) -> None:
+        with self._lock:
+            if shell.generation == self._generation and not self._closed:
+                self._idle.setdefault(user, []).append(shell)
+                return
+        shell.stream.close()
 
     def _run_alone(self, argv: list[str], user: str | None, stdin: str, deadline: float) -> Output:
         command = _Exec(self._api, self._container, argv, user)

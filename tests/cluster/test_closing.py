@@ -1,0 +1,99 @@
+"""A Compose run leaves no connection to the engine open. The engine here is made up."""
+
+import socket
+import threading
+from types import SimpleNamespace
+
+import docker
+import pytest
+
+from chaos.cluster.base import NoAnswer, Output
+from chaos.cluster.compose import shell
+from chaos.cluster.compose.runtime import ComposeCluster
+from chaos.cluster.compose.shell import Shells
+
+
+@pytest.fixture
+def engine(monkeypatch):
+    """Its `meanwhile` is called while a command runs."""
+    engine = SimpleNamespace(opened=[], closed=[], sent=[], meanwhile=lambda: None)
+
+    class Exec:
+        def __init__(self, *arguments):
+            engine.opened.append(self)
+            self.stream = SimpleNamespace(close=lambda: engine.closed.append(self))
+
+        def script(self, text, deadline):
+            engine.sent.append(text)
+            if text != "printf $$":
+                engine.meanwhile()
+            return Output(0, b"7", b"")
+
+    monkeypatch.setattr(shell, "_Exec", Exec)
+    return engine
+
+
+def test_a_shell_is_kept_until_a_reset(engine):
+    shells = Shells(None, "node")
+    for resets in range(2):
+        shells.run(["true"], 1)
+        shells.run(["true"], 1)
+        assert (len(engine.opened), len(engine.closed)) == (resets + 1, resets)
+        shells.reset()
+    assert engine.closed == engine.opened
+
+
+def test_a_shell_that_was_busy_at_a_reset_is_closed(engine):
+    shells = Shells(None, "node")
+    engine.meanwhile = shells.reset
+    assert shells.run(["true"], 1).status == 0
+    assert engine.closed == engine.opened
+
+
+def test_a_command_that_comes_after_the_end_leaves_no_shell(engine):
+    shells = Shells(None, "node")
+    shells.close()
+    assert shells.run(["true"], 1).status == 0
+    assert engine.closed == engine.opened
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_command_that_timed_out_is_killed_unless_its_container_restarted(engine, restarted):
+    shells = Shells(None, "node")
+
+    def time_out():
+        engine.meanwhile = lambda: None
+        if restarted:
+            shells.reset()
+        raise TimeoutError
+
+    engine.meanwhile = time_out
+    with pytest.raises(NoAnswer):
+        shells.run(["sleep", "9"], 1)
+    shells.run(["true"], 1)
+    assert ("kill" in engine.sent[-1]) != restarted
+
+
+@pytest.mark.parametrize("followed", [False, True])
+def test_the_stream_of_events_is_closed(followed):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        accepted = []
+
+        def answer():
+            accepted.append(connection := server.accept()[0])
+            connection.recv(4096)
+            connection.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+
+        threading.Thread(target=answer, daemon=True).start()
+        api = docker.APIClient(f"tcp://127.0.0.1:{server.getsockname()[1]}", version="1.44")
+        api.trust_env = False
+        cluster = object.__new__(ComposeCluster)
+        cluster._closing, cluster._nodes, cluster._shells = threading.Event(), {}, []
+        cluster._events = api.events(decode=True)
+        response = cluster._events._response.raw._fp
+        if followed:
+            cluster._in_background(lambda: cluster._follow_events(set()))
+            cluster._closing.wait(0.1)
+        with api, accepted[0]:
+            cluster._disconnect()
+            assert response.closed
