@@ -1,4 +1,4 @@
-"""The runtimes, by name. Every pytest run loads this, so it imports nothing until asked to."""
+"""The runtimes, by name. Every command loads this, so it imports nothing until asked to."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from chaos.cluster.registry import CHOICES
-
 if TYPE_CHECKING:
     from chaos.run.driver import Cluster
 
@@ -33,7 +31,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="KEY=VALUE",
         help="give one of the target's params a value",
     )
-    add("--schedchaos-runtime", choices=CHOICES, default="auto")
+    add("--schedchaos-runtime", choices=("auto", "compose", "local"), default="auto")
     add("--schedchaos-duration", metavar="D", help="how long a soak runs")
     add("--schedchaos-results", default="results", metavar="DIR", help="where runs are stored")
     parser.addini("schedchaos_paths", "folders whose experiments are collected", type="paths")
