@@ -101,8 +101,10 @@ class Tally:
         names = (fault.nodes.any or []) if isinstance(fault.nodes, Pick) else fault.nodes
         roles: set[str] = set()
         for node in target.members(names):
-            if not target.elects or node not in target.candidates:
+            if not target.elects or not any(node in each for each in target.elections.values()):
                 roles.add(target.group_of(node))
+            elif node not in target.candidates:
+                roles |= {f"{target.group_of(node)} {role}" for role in ("leader", "follower")}
             else:
                 roles |= {str(names)} if names in ("leader", "follower") else {"leader", "follower"}
         mapped = {s for entry in target.observe.entries("jobs") for s in entry.states.values()}

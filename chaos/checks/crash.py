@@ -5,10 +5,28 @@ from collections.abc import Iterator
 from chaos.checks.base import Invariant
 from chaos.checks.symptom import Symptom
 from chaos.history.events import NodeDown, NodeUp
-from chaos.history.state import Changes
+from chaos.history.nodes import STEADY
+from chaos.history.state import Changes, State
+from chaos.spec.checks import Checks
 
 _ORDERLY = (0, 130, 143)
 """Success, or the statuses that stand for SIGINT and SIGTERM."""
+_LOOP = 3
+
+
+def _is_explained(state: State, checks: Checks, node: str) -> bool:
+    """Whether a fault may be why a supervised node, which is down, exited."""
+    last, exited_at = state.calm.last_fault_at, state.nodes[node].up_since
+    recent = last is not None and exited_at - last <= checks.grace("recovery")
+    return recent or bool(state.calm.faults)
+
+
+def loops(state: State, checks: Checks, node: str) -> bool:
+    return (
+        state.ready
+        and state.nodes[node].brief_lives >= _LOOP
+        and not _is_explained(state, checks, node)
+    )
 
 
 class Crash(Invariant):
@@ -21,7 +39,22 @@ class Crash(Invariant):
             return
         slow_shutdown = state.nodes[event.node].told_to_exit and event.status in _ORDERLY
         # Before the cluster is ready, an exit is a failure to start.
-        if state.ready and not (state.calm.is_meant_to_be_down(event.node) or slow_shutdown):
-            reason = f"exits with status {event.status}"
-            summary = f"{event.node} exited with status {event.status}, and nobody had asked it to"
-            yield Symptom(event.node, f"node {event.node}", reason, summary)
+        if not state.ready or state.calm.is_meant_to_be_down(event.node) or slow_shutdown:
+            return
+        supervised = state.target.nodes[event.node].supervised
+        if supervised and _is_explained(state, self.checks, event.node):
+            return
+        reason = f"exits with status {event.status}"
+        summary = f"{event.node} exited with status {event.status}, and nobody had asked it to"
+        if supervised and loops(state, self.checks, event.node):
+            reason = f"keeps exiting with status {event.status}"
+            summary = f"{event.node} {reason}, each time that it is started again"
+        yield Symptom(event.node, f"node {event.node}", reason, summary)
+
+    def suspicions(self) -> Iterator[str]:
+        """A node that loops is up for much of the time."""
+        state, steady = self.state, min(STEADY, self.checks.grace("recovery"))
+        for name, node in state.nodes.items():
+            revived = state.target.nodes[name].supervised and node.exited_unasked
+            if revived and node.up and state.now - node.up_since < steady:
+                yield f"{name} exited, and has only just been started again"

@@ -6,6 +6,7 @@ from typing import Any
 from chaos.checks.base import Invariant
 from chaos.checks.symptom import Reading, Symptom
 from chaos.checks.waiting import Queue
+from chaos.history.election import Election
 from chaos.history.events import Answered, JobsPoll, LeaderPoll, SettleBegan
 from chaos.history.nodes import NEVER
 from chaos.history.state import Changes, State
@@ -29,7 +30,8 @@ class Progress(Invariant):
         if isinstance(event, SettleBegan):
             self._settle_began = event.t
         elif isinstance(event, LeaderPoll):
-            yield self._leaderless()
+            for group, election in self.state.authority.elections.items():
+                yield self._leaderless(group, election)
         elif isinstance(event, JobsPoll):
             self._queue.see(changes)
             yield Reading("standstill", list(self._queue.standing_still()))
@@ -41,18 +43,20 @@ class Progress(Invariant):
             self._probed_at = event.t if changes.answered.probe else self._probed_at
             self._refusal = "" if event.outcome == "accepted" else event.error or event.outcome
 
-    def _leaderless(self) -> Reading:
-        state = self.state
-        if state.leader:
-            return Reading("leader")
-        awake = [state.nodes[name] for name in state.target.candidates if state.awake(name)]
+    def _leaderless(self, group: str, election: Election) -> Reading:
+        state, key = self.state, ("leader", group)
+        if election.leader:
+            return Reading(key)
+        awake = [node for name, node in election.candidates.items() if state.awake(name)]
         polls = [poll for node in awake if (poll := node.last.get("leader"))]
         if not polls or any(poll.outcome == "unreadable" for poll in polls):
-            return Reading("leader", known=False)
-        reason = "more than one leader" if state.authority.claimants else "no leader"
+            return Reading(key, known=False)
+        reason = "more than one leader" if election.claimants else "no leader"
+        if len(state.authority.elections) > 1:
+            reason += f" among {group}"
         seen, summary = min(poll.start for poll in polls), f"the cluster has {reason}"
         symptom = Symptom(None, "the cluster", reason, summary, seen, blocks="leader")
-        return Reading("leader", [symptom])
+        return Reading(key, [symptom])
 
     def _no_fresh_success(self) -> Iterator[Symptom]:
         state, began = self.state, self._settle_began

@@ -18,7 +18,8 @@ class Reported:
         self.nodes = {each.node for each in symptoms if each.blocks == "node"}
         self.jobs = {each.job.key for each in symptoms if each.job and each.blocks == "job"}
         self.no_leader = any(each.blocks == "leader" for each in symptoms)
-        self.no_authority = self.no_leader or judge.state.leader in self.nodes - {None}
+        deciders = judge.state.authority.deciders
+        self.no_authority = self.no_leader or bool(deciders and self.nodes.issuperset(deciders))
         self.no_fresh_job = self.no_authority or any(each.blocks == "probe" for each in symptoms)
 
 

@@ -43,9 +43,11 @@ class SingleLeader(Invariant):
         unbroken = reign and event.t - reign.last.t <= self._gap and reign.life == life
         ours = _Reign(reign.since if reign and unbroken else event.t, event.start, event, life)
         self._reigns[event.node] = ours
+        election = self.state.authority.election_of(event.node)
+        rivals = election.candidates.keys() - {event.node} if election else set()
         for node, theirs in (self._ended | self._reigns).items():
             pair = (min(ours.since, theirs.since), max(ours.since, theirs.since))
-            if node != event.node and pair not in self._reported and self._overlap(ours, theirs):
+            if node in rivals and pair not in self._reported and self._overlap(ours, theirs):
                 self._reported.add(pair)
                 both = " and ".join(sorted((node, event.node)))
                 summary = f"{both} both answered as the leader"

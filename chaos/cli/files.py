@@ -52,7 +52,7 @@ def _files_named(name: str) -> list[Path]:
 
 def _validate(path: Path) -> list[Problem]:
     root = read_yaml(path, Problems())
-    if root.has("target") or not any(map(root.has, ("nodes", "observe", "operations"))):
+    if root.has("target") or not any(map(root.has, ("extends", "nodes", "observe", "operations"))):
         return load.load_scenario(path).warnings
     load.load_target(path, problems := Problems())
     problems.raise_errors()

@@ -70,8 +70,15 @@ class Access(Protocol):
     def address(self, node: str, port: str) -> tuple[str, int]: ...
 
     def exec(
-        self, node: str, argv: list[str], timeout: float, user: str | None = None, stdin: str = ""
-    ) -> Output: ...
+        self,
+        node: str,
+        argv: list[str],
+        timeout: float,
+        user: str | None = None,
+        stdin: str = "",
+        folder: str = ".",
+    ) -> Output:
+        """`user` is for a node in a container, and `folder` for one on this machine."""
 
     def threads(self, node: str, process: str, timeout: float) -> list[str]:
         """The names of the native threads of the oldest process with this name."""

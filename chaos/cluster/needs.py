@@ -33,7 +33,7 @@ class Needs(msgspec.Struct):
 
 
 def might_hit(selector: s.Selector | None, target: Target) -> list[str]:
-    names = (selector.any or "all") if isinstance(selector, s.Pick) else selector or "all"
+    names = selector.pool if isinstance(selector, s.Pick) else selector or "all"
     known = {*target.nodes, *target.groups, *s.ROLES}
     # A name given by `as` could be any node.
     is_known = known.issuperset([names] if isinstance(names, str) else names)

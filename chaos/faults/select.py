@@ -55,6 +55,8 @@ def select(
         found = [node for part in parts for node in named(part)]
     elif selector.any:
         found = one_of(named(selector.any))
+    elif selector.leader:
+        found = list(filter(None, [state.authority.elections[selector.leader].leader]))
     else:
         jobs = names.jobs.get(selector.running or "", [])
         found = [node for job in jobs for node in _running(state, job)]
@@ -64,9 +66,11 @@ def select(
 def callee(state: State, operation: str, job: str | None, random: Random) -> str | None:
     """The one node to ask for an operation, if any is awake."""
     selector, authority = state.target.operations[operation].nodes, state.authority
-    if selector in ("owner", "leader"):
+    # In a split brain each leader gets work, as it would from real clients.
+    if selector == "leader":
+        selector = authority.claimants
+    elif selector == "owner":
         known = state.jobs.live.get(job or "")
-        # In a split brain each leader gets work, as it would from real clients.
         selector = (known and known.owner) or authority.deciders or authority.claimants
     nodes = select(selector, state, Names(), random, state.awake)
     nodes = [node for node in nodes if state.should_answer(node)] or nodes

@@ -1,9 +1,9 @@
-"""Whose view of a job is the reference: the leader's, or that of the job's owner."""
+"""Whose view of a job is the reference: the leader's, a group's, or its owner's."""
 
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Callable
 
+from chaos.history.election import Election
 from chaos.history.events import JobsPoll
 from chaos.history.jobs import Job, JobTable
 from chaos.history.nodes import NEVER, NodeState
@@ -14,18 +14,31 @@ class Authority(ABC):
     TITLE: str
     """What to call it when no node can be named."""
 
-    def __init__(self, read_at: Callable[[str, str], float]) -> None:
-        self._read_at = read_at
-        self.leader: str | None = None
-        """The one node that claims the lead now."""
-        self.claimants: list[str] = []
-        self.leaders: deque[tuple[float, str]] = deque(maxlen=64)
-        """Each change of leader, with its time."""
+    def __init__(
+        self, target: Target, nodes: dict[str, NodeState], read_at: Callable[[str, str], float]
+    ) -> None:
+        self._nodes, self._read_at, self._deciders = nodes, read_at, target.deciders
+        self.elections = {
+            group: Election({name: nodes[name] for name in names}, observed=target.elects)
+            for group, names in target.elections.items()
+        }
+        self.election = next(iter(self.elections.values()))
+        """That of *the* leader."""
+
+    @property
+    def leader(self) -> str | None:
+        return self.election.leader
 
     @property
     def last_leader(self) -> str | None:
-        """It outlasts a failed read, so that a symptom is not taken to have ended."""
-        return self.leaders[-1][1] if self.leaders else None
+        return self.election.last_leader
+
+    @property
+    def claimants(self) -> list[str]:
+        return self.election.claimants
+
+    def election_of(self, node: str) -> Election | None:
+        return next((each for each in self.elections.values() if node in each.candidates), None)
 
     @property
     def is_vacant(self) -> bool:
@@ -56,22 +69,40 @@ class Authority(ABC):
     def owner_of_jobs_sent_to(self, node: str) -> str | None:
         return None
 
-    def elect(self, now: float, is_awake: Callable[[str], bool]) -> None:  # noqa: B027
+    def elect(self, now: float, is_awake: Callable[[str], bool]) -> None:
         """Looks at the nodes' claims again."""
+        for election in self.elections.values():
+            election.count(now, is_awake)
 
 
-class Leadership(Authority):
+class _OneAtATime(Authority):
+    """One node's list is the truth of every job."""
+
+    _decided_by: str | None = None
+    _in_step = False
+    """Every job's truth is what `_decided_by` last showed."""
+
+    @abstractmethod
+    def _counts(self, poll: JobsPoll) -> bool: ...
+
+    def node_of(self, job: Job) -> str | None:
+        return self._decided_by
+
+    def read_at(self, job: Job) -> float:
+        return self.listed_at
+
+    def decides(self, poll: JobsPoll, changed: list[Job], jobs: JobTable) -> list[Job]:
+        if poll.outcome != "ok" or not self._counts(poll):
+            self._in_step &= poll.node != self._decided_by
+            return []
+        if self._in_step and self._decided_by == poll.node:
+            return changed
+        self._decided_by, self._in_step = poll.node, True
+        return list(jobs.live.values())
+
+
+class Leadership(_OneAtATime):
     TITLE = "the leader"
-
-    def __init__(
-        self, target: Target, nodes: dict[str, NodeState], read_at: Callable[[str, str], float]
-    ) -> None:
-        super().__init__(read_at)
-        self._nodes, self._candidates, self._elects = nodes, target.candidates, target.elects
-        self._leader_since = 0.0
-        self._decided_by: str | None = None
-        self._in_step = False
-        """Every job's truth is what `_decided_by` last showed."""
 
     @property
     def deciders(self) -> list[str]:
@@ -82,49 +113,41 @@ class Leadership(Authority):
         in_step = self._in_step and self.leader == self._decided_by
         return self._read_at(self.leader, "jobs") if self.leader and in_step else NEVER
 
-    def node_of(self, job: Job) -> str | None:
-        return self._decided_by
+    def _counts(self, poll: JobsPoll) -> bool:
+        since = max(self._nodes[poll.node].up_since, self.election.since)
+        return poll.node == self.leader and poll.start >= since
 
-    def read_at(self, job: Job) -> float:
-        return self.listed_at
 
-    def decides(self, poll: JobsPoll, changed: list[Job], jobs: JobTable) -> list[Job]:
-        node = self._nodes[poll.node]
-        began_as_leader = poll.start >= max(node.up_since, self._leader_since)
-        if poll.outcome != "ok" or poll.node != self.leader or not began_as_leader:
-            self._in_step &= poll.node != self._decided_by
-            return []
-        if self._in_step and self._decided_by == poll.node:
-            return changed
-        self._decided_by, self._in_step = poll.node, True
-        return list(jobs.live.values())
+class AnyOfAGroup(_OneAtATime):
+    """One member decides for as long as it answers, so that overlapping reads have one order."""
 
-    def elect(self, now: float, is_awake: Callable[[str], bool]) -> None:
-        self.claimants = [
-            name
-            for name in self._candidates
-            if is_awake(name) and (self._nodes[name].claims or not self._elects)
-        ]
-        leader = self.claimants[0] if len(self.claimants) == 1 else None
-        if leader == self.leader:
-            return
-        self.leader, self._leader_since, previous = leader, now, self.last_leader
-        if leader and leader != previous:
-            self.leaders.append((now, leader))
-            for name in filter(None, (leader, previous)):
-                self._nodes[name].term += 1
+    TITLE = "the authority"
+    _decided_at = NEVER
+
+    @property
+    def deciders(self) -> list[str]:
+        return self._deciders
+
+    @property
+    def listed_at(self) -> float:
+        node = self._decided_by
+        return self._read_at(node, "jobs") if node and self._in_step else NEVER
+
+    def _counts(self, poll: JobsPoll) -> bool:
+        if poll.node not in self._deciders or self._read_at(poll.node, "jobs") < poll.start:
+            return False
+        takes_over = self.listed_at == NEVER and poll.start >= self._decided_at
+        if counts := takes_over or (self._in_step and poll.node == self._decided_by):
+            self._decided_at = poll.t
+        return counts
 
 
 class Ownership(Authority):
     TITLE = "its owner"
 
-    def __init__(self, owners: list[str], read_at: Callable[[str, str], float]) -> None:
-        super().__init__(read_at)
-        self._owners = owners
-
     @property
     def deciders(self) -> list[str]:
-        return self._owners
+        return self._deciders
 
     def node_of(self, job: Job) -> str | None:
         return job.owner
@@ -134,7 +157,7 @@ class Ownership(Authority):
         return self._read_at(job.owner, "jobs") if job.owner else self.listed_at
 
     def decides(self, poll: JobsPoll, changed: list[Job], jobs: JobTable) -> list[Job]:
-        if poll.outcome != "ok" or poll.node not in self._owners:
+        if poll.outcome != "ok" or poll.node not in self._deciders:
             return []
         for job in changed:
             if poll.node in job.views and job.owner not in job.views:
@@ -142,12 +165,12 @@ class Ownership(Authority):
         return [job for job in changed if job.owner == poll.node]
 
     def owner_of_jobs_sent_to(self, node: str) -> str | None:
-        return node if node in self._owners else None
+        return node if node in self._deciders else None
 
 
 def authority_of(
     target: Target, nodes: dict[str, NodeState], read_at: Callable[[str, str], float]
 ) -> Authority:
-    if owners := target.observe.owners:
-        return Ownership(target.members(owners), read_at)
-    return Leadership(target, nodes, read_at)
+    observe = target.observe
+    kind = Ownership if observe.owners else AnyOfAGroup if observe.authority else Leadership
+    return kind(target, nodes, read_at)

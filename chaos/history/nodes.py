@@ -7,6 +7,8 @@ import msgspec
 from chaos.history.events import Poll, TaskGroups, Worker
 
 NEVER = float("-inf")
+STEADY = 10.0
+"""A node that has been up for this long has started, as Docker's restart policies also take it."""
 
 
 class NodeState(msgspec.Struct):
@@ -18,6 +20,10 @@ class NodeState(msgspec.Struct):
     """Of its last exit."""
     told_to_exit: bool = False
     """A fault has asked it to, in this life."""
+    exited_unasked: bool = False
+    """The last time that it exited."""
+    brief_lives: int = 0
+    """How many in a row ended unasked before they were steady."""
     claims: bool = False
     term: int = 0
     """Rises whenever it gains or loses the lead."""

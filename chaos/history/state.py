@@ -10,7 +10,7 @@ from chaos.history.authority import authority_of
 from chaos.history.calm import Calm
 from chaos.history.jobs import Finished, Job, JobTable, Transition
 from chaos.history.ledger import Ledger
-from chaos.history.nodes import NEVER, Listed, NodeState, Roster
+from chaos.history.nodes import NEVER, STEADY, Listed, NodeState, Roster
 from chaos.history.ticket import Ticket
 from chaos.history.workers import Workers
 from chaos.spec.target import TOPICS, Target
@@ -50,7 +50,7 @@ class State:
 
         self._calls: dict[int, e.Asked] = {}
         self._retiring: list[Job] = []
-        self._electorate = set(target.candidates if target.elects else ())
+        self._elects = target.elects
         self._forgets, self._has_ledger = target.forgets, target.has_ledger
         self._observed = {topic: target.observed(topic) for topic in TOPICS}
         self._always_asked = {topic: _always_asked(target, topic) for topic in TOPICS}
@@ -73,9 +73,12 @@ class State:
         return self.nodes[node].up and not self.calm.under(node, "down", "paused", "cut")
 
     def role(self, node: str) -> str:
-        if node not in self._electorate:
+        election = self.authority.election_of(node) if self._elects else None
+        if election is None:
             return self.target.group_of(node)
-        return "leader" if node == self.leader else "follower"
+        role = "leader" if node == election.leader else "follower"
+        is_first = election is self.authority.election
+        return role if is_first else f"{self.target.group_of(node)} {role}"
 
     def is_asked(self, node: str, topic: str) -> bool:
         """False where a view is void: a standby's, or that of a node asked only while it led."""
@@ -227,6 +230,10 @@ class State:
 
     def _node_changed(self, event: e.NodeUp | e.NodeDown) -> None:
         node = self.nodes[event.node]
+        if isinstance(event, e.NodeDown):
+            node.exited_unasked = self.ready and not node.told_to_exit
+            brief = event.t - node.up_since < STEADY and not node.told_to_exit
+            node.brief_lives = node.brief_lives + 1 if brief else 0
         node.up, node.up_since = isinstance(event, e.NodeUp), event.t
         node.status = event.status if isinstance(event, e.NodeDown) else None
         node.claims, node.last = False, {}

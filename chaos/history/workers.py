@@ -7,7 +7,7 @@ from chaos.spec.target import Target
 class Workers:
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._controllers = {*target.candidates, *target.members(target.observe.owners or [])}
+        self._controllers = set(target.deciders).union(*target.elections.values())
         self._likely = set(target.nodes) - self._controllers or set(target.nodes)
         self.listed: set[str] = set()
         """The nodes that a list of workers has named."""

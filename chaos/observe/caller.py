@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 from chaos.cluster.base import MAX_ANSWER, Access, NoAnswer
 from chaos.cluster.http import Request, Response, send
@@ -17,20 +17,23 @@ from chaos.observe.adapter_calls import AdapterCall, AdapterCalls
 from chaos.observe.answer import Answer, Unreadable
 from chaos.observe.backoff import Backoff
 from chaos.observe.blame import TOO_MANY_REQUESTS, TURNED_AWAY, own_trouble
+from chaos.observe.login import Login
 from chaos.observe.matching import is_standby
+from chaos.observe.paging import Pages
 from chaos.observe.secrets import Secrets
-from chaos.observe.table import decode, search
 from chaos.spec.placeholders import as_text, fill, fill_text
-from chaos.spec.target import Call, Http, Observation, Paging, Tls
+from chaos.spec.target import LOGIN, LOGIN_TOKEN, Call, Http, Observation, Tls
 from chaos.spec.text import one_line
 
 _Lookup = Callable[[str], Any]
 _MOST_PAGES = 10_000
+_UNAUTHORIZED = "HTTP 401"
 
 
 class _Asking(NamedTuple):
     """What all the requests of one read or operation share."""
 
+    name: str
     call: Call
     node: str
     backoff: Backoff
@@ -42,20 +45,27 @@ class Caller:
         self._contexts: dict[tuple[object, ...], ssl.SSLContext] = {}
         self._adapters: dict[tuple[str | None, str, str], AdapterCalls] = {}
         self._closed = threading.Event()
+        self._login: Login | None = None
+        if operation := cluster.target.operations.get(LOGIN):
+            self._login = Login(cluster.target, partial(self.ask, LOGIN, operation), self.excerpt)
 
     def ask(self, name: str, call: Call, node: str, job: Mapping[str, Any] | None = None) -> Answer:
         """Raises NoAnswer, or Unreadable where the trouble is ours."""
-        asking = _Asking(call, node, Backoff(self._closed))
+        asking = _Asking(name, call, node, Backoff(self._closed))
 
         def lookup(placeholder: str) -> Any:
             if placeholder.startswith("job."):
                 return (job or {}).get(placeholder.removeprefix("job."))
+            if placeholder == LOGIN_TOKEN and self._login:
+                return self._login.token(node)
             return self._cluster.lookup(node, placeholder)
 
         if call.adapter:
-            answer = self._through_adapter(name, asking, job or {})
+            answer = self._through_adapter(asking, job or {})
         else:
             answer = self._send(call, asking, lookup)
+        if name == LOGIN and self._login and (token := self._login.token_in(answer)):
+            self._secrets.add(token)
         if answer.turned_away and not is_standby(call, answer):
             raise Unreadable(f"{answer.turned_away}: {self.excerpt(answer)}")
         return answer
@@ -72,8 +82,8 @@ class Caller:
         # Hidden first, or shortening could leave half a secret.
         return one_line(self._secrets.hide(text))
 
-    def _through_adapter(self, name: str, asking: _Asking, job: Mapping[str, Any]) -> Answer:
-        cluster, (call, node, backoff) = self._cluster, asking
+    def _through_adapter(self, asking: _Asking, job: Mapping[str, Any]) -> Answer:
+        cluster, (name, call, node, backoff) = self._cluster, asking
         running = AdapterCall(call.timeout, backoff)
 
         def ask_the_node(inner: Call) -> Answer:
@@ -97,18 +107,19 @@ class Caller:
                 threads = self._cluster.threads(node, call.proc, timeout)
                 return Answer("ok", [json.dumps([{"entry": each} for each in threads]).encode()])
             if call.http:
-                return self._http(call.http, asking, lookup)
-            return self._exec(call, node, timeout, lookup)
+                return self._signed_in(call.http, asking, lookup)
+            return self._exec(call, asking, lookup)
         except (NoAnswer, OSError, MemoryError) as error:
             if trouble := own_trouble(error):
                 raise Unreadable(trouble) from None
             raise
 
-    def _exec(self, call: Call, node: str, timeout: float, lookup: _Lookup | None) -> Answer:
+    def _exec(self, call: Call, asking: _Asking, lookup: _Lookup | None) -> Answer:
         argv = [_filled(part, lookup) for part in call.exec or ()]
         user = _filled(call.user, lookup) if call.user else None
+        stdin = _filled(call.input or "", lookup)
         status, stdout, stderr = self._cluster.exec(
-            node, argv, timeout, user, _filled(call.input or "", lookup)
+            asking.node, argv, asking.call.timeout, user, stdin, asking.call.folder
         )
         if status == 0:
             return Answer("ok", [stdout], stderr=stderr, may_be_empty=True)
@@ -116,36 +127,53 @@ class Caller:
             raise Unreadable(f"{argv[0]} cannot be run: {stderr.decode(errors='replace')}")
         return Answer("refused" if status < 128 else "failed", [stdout], f"exit {status}", stderr)
 
-    def _http(self, http: Http, asking: _Asking, lookup: _Lookup | None) -> Answer:
-        request, backoff = self._request(http, lookup), asking.backoff
-        address, timeout = self._cluster.address(asking.node, http.port), float(asking.call.timeout)
-        pages: list[bytes] = []
-        path, size = request.path, 0
-        while len(pages) < _MOST_PAGES and size <= MAX_ANSWER:
+    def _signed_in(self, http: Http, asking: _Asking, lookup: _Lookup | None) -> Answer:
+        """A 401 means that nothing was done, so even a submit can be sent again."""
+        login, node = self._login, asking.node
+        if login is None or asking.name == LOGIN:
+            return self._http(http, self._request(http, lookup), asking)
+
+        def attempt() -> Answer:
+            request = self._request(http, lookup)
+            has_own = "authorization" in map(str.lower, request.headers)
+            if (token := login.held(node)) and not has_own and not (login.is_placed and lookup):
+                request.headers["Authorization"] = f"Bearer {token}"
+            return self._http(http, request, asking)
+
+        sent = login.held(node)
+        if (answer := attempt()).complaint != _UNAUTHORIZED or is_standby(asking.call, answer):
+            return answer
+        login.token(node, rejected=sent)
+        return attempt()
+
+    def _http(self, http: Http, request: Request, asking: _Asking) -> Answer:
+        call, backoff = asking.call, asking.backoff
+        address, timeout = self._cluster.address(asking.node, http.port), float(call.timeout)
+        pages = Pages(
+            http.paging, request.path, call.items if isinstance(call, Observation) else None
+        )
+        size = 0
+        while pages.next_path is not None:
+            if len(pages.bodies) >= _MOST_PAGES or size > MAX_ANSWER or timeout <= 0:
+                raise NoAnswer(f"the answer had not ended after {len(pages.bodies):,} pages")
             sent = time.monotonic()
             try:
-                response = send(address, request._replace(path=path), timeout)
+                response = send(address, request._replace(path=pages.next_path), timeout)
             except ValueError:
                 raise Unreadable("a header holds a character that HTTP does not allow") from None
             took = time.monotonic() - sent
+            if response.status == 404 and pages.may_be_past_the_end:
+                break
             if not 200 <= response.status < 300:
                 answer = _unsuccessful(response)
                 # Some followers answer 429 for as long as they follow.
-                limited = response.status == TOO_MANY_REQUESTS and not is_standby(
-                    asking.call, answer
-                )
+                limited = response.status == TOO_MANY_REQUESTS and not is_standby(call, answer)
                 if limited and backoff.wait(response.headers.get("Retry-After"), took):
                     continue
                 return answer
-            pages.append(response.body)
-            if not http.paging or not (token := _next_token(http.paging, response)):
-                return Answer("ok", pages)
-            query = urlencode({http.paging.param: token})
-            path = f"{request.path}{'&' if '?' in request.path else '?'}{query}"
-            size += len(response.body)
-            if (timeout := timeout - took) <= 0:
-                break
-        raise NoAnswer(f"the answer had not ended after {len(pages):,} pages")
+            pages.add(response)
+            size, timeout = size + len(response.body), timeout - took
+        return Answer("ok", pages.bodies)
 
     def _request(self, http: Http, lookup: _Lookup | None) -> Request:
         headers = {name: _filled(value, lookup) for name, value in http.headers.items()}
@@ -201,11 +229,6 @@ def _filled(text: str, lookup: _Lookup | None) -> str:
 
 def _in_url(lookup: _Lookup) -> _Lookup:
     """The system's own text stays one part of the URL. A param may be a whole prefix."""
-    return lambda name: quote(as_text(lookup(name)), safe="" if name.startswith("job.") else "/")
-
-
-def _next_token(paging: Paging, response: Response) -> str:
-    if paging.token:
-        token = search(paging.token, decode(response.body))
-        return "" if token is False else as_text(token)
-    return response.headers.get(paging.header or "", "")
+    return lambda name: quote(
+        as_text(lookup(name)), safe="" if name.startswith(("job.", "login.")) else "/"
+    )

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import threading
+from collections import deque
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar, get_args
@@ -15,6 +17,7 @@ from chaos.spec.scenario import Scenario
 
 MASK = "[secret]"
 SHORTEST = 6
+_MOST_LEARNED = 256
 _SECRET_NAME = re.compile("secret|token|passw|key|credential|auth", re.IGNORECASE)
 _ENUMERATED_TEXT = {
     (Row, "state"),
@@ -55,7 +58,16 @@ class Secrets:
             for part in (value, *value.splitlines())
             if len(part) >= SHORTEST
         }
-        self._anchors = {part: _anchor(part) for part in sorted(parts, key=len, reverse=True)}
+        self._fixed, self._learned = parts, deque[str](maxlen=_MOST_LEARNED)
+        self._adding = threading.Lock()
+        self._anchors = _anchored(parts)
+
+    def add(self, secret: str) -> None:
+        """One that the system has given us, such as a login's token."""
+        with self._adding:
+            if len(secret) >= SHORTEST and secret not in self._anchors:
+                self._learned.append(secret)
+                self._anchors = _anchored(self._fixed.union(self._learned))
 
     def hide(self, text: str) -> str:
         """Keeps the number of lines."""
@@ -113,6 +125,10 @@ def _leaves(hint: Any) -> Iterator[Any]:
         yield hint
     for argument in get_args(hint):
         yield from _leaves(argument)
+
+
+def _anchored(secrets: set[str]) -> dict[str, str]:
+    return {secret: _anchor(secret) for secret in sorted(secrets, key=len, reverse=True)}
 
 
 def _anchor(secret: str) -> str:

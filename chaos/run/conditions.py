@@ -25,7 +25,9 @@ class Conditions:
         recorder = self._recorder
         with recorder.locked() as state:
             nodes = select(wait.nodes or "all", state, self._names, Random(0))
-            leaders = [node for at, node in state.authority.leaders if at <= since]
+            group = str(wait.nodes) if wait.leader and wait.nodes else None
+            election = state.authority.elections[group] if group else state.authority.election
+            leaders = [node for at, node in election.leaders if at <= since]
         if wait.log:
             seen = False
             try:
@@ -36,7 +38,7 @@ class Conditions:
             return seen
         if wait.leader:
             before = leaders[-1] if leaders and wait.leader == "changed" else None
-            return recorder.wait(lambda state: state.leader not in (None, before), timeout)
+            return recorder.wait(lambda _: election.leader not in (None, before), timeout)
         if wait.worker:
             return recorder.wait(lambda state: workers_match(wait, state, nodes), timeout)
         return recorder.wait(lambda state: self._jobs_match(wait, state), timeout)

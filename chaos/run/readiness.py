@@ -30,6 +30,7 @@ def get_ready(stage: Stage) -> None:
         while not stage.conditions.wait(target.ready, stage.began, _LOOK_EVERY):
             require_nodes(recorder)
             if recorder.now() > deadline:
+                require_nodes(recorder, giving_up=True)
                 raise NotReady(
                     f"its condition for being ready was not met: {in_words(target.ready)}"
                 )
@@ -44,8 +45,10 @@ def get_ready(stage: Stage) -> None:
 def _silent(state: State) -> Iterator[str]:
     yield from (f"{name} has not started" for name, node in state.nodes.items() if not node.up)
     yield from unread(state, 0, set())
-    if state.authority.is_vacant:
-        yield "there is not exactly one leader"
+    for group, election in state.authority.elections.items():
+        if election.candidates and not election.leader:
+            among = f" among {group}" if len(state.authority.elections) > 1 else ""
+            yield f"there is not exactly one leader{among}"
 
 
 def _no_job_yet(state: State, since: float) -> Iterator[str]:
@@ -89,14 +92,16 @@ class _Waiter:
             if now - fitted_at > _HOPELESS_AFTER:
                 raise NotReady(f"{misfit}; `schedchaos probe` shows the answers")
             if reasons and now - began > self._timeout:
+                require_nodes(recorder, giving_up=True)
                 raise NotReady(f"after {show_seconds(self._timeout)}, {'; '.join(reasons[:3])}")
             nudge()
 
 
-def require_nodes(recorder: Recorder) -> None:
+def require_nodes(recorder: Recorder, *, giving_up: bool = False) -> None:
     with recorder.locked() as state:
         for name, node in state.nodes.items():
-            if node.life and not node.up:
+            # Until its database is up, say, a supervised node may well keep exiting.
+            if node.life and not node.up and (giving_up or not state.target.nodes[name].supervised):
                 lines = recorder.logs.last_lines(name) or ["(it logged nothing)"]
                 said = "".join(f"\n  | {line[:300]}" for line in lines)
                 raise NotReady(f"{name} exited with status {node.status}:{said}")

@@ -98,6 +98,9 @@ def _await_clean(stage: Stage) -> list[str]:
                 return [f"{node} exits again when it is started"]
             revived.add(node)
             stage.cluster.start(node)
+        if stage.injector.in_force and _has_exited_since(stage, since):
+            # A fault that keeps a supervised node exiting leaves no calm time, tolerated or not.
+            stage.injector.undo_all(keep_tolerated=False)
         prober.tend()
         if recorder.wait(lambda state: not any(unsettled(judge, since)), _LOOK_EVERY):
             return []
@@ -112,7 +115,21 @@ def _await_clean(stage: Stage) -> list[str]:
 def _crashed(stage: Stage) -> list[str]:
     with stage.recorder.locked() as state:
         down = [name for name, node in state.nodes.items() if not node.up]
-        return [name for name in down if not state.calm.is_meant_to_be_down(name)]
+        return [
+            name
+            for name in down
+            if not (
+                state.calm.is_meant_to_be_down(name) or stage.supervisor.will_revive(state, name)
+            )
+        ]
+
+
+def _has_exited_since(stage: Stage, since: float) -> bool:
+    with stage.recorder.locked() as state:
+        return any(
+            node.exited_unasked and node.up_since > since and state.target.nodes[name].supervised
+            for name, node in state.nodes.items()
+        )
 
 
 def quiet_point(stage: Stage) -> None:

@@ -17,6 +17,7 @@ from chaos.plan.timeline import Plan, stream
 from chaos.run.conditions import Conditions
 from chaos.run.recorder import Recorder
 from chaos.run.submitter import Submitter
+from chaos.run.supervisor import Supervisor
 from chaos.run.watchdog import Watchdog
 
 
@@ -40,6 +41,7 @@ class Stage:
         self.injector = Injector(cluster, recorder, self.operate, ids.fault_numbers)
         self.conditions = Conditions(recorder, self.injector.names)
         self.watchdog = Watchdog(cluster, recorder)
+        self.supervisor = Supervisor(cluster, recorder)
         self.began = recorder.now()
         """What was logged before this came from an earlier cluster."""
         self._lease: Lease | None = None
@@ -53,6 +55,7 @@ class Stage:
         self.polling.start()
         self.workload.start()
         self.watchdog.start()
+        self.supervisor.start()
 
     def stop_watching(self) -> None:
         """Stops asking and recording, so that nothing that a teardown causes is judged."""
@@ -65,6 +68,7 @@ class Stage:
     def down(self, keep_in: Path | None = None) -> str:
         """Says what was kept, if anything."""
         self.stop_watching()
+        self.supervisor.stop()
         lease, self._lease = self._lease, None
         if lease is None:
             return ""

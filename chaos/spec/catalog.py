@@ -60,7 +60,10 @@ _LEDGER = Need("a ledger", lambda target, _: target.has_ledger)
 _LASTING_RECORD = Need(
     "a ledger, as the target forgets", lambda target, _: target.has_ledger or not target.forgets
 )
-_ELECTION = Need("observe.leader", lambda target, _: target.elects and len(target.candidates) > 1)
+_ELECTION = Need(
+    "observe.leader",
+    lambda target, _: target.elects and max(map(len, target.elections.values())) > 1,
+)
 _RETRIES = Need("jobs with the field retries", lambda target, _: target.maps("jobs", "retries"))
 
 CATALOG = {

@@ -12,7 +12,7 @@ from chaos.spec.units import Count, Duration
 from chaos.spec.workload import MAX_RATE, Workload
 
 MAX_STEPS = 100_000
-_NO_LEADER = "this target has owners, and no leader"
+_NO_LEADER = "this target has no leader"
 
 
 def lint_workload(workload: Workload, target: Target, problems: Problems) -> None:
@@ -109,8 +109,10 @@ class StepLinter:
     def selector(self, selector: s.Selector, where: Where) -> None:
         target = self._target
         if isinstance(selector, s.Pick):
-            if bool(selector.any) == bool(selector.running):
-                self._problems.add(where, "give one of `any` and `running`")
+            if sum(map(bool, (selector.any, selector.running, selector.leader))) != 1:
+                self._problems.add(where, "give one of `any`, `running` and `leader`")
+            elif selector.leader:
+                self._election(where.at("leader"), selector.leader)
             elif selector.any:
                 self.selector(selector.any, where.at("any"))
             elif selector.running:
@@ -123,10 +125,17 @@ class StepLinter:
             if name not in self._names and name not in self._node_aliases:
                 known = chain(self._names, self._node_aliases)
                 self._problems.unknown(where.at(index), "node", name, known)
-            elif name == "leader" and target.observe.owners:
+            elif name == "leader" and target.is_leaderless:
                 self._problems.add(where.at(index), _NO_LEADER)
             elif name == "follower" and len(target.candidates) < 2:
                 self._problems.add(where.at(index), "this target has no followers")
+
+    def _election(self, where: Where, group: str) -> None:
+        known = list(filter(None, self._target.elections))
+        if not known:
+            self._problems.add(where, "this target has no election over a group")
+        elif group not in known:
+            self._problems.unknown(where, "election", group, known)
 
     def _add(self, step: s.Step, message: str, *key: str) -> None:
         self._problems.add(step.where.at(*key) if key else step.where.key_at(), message)
@@ -207,7 +216,7 @@ class StepLinter:
             "retries": ("job",),
             "worker": ("nodes", "at_least"),
             "log": ("nodes",),
-            "leader": (),
+            "leader": ("nodes",),
         }
         kind = next((key for key in kinds if wait.where.has(key)), None)
         if kind is None:
@@ -218,8 +227,12 @@ class StepLinter:
                 self._problems.add(wait.where.key_at(key), f"'{key}' does not go with '{kind}'")
         if kind == "worker" and not self._target.observe.workers:
             self._add(wait, "the target does not observe workers", "worker")
-        if wait.leader and self._target.observe.owners:
+        if wait.leader and self._target.is_leaderless:
             self._add(wait, _NO_LEADER, "leader")
+        elif wait.leader and wait.nodes:
+            self._election(
+                wait.where.at("nodes"), wait.nodes if isinstance(wait.nodes, str) else ""
+            )
         elif wait.leader == "changed" and len(self._target.candidates) < 2:
             self._add(wait, "this target's leader cannot change", "leader")
         if wait.retries is not None and not self._target.maps("jobs", "retries"):

@@ -15,8 +15,17 @@ from chaos.spec.patterns import Expression
 from chaos.spec.placeholders import names_in
 from chaos.spec.problems import BadInput, Problems, Where
 from chaos.spec.settings import VanishedSettings
-from chaos.spec.steps import ROLES, Pick
-from chaos.spec.target import Call, Observation, Operation, Target, Tolerates
+from chaos.spec.steps import ROLES
+from chaos.spec.target import (
+    LOGIN,
+    LOGIN_TOKEN,
+    Call,
+    Observation,
+    Operation,
+    Paging,
+    Target,
+    Tolerates,
+)
 
 MAX_NODES = 256
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
@@ -87,6 +96,10 @@ class _TargetLinter:
         if not os.path.isfile(self._folder / name):
             self._problems.add(where, f"no such file: {self._folder / name}")
 
+    def _directory(self, where: Where, name: str) -> None:
+        if name != "." and not os.path.isdir(self._folder / name):
+            self._problems.add(where, f"no such folder: {self._folder / name}")
+
     def _known(self, where: Where, name: str, *roles: str) -> None:
         if name not in self._names and name not in roles:
             self._problems.unknown(where, "node or group", name, [*self._names, *roles])
@@ -107,14 +120,22 @@ class _TargetLinter:
                 if not 0 < number < 65536:
                     problems.add(node.where.at("ports", port), "a port is from 1 to 65535")
             if node.local:
+                self._directory(node.local.where.at("folder"), node.local.folder)
                 if not node.local.command:
                     problems.add(node.local.where.at("command"), "the command is empty")
-                self._placeholders(node.local.where, self._common([name]) | self._local(name))
+                self._placeholders(
+                    node.local.where, self._common([name]) - {LOGIN_TOKEN} | self._local(name)
+                )
             elif not target.compose:
                 problems.add(place, f"'{name}' needs `local`, or the target needs `compose`")
 
     def _authority(self) -> None:
         target, observe = self._target, self._target.observe
+        if observe.authority:
+            self._known(observe.where.at("authority"), observe.authority, "all")
+            if observe.owners:
+                place = observe.where.key_at("owners")
+                self._problems.add(place, "give authority or owners, not both")
         if observe.owners:
             self._known(observe.where.at("owners"), observe.owners)
             if observe.leader:
@@ -126,21 +147,23 @@ class _TargetLinter:
                 self._problems.unknown(
                     observe.where.at("leader"), "node", observe.leader, target.nodes
                 )
-        elif not observe.where.has("leader") and len(target.candidates) != 1:
-            self._problems.add(
-                observe.where.key_at(), "say whose view of a job counts: add `leader` or `owners`"
-            )
+        elif not (observe.where.has("leader") or observe.authority or len(target.candidates) == 1):
+            message = "say whose view of a job counts: add `leader`, `authority` or `owners`"
+            self._problems.add(observe.where.key_at(), message)
         if observe.where.at("jobs").value == []:
             self._problems.add(observe.where.key_at("jobs"), "say how to read the jobs")
-        deciders = target.members(observe.owners) if observe.owners else target.candidates
-        unread = [node for node in deciders if node not in target.observed("jobs")]
+        readers = target.observed("jobs")
+        if observe.authority:
+            asked = [name for entry in observe.entries("jobs") for name in entry.names]
+            readers = target.members([name for name in asked if name != "leader"])
+        unread = [node for node in target.deciders if node not in readers]
         if unread and set(unread) <= set(target.nodes) and target.observed("jobs"):
             message = f"jobs must be read from {', '.join(unread)}, whose view can be the reference"
             self._problems.add(observe.where.key_at("jobs"), message)
 
     def _observation(self, topic: str, entry: Observation) -> None:
         problems, where = self._problems, entry.where
-        roles = ("all",) if topic == "leader" or self._target.observe.owners else ("all", "leader")
+        roles = ("all",) if topic == "leader" or self._target.is_leaderless else ("all", "leader")
         for index, name in enumerate(
             [entry.nodes] if isinstance(entry.nodes, str) else entry.nodes
         ):
@@ -150,6 +173,11 @@ class _TargetLinter:
         self._suits(topics.BY_NAME[topic], entry)
         if entry.every < 0.01:
             problems.add(where.at("every"), "poll at most every 10ms")
+        if entry.http and (paging := entry.http.paging) and paging.by != "token":
+            countable = paging.rows or entry.items is None or entry.items.path is not None
+            if entry.lines or not countable:
+                message = "say in `rows` where a page's rows are in its JSON, before any filter"
+                problems.add(paging.where.key_at(), message)
         nodes = self._target.members(entry.nodes)
         self._call(entry, nodes, self._common(nodes))
 
@@ -176,9 +204,10 @@ class _TargetLinter:
             steps.selector(operation.nodes, operation.where.at("nodes"))
         if operation.stops:
             steps.selector(operation.stops, operation.where.at("stops"))
-        selector = operation.nodes
-        names = (selector.any or "all") if isinstance(selector, Pick) else selector
-        nodes = target.members((target.observe.owners or "leader") if names == "owner" else names)
+        nodes = target.callees(operation)
+        if operation.token and name != LOGIN:
+            self._problems.add(operation.where.key_at("token"), f"'token' is for {LOGIN} only")
+        known = self._common(nodes) - ({LOGIN_TOKEN} if name == LOGIN else set())
         job = set(_JOB_FIELDS)
         if name != "submit":
             job |= {"id", "owner", "node", "attempt", "retries"}
@@ -193,7 +222,7 @@ class _TargetLinter:
             self._problems.add(
                 operation.where.key_at(), "submit needs `id`, or jobs need the field `name`"
             )
-        self._call(operation, nodes, self._common(nodes) | {f"job.{field}" for field in job})
+        self._call(operation, nodes, known | {f"job.{field}" for field in job})
 
     def _call(self, call: Call, nodes: list[str], placeholders: set[str]) -> None:
         problems, where = self._problems, call.where
@@ -203,6 +232,7 @@ class _TargetLinter:
         for key in ("user", "input"):
             if where.has(key) and not where.has("exec"):
                 problems.add(where.key_at(key), f"'{key}' goes with exec")
+        self._directory(where.at("folder"), call.folder)
         if call.exec is not None and (not call.exec or isinstance(where.at("exec").value, str)):
             problems.add(where.at("exec"), "exec is a list of arguments, as in [ls, -l]")
         if not call.timeout:
@@ -218,13 +248,22 @@ class _TargetLinter:
                 problems.add(http.where.at("path"), "a path starts with /")
             if http.json is not None and http.body is not None:
                 problems.add(http.where.key_at("body"), "give json or body, not both")
-            if http.paging and bool(http.paging.token) == bool(http.paging.header):
-                problems.add(http.paging.where.key_at(), "give one of token and header")
+            if http.paging:
+                self._paging(http.paging)
         for key in ("http", "exec", "input", "user"):
             if where.has(key):
                 self._placeholders(where.at(key), placeholders)
         for key, field in fields(type(call)).items():
             self._traps(where.at(key), getattr(call, field.name))
+
+    def _paging(self, paging: Paging) -> None:
+        by_token, where = paging.by == "token", paging.where
+        if by_token and bool(paging.token) == bool(paging.header):
+            self._problems.add(where.key_at(), "give one of token and header")
+        for key in filter(
+            where.has, ("first", "rows", "total") if by_token else ("token", "header")
+        ):
+            self._problems.add(where.key_at(key), f"'{key}' does not go with `by: {paging.by}`")
 
     def _traps(self, where: Where, value: Any) -> None:
         if isinstance(value, Expression):
@@ -238,6 +277,7 @@ class _TargetLinter:
         target = self._target
         names = {"node", *(f"port.{port}" for node in nodes for port in target.nodes[node].ports)}
         names |= {"python"} if target.compose else {"python", "dir.shared", "dir.node"}
+        names |= {LOGIN_TOKEN} if LOGIN in target.operations else set()
         return names | ({"ledger.job"} if target.ledger else set())
 
     def _local(self, name: str) -> set[str]:

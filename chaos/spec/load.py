@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from chaos.spec import bundled
 from chaos.spec.bind import bind, loose_scalar
 from chaos.spec.experiment import Experiment, Waiver
+from chaos.spec.extending import extended
 from chaos.spec.lint_experiment import lint_experiment
 from chaos.spec.lint_target import lint_target
 from chaos.spec.problems import NOWHERE, BadInput, Problems, Where, unknown
@@ -18,6 +19,7 @@ from chaos.spec.units import Duration
 
 VERSION = 1
 SUFFIXES = (".yaml", ".yml")
+_MOST_BASES = 16
 _Document = TypeVar("_Document", Experiment, Target)
 
 
@@ -76,8 +78,17 @@ def find_target(name: str, folder: Path, where: Where = NOWHERE) -> Path:
 
 
 def read_document(model: type[_Document], path: Path, problems: Problems) -> _Document | None:
-    root = read_yaml(path, problems)
-    if model is Experiment and root.has("observe") and not root.has("target"):
+    return bind(model, _read_tree(model, [path], problems), problems)
+
+
+def _read_tree(model: type[_Document], chain: list[Path], problems: Problems) -> Where:
+    """Reads the last file of the chain, which each one before it extends."""
+    root = read_yaml(path := chain[-1], problems)
+    if (
+        model is Experiment
+        and any(map(root.has, ("observe", "extends")))
+        and not root.has("target")
+    ):
         raise BadInput.saying(f"{path} is a target; name an experiment that uses it")
     if model is Target and root.has("target") and not root.has("observe"):
         raise BadInput.saying(f"{path} is an experiment; name its target")
@@ -89,7 +100,18 @@ def read_document(model: type[_Document], path: Path, problems: Problems) -> _Do
     elif isinstance(root.value, dict):
         problems.add(root, f"`version: {VERSION}` is missing")
         root.value["version"] = Where(value=str(VERSION))
-    return bind(model, root, problems)
+    if model is not Target or not root.has("extends"):
+        return root
+    name = root.at("extends")
+    if not (name.value and isinstance(name.value, str)):
+        raise BadInput.at(name.key_at(), "`extends` takes one bundled name or one path")
+    base = find_target(name.value, path.parent, name)
+    if any(map(base.samefile, chain)) or len(chain) >= _MOST_BASES:
+        raise BadInput.at(name, f"this makes a circle, or a chain of over {_MOST_BASES} targets")
+    tree = _read_tree(model, [*chain, base], problems)
+    if not isinstance(tree.value, dict):
+        raise BadInput.at(name, f"{base} is not a target")
+    return extended(tree, base.parent, root, problems)
 
 
 def load_target(path: Path, problems: Problems) -> Target:

@@ -21,10 +21,16 @@ _PLAIN: dict[Any, Schema] = {
 
 def json_schema(model: type[Model]) -> Schema:
     definitions: Schema = {}
+    whole = _object(model, definitions)
+    if "extends" in fields(model):
+        # Such a file holds only changes, so any part of it may be missing or null.
+        keys = whole["properties"].items()
+        named = {key: {"description": each["description"]} for key, each in keys}
+        whole = _closed(named) | {"if": {"required": ["extends"]}, "else": whole}
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": f"schedchaos {model.__name__.lower()}",
-        **_object(model, definitions),
+        **whole,
         "definitions": definitions,
     }
 

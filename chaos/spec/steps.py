@@ -22,6 +22,12 @@ class Pick(Model):
 
     any: Annotated[str | None, "One node of this group, drawn from the seed."] = None
     running: Annotated[str | None, "The node that runs the job of this name."] = None
+    leader: Annotated[str | None, "The leader of the election over this group."] = None
+
+    @property
+    def pool(self) -> str:
+        """The group that the node is from."""
+        return self.any or self.leader or "all"
 
 
 Selector = str | list[str] | Pick
@@ -218,7 +224,9 @@ class Wait(Step):
     leader: Annotated[
         Literal["changed", "present"] | None, "`changed` counts from the step before."
     ] = None
-    nodes: Annotated[Selector | None, "Only these workers, or these nodes' logs."] = None
+    nodes: Annotated[Selector | None, "Only these workers, nodes' logs, or group's election."] = (
+        None
+    )
     timeout: Annotated[Duration, "How long to wait."] = Duration.of(60)
     optional: Annotated[bool, "At the timeout go on, with no doubt."] = False
 

@@ -10,18 +10,20 @@ from chaos.spec import topics
 from chaos.spec.checks import Checks
 from chaos.spec.model import Model
 from chaos.spec.patterns import Expression, Regex
-from chaos.spec.steps import JobState, Selector, Wait
+from chaos.spec.steps import JobState, Pick, Selector, Wait
 from chaos.spec.units import Seconds
 from chaos.spec.workload import Workload
 
 TOPICS = tuple(topics.BY_NAME)
+LOGIN, LOGIN_TOKEN = "login", "login.token"
 
 
 class Local(Model):
     """The node as a process, for the local runtime."""
 
-    command: Annotated[list[str], "The program and its arguments, run in this file's folder."]
+    command: Annotated[list[str], "The program and its arguments."]
     env: Annotated[dict[str, str], "Variables to add to its environment."] = {}
+    folder: Annotated[str, "Where it runs, from this file."] = "."
 
 
 class NodeSpec(Model):
@@ -54,11 +56,15 @@ class Tls(Model):
 
 
 class Paging(Model):
-    """Asks again until an answer has no token."""
+    """Asks again until an answer has no token, or no rows."""
 
-    param: Annotated[str, "The query parameter that takes the token."]
+    param: Annotated[str, "The query parameter that takes the token, offset or page number."]
     token: Annotated[Expression | None, "Where the next token is in the answer."] = None
     header: Annotated[str | None, "Or the response header that holds it."] = None
+    by: Annotated[Literal["token", "offset", "page"], "What `param` takes."] = "token"
+    first: Annotated[int | None, "The first offset or page number. Default: 0, and 1."] = None
+    rows: Annotated[Expression | None, "Where a page's rows are. Default: `items`."] = None
+    total: Annotated[Expression | None, "Where the number of all rows is."] = None
 
 
 class Http(Model):
@@ -80,6 +86,7 @@ class Call(Model, kw_only=True):
     adapter: Annotated[str | None, "Or call Python: file.py, or file.py:function."] = None
     user: Annotated[str | None, "The user that `exec` runs as, on Compose."] = None
     input: Annotated[str | None, "Standard input for `exec`."] = None
+    folder: Annotated[str, "Where `exec` runs on the local runtime, from this file."] = "."
     lines: Annotated[Regex | None, "Read text: each line must match; groups are fields."] = None
     when: Annotated[Expression | None, "The answer counts only if this holds."] = None
     timeout: Annotated[Seconds, "After this long the outcome is unknown."] = Seconds(5)
@@ -118,6 +125,7 @@ class Observe(Model, kw_only=True):
 
     leader: Annotated[str | Observations, "A fixed leader, or how to ask who leads."] = None
     owners: Annotated[str | None, "A group whose nodes each own the jobs they accepted."] = None
+    authority: Annotated[str | None, "A group of which any one shows the true jobs."] = None
     jobs: Annotated[Observation | list[Observation], "Rows with at least `id` and `state`."]
     workers: Annotated[Observations, "Rows with `name`, `state` and `jobs`."] = None
     tasks: Annotated[Observations, "Goroutines, threads or asyncio tasks."] = None
@@ -134,6 +142,7 @@ class Operation(Call):
 
     nodes: Annotated[Selector, "Whom to ask; `owner` is the job's authority."] = "owner"
     id: Annotated[Expression | None, "For submit: where the job's id is in the answer."] = None
+    token: Annotated[Expression | None, "For login: where the token is in the answer."] = None
     applies_to: Annotated[list[JobState], "The job states in which it is valid."] = []
     stops: Annotated[Selector | None, "The nodes that exit on purpose."] = None
 
@@ -145,6 +154,7 @@ class Target(Model, kw_only=True):
     """A system under test."""
 
     version: Annotated[int, "The format's version: 1."]
+    extends: Annotated[str | None, "A bundled target or a path, which this file changes."] = None
     name: Annotated[str, "Default: the name of the file's folder."] = ""
     description: Annotated[str, "What the system is."] = ""
     compose: Annotated[list[str], "Its Compose file, or several, from this file."] = []
@@ -185,15 +195,40 @@ class Target(Model, kw_only=True):
 
     @property
     def candidates(self) -> list[str]:
-        """The nodes that can lead."""
-        observe = self.observe
+        """The nodes that can be the leader. Of several elections, that is the first one's."""
+        return next(iter(self.elections.values()))
+
+    @property
+    def elections(self) -> dict[str, list[str]]:
+        """The candidates of each, by its group. A target's only election may have no name."""
+        observe, entries = self.observe, self.observe.entries("leader")
         if isinstance(observe.leader, str):
-            return [observe.leader]
-        if observe.owners:
-            return []
-        asked = [entry.nodes for entry in observe.entries("leader") or observe.entries("jobs")]
-        names = [name for each in asked for name in ([each] if isinstance(each, str) else each)]
-        return self.members([name for name in names if name not in ("leader", "follower")])
+            return {"": [observe.leader]}
+        if observe.owners or (observe.authority and not entries):
+            return {"": []}
+        names = [name for entry in entries or observe.entries("jobs") for name in entry.names]
+        nodes = self.members([name for name in names if name not in ("leader", "follower")])
+        if not entries or not all(len(e.names) == 1 and e.names[0] in self.groups for e in entries):
+            return {"": nodes}
+        groups = {name: self.members(name) for name in names}
+        apart = sum(map(len, groups.values())) == len(nodes)
+        # Groups that are each asked for the jobs take turns at one lead, unless others decide.
+        listers = [name for entry in observe.entries("jobs") for name in entry.names]
+        fixed = [name for name in listers if name != "leader"]
+        all_list = "leader" in listers or set(nodes) <= set(self.members(fixed))
+        several = apart and (observe.authority or not all_list)
+        return groups if several or len(groups) == 1 else {"": nodes}
+
+    @property
+    def deciders(self) -> list[str]:
+        """The nodes whose list of jobs can be the reference."""
+        group = self.observe.authority or self.observe.owners
+        return self.members(group or self.candidates)
+
+    @property
+    def is_leaderless(self) -> bool:
+        observe = self.observe
+        return bool(observe.owners or (observe.authority and not observe.leader))
 
     @property
     def elects(self) -> bool:
@@ -226,6 +261,11 @@ class Target(Model, kw_only=True):
     def group_of(self, node: str) -> str:
         groups = self.nodes[node].groups if node in self.nodes else []
         return groups[0] if groups else node
+
+    def callees(self, operation: Operation) -> list[str]:
+        """All the nodes that it might be asked of."""
+        names = operation.nodes.pool if isinstance(operation.nodes, Pick) else operation.nodes
+        return self.deciders if names == "owner" else self.members(names)
 
     def applies_to(self, operation: str) -> list[str]:
         return list(self.operations[operation].applies_to or _APPLIES_TO.get(operation, []))

@@ -24,7 +24,7 @@ class FakeCluster(Runtime):
         pass
 
     def log(self, node, line):
-        self._listener.logged(node, [line])
+        self.listener.logged(node, [line])
 
     def _is_awake(self, node):
         return self._status[node] == "up" and self._clock.now() >= self._answers_from[node]
@@ -34,7 +34,7 @@ class FakeCluster(Runtime):
         return not self._links.get((worker, controller), HEALTHY).cut
 
     def up(self, lease, listener, stopping):
-        self._listener, self._closed = listener, self._clock.flag()
+        self.listener, self._closed = listener, self._clock.flag()
         for node in self._status:
             self.start(node)
         self._clock.start(self._live)
@@ -55,12 +55,12 @@ class FakeCluster(Runtime):
     def start(self, node):
         slow = node in self._answers_from and "slow-start" in self.system.defects
         self._status[node], self._answers_from[node] = "up", self._clock.now() + 20 * slow
-        self._listener.started(node)
+        self.listener.started(node)
 
     def kill(self, node, status=137):
         self._status[node] = "down"
         self.system.lose(node)
-        self._listener.exited(node, status)
+        self.listener.exited(node, status)
 
     def stop(self, node, timeout):
         self.kill(node, 0)
@@ -108,7 +108,7 @@ class FakeCluster(Runtime):
     def placeholders(self, node):
         return {}
 
-    def exec(self, node, argv, timeout, user=None, stdin=""):
+    def exec(self, node, argv, timeout, user=None, stdin="", folder="."):
         command, *arguments = argv
         self._clock.sleep(self._random.uniform(0.001, 0.02))
         failure = not arguments and self._fails(node, command, self._clock.now())

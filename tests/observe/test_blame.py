@@ -60,7 +60,9 @@ class Shop:
         self.over = threading.Event()
         self.adapter = lambda node, job=None: node.http("api", "/")
         cluster = SimpleNamespace(
-            address=lambda node, port: address, scenario=SimpleNamespace(params={}, folder=None)
+            target=SimpleNamespace(operations={}),
+            address=lambda node, port: address,
+            scenario=SimpleNamespace(params={}, folder=None),
         )
         self.caller = caller.Caller(cluster, SimpleNamespace(hide=str))
 

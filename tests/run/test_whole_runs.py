@@ -8,7 +8,7 @@ from chaos.checks.rules import Rules
 from chaos.cluster.base import Output
 from chaos.history import events as e
 from chaos.store.stored import StoredRun
-from tests.fake.runs import run, scenario
+from tests.fake.runs import TARGET, run, scenario
 
 FAILOVER = [{"sleep": 3}, {"kill": {"nodes": "leader", "for": 3}}]
 CUT = [{"sleep": 3}, {"partition": {"nodes": "w1", "for": 4}}]
@@ -249,3 +249,14 @@ def test_users_check_that_hangs_holds_up_no_fault_and_is_a_doubt(tmp_path, monke
     result = run(tmp_path, FAILOVER, checks=rules, meanwhile=hosts.append)
     assert result.faults[0].at - result.ready_at == pytest.approx(3, abs=0.01)
     assert result.doubts == ["the check rules crashed: it gave no answer within 10s"]
+
+
+def test_group_that_shares_the_jobs_needs_no_leader_to_be_judged(tmp_path):
+    shared = {"observe": TARGET["observe"] | {"authority": "controllers"}}
+    steps = [{"sleep": 3}, {"kill": {"nodes": {"leader": "controllers"}}}]
+    steps += [{"wait": {"leader": "changed", "nodes": "controllers"}}]
+    fine, lossy = (
+        run(tmp_path, steps, target=shared, defects=d) for d in ([], ["failover-forgets"])
+    )
+    assert (fine.verdict, fine.faults[0].nodes) == ("pass", ["c1"])
+    assert "lost-job" in checks_of(lossy)

@@ -47,7 +47,7 @@ def test_mistake_in_one_step_does_not_make_the_later_ones_wrong(files):
         ("kill: ''", "no node is named"),
         ("kill: []", "no node is named"),
         ("kill: {nodes: {any: workers}}", "did you mean 'worker'?"),
-        ("kill: {nodes: {}}", "give one of `any` and `running`"),
+        ("kill: {nodes: {}}", "give one of `any`, `running` and `leader`"),
         ("kill: {nodes: {running: victim}}", "no earlier step says `submit: {as: victim}`"),
         ("kill: {nodes: worker, for: 0s}", "does nothing"),
         ("kill: {nodes: worker, as: leader}", "already names nodes"),

@@ -22,7 +22,7 @@ CANCEL = '[shop, cancel, "${job.id}"]'
         ("api: 8080", "api: 80800", "from 1 to 65535"),
         ("checks:", "tolerates: {down: {controlers: 1}}\nchecks:", "did you mean 'controllers'?"),
         ("checks:", "ready: {job: a, state: running}\nchecks:", "no earlier step"),
-        (LEADER, "", "add `leader` or `owners`"),
+        (LEADER, "", "add `leader`, `authority` or `owners`"),
         (LEADER, "  leader: bakup\n", "did you mean 'backup'?"),
         (LEADER, LEADER + "  owners: controllers\n", "not both"),
         (JOBS, JOBS + "    nodes: worker\n", "jobs must be read from controller, backup"),
@@ -80,6 +80,6 @@ def test_steps_that_need_a_role_are_refused_where_there_is_none(files):
     ]
     files.edit_target(LEADER, "  owners: controllers\n")
     assert files.errors("steps: [{kill: leader}, {wait: {leader: present}}]") == [
-        "this target has owners, and no leader",
-        "this target has owners, and no leader",
+        "this target has no leader",
+        "this target has no leader",
     ]

@@ -290,7 +290,13 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         return _HOST, self._published.get((node, number), number)
 
     def exec(
-        self, node: str, argv: list[str], timeout: float, user: str | None = None, stdin: str = ""
+        self,
+        node: str,
+        argv: list[str],
+        timeout: float,
+        user: str | None = None,
+        stdin: str = "",
+        folder: str = ".",
     ) -> Output:
         return self._nodes[node].shells.run(argv, timeout, user, stdin)
 

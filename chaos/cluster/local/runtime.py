@@ -131,7 +131,7 @@ class LocalCluster(base.Runtime):
         try:
             process = subprocess.Popen(
                 argv,
-                cwd=self.scenario.folder,
+                cwd=self.scenario.folder / self._specs[node].folder,
                 env=self._environment(node),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -215,12 +215,18 @@ class LocalCluster(base.Runtime):
         return HOST, self._values[node][f"port.{port}"]
 
     def exec(
-        self, node: str, argv: list[str], timeout: float, user: str | None = None, stdin: str = ""
+        self,
+        node: str,
+        argv: list[str],
+        timeout: float,
+        user: str | None = None,
+        stdin: str = "",
+        folder: str = ".",
     ) -> Output:
-        folder, env, mark = self.scenario.folder, self._environment(node), self._marks[node]
+        cwd, env, mark = self.scenario.folder / folder, self._environment(node), self._marks[node]
         try:
             return Output(
-                *processes.run_bounded(argv, folder, env, mark, stdin, timeout, base.MAX_ANSWER)
+                *processes.run_bounded(argv, cwd, env, mark, stdin, timeout, base.MAX_ANSWER)
             )
         except subprocess.TimeoutExpired:
             raise NoAnswer(f"no answer within {timeout:.3g}s") from None

@@ -1,0 +1,68 @@
+"""The tokens that a target's `login` gives its other calls."""
+
+import threading
+from collections.abc import Callable
+
+from chaos.cluster.base import NoAnswer
+from chaos.observe.answer import Answer, Unreadable
+from chaos.observe.table import document, search
+from chaos.spec.dump import to_data
+from chaos.spec.patterns import Expression, truthy
+from chaos.spec.placeholders import names_in
+from chaos.spec.target import LOGIN, LOGIN_TOKEN, Target
+
+_USUAL_PLACES = Expression("access_token || token")
+
+
+class Login:
+    def __init__(
+        self, target: Target, ask: Callable[[str], Answer], excerpt: Callable[[Answer], str]
+    ) -> None:
+        """`ask` calls the operation on a node."""
+        self._operation, self._ask, self._excerpt = target.operations[LOGIN], ask, excerpt
+        self._issuers = target.callees(self._operation)
+        self._tokens: dict[str, str] = {}
+        self._locks = {node: threading.Lock() for node in target.nodes}
+        self.is_placed = LOGIN_TOKEN in names_in(to_data([call for _, call in target.calls()]))
+        """The target says where the token goes. Otherwise it is sent as a bearer token."""
+
+    def held(self, node: str) -> str | None:
+        return self._tokens.get(node)
+
+    def token(self, node: str, rejected: str | None = None) -> str:
+        """Calls that are rejected together share one new token."""
+        with self._locks[node]:
+            if self._tokens.get(node) in (None, rejected):
+                self._tokens[node] = self._log_in(node)
+            return self._tokens[node]
+
+    def token_in(self, answer: Answer) -> str | None:
+        operation, data = self._operation, document(self._operation, answer.body)
+        if answer.status != "ok" or (operation.when and not truthy(search(operation.when, data))):
+            return None
+        if operation.token or isinstance(data, dict):
+            data = search(operation.token or _USUAL_PLACES, data)
+        return str(data) if type(data) in (str, int) and data != "" else None
+
+    def _log_in(self, node: str) -> str:
+        """A node issues its own token if it can. Another's failure to is not held against it."""
+        if node in self._issuers:
+            return self._from(node)
+        failure = "no node takes it"
+        for issuer in self._issuers:
+            try:
+                return self._from(issuer)
+            except NoAnswer as error:
+                failure = f"{issuer}: {error}"
+        raise Unreadable(f"login got no answer: {failure}")
+
+    def _from(self, issuer: str) -> str:
+        answer = self._ask(issuer)
+        if answer.status == "failed":
+            raise NoAnswer(f"login failed: {self._excerpt(answer)}")
+        if answer.status == "refused":
+            raise Unreadable(f"login was refused: {self._excerpt(answer)}")
+        if (token := self.token_in(answer)) is None:
+            # The answer is not shown, since the token is probably somewhere in it.
+            raise Unreadable("the answer to login has no token; say where it is with `token`")
+        return token
