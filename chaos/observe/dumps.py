@@ -20,7 +20,14 @@ class DumpedTask(NamedTuple):
         return f"{self.entry} created by {self.creator}" if self.creator else self.entry
 
 
-_GO_HEADER = re.compile(r"goroutine \d+ .*\]:")
+_GO_HEADER = re.compile(r"goroutine \d+ .*\]( \{.*\})?:")
+"""Go 1.27 puts a goroutine's labels after its state."""
+_GO_BLOCK_END = re.compile(r"\n\n+|\n(?=goroutine \d)")
+_GO_TRACE = re.compile(r"goroutine \d|created by |\.go:\d")
+_GO_POOL = re.compile(
+    r"(sync\.\(\*WaitGroup\)\.Go|.*/errgroup\.\(\*Group\)\.\w+)\.func\d+|runtime/pprof\.Do"
+)
+"""These only call the function that they were given, which is the real entry."""
 _GO_PROFILE = re.compile(r"goroutine profile: total (\d+)")
 _GO_LIBRARY = re.compile(
     r"(runtime|internal|sync|time|syscall|os|io|bufio|net|context|crypto|reflect)[./]"
@@ -39,8 +46,7 @@ def read_go(text: str) -> list[DumpedTask]:
         if sum(task.copies for task in tasks) != int(total[1]):
             raise Unreadable("the goroutine profile is cut off")
     else:
-        blocks = (block.strip("\n") for block in text.split("\n\n"))
-        tasks = [_goroutine(block) for block in blocks if _GO_HEADER.match(block)]
+        tasks = list(_goroutines(text))
     if not tasks:
         raise Unreadable(f"this is not a goroutine dump: {text[:2000]}")
     return [task for task in tasks if _counts(task)]
@@ -51,6 +57,15 @@ def _counts(task: DumpedTask) -> bool:
     return bool(task.stack) and not (
         _GO_OUR_POLL.search(task.stack) or _GO_SHADOW.search(task.group)
     )
+
+
+def _goroutines(text: str) -> Iterator[DumpedTask]:
+    """A title is passed over, but never a stack: it could be the leak."""
+    for block in _GO_BLOCK_END.split(text.strip("\n")):
+        if _GO_HEADER.match(block):
+            yield _goroutine(block)
+        elif _GO_TRACE.search(block):
+            raise Unreadable(f"this part of the goroutine dump cannot be read: {block[:2000]}")
 
 
 def _goroutine(block: str) -> DumpedTask:
@@ -76,6 +91,8 @@ def _go_profile(text: str) -> Iterator[DumpedTask]:
 def _go_task(functions: list[str], creator: str, stack: str) -> DumpedTask:
     wrappers = ("runtime.goexit", "runtime.main")
     functions = [each for each in functions if each not in wrappers and ".gowrap" not in each]
+    while len(functions) > 1 and _GO_POOL.fullmatch(functions[-1]):
+        functions.pop()
     frame = next((each for each in functions if not _GO_LIBRARY.match(each)), "")
     entry = functions[-1] if functions else "unknown"
     return DumpedTask(_short(entry), _short(creator), _short(frame), stack)

@@ -1,5 +1,6 @@
 """Real goroutine dumps, from their text to a verdict."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -149,3 +150,61 @@ def test_dump_that_is_cut_off_is_unknown(name, cut_after):
 def test_error_page_is_not_a_dump_with_no_goroutines():
     with pytest.raises(Unreadable, match="not a goroutine dump"):
         read_go("404 page not found\n")
+
+
+def goroutine(header, *functions, creator="main.main"):
+    frames = "".join(f"{each}(0x1)\n\t/src/a.go:7 +0x1d\n" for each in functions)
+    return f"{header}\n{frames}created by {creator} in goroutine 1\n\t/src/a.go:3 +0x2b\n"
+
+
+PLAIN = goroutine("goroutine 2 [select]:", "main.serve")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "goroutine 5 [select] {job: 7}:",
+        'goroutine 5 [chan receive, 3 minutes] {job: "a]: {b}", queue: main}:',
+        'goroutine 5 [select labels:{"job": "7"}]:',
+        "goroutine 5 gp=0xc000002380 m=nil [select (leaked)] {job: 7}:",
+    ],
+)
+def test_labels_do_not_hide_a_goroutine(header):
+    found = read_go(f"{PLAIN}\n{goroutine(header, 'main.notify')}")
+    assert [task.entry for task in found] == ["main.serve", "main.notify"]
+
+
+@pytest.mark.parametrize("header", ["goroutine 5 <select>", "task 5 [select]:"])
+def test_stack_that_cannot_be_read_is_refused_and_not_dropped(header):
+    with pytest.raises(Unreadable, match=re.escape(f"cannot be read: {header}")):
+        read_go(f"{PLAIN}\n{goroutine(header, 'main.notify')}")
+
+
+@pytest.mark.parametrize("gap", ["", "\n", "\n\n"])
+def test_title_and_blank_lines_change_nothing(gap):
+    assert read_go(f"Stacks at noon\n{gap}{PLAIN}{gap}{PLAIN}{gap}") == read_go(PLAIN) * 2
+
+
+@pytest.mark.parametrize(
+    "wrappers",
+    [
+        ["sync.(*WaitGroup).Go.func1"],
+        ["golang.org/x/sync/errgroup.(*Group).Go.func1"],
+        ["golang.org/x/sync/errgroup.(*Group).TryGo.func1"],
+        ["golang.org/x/sync/errgroup.(*Group).add.func1"],
+        ["runtime/pprof.Do", "main.main.gowrap1"],
+    ],
+)
+def test_entry_is_the_function_that_a_pool_was_given(wrappers):
+    functions = ["main.wait", "main.notify", *wrappers]
+    frames = "".join(f"#\t0x4a\t{each}+0x1d\t/src/a.go:7\n" for each in functions)
+    profile = f"goroutine profile: total 1\n1 @ 0x4a\n{frames}"
+    for form in (goroutine("goroutine 5 [select]:", *functions), profile):
+        assert [(task.entry, task.frame) for task in read_go(form)] == [
+            ("main.notify", "main.wait")
+        ]
+
+
+def test_goroutine_that_is_only_in_its_wrapper_is_named_after_it():
+    (task,) = read_go(goroutine("goroutine 5 [runnable]:", "sync.(*WaitGroup).Go.func1"))
+    assert task.entry == "sync.(*WaitGroup).Go.func1"
