@@ -12,7 +12,15 @@ from chaos.observe.reader import Reader
 from chaos.observe.table import decode, search
 from chaos.spec.target import Observation
 
-_SAMPLE = re.compile(r"([A-Za-z_:][\w:.]*(?:\{.*\})?)[ \t]+(\S+)(?:[ \t]+[-\d.e+]+)?")
+_QUOTED = r'"(?:[^"\\]|\\.)*+"'
+_SAMPLE = re.compile(
+    r"(?P<name>[A-Za-z_:][\w:.]*)?"
+    # The second form is for exporters that do not escape the quotes in a value.
+    rf'(?:[ \t]*\{{(?P<labels>(?:{_QUOTED}|[^"}}])*+|.*)\}}[ \t]*|[ \t]+)'
+    # A timestamp and an exemplar may follow the value.
+    r"(?P<value>[-+.\w]+)(?:[ \t]+[-+\d.eE]+)?(?:[ \t]+# \{.*)?"
+)
+_LABEL = re.compile(rf'(?:{_QUOTED}|[^",])+')
 
 
 class MetricsReader(Reader):
@@ -37,7 +45,7 @@ class MetricsReader(Reader):
         if entry.lines:
             for row in self.table(entry).read(answer):
                 yield from _numbers({row["name"]: row.get("value")} if "name" in row else row)
-        elif entry.format == "json" or (not entry.format and answer.body.lstrip()[:1] in b"{["):
+        elif entry.format == "json" or (not entry.format and _is_json(answer.body)):
             data = search(entry.items, decode(answer.body)) if entry.items else decode(answer.body)
             picked = {name: search(each, data) for name, each in entry.fields.items()}
             yield from _numbers(picked or data)
@@ -45,17 +53,42 @@ class MetricsReader(Reader):
             yield from read_prometheus(answer.text)
 
 
+def _is_json(body: bytes) -> bool:
+    """A sample with a quoted name begins with a brace too."""
+    body = body.lstrip()
+    first_line = body[:4096].partition(b"\n")[0].decode(errors="replace")
+    return body[:1] in b"{[" and not _sample(first_line.strip())
+
+
 def read_prometheus(text: str) -> Iterator[tuple[str, float]]:
     for line in map(str.strip, text.split("\n")):
         if line and not line.startswith("#"):
-            # OpenMetrics may put an exemplar after the value.
-            match = _SAMPLE.fullmatch(line.rpartition(" # {")[0]) or _SAMPLE.fullmatch(line)
-            try:
-                value = float(match[2] if match else "")
-            except ValueError:
-                raise Unreadable(f"this is not a Prometheus sample: {line[:2000]}") from None
-            assert match
-            yield match[1], value
+            if not (sample := _sample(line)):
+                raise Unreadable(f"this is not a Prometheus sample: {line[:2000]}")
+            yield sample
+
+
+def _sample(line: str) -> tuple[str, float] | None:
+    """Named `metric{labels}`, however the line spells that."""
+    if not (match := _SAMPLE.fullmatch(line)):
+        return None
+    name, labels = match["name"], match["labels"]
+    if not name:
+        name, labels = _take_quoted_name(labels or "")
+    try:
+        value = float(match["value"])
+    except ValueError:
+        return None
+    return (name if labels is None else f"{name}{{{labels}}}", value) if name else None
+
+
+def _take_quoted_name(inside_braces: str) -> tuple[str, str | None]:
+    labels = [label for each in _LABEL.findall(inside_braces) if (label := each.strip())]
+    for label in labels:
+        if re.fullmatch(_QUOTED, label):
+            labels.remove(label)
+            return label[1:-1], ",".join(labels) or None
+    return "", None
 
 
 def _numbers(data: Any, prefix: str = "") -> Iterator[tuple[str, float]]:

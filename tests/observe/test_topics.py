@@ -56,6 +56,33 @@ def test_prometheus_text():
     assert read("<html> hello").outcome == "unreadable"
 
 
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ('m {a="b"} 2', 'm{a="b"}'),
+        ('m{a="b"}2', 'm{a="b"}'),
+        ('m{a="b", c="d",}\t2 1.7E9', 'm{a="b", c="d",}'),
+        ("m{} 2", "m{}"),
+        ('m{"a.b"="c"} 2', 'm{"a.b"="c"}'),
+        ('m{a="} 1 # {"} 2 # {id="1"} 9', 'm{a="} 1 # {"}'),
+        (r'm{a="\"}\\"} 2', r'm{a="\"}\\"}'),
+        ('m{a="5" disk"} 2', 'm{a="5" disk"}'),
+        ('{"jobs.open"} 2', "jobs.open"),
+        ('{"jobs, öpen", "a.b"="c,d", e="f"} 2 17', 'jobs, öpen{"a.b"="c,d",e="f"}'),
+        ('{a="b","jobs.open"} 2', 'jobs.open{a="b"}'),
+    ],
+)
+def test_every_spelling_of_a_prometheus_sample(line, name):
+    assert reader("metrics")(f"{line}\nopen 3\n").values == {name: 2, "open": 3}
+
+
+@pytest.mark.parametrize(
+    "line", ["m", "m2", 'm{a="b"}', 'm{a="b" 2', '{a="b"} 2', "m two", "m 1 x"]
+)
+def test_a_broken_prometheus_sample_is_unreadable(line):
+    assert reader("metrics")(f"open 3\n{line}\n").outcome == "unreadable"
+
+
 def test_json_metrics_have_dotted_names():
     assert reader("metrics")({"a": {"b": 2, "c": "text"}}).values == {"a.b": 2}
 
