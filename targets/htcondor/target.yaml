@@ -23,7 +23,7 @@ observe:
       nodes: schedds
       every: 2s
       exec: [condor_q, -allusers, -autoformat, GlobalJobId, JobBatchName, JobStatus, ExitCode, RemoteHost]
-      lines: '(?P<id>[^#]+#[\d.]+)#\d+ (?P<name>\S+) (?P<state>\d+) (?P<exit>\S+) (?:undefined|\S+@(?P<node>\S+))'
+      lines: '(?P<id>[^#]+#[\d.]+)#\d+ (?P<name>.+) (?P<state>\d+) (?P<exit>\S+) (?:undefined|(?:\S+@)?(?P<node>\S+))'
       fields:
         state: state == '4' && exit != '0' && 'exited with an error' || state
       states:
@@ -34,22 +34,25 @@ observe:
         exited with an error: failed
         5: held
         6: completing
+        7: running                    # suspended, and still in its slot
     # Read after the queue, so that a job which moves between the two reads is not missed.
     - <<: *queue
       exec: [condor_history, -limit, 200, -autoformat, GlobalJobId, JobBatchName, JobStatus, ExitCode, RemoteHost]
     - nodes: startd
       every: 2s
-      exec: [condor_status, -direct, "localhost:9618", -constraint, 'Activity == "Busy"',
+      exec: [condor_status, -direct, "localhost:9618",
+             -constraint, 'Activity == "Busy" || Activity == "Suspended"',
              -autoformat, GlobalJobId, JobBatchName, Activity, Machine]
-      lines: '(?P<id>[^#]+#[\d.]+)#\d+ (?P<name>\S+) (?P<state>\w+) (?P<node>\S+)'
-      states: {Busy: running}
+      lines: '(?P<id>[^#]+#[\d.]+)#\d+ (?P<name>.+) (?P<state>\w+) (?P<node>\S+)'
+      states: {Busy: running, Suspended: running}
   workers:
     nodes: startd
     every: 2s
     exec: [condor_status, -direct, "localhost:9618", -constraint, PartitionableSlot,
            -autoformat, Machine, State, int(TotalSlotCpus - Cpus), int(TotalSlotCpus)]
     lines: '(?P<name>\S+) (?P<state>\w+) (?P<allocated>\d+) (?P<capacity>\d+)'
-    states: {Unclaimed: up, Matched: up, Claimed: up, Owner: drained, Drained: drained}
+    states: {Unclaimed: up, Matched: up, Claimed: up, Preempting: up, Backfill: up,
+             Owner: drained, Drained: drained}
 
 # Each operation starts several programs, which is slow on a busy machine.
 operations:

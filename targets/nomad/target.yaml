@@ -58,8 +58,19 @@ observe:
   workers:
     nodes: leader
     http: {port: http, path: "/v1/nodes?stale"}
-    fields: {name: Name, state: Status}
-    states: {ready: up, initializing: down, disconnected: down, down: down}
+    fields:
+      name: Name
+      # Status stays `ready` on a node that takes no work.
+      state: >-
+        Status == 'ready' && (Drain && 'draining' || SchedulingEligibility == 'ineligible' && 'ineligible')
+        || Status
+    states:
+      ready: up
+      draining: drained
+      ineligible: drained
+      initializing: down
+      disconnected: down
+      down: down
   tasks:                              # on a client, /v1/agent/pprof would return a server's dump
     http: {port: http, path: "/debug/pprof/goroutine?debug=2"}
     format: go

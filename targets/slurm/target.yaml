@@ -28,7 +28,7 @@ observe:
            --Format, "JobID:|,Name:|,State:|,NodeList:|,RestartCnt:|,Reason:|"]
     standby: standby mode
     timeout: 3s
-    lines: '(?P<id>\d+)\|(?P<name>[^|]*)\|(?P<state>\w+)\|(?P<node>[^|]*)\|(?P<retries>\d+)\|(?P<reason>[^|]*)\|'
+    lines: '(?P<id>\d+)\|(?P<name>.*)\|(?P<state>\w+|\?)\|(?P<node>[^|]*)\|(?P<retries>\d+)\|(?P<reason>.*)\|'
     fields:
       # A held job is PENDING, and only its reason tells.
       state: state == 'PENDING' && (contains(reason, 'Held') || contains(reason, 'held')) && 'HELD' || state
@@ -36,21 +36,36 @@ observe:
       PENDING: pending
       CONFIGURING: pending
       REQUEUED: pending
+      REQUEUE_FED: pending
       HELD: held
+      REQUEUE_HOLD: held
+      RESV_DEL_HOLD: held
+      SPECIAL_EXIT: held
       RUNNING: running
+      RESIZING: running
+      SIGNALING: running
+      SUSPENDED: running              # its processes are still on its node
+      STOPPED: running
       COMPLETING: completing
+      STAGE_OUT: completing
       COMPLETED: succeeded
       FAILED: failed
       TIMEOUT: failed
+      DEADLINE: failed
+      OUT_OF_MEMORY: failed
       CANCELLED: cancelled
+      REVOKED: cancelled
       NODE_FAIL: lost
+      BOOT_FAIL: lost
+      PREEMPTED: lost
   workers:
     nodes: leader
     exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", sinfo, --Node, --noheader, --format, "%N|%T|%C"]
     standby: standby mode
     timeout: 3s
-    # A star marks a node that does not respond. The counts are CPUs: allocated/idle/other/all.
-    lines: '(?P<name>[^|]+)\|(?P<state>[a-z]+)(?P<silent>\*?)[+-]?\|(?P<allocated>\d+)/\d+/\d+/(?P<capacity>\d+)'
+    # A star marks a node that does not respond. Other marks, as in `idle~`, leave its state as it is.
+    # The counts are CPUs: allocated/idle/other/all.
+    lines: '(?P<name>[^|]+)\|(?P<state>\w+|\?)(?P<silent>\*?)[^|]*\|(?P<allocated>\d+)/\d+/\d+/(?P<capacity>\d+)'
     fields:
       state: silent && 'down' || state
     states:
@@ -58,10 +73,26 @@ observe:
       mixed: up
       allocated: up
       planned: up
+      blocked: up                     # these two last only as long as some job
+      perfctrs: up
       completing: completing
       draining: drained
       drained: drained
+      fail: drained
+      failing: drained
+      maint: drained
+      reserved: drained
+      reboot: drained
+      reboot_requested: drained
+      power_down: drained
       down: down
+      inval: down
+      future: down
+      reboot_issued: down
+      powering_down: down
+      powered_down: down
+      power_up: down
+      powering_up: down
       unknown: down
   tasks: {nodes: controllers, proc: slurmctld}
 
