@@ -46,6 +46,9 @@ class LocalCluster(base.Runtime):
             if not node.local:
                 where = self.target.where.key_at("nodes", name)
                 problems.add(where, f"'{name}' has no `local` command, so it runs on Compose only")
+        for entry in self.target.observe.entries("tasks"):
+            if entry.proc and psutil.MACOS and os.geteuid():
+                problems.add(entry.where.at("proc"), "on macOS only root can read threads")
 
     def up(self, lease: Lease, listener: base.Listener, stopping: Flag) -> None:
         self._id, self._listener = lease.id, listener
@@ -142,6 +145,7 @@ class LocalCluster(base.Runtime):
             )
         except OSError as error:
             raise ClusterError(f"{node} cannot run {argv[0]}: {error.strerror}") from None
+        self._marks[node].claim_session(process.pid)
         waiter = threading.Thread(target=self._attend, args=(node, process), daemon=True)
         self._running[node] = (process, waiter)
         self._listener.started(node)
