@@ -39,7 +39,7 @@ jobs:
         run: >
           schedchaos run experiments --tag nightly --duration 2h --repeat "$SHARDS"
           --shard "$SHARD/$SHARDS" --results results --junit results/junit.xml
-      - uses: actions/upload-artifact@v5
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: shard-${{ matrix.shard }}-attempt-${{ github.run_attempt }}
@@ -59,13 +59,13 @@ jobs:
       - name: Install schedchaos
         run: pip install "${SCHEDCHAOS_SOURCE:?set this repository variable}"
       - name: Fetch the earlier nights
-        uses: actions/cache@v4
+        uses: actions/cache@v5
         with:
           path: nights
           key: chaos-nights-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: chaos-nights-
       - name: Fetch this night's shards
-        uses: actions/download-artifact@v6
+        uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: nights/${{ github.run_id }}
@@ -73,7 +73,7 @@ jobs:
         run: |
           find nights -mindepth 1 -maxdepth 1 -type d | sort -V | head -n -14 | xargs -r rm -r
           schedchaos report nights
-      - uses: actions/upload-artifact@v5
+      - uses: actions/upload-artifact@v6
         with:
           name: chaos-index-${{ github.run_attempt }}
           path: nights

@@ -31,7 +31,7 @@ jobs:
       - name: Write the index
         if: ${{ !cancelled() && hashFiles('results/*/plan.json') != '' }}
         run: schedchaos report results
-      - uses: actions/upload-artifact@v5
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: chaos-results-${{ github.run_attempt }}

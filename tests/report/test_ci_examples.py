@@ -8,8 +8,20 @@ from pathlib import Path
 import pytest
 import yaml
 
+from chaos.spec import bundled
+from chaos.spec.load import load_scenario
+
 ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted(ROOT.glob("examples/ci/*.yml"))
+WORKFLOWS = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("examples/ci/github-*.yml")]
+FIRST_ON_NODE_24 = {
+    "actions/cache": 5,
+    "actions/checkout": 5,
+    "actions/download-artifact": 7,
+    "actions/setup-python": 6,
+    "actions/upload-artifact": 6,
+    "mamba-org/setup-micromamba": 3,
+}
 
 
 def texts(value):
@@ -33,6 +45,18 @@ def test_an_example_uses_only_commands_and_options_that_exist(example):
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_the_github_workflows_pass_actionlint():
-    files = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("examples/ci/github-*.yml")]
-    linted = subprocess.run(["actionlint", *files], capture_output=True, text=True)
+    linted = subprocess.run(["actionlint", *WORKFLOWS], capture_output=True, text=True)
     assert (linted.returncode, linted.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("workflow", WORKFLOWS, ids=lambda path: path.name)
+def test_no_action_runs_on_a_deprecated_node(workflow):
+    for action, major in re.findall(r"uses: (\S+)@v(\d+)", workflow.read_text()):
+        assert int(major) >= FIRST_ON_NODE_24[action], action
+
+
+def test_our_workflow_smokes_every_target_on_the_public_images():
+    jobs = yaml.safe_load((ROOT / ".github/workflows/ci.yml").read_text())["jobs"]
+    names = jobs["public-images"]["strategy"]["matrix"]["experiment"]
+    targets = {load_scenario(bundled.experiments()[name]).target.name for name in names}
+    assert targets == set(bundled.targets())
