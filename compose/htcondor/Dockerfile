@@ -10,5 +10,5 @@ RUN rm /etc/condor/config.d/* \
       /run/condor /run/lock/condor /var/spool/condor /var/lib/condor/execute
 COPY pool.conf /etc/condor/config.d/
 COPY start-node submit-job job-op /usr/local/bin/
-RUN chmod 755 /usr/local/bin/*
+RUN chmod 755 /usr/local/bin/* && chmod 644 /etc/condor/config.d/pool.conf
 ENTRYPOINT ["start-node"]

@@ -3,6 +3,8 @@ x-node: &node
   pull_policy: never
   init: true
   networks: [pool]
+  # A daemon sizes its tables by this limit, which on some hosts is a billion.
+  ulimits: {nofile: 4096}
   # A silent peer must be given up within the job lease, or a starter that is waiting for a reply
   # lets its job run on: after 11 s on an idle connection, after 13 s with data in flight.
   sysctls:
@@ -18,7 +20,7 @@ services:
     # One service builds the image that all five run.
     build:
       context: .
-      network: host
+      network: "${SCHEDCHAOS_BUILD_NETWORK:-${SCHEDCHAOS_TRIXIE_IMAGE:+host}}"
       args: {BASE: "${SCHEDCHAOS_TRIXIE_IMAGE:-debian:trixie-slim}"}
   negotiator: {<<: *node, hostname: negotiator, command: [negotiator]}
   # Both schedds advertise the Machine submit.pool, as two schedds on one host do.

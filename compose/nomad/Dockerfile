@@ -9,6 +9,8 @@ RUN useradd --create-home nomad
 COPY --from=nomad /bin/nomad /usr/local/bin/
 COPY *.hcl /etc/nomad/
 COPY start-agent /usr/local/bin/
+# COPY keeps the modes of the checkout, which its umask may have made private.
+RUN chmod 755 /etc/nomad /usr/local/bin/start-agent && chmod 644 /etc/nomad/*.hcl
 ENV CHECKPOINT_DISABLE=1
 USER nomad
 ENTRYPOINT ["sh", "/usr/local/bin/start-agent"]

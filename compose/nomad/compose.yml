@@ -3,11 +3,13 @@ x-agent: &agent
   image: schedchaos/nomad
   build:
     context: .
-    network: host
+    network: "${SCHEDCHAOS_BUILD_NETWORK:-${SCHEDCHAOS_BOOKWORM_IMAGE:+host}}"
     args:
       BASE: "${SCHEDCHAOS_BOOKWORM_IMAGE:-debian:bookworm-slim}"
       NOMAD: "${SCHEDCHAOS_NOMAD_IMAGE:-hashicorp/nomad:1.11.3}"
   init: true
+  # Compose hands containers the proxy in ~/.docker/config.json, which cannot reach a peer.
+  environment: {NO_PROXY: "*", no_proxy: "*"}
 
 services:
   # Each joins only the others: a server that reaches itself first stops trying, and stays alone.

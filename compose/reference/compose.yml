@@ -3,7 +3,7 @@ x-node: &node
   build:
     context: ../../targets/reference
     dockerfile: ../../compose/reference/Dockerfile
-    network: host
+    network: "${SCHEDCHAOS_BUILD_NETWORK:-${SCHEDCHAOS_BOOKWORM_IMAGE:+host}}"
     args:
       BASE: ${SCHEDCHAOS_BOOKWORM_IMAGE:-debian:bookworm-slim}
   init: true

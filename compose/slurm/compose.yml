@@ -21,7 +21,7 @@ services:
     # One service builds the image that all four run.
     build:
       context: .
-      network: host
+      network: "${SCHEDCHAOS_BUILD_NETWORK:-${SCHEDCHAOS_BOOKWORM_IMAGE:+host}}"
       args: {BASE: "${SCHEDCHAOS_BOOKWORM_IMAGE:-debian:bookworm-slim}"}
   ctl2: {<<: *controller, hostname: ctl2}
   n1: {<<: *worker, hostname: n1}

@@ -4,7 +4,7 @@ services:
     image: schedchaos/yunikorn
     build:
       context: .
-      network: host
+      network: "${SCHEDCHAOS_BUILD_NETWORK:-${SCHEDCHAOS_BOOKWORM_IMAGE:+host}}"
       args:
         BASE: "${SCHEDCHAOS_BOOKWORM_IMAGE:-debian:bookworm-slim}"
         GO: "${SCHEDCHAOS_GO_IMAGE:-golang:1.26-bookworm}"

@@ -1,7 +1,7 @@
 x-farm: &farm
   build:
     context: .
-    network: host
+    network: "${SCHEDCHAOS_BUILD_NETWORK:-${SCHEDCHAOS_BOOKWORM_IMAGE:+host}}"
     args:
       BASE: ${SCHEDCHAOS_BOOKWORM_IMAGE:-debian:bookworm-slim}
   init: true

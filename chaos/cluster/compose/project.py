@@ -5,6 +5,7 @@ import ipaddress
 from pathlib import PurePosixPath
 from typing import Any
 
+from chaos.cluster.compose.repair import repair
 from chaos.cluster.needs import Needs, might_hit
 from chaos.spec import bundled
 from chaos.spec.problems import Problems, unknown
@@ -48,6 +49,8 @@ class Project:
         self._problems = Problems()
         self._volumes = self.model.setdefault("volumes", {})
         self._networks = self.model.setdefault("networks", {})
+        for service in self.services.values():
+            repair(service)
         self._isolate()
         self._expand_replicas()
         self._refuse(needs)
@@ -140,9 +143,12 @@ class Project:
         images = {"BASE": "SCHEDCHAOS_BOOKWORM_IMAGE", "TOXIPROXY": "SCHEDCHAOS_TOXIPROXY_IMAGE"}
         build = {
             "context": str(bundled.ROOT / "compose" / "sidecar").replace("$", "$$"),
-            "network": "host",
             "args": {arg: self._env[name] for arg, name in images.items() if name in self._env},
         }
+        # Some builders refuse the host's network, and only a site with no registry needs it.
+        default = "host" if self._env.get(images["BASE"]) else ""
+        if network := self._env.get("SCHEDCHAOS_BUILD_NETWORK") or default:
+            build["network"] = network
         return {"build": build, "logging": {"driver": "none"}}
 
     def _adopt(self, node: str, gateway: Service) -> None:

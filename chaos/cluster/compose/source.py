@@ -22,5 +22,8 @@ def resolve(
     try:
         text = engine.compose([*arguments, "-p", "schedchaos", "config", "--format", "json"], env)
     except ClusterError as error:
+        if "types.SSHKey" in str(error):
+            message = "Compose cannot export a `build.ssh` key that has a path"
+            raise BadInput.at(where, f"{message}; use `default`, or a built image") from None
         raise BadInput.at(where, f"Compose cannot read this: {error}") from None
     return json.loads(text)
