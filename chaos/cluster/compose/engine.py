@@ -1,10 +1,8 @@
-"""The Docker engine and the Compose command."""
+"""The Docker engine."""
 
 import os
 import shutil
-import subprocess
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -14,10 +12,10 @@ from docker.errors import APIError, DockerException, NotFound
 from requests import RequestException
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
-from chaos.clock import REAL, Flag
+from chaos.clock import REAL
 from chaos.cluster.base import ClusterError
+from chaos.cluster.compose.command import ComposeCommand
 from chaos.cluster.lease import is_held, machine
-from chaos.cluster.processes import signal_group
 
 RUN_LABEL = "schedchaos.run"
 MACHINE_LABEL = "schedchaos.machine"
@@ -35,7 +33,7 @@ def docker_errors(doing: str) -> Iterator[None]:
         raise ClusterError(f"Docker could not {doing}: {error}") from None
 
 
-class Engine:
+class Engine(ComposeCommand):
     def __init__(self) -> None:
         """Raises ClusterError, saying what this machine lacks."""
         if not shutil.which("docker"):
@@ -57,39 +55,6 @@ class Engine:
 
     def close(self) -> None:
         self._client.close()
-
-    def compose(
-        self,
-        arguments: list[str],
-        env: Mapping[str, str] | None = None,
-        stdin: str = "",
-        stopping: Flag | None = None,
-    ) -> str:
-        process = subprocess.Popen(
-            ["docker", "compose", "--ansi", "never", *arguments],
-            env=env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,
-        )
-        with process, ThreadPoolExecutor(1) as pool:
-            # In a thread, because after a timeout `communicate` sends no more of its input.
-            output = pool.submit(process.communicate, stdin)
-            try:
-                while not wait([output], 0.1).done:
-                    if stopping and stopping.is_set():
-                        raise ClusterError("stopped while Compose was at work")
-            except BaseException:
-                signal_group(process.pid, 9)
-                raise
-        stdout, stderr = output.result()
-        if process.returncode:
-            said = "\n".join((stdout + stderr).strip().splitlines()[-15:])
-            raise ClusterError(said or f"docker compose exited with status {process.returncode}")
-        return stdout
 
     def environment(self) -> dict[str, str]:
         """Ours, with the base images that were built without a registry as defaults."""

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from chaos.cluster.base import ClusterError
-from chaos.cluster.compose.engine import Engine
+from chaos.cluster.compose.command import ComposeCommand
 from chaos.spec.problems import NOWHERE, BadInput, Where
 
 
 def resolve(
-    engine: Engine,
+    engine: ComposeCommand,
     files: list[Path],
     profiles: list[str],
     env: dict[str, str],
