@@ -8,10 +8,16 @@ import click
 
 from chaos.cli import options
 from chaos.spec import bundled, load
-from chaos.spec.problems import BadInput, Problem, Problems
+from chaos.spec.experiment import Experiment
+from chaos.spec.problems import NOWHERE, BadInput, Problem, Problems
+from chaos.spec.scenario import Scenario
 from chaos.spec.source import read_yaml
 from chaos.spec.text import one_line, printable
 from chaos.spec.units import Duration
+
+_NO_COMPOSE = Problem(
+    NOWHERE, "Compose is not installed, so no Compose file was checked", warning=True
+)
 
 
 @click.command()
@@ -21,6 +27,7 @@ from chaos.spec.units import Duration
 def validate(names: tuple[str, ...]) -> int:
     """Check experiments and targets, and start nothing."""
     errors: dict[str, None] = {}
+    warned: set[str] = set()
     for name in names:
         try:
             paths = _files_named(name)
@@ -32,8 +39,10 @@ def validate(names: tuple[str, ...]) -> int:
             except BadInput as error:
                 errors[str(error)] = None
                 continue
-            for warning in warnings:
-                click.echo(warning, err=True)
+            for warning in map(str, warnings):
+                if warning not in warned:
+                    warned.add(warning)
+                    click.echo(warning, err=True)
             click.echo(f"ok  {printable(str(path))}")
     for text in errors:
         click.echo(text, err=True)
@@ -53,10 +62,27 @@ def _files_named(name: str) -> list[Path]:
 def _validate(path: Path) -> list[Problem]:
     root = read_yaml(path, Problems())
     if root.has("target") or not any(map(root.has, ("extends", "nodes", "observe", "operations"))):
-        return load.load_scenario(path).warnings
-    load.load_target(path, problems := Problems())
-    problems.raise_errors()
-    return problems
+        scenario = load.load_scenario(path)
+    else:
+        target = load.load_target(path, problems := Problems())
+        problems.raise_errors()
+        no_steps = Experiment(version=load.VERSION, target=str(path))
+        scenario = Scenario(no_steps, target, path.resolve(), warnings=problems)
+    return scenario.warnings + _check_compose(scenario)
+
+
+def _check_compose(scenario: Scenario) -> list[Problem]:
+    if not scenario.target.compose:
+        return []
+    # Asking Compose takes longer than all the rest, and a bundled target is known to fit.
+    if scenario.target_file in map(Path.resolve, bundled.targets().values()):
+        return []
+    from chaos.authoring.fit import NoCompose, check_fit
+
+    try:
+        return check_fit(scenario)
+    except NoCompose:
+        return [_NO_COMPOSE]
 
 
 @click.command()
@@ -105,7 +131,6 @@ def list_bundled() -> None:
 @click.argument("kind", type=click.Choice(["experiment", "target"]), default="experiment")
 def schema(kind: str) -> None:
     """Print the JSON Schema of experiments or of targets, for editors."""
-    from chaos.spec.experiment import Experiment
     from chaos.spec.schema import json_schema
     from chaos.spec.target import Target
 

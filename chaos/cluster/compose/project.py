@@ -131,7 +131,7 @@ class Project:
                 problems.add(where, f"a node cannot have `network_mode: {mode}`")
             networks = service.get("networks") or {}
             ipv6 = [name for name in networks if self._networks[name].get("enable_ipv6")]
-            obstacle = "has `network_mode: host`" if mode else f"is on the IPv6 network {ipv6}"
+            obstacle = f"has `network_mode: {mode}`" if mode else f"is on the IPv6 network {ipv6}"
             if not (mode or ipv6):
                 continue
             for fault in link_faults:
