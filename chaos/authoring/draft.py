@@ -5,38 +5,42 @@ import os
 import re
 import shlex
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from chaos.authoring.services import Service, find_compose_files, read_services
+from chaos.authoring.leader import Leaders, guess_leaders
+from chaos.authoring.services import Service, describe_services
+from chaos.authoring.stack import Stack, find_compose_files, read_stack
 from chaos.spec.problems import BadInput
 
-_DECIDES = re.compile(r"control|ctl|master|primary|leader|backup|standby|server|manager|api|head")
-_WORKS = re.compile(r"worker|agent|node|client|exec|runner")
 _FILES = ("target.yaml", "first-experiment.yaml")
 
 
-def write_drafts(compose_file: Path | None, folder: Path) -> str:
+def write_drafts(compose_files: Sequence[Path], profiles: Sequence[str], folder: Path) -> str:
     """Says what was written, and what to do next."""
-    files = find_compose_files(compose_file)
+    files = find_compose_files(compose_files)
     for name in _FILES:
         if os.path.lexists(folder / name):
             raise BadInput.saying(f"{folder / name} exists already; move it, or give --output DIR")
-    services = read_services(files)
-    members = [service for service in services if not service.left_alone] or services
+    stack = read_stack(files, profiles)
+    services = describe_services(stack)
+    members = [service for service in services if not service.left_alone]
+    # If nothing looks like a node, the looks are what is wrong.
+    members = members or [each for each in services if stack.is_on(each.name) and each.replicas]
     if not members:
-        raise BadInput.saying(f"{files[0]} has no services")
+        raise BadInput.saying(f"no service of {files[0]} has any replicas")
     nodes = {name: service for service in members for name in _node_names(service)}
-    deciders = [name for name in nodes if _DECIDES.search(name) and not _WORKS.search(name)]
-    deciders = deciders or [max(nodes, key=lambda name: bool(nodes[name].ports))]
-    groups = _groups(nodes, deciders)
+    leaders = guess_leaders(nodes)
     values = {
         "name": files[0].resolve().parent.name,
         "compose": [os.path.relpath(file, folder) for file in files],
+        "profiles": stack.profiles,
         "nodes": nodes,
-        "groups": groups,
-        "deciders": deciders,
+        "groups": _groups(nodes, leaders.names),
+        "leaders": leaders,
+        "by_http": all("api" in nodes[name].ports for name in leaders.names),
         "others": [service for service in services if service not in members],
     }
     pages = Environment(
@@ -54,12 +58,29 @@ def write_drafts(compose_file: Path | None, folder: Path) -> str:
     except OSError as error:
         raise BadInput.saying(f"cannot write in {folder}: {error.strerror}") from None
     target, experiment = (shlex.quote(str(folder / name)) for name in _FILES)
+    notes = "".join(f"note: {note}\n" for note in _notes(stack, nodes, leaders))
     return (
-        f"wrote {target} and {experiment}, with the nodes {', '.join(nodes)}\n\n"
+        f"wrote {target} and {experiment}, with the nodes {', '.join(nodes)}\n{notes}\n"
         f"1. Edit the lines of {target} that say GUESS.\n"
         f"2. schedchaos probe {target}\n"
         f"3. schedchaos run {experiment}"
     )
+
+
+def _notes(stack: Stack, nodes: dict[str, Service], leaders: Leaders) -> Iterator[str]:
+    if not stack.resolved:
+        yield "without Docker and Compose, variables, `include` and `extends` were not followed"
+    if stack.profiles:
+        yield f"profiles that are on: {', '.join(stack.profiles)}"
+    if stack.profiles_off:
+        yield f"profiles that are off: {', '.join(stack.profiles_off)}; --profile turns one on"
+    if not leaders.guessed:
+        yield f"cannot tell which node leads, if any; {leaders.names[0]} only stands in"
+    for name in leaders.names:
+        if "api" not in nodes[name].ports:
+            yield f"cannot tell how to ask {name}: it shows no port that could be an HTTP API"
+        elif not nodes[name].api_is_known:
+            yield f"cannot tell whether port {nodes[name].ports['api']} of {name} is an HTTP API"
 
 
 def _node_names(service: Service) -> list[str]:
@@ -67,11 +88,11 @@ def _node_names(service: Service) -> list[str]:
     return numbered if service.replicas > 1 else [service.name]
 
 
-def _groups(nodes: dict[str, Service], deciders: list[str]) -> dict[str, str]:
+def _groups(nodes: dict[str, Service], leaders: list[str]) -> dict[str, str]:
     stems = {name: re.sub(r"[-_]?\d+$|[-_][a-z]$", "", name) for name in nodes}
     sizes = Counter(stems.values())
     groups = {name: f"{stem}s" for name, stem in stems.items() if sizes[stem] > 1}
-    groups |= dict.fromkeys(deciders, "controllers") if len(deciders) > 1 else {}
+    groups |= dict.fromkeys(leaders, "controllers") if len(leaders) > 1 else {}
     return {name: f"all-{group}" if group in nodes else group for name, group in groups.items()}
 
 

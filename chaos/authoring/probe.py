@@ -1,11 +1,13 @@
 """Trying each of a target's observations and operations on the running system."""
 
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from random import Random
 
 from chaos.authoring.exhibit import raw_lines, reading_lines, request_line, shorten
+from chaos.cluster.base import ClusterError
 from chaos.cluster.choose import choose_runtime
 from chaos.faults.select import callee
 from chaos.history import events as e
@@ -18,6 +20,7 @@ from chaos.plan.planner import make_plan
 from chaos.report.terminal import Terminal
 from chaos.run.readiness import require_nodes
 from chaos.run.run import Run
+from chaos.run.slow_start import SlowStart
 from chaos.run.supervise import catching_signals, supervise
 from chaos.spec.dump import in_words
 from chaos.spec.load import bare_scenario
@@ -28,16 +31,27 @@ _PATIENCE = 15.0
 _JOB_OPERATIONS = ("hold", "release", "cancel")
 
 
-def probe_target(name: str, runtime: str, settings: Mapping[str, str]) -> int:
+def probe_target(name: str, runtime: str, settings: Mapping[str, str], *, keep: bool) -> int:
     scenario, terminal = bare_scenario(name, "probe", settings), Terminal()
     runtime, why = choose_runtime(scenario, runtime)
     for line in filter(None, [*map(str, scenario.warnings), why]):
         terminal.say(line)
     terminal.say(f"starting {scenario.target.name} ({runtime})")
-    with catching_signals() as caught, tempfile.TemporaryDirectory(prefix="probe-") as scratch:
-        run = Run(scenario, make_plan(scenario, 0), runtime, Path(scratch))
-        probe = _Probe(run, terminal)
-        problems = supervise(run, probe.execute, caught)
+    scratch, kept = Path(tempfile.mkdtemp(prefix="probe-")), ""
+    with catching_signals() as caught:
+        try:
+            run = Run(scenario, make_plan(scenario, 0), runtime, scratch, keep=keep)
+            probe = _Probe(run, terminal)
+            problems = supervise(run, probe.execute, caught, probe.show_progress)
+            kept = run.kept
+        except ClusterError as error:
+            problems = [f"the {runtime} runtime cannot work: {error}"]
+        finally:
+            # The local runtime keeps the nodes' folders in there.
+            if not (kept and runtime == "local"):
+                shutil.rmtree(scratch, ignore_errors=True)
+    if kept:
+        terminal.say("\n", kept)
     terminal.say()
     for problem in problems:
         terminal.say(("problem: ", "bold red"), problem)
@@ -53,10 +67,16 @@ class _Probe:
         self._run, self._stage, self._recorder = run, run.stage, run.recorder
         self._target, self._terminal = run.scenario.target, terminal
         self._problems: list[str] = []
+        self._slow_start, self._starting = SlowStart(run), True
+
+    def show_progress(self) -> None:
+        if self._starting and (line := self._slow_start.news()):
+            self._terminal.say((f"{self._recorder.now():8.1f}s  {shorten(line)}", "dim"))
 
     def execute(self) -> list[str]:
         with self._run.guarded():
             self._start()
+            self._starting = False
             job = self._submit(5)
             if job:
                 self._await_state(job, "running", 5)

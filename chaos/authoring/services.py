@@ -1,108 +1,136 @@
-"""Guessing from a Compose file which services are nodes, and how they listen."""
+"""Guessing from its Compose settings what a service is, and how it listens."""
 
 import re
-from contextlib import closing
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from chaos.cluster.base import ClusterError
-from chaos.cluster.compose.engine import Engine
-from chaos.cluster.compose.source import resolve
-from chaos.spec.problems import BadInput, Problems, Where
-from chaos.spec.source import read_yaml
+from chaos.authoring.stack import Stack
 
-_NAMES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
-_SUPPORT = re.compile(
-    r"postgres|mysql|mariadb|mongo|redis|valkey|memcached|rabbitmq|kafka|zookeeper|minio|"
-    r"elasticsearch|prometheus|grafana|jaeger|adminer"
+_DATABASE_PORTS = {
+    **dict.fromkeys(("postgres", "postgresql", "postgis", "pgvector", "timescaledb"), 5432),
+    **dict.fromkeys(("mysql", "mariadb", "percona"), 3306),
+    **dict.fromkeys(("redis", "valkey", "keydb"), 6379),
+    **dict.fromkeys(("mongo", "mongodb"), 27017),
+    **dict.fromkeys(("elasticsearch", "opensearch"), 9200),
+    "cassandra": 9042,
+    "cockroach": 26257,
+    "memcached": 11211,
+    "minio": 9000,
+    "etcd": 2379,
+    "zookeeper": 2181,
+    "kafka": 9092,
+    "nats": 4222,
+    "rabbitmq": 5672,
+}
+"""Brokers and other stores count as databases."""
+_DATABASE_IMAGE = re.compile(r"(?:cp-)?([a-z]+?)\d*(?:-(?:server|stack|community|ha|alpine))*")
+_WATCHES = re.compile(
+    r"\b(kibana|grafana|prometheus|alertmanager|jaeger|jaegertracing|zipkin|loki|cadvisor|"
+    r"exporter|dashboards?|ui|webui|flower|adminer|pgadmin\d?|phpmyadmin|redisinsight|"
+    r"redis commander|mongo express|portainer|mailhog|mailpit)\b"
 )
-_HTTP_PORTS = (80, 3000, 5000, 8000, 8080, 8081, 8888)
+_HTTP_PORTS = (80, 443, 3000, 5000, 8000, 8080, 8081, 8443, 8888)
+_SSH_PORTS = (22, 2222)
+_NEVER_THE_API = (*_SSH_PORTS, 21, 23, 25, 53, 111, 389, 445, 636, 2049, 3306, 5432, 5900, 6379)
+_WIDEST_RANGE = 16
 
 
 class Service(NamedTuple):
     name: str
-    ports: list[int]
-    """The likeliest to be its HTTP API comes first."""
+    ports: dict[str, int]
+    """The likeliest to be its HTTP API, if any, is named `api`."""
+    api_is_known: bool
+    """A health check asks that port over HTTP, or its number is a usual one for HTTP."""
     replicas: int
+    supervised: bool
+    is_database: bool
     left_alone: str
     """Why it is no node, if it is not."""
 
 
-def find_compose_files(given: Path | None) -> list[Path]:
-    if given and not given.is_dir():
-        if not given.is_file():
-            raise BadInput.saying(f"no such file: {given}")
-        return [given]
-    folder = given or Path()
-    for path in (folder / name for name in _NAMES):
-        if path.is_file():
-            override = path.with_suffix(f".override{path.suffix}")
-            return [path, override] if override.is_file() else [path]
-    raise BadInput.saying(f"there is no {' or '.join(_NAMES)} in {folder.resolve()}; name one")
-
-
-def read_services(files: list[Path]) -> list[Service]:
-    services: dict[str, dict[str, Any]] = {}
-    for layer in _layers(files):
-        for name, service in layer.items():
-            services[name] = services.get(name, {}) | (service if isinstance(service, dict) else {})
+def describe_services(stack: Stack) -> list[Service]:
     one_shots = {
         name
-        for service in services.values()
-        if isinstance(needs := service.get("depends_on"), dict)
-        for name, need in needs.items()
+        for service in stack.services.values()
+        for name, need in _mapping(service.get("depends_on")).items()
         if "service_completed_successfully" in str(need)
     }
-    return [
-        Service(name, _ports(service), _replicas(service), _no_node(service, name in one_shots))
-        for name, service in services.items()
-    ]
+    return [_describe(name, stack, name in one_shots) for name in stack.services]
 
 
-def _layers(files: list[Path]) -> list[Any]:
-    try:
-        engine = Engine()
-    except ClusterError:
-        return [_plain(read_yaml(file, Problems()).at("services"), file) for file in files]
-    with closing(engine):
-        return [resolve(engine, files, [], engine.environment()).get("services") or {}]
+def _describe(name: str, stack: Stack, one_shot: bool) -> Service:
+    service = stack.services[name]
+    # A registry's host and a tag say nothing of what the image is.
+    image = re.sub(r"^[^/]*[.:][^/]*/|[:@][^/]*$", "", str(service.get("image", "")).lower())
+    left_alone = _no_node(name, stack, one_shot) or _only_watches(name, image)
+    database = "" if left_alone else _database(name, image)
+    checked = _checked_ports(name, service)
+    numbers = list(dict.fromkeys(checked + _declared_ports(service)))
+    if database in _DATABASE_PORTS:
+        numbers = numbers or [_DATABASE_PORTS[database]]
+    possible = [port for port in numbers if port in checked or port not in _NEVER_THE_API]
+    possible.sort(key=lambda port: (port not in checked, port not in _HTTP_PORTS))
+    api = possible[0] if possible and not database else None
+    ports = {"api": api} if api else {}
+    ports |= {f"tcp{port}": port for port in numbers if port != api}
+    known = api in (*checked, *_HTTP_PORTS)
+    return Service(
+        name, ports, known, _replicas(service), _restarts(service), bool(database), left_alone
+    )
 
 
-def _plain(services: Where, file: Path) -> Any:
-    """For a machine without Compose: the file as written, with no variables filled in."""
+def _no_node(name: str, stack: Stack, one_shot: bool) -> str:
+    service = stack.services[name]
+    if not stack.is_on(name):
+        return "its profile is off"
+    if one_shot:
+        return "it runs once"
+    if not _replicas(service):
+        return "it has no replicas"
+    if (service.get("network_mode") or "host") != "host":
+        return "a node cannot have its `network_mode`"
+    return ""
 
-    def data(node: Where) -> Any:
-        if isinstance(node.value, dict):
-            return {key: data(item) for key, item in node.value.items()}
-        return list(map(data, node.value)) if isinstance(node.value, list) else node.value
 
-    if services.key is None or not isinstance(services.value, dict):
-        raise BadInput.saying(f"{file} has no `services`")
-    return data(services)
+def _only_watches(name: str, image: str) -> str:
+    words = re.sub(r"[\W_]+", " ", f"{name.lower()} {image}")
+    return "it looks like a dashboard or a monitor" if _WATCHES.search(words) else ""
 
 
-def _ports(service: dict[str, Any]) -> list[int]:
-    checked = re.findall(r"https?://[\w.-]+:(\d+)", str(service.get("healthcheck")))
-    entries = [*(service.get("ports") or []), *(service.get("expose") or [])]
-    inner = [
-        f"{each.get('target')}/{each.get('protocol', 'tcp')}"
-        if isinstance(each, dict)
-        else str(each)
-        for each in entries
-    ]
-    declared = [m[1] for each in inner if (m := re.search(r"(?:^|:)(\d+)(/tcp)?$", each))]
-    ports = dict.fromkeys(map(int, checked + declared))
-    return sorted(ports, key=lambda port: (str(port) not in checked, port not in _HTTP_PORTS))
+def _database(name: str, image: str) -> str:
+    """Which one it is, if any. One that the user builds has only its name to go by."""
+    for text in (image.rpartition("/")[2], name.lower()):
+        if (match := _DATABASE_IMAGE.fullmatch(text)) and match[1] in _DATABASE_PORTS:
+            return match[1]
+    return "other" if re.search(r"(^|[-_])(db|database)[-_]?\d*$", name.lower()) else ""
+
+
+def _checked_ports(name: str, service: dict[str, Any]) -> list[int]:
+    own = ("localhost", "127.0.0.1", "0.0.0.0", name, service.get("hostname"))
+    urls = re.findall(r"https?://([\w.-]+):(\d{1,5})\b", str(service.get("healthcheck")))
+    return [int(port) for host, port in urls if host in own]
+
+
+def _declared_ports(service: dict[str, Any]) -> list[int]:
+    ports: list[int] = []
+    for entry in [*(service.get("ports") or []), *(service.get("expose") or [])]:
+        text = str(entry)
+        if isinstance(entry, dict):
+            text = f"{entry.get('target')}/{entry.get('protocol', 'tcp')}"
+        if match := re.search(r"(?:^|:)(\d{1,5})(?:-(\d{1,5}))?(?:/tcp)?$", text):
+            ports += range(int(match[1]), int(match[2] or match[1]) + 1)[:_WIDEST_RANGE]
+    return ports
 
 
 def _replicas(service: dict[str, Any]) -> int:
-    count = str((service.get("deploy") or {}).get("replicas") or service.get("scale") or 1)
-    return int(count) if count.isdigit() else 1
+    count = str(service.get("scale", _mapping(service.get("deploy")).get("replicas", 1)))
+    return int(count) if count.isdecimal() else 1
 
 
-def _no_node(service: dict[str, Any], one_shot: bool) -> str:
-    if one_shot:
-        return "it runs once"
-    if service.get("profiles"):
-        return "its profile is off"
-    return "it looks like a supporting service" if _SUPPORT.search(service.get("image", "")) else ""
+def _restarts(service: dict[str, Any]) -> bool:
+    if policy := _mapping(_mapping(service.get("deploy")).get("restart_policy")):
+        return bool(policy.get("condition") != "none")
+    return str(service.get("restart")).startswith(("always", "unless-stopped", "on-failure"))
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

@@ -9,24 +9,28 @@ from chaos.spec.text import printable
 
 
 @click.command()
-@click.argument("compose_file", required=False, type=options.PATH)
+@click.argument("compose_files", metavar="[COMPOSE_FILE]...", nargs=-1, type=options.PATH)
+@click.option(
+    "--profile", "profiles", multiple=True, metavar="NAME", help="Turn a Compose profile on."
+)
 @click.option("--output", type=options.PATH, default=".", metavar="DIR", help="Where to write.")
-def init(compose_file: Path | None, output: Path) -> None:
-    """Draft a target and a first experiment from a Compose file."""
+def init(compose_files: tuple[Path, ...], profiles: tuple[str, ...], output: Path) -> None:
+    """Draft a target and a first experiment from Compose files."""
     from chaos.authoring.draft import write_drafts
 
-    click.echo(printable(write_drafts(compose_file, output)))
+    click.echo(printable(write_drafts(compose_files, profiles, output)))
 
 
 @click.command()
 @click.argument("target")
 @options.auto_runtime
 @options.settings
-def probe(target: str, runtime: str, settings: dict[str, str]) -> int:
+@options.keep
+def probe(target: str, runtime: str, settings: dict[str, str], keep: bool) -> int:
     """Bring a target up, try each observation and operation, and show how the answers read."""
     from chaos.authoring.probe import probe_target
 
-    return probe_target(target, runtime, settings)
+    return probe_target(target, runtime, settings, keep=keep)
 
 
 @click.command()

@@ -93,6 +93,7 @@ results = click.option(
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print each result.json on one line, and nothing else."
 )
+keep = click.option("--keep", is_flag=True, help="Leave the cluster for inspection.")
 target = click.option("--target", metavar="FILE", help="Where the run's target is now.")
 
 
@@ -113,7 +114,7 @@ def series(command: _F) -> _F:
         click.option("--junit", type=PATH, metavar="FILE", help="Write JUnit XML."),
         click.option("--markdown", type=PATH, metavar="FILE", help="Write a Markdown summary."),
         as_json,
-        click.option("--keep", is_flag=True, help="Leave the cluster for inspection."),
+        keep,
     ]
     for option in reversed(options):
         command = option(command)

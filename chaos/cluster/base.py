@@ -144,6 +144,8 @@ class Runtime(Access, Lifecycle, Links, ABC):
     """One cluster from up to down. A subclass adds the resources that it can limit."""
 
     NAME: ClassVar[str]
+    doing = ""
+    """The slow thing that `up` is busy with, for people to watch."""
 
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
         """Raises BadInput for what this runtime cannot do, and starts nothing."""

@@ -46,6 +46,9 @@ class LiveView:
         elif said := self._words(news):
             self._line(news.t, *said)
 
+    def progress(self, at: float, text: str) -> None:
+        self._line(at, text, "dim")
+
     def _line(self, at: float, text: str, style: str) -> None:
         self._terminal.say((f"{at:8.1f}s  ", "dim"), (one_line(text), style))
 

@@ -13,6 +13,7 @@ from chaos.plan.timeline import Plan
 from chaos.report.live import LiveView
 from chaos.report.terminal import Terminal
 from chaos.run.run import Run
+from chaos.run.slow_start import SlowStart
 from chaos.run.supervise import Interruption, supervise
 from chaos.spec.scenario import Scenario
 
@@ -46,7 +47,7 @@ def run_trial(trial: Trial, caught: Interruption, terminal: Terminal | None = No
 
 
 def _shower(run: Run, view: LiveView | None) -> Callable[[], None]:
-    recorder = run.recorder
+    recorder, start = run.recorder, SlowStart(run)
 
     def show() -> None:
         while not recorder.news.empty():
@@ -54,6 +55,8 @@ def _shower(run: Run, view: LiveView | None) -> Callable[[], None]:
             if view:
                 view.tell(news)
         if view:
+            if line := start.news():
+                view.progress(recorder.now(), line)
             with recorder.locked() as state:
                 status = view.status(state, recorder.now())
             view.draw(status)

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.command import read_until
 from tests.systems.toys import JOBS, SUBMIT, toy
 
 
@@ -31,3 +32,43 @@ def test_probe_finds_what_would_keep_a_run_from_being_ready(schedchaos):
     assert ended.status == 3
     assert "the condition under `ready` was not met" in ended.stdout
     assert "the ledger shows no run of it" in ended.stdout
+
+
+def test_keep_leaves_the_folders_of_local_nodes(schedchaos):
+    toy(schedchaos, ["settle"], env={"MODE": "refuse"}, target={"start_timeout": "10ms"})
+    ended = schedchaos("probe", "target.yaml", "--keep", "--runtime", "local")
+    (kept,) = schedchaos.scratch.glob("probe-*/*/state")
+    assert f"kept in {kept}" in ended.stdout
+    assert schedchaos.leftovers() == []
+
+
+def test_a_runtime_that_cannot_work_is_a_problem_and_no_traceback(schedchaos):
+    schedchaos.env["PATH"] = ""
+    ended = schedchaos("probe", "reference", "--runtime", "compose")
+    assert (ended.status, ended.stderr) == (3, "")
+    assert "cannot work: the docker command is not installed" in ended.stdout
+    assert list(schedchaos.scratch.glob("probe-*")) == []
+
+
+def test_probe_and_run_say_what_a_slow_start_waits_for(schedchaos):
+    mute = {"command": ["${python}", "-S", "-c", "import signal; signal.pause()"]}
+    file = toy(
+        schedchaos,
+        ["settle"],
+        target={"nodes": {"server": {"ports": {"api": 8080}, "local": mute}}},
+    )
+    for process in [schedchaos.start("probe", "target.yaml"), schedchaos.start("run", file)]:
+        read_until(process.stdout, "waiting, as no answer for the jobs of server")
+
+
+@pytest.mark.docker
+def test_a_build_shows_progress_and_its_error_comes_first(schedchaos):
+    schedchaos.write("Dockerfile", "ARG BASE\nFROM $BASE\nRUN sleep 5; exit 7\n")
+    base = "${SCHEDCHAOS_BOOKWORM_IMAGE:-debian:bookworm-slim}"
+    build = f"{{context: ., network: host, args: {{BASE: '{base}'}}}}"
+    schedchaos.write("compose.yaml", f"services: {{server: {{build: {build}}}}}")
+    toy(schedchaos, ["settle"], target={"compose": "compose.yaml"})
+    ended = schedchaos("probe", "target.yaml", "--runtime", "compose")
+    assert ended.status == 3
+    assert "building the image of server" in ended.stdout
+    assert "exit 7" in ended.stdout.partition("problem: ")[2].splitlines()[0]

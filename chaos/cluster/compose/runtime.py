@@ -115,18 +115,24 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
                 others = [each["Id"] for each in found if each["Labels"][_SERVICE] not in helpers]
                 REAL.side_by_side(api.start, others)
 
-    def _compose(self, *arguments: str) -> None:
+    def _compose(self, *arguments: str, doing: str = "starting the services") -> None:
         # On standard input, because the resolved model may hold secrets.
         model = json.dumps(self._project.stamped(f"schedchaos-{self._run}", self._labels))
         command = ["--file", "-", "-p", f"schedchaos-{self._run}", *arguments]
         # It reads `.env` from there, for the secrets and configs that name a variable.
         place = ["--project-directory", str(self._folder)]
-        self._engine.compose(place + command, self._env, model, self._stopping)
+
+        def heard(line: str) -> None:
+            self.doing = f"{doing}: {line}"
+
+        self.doing = doing
+        self._engine.compose(place + command, self._env, model, self._stopping, heard)
+        self.doing = ""
 
     def _build(self) -> None:
         services = self._project.services
         for image, service in name_images(self._engine, services).items():
-            self._compose("build", service)
+            self._compose("build", service, doing=f"building the image of {service}")
             drop_older(self._engine, image)
         for settings in services.values():
             settings.pop("build", None)
