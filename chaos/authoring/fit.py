@@ -10,7 +10,7 @@ from typing import Any
 from chaos.cluster.compose.command import ComposeCommand
 from chaos.cluster.compose.project import Project
 from chaos.cluster.compose.source import resolve
-from chaos.cluster.needs import Needs
+from chaos.faults.registry import needs_of
 from chaos.plan.planner import make_plan
 from chaos.spec.placeholders import as_text, fill
 from chaos.spec.problems import BadInput, Problem
@@ -38,7 +38,7 @@ def check_fit(scenario: Scenario) -> list[Problem]:
         if _LACKS_A_VALUE.search(said) and not _WRONG_ANYWHERE.search(said):
             return [Problem(where, f"the nodes were not checked. {said}", warning=True)]
         raise BadInput.at(where, said) from None
-    needs = Needs.of(make_plan(scenario, 0).every_step(), target)
+    needs = needs_of(make_plan(scenario, 0).every_step(), target)
     Project(model, target, needs, dict(os.environ) | params)
     return []
 
