@@ -14,19 +14,18 @@ _ORDERLY = (0, 130, 143)
 _LOOP = 3
 
 
-def _is_explained(state: State, checks: Checks, node: str) -> bool:
-    """Whether a fault may be why a supervised node, which is down, exited."""
-    last, exited_at = state.calm.last_fault_at, state.nodes[node].up_since
+def may_be_explained(state: State, checks: Checks, exited_at: float) -> bool:
+    """Whether a fault may be why something exited that counts on being started again."""
+    last = state.calm.last_fault_at
     recent = last is not None and exited_at - last <= checks.grace("recovery")
     return recent or bool(state.calm.faults)
 
 
-def loops(state: State, checks: Checks, node: str) -> bool:
-    return (
-        state.ready
-        and state.nodes[node].brief_lives >= _LOOP
-        and not _is_explained(state, checks, node)
-    )
+def loops(state: State, checks: Checks, name: str) -> bool:
+    """For a node that is down."""
+    node = state.nodes[name]
+    explained = may_be_explained(state, checks, node.up_since)
+    return state.ready and node.brief_lives >= _LOOP and not explained
 
 
 class Crash(Invariant):
@@ -42,7 +41,7 @@ class Crash(Invariant):
         if not state.ready or state.calm.is_meant_to_be_down(event.node) or slow_shutdown:
             return
         supervised = state.target.nodes[event.node].supervised
-        if supervised and _is_explained(state, self.checks, event.node):
+        if supervised and may_be_explained(state, self.checks, event.t):
             return
         reason = f"exits with status {event.status}"
         summary = f"{event.node} exited with status {event.status}, and nobody had asked it to"

@@ -47,11 +47,24 @@ class NoAnswer(Exception):
     """A call timed out, was cut off or could not connect."""
 
 
+class ServiceExit(NamedTuple):
+    """A service that is no node has failed."""
+
+    name: str
+    status: int
+    comes_back: bool
+    last_lines: list[str]
+
+
 class Listener(Protocol):
     def started(self, node: str) -> None: ...
     def exited(self, node: str, status: int | None) -> None: ...
     def logged(self, node: str, lines: list[str]) -> None:
         """Once for each chunk that is read. A line over 64 KiB comes in overlapping pieces."""
+
+    def service_exited(self, exit: ServiceExit) -> None: ...
+    def service_logged(self, name: str, text: str) -> None:
+        """The end of the log of a service that is no node, once, as the cluster goes."""
 
     def doubted(self, why: str) -> None:
         """The run goes on, but cannot pass."""

@@ -9,8 +9,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from chaos.checks.crash import may_be_explained
 from chaos.checks.judge import Deferred, Judge
 from chaos.clock import Clock, Flag
+from chaos.cluster.base import ServiceExit
 from chaos.history import events as e
 from chaos.history.journal import Stopped
 from chaos.history.result import Finding
@@ -207,6 +209,18 @@ class Recorder:
 
     def logged(self, node: str, lines: list[str]) -> None:
         self.logs.add(node, lines)
+
+    def service_exited(self, exit: ServiceExit) -> None:
+        """Ends the run, since the nodes must not be blamed for what follows."""
+        with self._lock:
+            state, checks = self.judge.state, self.judge.scenario.checks
+            if exit.comes_back and (not state.ready or may_be_explained(state, checks, self.now())):
+                return
+        said = "".join(f"\n  | {self._secrets.hide(line)[:300]}" for line in exit.last_lines)
+        self.abort(f"the service {exit.name}, which is no node, exited with {exit.status}{said}")
+
+    def service_logged(self, name: str, text: str) -> None:
+        self._store(partial(self._folder.add_service_log, name, self._secrets.hide(text)))
 
     def doubted(self, why: str) -> None:
         self.record(e.Doubted(why, "unread"))

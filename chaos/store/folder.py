@@ -44,6 +44,11 @@ class RunFolder:
         write_whole(self.path / "target.yaml", to_yaml(scenario.target).encode())
         write_whole(self.path / "plan.json", json.dumps(to_data(plan)).encode())
 
+    def add_service_log(self, service: str, text: str) -> None:
+        (folder := self.path / "logs" / "services").mkdir(exist_ok=True)
+        with (folder / f"{service}.log").open("a", encoding="utf-8") as file:
+            file.write(text)
+
     def write_result(self, result: Result) -> None:
         result.path = str(self.path)
         write_whole(self.path / "result.json", msgspec.json.format(result_json(result)) + b"\n")

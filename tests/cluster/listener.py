@@ -14,6 +14,12 @@ class Heard:
     def logged(self, node, lines):
         self.heard.extend((node, line) for line in lines)
 
+    def service_exited(self, exit):
+        self.heard.append((exit.name, exit.status))
+
+    def service_logged(self, name, text):
+        self.heard.append((name, text))
+
     def doubted(self, why):
         self.heard.append(("doubt", why))
 

@@ -11,6 +11,7 @@ from chaos.cluster.base import NoAnswer, Output
 from chaos.cluster.compose import shell
 from chaos.cluster.compose.runtime import ComposeCluster
 from chaos.cluster.compose.shell import Shells
+from tests.command import eventually
 
 
 @pytest.fixture
@@ -70,8 +71,9 @@ def test_a_command_that_timed_out_is_killed_unless_its_container_restarted(engin
     engine.meanwhile = time_out
     with pytest.raises(NoAnswer):
         shells.run(["sleep", "9"], 1)
-    shells.run(["true"], 1)
-    assert ("kill" in engine.sent[-1]) != restarted
+    if restarted:
+        shells.run(["true"], 1)
+    assert eventually(lambda: any("kill" in text for text in engine.sent) != restarted)
 
 
 @pytest.mark.parametrize("followed", [False, True])
@@ -89,6 +91,7 @@ def test_the_stream_of_events_is_closed(followed):
         api.trust_env = False
         cluster = object.__new__(ComposeCluster)
         cluster._closing, cluster._nodes, cluster._shells = threading.Event(), {}, []
+        cluster._support = None
         cluster._events = api.events(decode=True)
         response = cluster._events._response.raw._fp
         if followed:

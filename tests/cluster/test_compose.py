@@ -37,7 +37,7 @@ services:
     restart: always
     ports: ["127.0.0.1:18080:8080"]
     env_file: server.env
-    environment: {PRICE: $$5, DB_PASSWORD: hunter2hunter2}
+    environment: {PROJECT: "${COMPOSE_PROJECT_NAME}", PRICE: $$5, DB_PASSWORD: hunter2hunter2}
     networks:
       front: {ipv4_address: 10.213.77.2, aliases: [api.shop]}
       back: {}
@@ -65,6 +65,8 @@ assert (os.environ["PRICE"], os.environ["FROM_FILE"], os.environ["LAYER"]) == ("
 assert os.path.exists("/shared/seeded") and socket.gethostname() == "head"
 socket.create_connection(("database", 5432))
 assert len(socket.gethostbyname_ex("worker")[2]) == 2
+names = [f"{os.environ['PROJECT']}-{each}" for each in ("worker-1", "worker-2", "database-1")]
+assert len(set(map(socket.gethostbyname, names))) == 3
 open("/proc/1/fd/1", "w").write("the password is " + os.environ["DB_PASSWORD"] + "\\n")
 """
 REACH = """
@@ -249,3 +251,67 @@ def test_an_image_is_renamed_by_its_sources_and_not_by_stored_runs(schedchaos):
     first = name_after_writing("Dockerfile")
     assert name_after_writing("results/20260301T020000Z-toy-1/result.json") == first
     assert name_after_writing("server.py") != first
+
+
+STORE = """
+import os, time
+while not os.path.exists("/flag/die"):
+    time.sleep(0.05)
+raise SystemExit("out of memory, and the password is " + os.environ["DB_PASSWORD"])
+"""
+
+
+def test_a_service_that_dies_is_named_as_the_cause_and_its_log_is_kept(schedchaos):
+    both = PYTHON | {"volumes": [*PYTHON["volumes"], "./flag:/flag"]}
+    services = {
+        "server": both | {"command": ["/systems/toy.py", "0.0.0.0:8080"]},
+        "store": both | {"command": ["-c", STORE], "environment": {"DB_PASSWORD": "hunter2" * 2}},
+    }
+    (schedchaos.folder / "flag").mkdir()
+    steps = [{"do": "doom"}, {"wait": {"log": "never logged", "timeout": "60s"}}]
+    doom = {"doom": {"exec": ["touch", "/flag/die"]}}
+    file = on_compose(schedchaos, yaml.safe_dump({"services": services}), steps, doom)
+    ended = schedchaos.run(file, runtime="compose")
+    assert (ended.status, ended.result["findings"]) == (3, [])
+    said = "out of memory, and the password is [secret]"
+    assert f"the service store, which is no node, exited with 1\n  | {said}" in ended.doubts
+    assert said in (schedchaos.stored_runs()[0] / "logs/services/store.log").read_text()
+
+
+REAPER = """
+import os, subprocess, sys
+toy = subprocess.Popen([sys.executable, "/systems/toy.py", "0.0.0.0:8080"])
+while True:
+    print("reaped a stranger", os.wait(), flush=True)
+"""
+
+
+def test_a_command_that_times_out_leaves_no_process_and_no_orphan(schedchaos):
+    server = PYTHON | {"command": ["-c", REAPER], "init": False}
+    gone = "while grep -qs 'sleep.10[0]' /proc/[0-9]*/cmdline; do sleep 0.05; done"
+    operations = {
+        "hang": {"exec": ["sh", "-c", "sleep 100 | sh -c 'sleep 100; :'"], "timeout": "500ms"},
+        "gone": {"exec": ["sh", "-c", gone], "timeout": "20s"},
+    }
+    compose = yaml.safe_dump({"services": {"server": server}})
+    file = on_compose(schedchaos, compose, [{"do": "hang"}, {"do": "gone"}], operations)
+    ended = schedchaos.run(file, runtime="compose")
+    assert [fault["effective"] for fault in ended.result["faults"]] == [False, True]
+    assert "stranger" not in (schedchaos.stored_runs()[0] / "logs/server.log").read_text()
+
+
+def test_a_supervised_node_comes_back_after_an_exit_that_a_fault_explains(schedchaos):
+    server = PYTHON | {"command": ["/systems/toy.py", "0.0.0.0:8080"]}
+    once = "import os, time\nprint('again' if os.path.exists('/tmp/ran') else 'first', flush=True)"
+    once += "\nwhile not os.path.exists('/tmp/quit'): time.sleep(0.05)"
+    once += "\nos.rename('/tmp/quit', '/tmp/ran'); raise SystemExit(1)"
+    services = {"server": server, "agent": PYTHON | {"command": ["-c", once], "restart": "always"}}
+    file = on_compose(
+        schedchaos,
+        yaml.safe_dump({"services": services}),
+        [{"do": "quit"}, {"wait": {"log": "again", "nodes": "agent"}}],
+        {"quit": {"nodes": "agent", "exec": ["touch", "/tmp/quit"]}},
+        nodes={"server": {"ports": {"api": 8080}}, "agent": {"supervised": True}},
+    )
+    ended = schedchaos.run(file, runtime="compose")
+    assert (ended.status, ended.doubts) == (0, "")

@@ -46,6 +46,7 @@ class Project:
         """The gateway's port for each node's port."""
         self.disks: dict[tuple[str, str], str] = {}
         """For each node and path that can fill up, the same volume's folder in the gateway."""
+        self._expanded: set[str] = set()
         self._problems = Problems()
         self._volumes = self.model.setdefault("volumes", {})
         self._networks = self.model.setdefault("networks", {})
@@ -53,6 +54,7 @@ class Project:
             repair(service)
         self._isolate()
         self._expand_replicas()
+        self._keep_container_names()
         self._refuse(needs)
         self._problems.raise_errors()
         gateway = self._helper() | {"networks": {_CONTROL: {}}, "volumes": []}
@@ -100,7 +102,7 @@ class Project:
     def _expand_replicas(self) -> None:
         """The target names the replicas of a node `worker-1`, `worker-2` and so on."""
         for name, service in list(self.services.items()):
-            count = service.get("scale", (service.get("deploy") or {}).get("replicas", 1))
+            count = _replicas(service)
             replicas = [f"{name}-{number}" for number in range(1, count + 1)]
             if name in self._target.nodes and count != 1:
                 listed = f"list them as {replicas[0]} to {replicas[-1]}" if count else "none runs"
@@ -111,10 +113,19 @@ class Project:
                 service.pop("scale", None)
                 (service.get("deploy") or {}).pop("replicas", None)
                 _add_alias(service, name)
+                self._expanded.update(replicas)
                 self.services |= {replica: copy.deepcopy(service) for replica in replicas}
                 for other in self.services.values():
                     if name in (needs := other.get("depends_on", {})):
                         needs |= dict.fromkeys(replicas, needs.pop(name))
+
+    def _keep_container_names(self) -> None:
+        """Compose lets a container be found as PROJECT-service-N, and a run has another project."""
+        project = self.model.get("name")
+        for name, service in self.services.items():
+            if project and _replicas(service) == 1:
+                number = "" if name in self._expanded else "-1"
+                _add_alias(service, f"{project}-{name}{number}")
 
     def _refuse(self, needs: Needs) -> None:
         target, problems = self._target, self._problems
@@ -227,6 +238,10 @@ class Project:
             self._volumes[_LEDGER] = {}
             gateway["volumes"].append(_mount(_LEDGER, LEDGER_FOLDER))
         self.services[GATEWAY] = gateway
+
+
+def _replicas(service: Service) -> int:
+    return int(service.get("scale", (service.get("deploy") or {}).get("replicas", 1)))
 
 
 def _mount(volume: str | None, folder: str) -> dict[str, Any]:

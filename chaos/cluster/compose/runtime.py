@@ -27,6 +27,7 @@ from chaos.cluster.compose.project import (
 )
 from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.source import resolve
+from chaos.cluster.compose.support import Support
 from chaos.cluster.compose.toxiproxy import Toxiproxy
 from chaos.cluster.lease import Lease, machine
 from chaos.cluster.marks import RUN_VARIABLE
@@ -66,6 +67,7 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         self._run = ""
         self._nodes: dict[str, Container] = {}
         self._shells: list[Shells] = []
+        self._support: Support | None = None
         self._events: Any = None
         self._closing = threading.Event()
 
@@ -102,6 +104,11 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
             REAL.side_by_side(api.start, [ids[name] for name in helpers])
             self._wire({name: api.inspect_container(ids[name]) for name in helpers})
             self._events = api.events(decode=True, filters=filters | {"event": ["start", "die"]})
+        ours = {*helpers, *self.target.nodes}
+        rest = {
+            each["Id"]: name for each in found if (name := each["Labels"][_SERVICE]) not in ours
+        }
+        self._support = Support(api, rest, listener)
         for node in self.target.nodes:
             self._nodes[node] = Container(api, node, ids[node], listener)
             self._nodes[node].attach()
@@ -206,6 +213,8 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
                     container.drain()
                     self._listener.exited(name, int(facts["exitCode"]))
                 container.note(started=started)
+            elif self._support and not started:
+                self._support.note_exit(event["Actor"]["ID"], int(facts["exitCode"]))
         raise ClusterError("the Docker engine went away")
 
     def _disconnect(self) -> None:
@@ -218,6 +227,8 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         REAL.side_by_side(Container.close, self._nodes.values())
         for shells in self._shells:
             shells.close()
+        if self._support:
+            self._support.keep_logs()
 
     def down(self) -> None:
         self._disconnect()

@@ -12,6 +12,26 @@ from chaos.cluster.compose.engine import docker_errors
 from chaos.cluster.compose.stream import STDERR, STDOUT, Stream
 
 _OPEN_TIMEOUT = 10
+# Ends the process group $1, children first, so that each is reaped by its own parent. An orphan
+# would fall to PID 1, and PostgreSQL there takes one that was killed for a crashed backend.
+_REAP = """
+round=0
+while [ $((round += 1)) -le 25 ]; do
+  members= parents=" "
+  for stat in /proc/[0-9]*/stat; do
+    read -r line <$stat || continue
+    rest=${line##*) }; rest=${rest#* }; parent=${rest%% *}; rest=${rest#* }
+    [ "${rest%% *}" = "$1" ] && [ "${line%% *}" != "$1" ] || continue
+    members="$members ${line%% *}" parents="$parents$parent "
+  done
+  [ -n "$members" ] || break
+  for pid in $members; do
+    case $parents in *" $pid "*) ;; *) kill -s KILL $pid ;; esac
+  done
+  sleep 0.02
+done
+kill -s KILL -- -$1
+"""
 
 
 class _Exec:
@@ -68,8 +88,10 @@ class Shells:
                 return self._ask(shell, user, fed if stdin else f"{command} </dev/null", timeout)
             return self._run_alone(argv, user, stdin, deadline)
         except TimeoutError:
+            self._reap_soon(user)
             raise NoAnswer(f"no answer within {timeout:.3g}s") from None
         except OverflowError:
+            self._reap_soon(user)
             raise NoAnswer(f"the answer is over the limit of {MAX_ANSWER >> 20} MiB") from None
         except (OSError, ValueError, ClusterError) as error:
             raise NoAnswer(str(error)) from None
@@ -99,6 +121,16 @@ class Shells:
         """From now on no shell is kept, since nobody would close it."""
         self._closed = True
         self.reset()
+
+    def _reap_soon(self, user: str | None) -> None:
+        """The next command would do it, but there may be none for long."""
+
+        def reap() -> None:
+            with suppress(NoAnswer, ClusterError, OSError, ValueError):
+                if self._abandoned and not self._closed and (shell := self._take(user)):
+                    self._ask(shell, user, ":", _OPEN_TIMEOUT)
+
+        threading.Thread(target=reap, daemon=True).start()
 
     def _take(self, user: str | None) -> _Exec | None:
         with self._lock:
@@ -130,7 +162,7 @@ class Shells:
         with self._lock:
             stale = [pid for owner, pid in self._abandoned if owner == user]
             self._abandoned = [each for each in self._abandoned if each[0] != user]
-        reap = "".join(f"kill -s KILL -- -{pid} 2>/dev/null\n" for pid in stale)
+        reap = "".join(f"(set -- {pid}{_REAP}) 2>/dev/null\n" for pid in stale)
         output = None
         try:
             output = shell.script(reap + text, time.monotonic() + timeout)
