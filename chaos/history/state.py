@@ -6,14 +6,13 @@ from collections.abc import Callable
 import msgspec
 
 from chaos.history import events as e
-from chaos.history.authority import authority_of
-from chaos.history.calm import Calm
 from chaos.history.jobs import Finished, Job, JobTable, Transition
-from chaos.history.ledger import Ledger
-from chaos.history.nodes import NEVER, STEADY, Listed, NodeState, Roster
+from chaos.history.nodes import NEVER, STEADY
+from chaos.history.starts import Starts
 from chaos.history.ticket import Ticket
+from chaos.history.views import Views
 from chaos.history.workers import Workers
-from chaos.spec.target import TOPICS, Target
+from chaos.spec.target import Target
 
 
 class Changes(msgspec.Struct):
@@ -27,17 +26,12 @@ class Changes(msgspec.Struct):
     answered: e.Asked | None = None
 
 
-class State:
+class State(Views):
     """One cluster's life. A rebuilt cluster gets a new State."""
 
     def __init__(self, target: Target, history_format: int = e.FORMAT) -> None:
-        self.target, self.history_format = target, history_format
-        self.now = 0.0
-        self.nodes = {name: NodeState() for name in target.nodes}
-        self.jobs = JobTable()
-        self.ledger = Ledger(shows_ends=target.ledger or target.maps("executions", "end"))
-        self.calm = Calm(target)
-        self.authority = authority_of(target, self.nodes, self.read_at)
+        super().__init__(target)
+        self.history_format, self.jobs = history_format, JobTable()
         self.settling_since: float | None = None
         self.quiet_since: float | None = None
 
@@ -50,74 +44,9 @@ class State:
 
         self._calls: dict[int, e.Asked] = {}
         self._retiring: list[Job] = []
-        self._elects = target.elects
         self._forgets, self._has_ledger = target.forgets, target.has_ledger
-        self._observed = {topic: target.observed(topic) for topic in TOPICS}
-        self._always_asked = {topic: _always_asked(target, topic) for topic in TOPICS}
         self._workers = Workers(target)
-
-    # Nodes
-
-    @property
-    def ready(self) -> bool:
-        return self.calm.ready_at is not None
-
-    @property
-    def leader(self) -> str | None:
-        return self.authority.leader
-
-    def awake(self, node: str) -> bool:
-        return self.nodes[node].up and not self.calm.under(node, "paused")
-
-    def should_answer(self, node: str) -> bool:
-        return self.nodes[node].up and not self.calm.under(node, "down", "paused", "cut")
-
-    def role(self, node: str) -> str:
-        election = self.authority.election_of(node) if self._elects else None
-        if election is None:
-            return self.target.group_of(node)
-        role = "leader" if node == election.leader else "follower"
-        is_first = election is self.authority.election
-        return role if is_first else f"{self.target.group_of(node)} {role}"
-
-    def is_asked(self, node: str, topic: str) -> bool:
-        """False where a view is void: a standby's, or that of a node asked only while it led."""
-        if (poll := self.nodes[node].last.get(topic)) and poll.outcome == "standby":
-            return False
-        return node in self._always_asked[topic] or (
-            node == self.authority.last_leader and node in self._observed[topic]
-        )
-
-    def read_at(self, node: str, topic: str) -> float:
-        """When the last read of the node's view began, or NEVER if the view is not known now."""
-        poll = self.nodes[node].last.get(topic)
-        if poll is None or poll.outcome != "ok":
-            return NEVER
-        counts = node == self.leader or (
-            node in self._always_asked[topic] and self.should_answer(node)
-        )
-        return poll.start if counts else NEVER
-
-    def roster(self) -> Roster:
-        """The leader's list of workers or, where it is not asked, all the lists together."""
-        nodes = self._observed["workers"]
-        if (leader := self.authority.last_leader) and leader in nodes:
-            nodes = [leader]
-        asked = [node for node in nodes if self.is_asked(node, "workers")]
-        reads = sorted((self.read_at(node, "workers"), node) for node in asked)
-        freshest = {
-            worker.name: Listed(worker, node, read_at)
-            for read_at, node in reads
-            for worker in self.nodes[node].workers
-        }
-        return Roster(list(freshest.values()), reads[0][0] if reads else NEVER)
-
-    def ledger_at(self) -> float:
-        """When all of the ledger had been read, or NEVER if some of it is not known now."""
-        keepers = [
-            node for node in self._observed["executions"] if self.is_asked(node, "executions")
-        ]
-        return min([self.ledger.read_at, *(self.read_at(node, "executions") for node in keepers)])
+        self._starts = Starts(self, self._workers)
 
     # Jobs
 
@@ -191,20 +120,8 @@ class State:
                 self.quiet_since = event.t if isinstance(event, e.QuietBegan) else None
             case e.Began():
                 self.history_format = event.format
-        self._review_starts()
+        self._starts.review(self._expose)
         return changes
-
-    def _review_starts(self) -> None:
-        for node, deadline in list(self._workers.unproven.items()):
-            if self.now > deadline:
-                del self._workers.unproven[node]
-            elif self._is_shown_away(node):
-                self._expose()
-                self.calm.is_starting(node, self._workers.unproven.pop(node), self.now)
-        for node, deadline in list(self.calm.starting.items()):
-            if self.now > deadline or self._has_answered(node):
-                self._expose()
-                self.calm.has_started(node, self.now)
 
     def retire(self, is_watched: Callable[[Job], bool]) -> list[tuple[str, Finished]]:
         """Sets aside the jobs that are done with, and returns those now beyond the horizon."""
@@ -237,42 +154,12 @@ class State:
         node.up, node.up_since = isinstance(event, e.NodeUp), event.t
         node.status = event.status if isinstance(event, e.NodeDown) else None
         node.claims, node.last = False, {}
-        self.calm.starting.pop(event.node, None)
-        self._workers.unproven.pop(event.node, None)
+        self._starts.forget(event.node)
         if node.up:
             node.life, node.told_to_exit = node.life + 1, False
             if self.ready and self.history_format > 1:
-                self.calm.starting[event.node] = deadline = event.t + self.target.start_timeout
-                if not any(event.node in self._always_asked[topic] for topic in TOPICS):
-                    self._workers.unproven[event.node] = deadline
+                self._starts.begin(event.node)
         self._disturbed()
-
-    def _has_answered(self, name: str) -> bool:
-        """A node that we ask nothing shows that it has started in the list of workers."""
-        node = self.nodes[name]
-        if topics := [topic for topic in TOPICS if name in self._always_asked[topic]]:
-            return all(topic in node.last and node.last[topic].answered for topic in topics)
-        return name not in self._workers.listed or any(
-            worker.name == name and worker.state != "down" and read_at >= node.up_since
-            for worker, _, read_at in self.roster().listed
-        )
-
-    def _is_shown_away(self, name: str) -> bool:
-        roster = self.roster()
-        present = (each.name == name and each.state != "down" for each in roster.known)
-        read = roster.read_at >= self.nodes[name].up_since
-        return name in self._workers.listed and read and not any(present)
-
-    def _prove_starts(self, ticket: Ticket) -> None:
-        """A job that was submitted after a restart has succeeded, there or who knows where."""
-        for node in list(self._workers.unproven):
-            there = node in ticket.workers or not ticket.workers
-            if there and ticket.asked_at > self.nodes[node].up_since:
-                del self._workers.unproven[node]
-
-    @property
-    def _hit(self) -> frozenset[str]:
-        return self.calm.hit.union(self._workers.unproven)
 
     def _fault_began(self, fault: e.FaultBegan) -> None:
         self.calm.begin(msgspec.structs.replace(fault, others=self._workers.far_ends(fault)))
@@ -289,6 +176,10 @@ class State:
         for name, node in self.nodes.items():
             node.claims &= self.awake(name)
         self.authority.elect(self.now, self.awake)
+
+    @property
+    def _hit(self) -> frozenset[str]:
+        return self.calm.hit.union(self._starts.unproven)
 
     def _expose(self) -> None:
         """Notes on each unfinished job of ours what it is going through."""
@@ -366,11 +257,7 @@ class State:
                 continue  # Several nodes may each report the same run from a user's ledger.
             run = self.ledger.add(key, entry, poll.t)
             if ticket:
-                if (
-                    entry.node in self._workers.unproven
-                    and run.began_after > self.nodes[entry.node].up_since
-                ):
-                    del self._workers.unproven[entry.node]
+                self._starts.note_run(entry.node, run.began_after)
                 self._place(changed.setdefault(key, self.jobs.get(key)), entry.node)
                 if run.ended:
                     ticket.finished_runs += (run.mark,)
@@ -413,7 +300,7 @@ class State:
             self.finished[end] += 1
         if end == "succeeded":
             self.last_success = self.now
-            self._prove_starts(ticket)
+            self._starts.note_success(ticket)
             self.fresh_success = max(self.fresh_success, ticket.asked_at)
         return end is not None
 
@@ -428,9 +315,3 @@ class State:
         if self._forgets and (ticket.finished_runs or not self._has_ledger):
             return "failed" if ticket.spec.fails else "succeeded"
         return None
-
-
-def _always_asked(target: Target, topic: str) -> set[str]:
-    """The nodes that are asked whether they lead or not."""
-    names = [name for entry in target.observe.entries(topic) for name in entry.names]
-    return set(target.members([name for name in names if name != "leader"]))

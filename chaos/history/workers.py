@@ -12,11 +12,6 @@ class Workers:
         self.listed: set[str] = set()
         """The nodes that a list of workers has named."""
         self._used: set[str] = set()
-        self.unproven: dict[str, float] = {}
-        """Restarted nodes that we ask nothing, and when their time to start is up.
-
-        A list that still shows one up may not have noticed that it was gone.
-        """
 
     def note_job_on(self, node: str) -> None:
         self._used.add(node)

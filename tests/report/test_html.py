@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from chaos.history import events as e
-from chaos.history.result import FaultResult, Finding
+from chaos.history.result import Accounts, FaultResult, Finding
 from chaos.report.html import write_report
 from chaos.report.pages import clock
 from chaos.store.stored import StoredRun
@@ -97,6 +97,16 @@ def test_each_job_of_a_finding_has_its_life(tmp_path):
 def test_what_qualifies_the_verdict_comes_before_the_timeline(tmp_path, make, extra, said):
     page = page_of(*make(tmp_path, experiment=runs.EXPERIMENT + extra))
     assert page.index(said) < page.index('<section id="timeline">')
+
+
+def test_the_jobs_are_accounted_for_beside_what_the_target_cannot_show(tmp_path):
+    run, result = runs.passing(tmp_path)
+    result.accounts = Accounts(9, 6, 2, 0, 0, {"got no clear answer to the submit": 1}, {})
+    result.blind_spots = ["double runs (needs a ledger)"]
+    top = page_of(run, result).partition('<section id="timeline">')[0]
+    assert "9 submitted: 6 ended as asked, 2 explained by a fault, 1 not judged<br>" in top
+    assert "not judged: 1 got no clear answer to the submit" in top
+    assert "cannot show double runs (needs a ledger)" in top
 
 
 def test_a_killed_run_is_inconclusive_and_drawn_as_far_as_it_got(tmp_path):
