@@ -24,7 +24,7 @@ from chaos.run.slow_start import SlowStart
 from chaos.run.supervise import catching_signals, supervise
 from chaos.spec.dump import in_words
 from chaos.spec.load import bare_scenario
-from chaos.spec.target import TOPICS
+from chaos.spec.target import LOGIN, TOPICS
 from chaos.spec.text import plural
 
 _PATIENCE = 15.0
@@ -213,8 +213,9 @@ class _Probe:
         self._block("the job", [f"is {now} {after.shown if after else 'not listed'}"], "")
 
     def _other_operations(self) -> None:
+        """A login is tried by the calls that need it, and its answer is not for showing."""
         operations = self._target.operations
-        names = [name for name in operations if name not in ("submit", *_JOB_OPERATIONS)]
+        names = [name for name in operations if name not in ("submit", LOGIN, *_JOB_OPERATIONS)]
         for name in sorted(names, key=lambda name: bool(operations[name].stops)):
             key = self._submit(5, quietly=True) if "${job." in str(operations[name]) else None
             with self._recorder.locked() as state:

@@ -38,7 +38,7 @@ class Invariant:
         self.examined = 0
         self.broken = ""
         """Why a part of it has given up, while the others go on."""
-        self.watch = Watch(state.calm, self.grace(), calm_only=self.CALM_ONLY, eager=self.EAGER)
+        self.watch = Watch(state, self.grace(), calm_only=self.CALM_ONLY, eager=self.EAGER)
         """The judge updates it. A check only asks it what is open and what it has reported."""
 
     def grace(self) -> float:

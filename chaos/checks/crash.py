@@ -11,21 +11,22 @@ from chaos.spec.checks import Checks
 
 _ORDERLY = (0, 130, 143)
 """Success, or the statuses that stand for SIGINT and SIGTERM."""
-_LOOP = 3
+LOOP = 3
+"""So many brief lives in a row."""
 
 
-def may_be_explained(state: State, checks: Checks, exited_at: float) -> bool:
+def may_be_explained(state: State, checks: Checks, name: str, exited_at: float) -> bool:
     """Whether a fault may be why something exited that counts on being started again."""
     last = state.calm.last_fault_at
     recent = last is not None and exited_at - last <= checks.grace("recovery")
-    return recent or bool(state.calm.faults)
+    return recent or state.calm.is_under_a_fault(name) or not state.calm.faults_are_tolerated
 
 
 def loops(state: State, checks: Checks, name: str) -> bool:
     """For a node that is down."""
     node = state.nodes[name]
-    explained = may_be_explained(state, checks, node.up_since)
-    return state.ready and node.brief_lives >= _LOOP and not explained
+    explained = may_be_explained(state, checks, name, node.up_since)
+    return state.ready and node.brief_lives >= LOOP and not explained
 
 
 class Crash(Invariant):
@@ -41,7 +42,7 @@ class Crash(Invariant):
         if not state.ready or state.calm.is_meant_to_be_down(event.node) or slow_shutdown:
             return
         supervised = state.target.nodes[event.node].supervised
-        if supervised and may_be_explained(state, self.checks, event.t):
+        if supervised and may_be_explained(state, self.checks, event.node, event.t):
             return
         reason = f"exits with status {event.status}"
         summary = f"{event.node} exited with status {event.status}, and nobody had asked it to"

@@ -19,7 +19,7 @@ class Reported:
         self.jobs = {each.job.key for each in symptoms if each.job and each.blocks == "job"}
         self.no_leader = any(each.blocks == "leader" for each in symptoms)
         deciders = judge.state.authority.deciders
-        self.no_authority = self.no_leader or bool(deciders and self.nodes.issuperset(deciders))
+        self.no_authority = self.nodes.issuperset(deciders) if deciders else self.no_leader
         self.no_fresh_job = self.no_authority or any(each.blocks == "probe" for each in symptoms)
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import msgspec
 
 from chaos.checks.symptom import Reading, Symptom
-from chaos.history.calm import Calm
 from chaos.history.nodes import NEVER
+from chaos.history.views import Views
 
 
 class Moment(NamedTuple):
@@ -45,9 +45,10 @@ class Case(msgspec.Struct, gc=False):
 class Watch:
     """Only a read that shows it right closes a case. Unknown stops its clock, never resets it."""
 
-    def __init__(self, calm: Calm, grace: float, *, calm_only: bool, eager: bool) -> None:
+    def __init__(self, state: Views, grace: float, *, calm_only: bool, eager: bool) -> None:
         """With `eager` and no grace, one sighting is enough."""
-        self._calm, self.grace, self._calm_only, self._eager = calm, grace, calm_only, eager
+        self._calm, self._group_of = state.calm, state.target.group_of
+        self.grace, self._calm_only, self._eager = grace, calm_only, eager
         self._cases: dict[Hashable, list[Case]] = {}
         self._reports: dict[str, set[str]] = {}
         self.excused_by_overload: dict[str, Symptom] = {}
@@ -85,6 +86,7 @@ class Watch:
         cases: dict[int, Case] = {}
         for symptom in reading.symptoms:
             case = same.get(_identity(symptom)) or unreported.get(_identity(symptom)[:2])
+            case = case or self._handed_over(symptom, earlier, reading)
             if case is None or id(case) in cases:
                 case = Case(symptom)
             if symptom.seen > NEVER:
@@ -103,6 +105,18 @@ class Watch:
         if cases:
             self._cases[reading.key] = list(cases.values())
         return [case for case in cases.values() if self._falls_due(case, moment)]
+
+    def _handed_over(self, symptom: Symptom, earlier: list[Case], reading: Reading) -> Case | None:
+        """The same thing, shown by another node of the group now: API servers take turns."""
+        for case in earlier:
+            old = case.symptom
+            if (
+                _identity(old)[1:] == _identity(symptom)[1:]
+                and self._group_of(old.node or "") == self._group_of(symptom.node or "")
+                and all(_identity(each)[:2] != _identity(old)[:2] for each in reading.symptoms)
+            ):
+                return case
+        return None
 
     def _wrong(self, case: Case, symptom: Symptom, moment: Moment) -> None:
         if case.since is None or (symptom.since or NEVER) > case.since:

@@ -56,6 +56,14 @@ class Calm:
         far_ends = [each.others for each in self.faults.values() if each.effect in ("cut", "slow")]
         return frozenset(self.starting).union(*self._impaired.values(), *far_ends)
 
+    def is_under_a_fault(self, name: str) -> bool:
+        """Itself, or by its links."""
+        return any(name in (*each.nodes, *each.others) for each in self.faults.values())
+
+    @property
+    def faults_are_tolerated(self) -> bool:
+        return tolerated(self._target, [(each.effect, each.nodes) for each in self.faults.values()])
+
     def outage(self, now: float) -> float:
         """For how long the cluster has been beyond what it tolerates."""
         return 0.0 if self.holds else now - self._outage_since

@@ -106,6 +106,8 @@ class State(Views):
                 self._disturbed()
             case e.Ready():
                 self.calm.ready_at = event.t
+                for node in self.nodes.values():
+                    node.brief_lives = 0
                 self._disturbed()
                 self.calm.steady = True
             case e.Stalled():

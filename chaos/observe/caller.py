@@ -27,7 +27,6 @@ from chaos.spec.text import one_line
 
 _Lookup = Callable[[str], Any]
 _MOST_PAGES = 10_000
-_UNAUTHORIZED = "HTTP 401"
 
 
 class _Asking(NamedTuple):
@@ -47,7 +46,9 @@ class Caller:
         self._closed = threading.Event()
         self._login: Login | None = None
         if operation := cluster.target.operations.get(LOGIN):
-            self._login = Login(cluster.target, partial(self.ask, LOGIN, operation), self.excerpt)
+            self._login = Login(
+                cluster.target, partial(self.ask, LOGIN, operation), self.excerpt, secrets.add
+            )
 
     def ask(self, name: str, call: Call, node: str, job: Mapping[str, Any] | None = None) -> Answer:
         """Raises NoAnswer, or Unreadable where the trouble is ours."""
@@ -64,8 +65,6 @@ class Caller:
             answer = self._through_adapter(asking, job or {})
         else:
             answer = self._send(call, asking, lookup)
-        if name == LOGIN and self._login and (token := self._login.token_in(answer)):
-            self._secrets.add(token)
         if answer.turned_away and not is_standby(call, answer):
             raise Unreadable(f"{answer.turned_away}: {self.excerpt(answer)}")
         return answer
@@ -137,13 +136,20 @@ class Caller:
             request = self._request(http, lookup)
             has_own = "authorization" in map(str.lower, request.headers)
             if (token := login.held(node)) and not has_own and not (login.is_placed and lookup):
-                request.headers["Authorization"] = f"Bearer {token}"
+                request.headers["Authorization"] = f"Bearer {token.removeprefix('Bearer ')}"
             return self._http(http, request, asking)
 
-        sent = login.held(node)
-        if (answer := attempt()).complaint != _UNAUTHORIZED or is_standby(asking.call, answer):
-            return answer
-        login.token(node, rejected=sent)
+        # The first retry may be with a token that another node has issued meanwhile.
+        for _ in range(2):
+            sent, answer = login.held(node), attempt()
+            # Some servers forbid whoever brings no token at all.
+            rejected = answer.complaint == "HTTP 401" or (answer.complaint, sent) == (
+                "HTTP 403",
+                None,
+            )
+            if not rejected or is_standby(asking.call, answer):
+                return answer
+            login.token(node, rejected=sent)
         return attempt()
 
     def _http(self, http: Http, request: Request, asking: _Asking) -> Answer:
@@ -173,7 +179,7 @@ class Caller:
                 return answer
             pages.add(response)
             size, timeout = size + len(response.body), timeout - took
-        return Answer("ok", pages.bodies)
+        return Answer("ok", pages.whole())
 
     def _request(self, http: Http, lookup: _Lookup | None) -> Request:
         headers = {name: _filled(value, lookup) for name, value in http.headers.items()}

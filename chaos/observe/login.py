@@ -16,12 +16,18 @@ _USUAL_PLACES = Expression("access_token || token")
 
 class Login:
     def __init__(
-        self, target: Target, ask: Callable[[str], Answer], excerpt: Callable[[Answer], str]
+        self,
+        target: Target,
+        ask: Callable[[str], Answer],
+        excerpt: Callable[[Answer], str],
+        keep_secret: Callable[[str], None],
     ) -> None:
         """`ask` calls the operation on a node."""
         self._operation, self._ask, self._excerpt = target.operations[LOGIN], ask, excerpt
         self._issuers = target.callees(self._operation)
+        self._keep_secret = keep_secret
         self._tokens: dict[str, str] = {}
+        self._latest: str | None = None
         self._locks = {node: threading.Lock() for node in target.nodes}
         self.is_placed = LOGIN_TOKEN in names_in(to_data([call for _, call in target.calls()]))
         """The target says where the token goes. Otherwise it is sent as a bearer token."""
@@ -30,19 +36,13 @@ class Login:
         return self._tokens.get(node)
 
     def token(self, node: str, rejected: str | None = None) -> str:
-        """Calls that are rejected together share one new token."""
+        """The latest is tried first: where a user has one session, each login ends the last."""
         with self._locks[node]:
             if self._tokens.get(node) in (None, rejected):
-                self._tokens[node] = self._log_in(node)
+                if (token := self._latest) is None or token == rejected:
+                    token = self._latest = self._log_in(node)
+                self._tokens[node] = token
             return self._tokens[node]
-
-    def token_in(self, answer: Answer) -> str | None:
-        operation, data = self._operation, document(self._operation, answer.body)
-        if answer.status != "ok" or (operation.when and not truthy(search(operation.when, data))):
-            return None
-        if operation.token or isinstance(data, dict):
-            data = search(operation.token or _USUAL_PLACES, data)
-        return str(data) if type(data) in (str, int) and data != "" else None
 
     def _log_in(self, node: str) -> str:
         """A node issues its own token if it can. Another's failure to is not held against it."""
@@ -62,7 +62,13 @@ class Login:
             raise NoAnswer(f"login failed: {self._excerpt(answer)}")
         if answer.status == "refused":
             raise Unreadable(f"login was refused: {self._excerpt(answer)}")
-        if (token := self.token_in(answer)) is None:
-            # The answer is not shown, since the token is probably somewhere in it.
+        # From here on the answer is not shown, since a token is probably somewhere in it.
+        operation, data = self._operation, document(self._operation, answer.body)
+        if operation.when and not truthy(search(operation.when, data)):
+            raise Unreadable("login was refused: its `when` does not hold")
+        if operation.token or isinstance(data, dict):
+            data = search(operation.token or _USUAL_PLACES, data)
+        if type(data) not in (str, int) or data == "":
             raise Unreadable("the answer to login has no token; say where it is with `token`")
-        return token
+        self._keep_secret(str(data).removeprefix("Bearer "))
+        return str(data)

@@ -14,7 +14,7 @@ class Pages:
     def __init__(self, paging: Paging | None, path: str, items: Expression | None) -> None:
         self._paging, self._path, self._items = paging, path, items
         self.bodies: list[bytes] = []
-        self._rows = 0
+        self._rows = self._total = 0
         self._last_rows: object = None
         self.next_path: str | None = path
         if paging and paging.by != "token":
@@ -36,6 +36,12 @@ class Pages:
         elif self._may_have_more(paging, decode(response.body)):
             self._ask_for(paging, self._position(paging))
 
+    def whole(self) -> list[bytes]:
+        if self._rows < self._total:
+            said = f"the pages ended after {self._rows:,} of {self._total:,} rows"
+            raise Unreadable(f"{said}; if that lasts, check paging's `first`")
+        return self.bodies
+
     def _may_have_more(self, paging: Paging, page: object) -> bool:
         """A short page is not the last one: a server may cap the size that it was asked for."""
         where = paging.rows or self._items
@@ -51,6 +57,7 @@ class Pages:
             return bool(rows)
         if type(total := search(paging.total, page)) is not int:
             raise Unreadable(f"`total: {paging.total}` finds no whole number in the answer")
+        self._total = total
         return self._rows < total
 
     def _position(self, paging: Paging) -> int:

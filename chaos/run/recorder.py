@@ -214,7 +214,8 @@ class Recorder:
         """Ends the run, since the nodes must not be blamed for what follows."""
         with self._lock:
             state, checks = self.judge.state, self.judge.scenario.checks
-            if exit.comes_back and (not state.ready or may_be_explained(state, checks, self.now())):
+            explained = not state.ready or may_be_explained(state, checks, exit.name, self.now())
+            if exit.comes_back and explained:
                 return
         said = "".join(f"\n  | {self._secrets.hide(line)[:300]}" for line in exit.last_lines)
         self.abort(f"the service {exit.name}, which is no node, exited with {exit.status}{said}")

@@ -1,5 +1,6 @@
 """Letting the cluster come to rest, and measuring it there."""
 
+from chaos.checks.crash import LOOP
 from chaos.checks.leak import DUMPS
 from chaos.checks.settling import Reported, fresh_probes, undecided, unread, unsettled
 from chaos.history import events as e
@@ -98,7 +99,7 @@ def _await_clean(stage: Stage) -> list[str]:
                 return [f"{node} exits again when it is started"]
             revived.add(node)
             stage.cluster.start(node)
-        if stage.injector.in_force and _has_exited_since(stage, since):
+        if _is_kept_exiting(stage, since):
             # A fault that keeps a supervised node exiting leaves no calm time, tolerated or not.
             stage.injector.undo_all(keep_tolerated=False)
         prober.tend()
@@ -124,10 +125,10 @@ def _crashed(stage: Stage) -> list[str]:
         ]
 
 
-def _has_exited_since(stage: Stage, since: float) -> bool:
+def _is_kept_exiting(stage: Stage, since: float) -> bool:
     with stage.recorder.locked() as state:
         return any(
-            node.exited_unasked and node.up_since > since and state.target.nodes[name].supervised
+            node.brief_lives >= LOOP and node.up_since > since and state.calm.is_under_a_fault(name)
             for name, node in state.nodes.items()
         )
 

@@ -131,6 +131,9 @@ class _TargetLinter:
 
     def _authority(self) -> None:
         target, observe = self._target, self._target.observe
+        if observe.authority and len(observe.entries("leader")) > len(target.elections):
+            message = "this is one election; for several, give each a group, with no node in two"
+            self._problems.warn(observe.where.key_at("leader"), message)
         if observe.authority:
             self._known(observe.where.at("authority"), observe.authority, "all")
             if observe.owners:
@@ -205,6 +208,8 @@ class _TargetLinter:
         if operation.stops:
             steps.selector(operation.stops, operation.where.at("stops"))
         nodes = target.callees(operation)
+        if operation.http and (paging := operation.http.paging) and paging.by != "token":
+            self._problems.add(paging.where.key_at(), "this would repeat the operation; remove it")
         if operation.token and name != LOGIN:
             self._problems.add(operation.where.key_at("token"), f"'token' is for {LOGIN} only")
         known = self._common(nodes) - ({LOGIN_TOKEN} if name == LOGIN else set())

@@ -1,7 +1,18 @@
 """Systems in which any one of a group shows the true jobs, and those with several elections."""
 
 from chaos.history import events as e
-from tests.checks.story import OBSERVE, at, kill, leads, polls, reads, scenario, story, submit
+from tests.checks.story import (
+    OBSERVE,
+    at,
+    kill,
+    leads,
+    polls,
+    reads,
+    scenario,
+    story,
+    submit,
+    worker,
+)
 
 _CALL = {"exec": ["true"]}
 NO_LEADER = {"observe": {"authority": "controllers", "jobs": _CALL}}
@@ -66,3 +77,11 @@ def test_groups_that_all_list_the_jobs_share_one_election_unless_others_decide()
 
     assert elections() == [list(NODES)]
     assert elections(authority="controllers") == [["controller", "backup"], ["scheduler", "spare"]]
+
+
+def test_grace_goes_on_while_the_members_take_turns_at_showing_a_symptom():
+    target = {"observe": NO_LEADER["observe"] | {"workers": _CALL | {"nodes": "controllers"}}}
+    down = at(0, worker("w1")) + at(1, e.Ready()) + at(2, worker("w1", "down"))
+    turns = [at(t, reads("backup", "ok" if t % 2 else "failed")) for t in range(2, 14)]
+    history = story(SHARED, down, *turns, at(14, worker("w1")), target=target)
+    assert [(each.check, each.count) for each in history.findings] == [("recovery", 1)]

@@ -72,3 +72,10 @@ def test_only_a_login_that_the_node_fails_is_held_against_it(answer, outcome, sa
     with server as caller:
         read = poll(caller, entry)
     assert (read.outcome, said in read.error, "t0ken" in read.error) == (outcome, True, False)
+
+
+def test_nodes_that_share_one_session_do_not_keep_logging_each_other_out():
+    server, entry = asking(gate := Gate(lambda token: (200, {"token": f"Bearer {token}"})), JOBS)
+    with server as caller:
+        reads = [poll(caller, entry, node).outcome for node in ["controller", "backup"] * 3]
+        assert (set(reads), gate.logins, caller.safe(gate.valid)) == ({"ok"}, 1, "[secret]")

@@ -65,3 +65,9 @@ def test_rows_are_counted_before_a_filter():
     paging = {"param": "at", "by": "offset", "rows": "jobs"}
     poll = read(paging, lambda query: three_from(int(query["at"])), items="jobs[?id > `3`]")
     assert ids(poll) == [4, 5, 6]
+
+
+def test_list_that_ends_short_of_its_total_is_unknown():
+    paging = {"param": "p", "by": "page", "total": "count"}
+    poll = read(paging, lambda query: three_from(3 * int(query["p"])))
+    assert (poll.outcome, "after 4 of 7 rows" in poll.error) == ("unreadable", True)

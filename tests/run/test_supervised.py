@@ -1,6 +1,8 @@
 """A supervised node comes back by itself, and has crashed only if no fault explains its exit."""
 
+from chaos.history import events as e
 from tests.fake.runs import TARGET, run
+from tests.run.test_whole_runs import events
 
 NODES = TARGET["nodes"] | {"w1": {"groups": ["workers"], "supervised": True}}
 CUT = [{"sleep": 2}, {"partition": {"nodes": "w1", "for": 6}}]
@@ -70,3 +72,18 @@ def test_settle_lifts_a_tolerated_fault_that_keeps_the_node_exiting(tmp_path):
     steps, tolerates = [{"partition": "w1"}, {"sleep": 3}], {"cut": {"workers": 1}}
     result = exiting(tmp_path, steps, lambda s: s.calm.faults, target={"tolerates": tolerates})
     assert (result.verdict, result.doubts) == ("pass", [])
+
+
+def test_tolerated_fault_on_another_node_excuses_no_loop(tmp_path):
+    steps = [{"kill": {"nodes": "follower", "for": 30}}]
+    result = exiting(tmp_path, steps, lambda state: state.calm.faults)
+    assert "crash on workers: keeps exiting with status 1" in reasons(result)
+
+
+def test_one_exit_does_not_make_a_settle_lift_a_tolerated_fault(tmp_path):
+    def once(state):
+        return state.calm.faults and state.settling_since and state.nodes["w1"].life == 1
+
+    result = exiting(tmp_path, [{"kill": "follower"}], once)
+    first_settle = events(result, e.SettleEnded)[0]
+    assert (result.verdict, result.faults[0].until >= first_settle.t) == ("pass", True)

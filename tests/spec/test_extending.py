@@ -77,6 +77,11 @@ def test_bundled_target_can_be_extended_in_a_chain_and_stored_flat(site):
         ("operations: {cancle: null}", "../target.yaml", "site.yaml:3:14: .*did you mean 'cancel'"),
         ("operations:\n  cancel:", "../target.yaml", "to remove it, write null"),
         ("nodes: {backup: null, controller: null}", "..", "/target.yaml:10:.*'controllers'"),
+        (
+            "operations: {submit: {http: {paging: {param: p, by: page}}}}",
+            "../target.yaml",
+            "this would repeat the operation",
+        ),
         ("", "slrum", "did you mean 'slurm'"),
         ("", "site.yaml", "this makes a circle"),
         ("", "[slurm, nomad]", "takes one bundled name or one path"),
