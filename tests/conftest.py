@@ -35,7 +35,8 @@ def pytest_configure():
 
 def pytest_collection_modifyitems(config, items):
     if not os.environ.get("FULL"):
-        slow = [item for item in items if item.get_closest_marker("slow")]
+        markers = ["slow"] if IN_CI else ["slow", "long"]
+        slow = [item for item in items if any(map(item.get_closest_marker, markers))]
         config.hook.pytest_deselected(items=slow)
         items[:] = [item for item in items if item not in slow]
 

@@ -40,5 +40,6 @@ def test_the_tutorial_finds_the_bug_and_passes_the_fix(schedchaos):
     assert follow(schedchaos, "compose") == [0, 3, 0, 1, 0, 0, 0]
 
 
+@pytest.mark.long
 def test_the_tutorial_works_without_docker(schedchaos):
     assert follow(schedchaos, "local") == [0, 0, 1, 0, 0, 0]

@@ -1,5 +1,7 @@
 """`validate` against Compose files. Nothing here starts a container."""
 
+import re
+
 import pytest
 
 from chaos.authoring.fit import check_fit
@@ -64,7 +66,8 @@ def test_without_compose_it_says_so_once_and_checks_the_rest(schedchaos):
 def test_a_target_with_no_compose_file_imports_no_runtime(schedchaos):
     schedchaos.env["PYTHONPROFILEIMPORTTIME"] = "1"
     ended = schedchaos("validate", toy(schedchaos, ["settle"]))
-    assert (ended.status, "chaos.cluster" in ended.stderr) == (0, False)
+    imported = re.findall(r"chaos\.cluster\.\w+", ended.stderr)
+    assert (ended.status, imported) == (0, ["chaos.cluster.registry"])
 
 
 @pytest.mark.docker

@@ -35,8 +35,9 @@ DEFECTS = FOUNDING | {
     "extra-link": ("rejoin-leak", "leak"),
     "ignored-cancel": ("workload-cancels", "operations"),
 }
+LONG = ("parked-notify", "agent-exit", "dropped-tracker", "launch-loop", "extra-link")
 CASES = [
-    *((defect, "local") for defect in DEFECTS),
+    *(pytest.param(each, "local", marks=[pytest.mark.long] * (each in LONG)) for each in DEFECTS),
     *(pytest.param(defect, "compose", marks=pytest.mark.docker) for defect in FOUNDING),
 ]
 

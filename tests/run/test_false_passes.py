@@ -32,8 +32,12 @@ def test_a_state_api_that_stops_answering_is_unresponsive(schedchaos, mode):
     ("mode", "doubt"),
     [
         ("renamed", "no value for the field 'state'"),
-        ("moved", "`items: jobs` finds no list"),
-        ("unmapped", "the raw job state 'ZOMBIE' is not in the target's `states`"),
+        pytest.param("moved", "`items: jobs` finds no list", marks=pytest.mark.long),
+        pytest.param(
+            "unmapped",
+            "the raw job state 'ZOMBIE' is not in the target's `states`",
+            marks=pytest.mark.long,
+        ),
     ],
 )
 def test_an_answer_that_stops_fitting_the_mapping_is_a_doubt(schedchaos, mode, doubt):

@@ -2,6 +2,7 @@
 
 import signal
 
+import pytest
 import yaml
 
 from tests.command import read_until
@@ -32,6 +33,7 @@ def found_by_a_soak(schedchaos):
     return schedchaos.run(file, "--seed", 1, "--fail-fast").result["path"]
 
 
+@pytest.mark.long
 def test_the_shrunk_experiment_is_ordinary_and_shows_the_same_finding(schedchaos):
     ended = schedchaos("shrink", found_by_a_soak(schedchaos), "--jobs", 3, "--output", "small.yaml")
     text = (schedchaos.folder / "small.yaml").read_text()
