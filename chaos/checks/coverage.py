@@ -52,6 +52,7 @@ class Tally:
                     event.t,
                     None if event.disturbs else event.t,
                     others=event.others,
+                    services=event.services,
                     roles=event.roles,
                     step=event.step,
                     round=self.round,

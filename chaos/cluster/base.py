@@ -127,6 +127,10 @@ class Links(Protocol):
     def linked(self, pair: Pair) -> bool:
         """Whether there is any link for a fault to hit."""
 
+    def services(self) -> list[str]:
+        """The parts of the system that are no nodes, and whose links can be cut."""
+        return []
+
     def set_links(self, links: dict[Pair, Link]) -> None:
         """Makes these the only faults on any link."""
 

@@ -20,12 +20,15 @@ class Need(NamedTuple):
     """The proxy must be ready to slow them."""
     disk: str | None = None
     """This folder of its nodes must be on a small volume."""
+    services: bool = False
+    """It also cuts the links to the services that are no nodes."""
 
 
 class Needs(msgspec.Struct):
     each: list[Need] = []
     proxy: bool = False
     """A fault or the target asks for it."""
+    services: bool = False
 
     @property
     def faults(self) -> list[s.Fault]:

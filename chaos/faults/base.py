@@ -42,6 +42,8 @@ class Action:
 
     def __init__(self, step: Any, nodes: list[str], others: list[str], tools: Tools) -> None:
         self.step, self.nodes, self.others, self.tools = step, nodes, others, tools
+        self.services: list[str] = []
+        """Those that are no nodes, on the far side of a link fault."""
         self.cluster: Any = tools.cluster
         self.side_by_side = tools.journal.clock.side_by_side
 

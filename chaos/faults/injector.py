@@ -140,6 +140,7 @@ class Injector:
                 {node: state.role(node) for node in action.nodes + action.others},
                 sorted({job.state for job in state.jobs.ours.values() if job.truth} - e.FINAL),
                 disturbs=action.disturbs,
+                services=action.services,
             )
         )
         self.in_force.append(fault)

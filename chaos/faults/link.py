@@ -69,6 +69,7 @@ class LinkAction(Action):
     def __init__(self, step: LinkFault, nodes: list[str], others: list[str], tools: Tools) -> None:
         super().__init__(step, nodes, others, tools)
         self._link = self.shape()
+        self.services = self.cluster.services() if self.need(step).services else []
         self.pairs = self._all_pairs = self._pairs(nodes)
         self._traffic_before = 0
 
@@ -89,7 +90,7 @@ class LinkAction(Action):
         raise NotImplementedError
 
     def _pairs(self, nodes: list[str]) -> list[Pair]:
-        pairs = pairs_between(nodes, self.others, self.step.direction or "both")
+        pairs = pairs_between(nodes, self.others + self.services, self.step.direction or "both")
         return list(filter(self.cluster.linked, pairs))
 
     def apply(self) -> None:

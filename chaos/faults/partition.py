@@ -11,7 +11,7 @@ class PartitionAction(LinkAction):
 
     @staticmethod
     def need(step: Partition) -> Need:
-        return Need(step, Links, proxy=step.mode == "reset")
+        return Need(step, Links, proxy=step.mode == "reset", services=step.from_ is None)
 
     def shape(self) -> Link:
         return Link(cut=self.step.mode)

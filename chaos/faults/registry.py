@@ -33,4 +33,5 @@ ACTIONS: dict[type[s.Fault], type[Action]] = {
 
 def needs_of(steps: Iterable[s.Step], target: Target) -> Needs:
     each = [ACTIONS[type(step)].need(step) for step in steps if isinstance(step, s.Fault)]
-    return Needs(each, target.proxy == "always" or any(need.proxy for need in each))
+    proxy = target.proxy == "always" or any(need.proxy for need in each)
+    return Needs(each, proxy, services=any(need.services for need in each))

@@ -58,7 +58,9 @@ class Calm:
 
     def is_under_a_fault(self, name: str) -> bool:
         """Itself, or by its links."""
-        return any(name in (*each.nodes, *each.others) for each in self.faults.values())
+        return any(
+            name in (*each.nodes, *each.others, *each.services) for each in self.faults.values()
+        )
 
     @property
     def faults_are_tolerated(self) -> bool:

@@ -194,6 +194,8 @@ class FaultBegan(Event):
     job_states: list[str] = []
     disturbs: bool = True
     """If not, calm time goes on, and no FaultEnded follows."""
+    services: list[str] = []
+    """Those on the far side that are no nodes."""
 
 
 class FaultProven(Event):

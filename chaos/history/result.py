@@ -71,6 +71,8 @@ class FaultResult(msgspec.Struct):
     round: int | None = None
     idle: bool = False
     """A link fault that met no traffic. It is not `effective`."""
+    services: list[str] = []
+    """Those on the far side that are no nodes."""
 
 
 class WaiverResult(msgspec.Struct):

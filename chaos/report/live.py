@@ -128,4 +128,5 @@ def _fault(event: e.FaultBegan) -> str:
     nodes = with_roles(event.nodes, event.roles)
     if event.kind == "do":
         return f"{fault_label(event.kind, event.step)} on {', '.join(event.others) or nodes}"
-    return f"{event.kind} {nodes}" + (f" from {', '.join(event.others)}" if event.others else "")
+    far = ", ".join(event.others + event.services)
+    return f"{event.kind} {nodes}" + (f" from {far}" if far else "")

@@ -76,8 +76,8 @@ def with_roles(nodes: list[str], roles: dict[str, str]) -> str:
 def describe_fault(fault: FaultResult) -> str:
     nodes = with_roles(fault.nodes, fault.roles)
     text = f"{fault_label(fault.kind, fault.step)} {'on ' * (fault.kind == 'do')}{nodes}"
-    if fault.others and fault.kind != "do":
-        text += f" from {', '.join(fault.others)}"
+    if (far := fault.others + fault.services) and fault.kind != "do":
+        text += f" from {', '.join(far)}"
     if fault.until is not None and fault.until - fault.at >= 0.1:
         text += f" for {fault.until - fault.at:.1f}s"
     if fault.idle:

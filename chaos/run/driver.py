@@ -120,6 +120,7 @@ class Driver:
             # Once there is a proxy, any later step may slow any link.
             latency = s.Latency(nodes="all", delay=Duration.of(1))
             needs = needs_of([*announced, latency], scenario.target)
+        needs.services = True  # A partition need not be announced.
         self.run = Run(
             scenario,
             make_plan(scenario, seed),

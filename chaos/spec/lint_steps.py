@@ -207,7 +207,11 @@ class StepLinter:
         same_role = fault.nodes == fault.from_ and (
             fault.nodes == "leader" or str(fault.nodes) in self._node_aliases
         )
-        if same_role or len(self._target.nodes) < 2 or (near and far and far <= near):
+        if isinstance(fault, s.Partition) and fault.from_ is None and self._target.compose:
+            far = None if len(self._target.nodes) == 1 else far  # The stack may hold more.
+        elif len(self._target.nodes) < 2:
+            near = far = set(self._target.nodes)
+        if same_role or (near and far and far <= near):
             self._add(fault, "no link is hit: a node cannot be cut off from itself")
 
     def _wait(self, wait: s.Wait) -> None:

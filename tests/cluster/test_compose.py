@@ -315,3 +315,23 @@ def test_a_supervised_node_comes_back_after_an_exit_that_a_fault_explains(schedc
     )
     ended = schedchaos.run(file, runtime="compose")
     assert (ended.status, ended.doubts) == (0, "")
+
+
+def test_a_partition_with_no_other_side_cuts_off_the_database_too(schedchaos):
+    services = {
+        "server": PYTHON | {"command": ["/systems/toy.py", "0.0.0.0:8080"]},
+        "database": PYTHON | {"command": ["/systems/echo.py", "0.0.0.0:8080", "nobody:1"]},
+    }
+    reach = REACH.replace(
+        '("server", "shop-server", "head", "api.shop", "10.213.77.2")', '["database"]'
+    )
+    operations = {
+        f"reach-{answer}": {"exec": ["python3", "-S", "-c", reach, answer], "timeout": "20s"}
+        for answer in ("yes", "no")
+    }
+    steps = [{"partition": "server"}, {"do": "reach-no"}, "heal", {"do": "reach-yes"}]
+    file = on_compose(schedchaos, yaml.safe_dump({"services": services}), steps, operations)
+    ended = schedchaos.run(file, runtime="compose")
+    assert (ended.status, ended.doubts) == (0, "")
+    assert "partition server from database" in ended.stderr
+    assert schedchaos.leftovers("compose") == []

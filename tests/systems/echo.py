@@ -26,6 +26,12 @@ def connect():
     held["opened"].recv(1)
 
 
+def reply():
+    if (connection := held.get("accepted")) is None:
+        raise ConnectionError("it has just been closed")
+    connection.sendall(b"x")
+
+
 def knock():
     socket.create_connection((peer_host, int(peer_port)), 10).close()
 
@@ -72,7 +78,7 @@ class Handler(BaseHTTPRequestHandler):
             "/dial": lambda: timed(dial, query["bytes"], query["timeout"]),
             "/connect": lambda: timed(connect),
             "/send": lambda: timed(held["opened"].sendall, b"x"),
-            "/reply": lambda: timed(held["accepted"].sendall, b"x"),
+            "/reply": lambda: timed(reply),
             "/close": lambda: timed(held["opened"].close),
             "/holding": lambda: "accepted" in held,
             "/knock": lambda: timed(knock),

@@ -41,7 +41,7 @@ class Project:
         self.model, self._target, self._env = copy.deepcopy(model), target, env
         self.services: dict[str, Service] = self.model.setdefault("services", {})
         self.sidecars: list[str] = []
-        """The nodes that have one."""
+        """The nodes and other services that have one."""
         self.forwards: dict[tuple[str, int], int] = {}
         """The gateway's port for each node's port."""
         self.disks: dict[tuple[str, str], str] = {}
@@ -60,6 +60,9 @@ class Project:
         gateway = self._helper() | {"networks": {_CONTROL: {}}, "volumes": []}
         for node in target.nodes:
             self._adopt(node, gateway)
+        if needs.services:
+            for name in self._cuttable_services():
+                self._add_sidecar(name, [], gateway)
         for fault in needs.faults:
             if isinstance(fault, DiskFull):
                 for node in might_hit(fault.nodes, target):
@@ -170,8 +173,24 @@ class Project:
         service.setdefault("logging", {"driver": "json-file", "options": {"max-size": "10m"}})
         if self._target.ledger:
             service.setdefault("volumes", []).append(_mount(_LEDGER, LEDGER_FOLDER))
-        if service.get("network_mode"):
-            return
+        if not service.get("network_mode"):
+            self._add_sidecar(node, list(self._target.nodes[node].ports.values()), gateway)
+
+    def _cuttable_services(self) -> list[str]:
+        """A sidecar serves one container, and its rules know IPv4 only."""
+        ours = {*self._target.nodes, *map(sidecar_of, self.sidecars)}
+        return [
+            name
+            for name, service in self.services.items()
+            if name not in ours
+            and sidecar_of(name) not in self.services
+            and not service.get("network_mode")
+            and _replicas(service) == 1
+            and not any(self._networks[each].get("enable_ipv6") for each in service["networks"])
+        ]
+
+    def _add_sidecar(self, node: str, ports: list[int], gateway: Service) -> None:
+        service = self.services[node]
         sidecar: Service = self._helper() | {"hostname": node, "cap_add": ["NET_ADMIN"]}
         sidecar |= {key: service.pop(key) for key in _MOVES_TO_SIDECAR if key in service}
         sysctls = service.get("sysctls", {})
@@ -188,7 +207,7 @@ class Project:
                 settings |= self._spare_address(network, gateway)
             if network not in gateway["networks"]:
                 gateway["networks"][network] = self._spare_address(network, gateway)
-        for port in (TOXIPROXY_PORT, *self._target.nodes[node].ports.values()):
+        for port in (TOXIPROXY_PORT, *ports):
             self.forwards.setdefault((node, port), _FIRST_FORWARD + len(self.forwards))
 
     def _spare_address(self, network: str, gateway: Service) -> dict[str, str]:

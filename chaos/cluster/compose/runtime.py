@@ -175,7 +175,7 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
                 shells(sidecar_of(node)),
                 Toxiproxy(node, self._published[node, TOXIPROXY_PORT]),
                 addresses(node),
-                set(self.target.nodes[node].ports.values()),
+                {port for owner, port in forwards if owner == node} - {TOXIPROXY_PORT},
             )
             for node in self._project.sidecars
         ]
@@ -276,6 +276,9 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
 
     def linked(self, pair: Pair) -> bool:
         return self._network.linked(pair)
+
+    def services(self) -> list[str]:
+        return [name for name in self._project.sidecars if name not in self.target.nodes]
 
     def set_links(self, links: dict[Pair, Link]) -> None:
         self._network.set_links(links)
