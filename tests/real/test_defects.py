@@ -35,7 +35,7 @@ DEFECTS = FOUNDING | {
     "extra-link": ("rejoin-leak", "leak"),
     "ignored-cancel": ("workload-cancels", "operations"),
 }
-LONG = ("parked-notify", "agent-exit", "dropped-tracker", "launch-loop", "extra-link")
+LONG = DEFECTS.keys() - {"stale-resync", "wrong-scheduler", "early-ack", "assumed-done"}
 CASES = [
     *(pytest.param(each, "local", marks=[pytest.mark.long] * (each in LONG)) for each in DEFECTS),
     *(pytest.param(defect, "compose", marks=pytest.mark.docker) for defect in FOUNDING),
