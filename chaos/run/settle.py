@@ -37,7 +37,10 @@ def settle(stage: Stage, *, keep_tolerated: bool = True) -> bool:
     stage.injector.undo_all(keep_tolerated=keep_tolerated)
     recorder.record(e.SettleBegan())
     stage.polling.hurry()
-    if waiting_for := _await_clean(stage):
+    waiting_for = _await_clean(stage)
+    if not waiting_for and stage.workload.try_again():
+        waiting_for = _await_clean(stage)
+    if waiting_for:
         said = f"a settle ran out of time: {'; '.join(waiting_for[:3])}"
         recorder.record(e.Doubted(said, "wait", step="settle"))
     else:

@@ -38,6 +38,7 @@ class Submitter:
         """When each held job was last asked for, and whether that was accepted."""
         self._next = next(jobs, None)
         self._due: float | None = None
+        self._offered = self._accepted = False
 
     def start(self) -> None:
         self._recorder.clock.start(self._loop)
@@ -59,6 +60,19 @@ class Submitter:
         with self._recorder.locked() as state:
             if not state.authority.is_vacant and (node := self._callee(state, "submit", None)):
                 self._send(self._operator.submission(node, JobSpec(runtime, probe=True)))
+
+    def try_again(self) -> bool:
+        """Submits one more job if all so far were turned away. Whether it did.
+
+        Otherwise the verdict would hang on whether a job fell due just before a fault or in it.
+        """
+        with self._recorder.locked() as state:
+            node = self._offered and not self._accepted and self._callee(state, "submit", None)
+            if not node:
+                return False
+            asked = self._operator.submission(node, next(self._jobs).spec)
+        self._call(asked)
+        return True
 
     def _loop(self) -> None:
         recorder, tended = self._recorder, 0.0
@@ -85,6 +99,7 @@ class Submitter:
             job, self._next = self._next, next(self._jobs)
             # After a stall the missed jobs do not come in a burst.
             self._due = max(self._due, now - 1) + self._next.gap
+            self._offered = True
             if (node := self._callee(state, "submit", None)) is None:
                 self._recorder.record(Withheld("no node could take them"))
             elif len(self._unanswered) >= _CALLS:
@@ -138,6 +153,8 @@ class Submitter:
     def _call(self, asked: Asked) -> None:
         try:
             answer = self._operator.send(asked)
+            if asked.operation == "submit" and not asked.probe and answer.outcome == "accepted":
+                self._accepted = True
             if asked.operation == "release" and asked.job and answer.outcome != "accepted":
                 with self._recorder.locked():
                     self._released[asked.job] = (answer.t, False)

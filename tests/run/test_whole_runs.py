@@ -260,3 +260,25 @@ def test_group_that_shares_the_jobs_needs_no_leader_to_be_judged(tmp_path):
     )
     assert (fine.verdict, fine.faults[0].nodes) == ("pass", ["c1"])
     assert "lost-job" in checks_of(lossy)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_workload_that_met_only_an_outage_gets_a_turn_after_it(tmp_path, seed):
+    result = run(tmp_path, [{"kill": {"nodes": "controllers", "for": 3}}], seed=seed)
+    assert (result.verdict, result.doubts) == ("pass", [])
+    assert result.accounts.withheld
+    assert [each.probe for each in events(result, e.Asked)].count(False) == 1
+
+
+def test_workload_that_a_calm_cluster_refuses_too_stays_a_doubt(tmp_path):
+    def refuse_long_jobs(host):
+        host.clock.sleep(0.001)
+        cluster, answer = host.clusters[0], host.clusters[0]._answer
+        cluster._answer = lambda node, command, arguments: (
+            (1, b"too long")
+            if command == "submit" and float(arguments[1]) >= 1
+            else answer(node, command, arguments)
+        )
+
+    result = run(tmp_path, [{"sleep": 3}], meanwhile=refuse_long_jobs)
+    assert result.doubts == ["the workload got no job accepted"]
