@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import NamedTuple
 
-from chaos.cluster.base import ClusterError
+from chaos.authoring.trial_stack import trials
+from chaos.cluster.base import ClusterError, NoAnswer
 from chaos.cluster.compose.engine import Engine, docker_errors
 from chaos.cluster.lease import Lease
+from chaos.spec.problems import BadInput
 
 
 class Fact(NamedTuple):
@@ -28,7 +30,8 @@ def examine() -> Iterator[Fact]:
     try:
         with closing(Engine()) as engine:
             yield from _engine(engine)
-    except ClusterError as error:
+        yield from _trial()
+    except (ClusterError, BadInput) as error:
         yield Fact(False, "compose runtime", str(error))
 
 
@@ -37,7 +40,9 @@ def _engine(engine: Engine) -> Iterator[Fact]:
         facts = engine.api.info()
     linux = facts.get("OSType") == "linux"
     versions = f"Docker {engine.version}, Compose {engine.compose_version}"
-    yield Fact(linux, "compose runtime", versions if linux else "it needs Linux containers")
+    if not linux:
+        raise ClusterError("it needs Linux containers")
+    yield Fact(True, "engine", versions)
     limits = bool(facts.get("CpuCfsQuota"))
     yield Fact(
         limits, "throttle", f"the engine {'can' if limits else 'cannot'} limit processor time"
@@ -49,3 +54,15 @@ def _engine(engine: Engine) -> Iterator[Fact]:
     ]
     pulled = "pulled on first use; with no registry, run compose/offline-images"
     yield Fact(True, "base images", ", ".join(sorted(images)) or pulled)
+
+
+def _trial() -> Iterator[Fact]:
+    failures = []
+    with trials() as by_subject:
+        for subject, trial in by_subject.items():
+            try:
+                trial()
+            except (ClusterError, NoAnswer) as error:
+                failures.append(f"{subject}: {error}")
+    tried = f"tried on two containers: {', '.join(by_subject)}"
+    yield Fact(not failures, "compose runtime", "; ".join(failures) or tried)

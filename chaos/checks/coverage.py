@@ -63,6 +63,9 @@ class Tally:
                 self.faults[event.id].until = event.t
             case e.FaultSkipped():
                 coverage.skipped[event.kind] = coverage.skipped.get(event.kind, 0) + 1
+            case e.NodeDown() if state.nodes[event.node].exited_unasked:
+                if state.target.nodes[event.node].supervised:
+                    coverage.revivals[event.node] = coverage.revivals.get(event.node, 0) + 1
             case e.RoundBegan():
                 coverage.rounds = self.round = event.number
             case e.Rebuilt():
@@ -72,6 +75,7 @@ class Tally:
 
     def _proven(self, fault: FaultResult, event: e.FaultProven) -> None:
         fault.effective, fault.idle = event.effective, event.idle
+        fault.bypasses = event.bypasses
         met = [fault.roles.get(node, node) for node in fault.nodes], self._job_states.pop(event.id)
         if not event.effective:
             return

@@ -35,11 +35,12 @@ def probe(target: str, runtime: str, settings: dict[str, str], keep: bool) -> in
 
 @click.command()
 def doctor() -> int:
-    """Say which runtimes work on this machine, and what the others lack."""
+    """Try the runtimes on this machine, and say what they lack."""
     from chaos.authoring.doctor import examine
 
-    findings = list(examine())
-    for works, subject, detail in findings:
+    any_runtime = False
+    for works, subject, detail in examine():
+        any_runtime |= works and "runtime" in subject
         mark = click.style("ok     ", fg="green") if works else click.style("missing", fg="yellow")
         click.echo(f"{mark}  {subject:<18} {printable(detail)}")
-    return 0 if any(works and "runtime" in subject for works, subject, _ in findings) else 3
+    return 0 if any_runtime else 3

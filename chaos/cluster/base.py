@@ -33,6 +33,16 @@ class Link(NamedTuple):
 HEALTHY = Link()
 
 
+class Bypass(NamedTuple):
+    """Connections that no proxy carries, so that they cannot be slowed."""
+
+    opener: str
+    listener: str
+    port: int
+    is_unlisted: bool
+    """Had the port been known from the start, they would have been."""
+
+
 class Output(NamedTuple):
     status: int
     stdout: bytes
@@ -48,7 +58,7 @@ class NoAnswer(Exception):
 
 
 class ServiceExit(NamedTuple):
-    """A service that is no node has failed."""
+    """A service that is no node has exited, and may not have been meant to."""
 
     name: str
     status: int
@@ -128,7 +138,7 @@ class Links(Protocol):
         """Whether there is any link for a fault to hit."""
 
     def services(self) -> list[str]:
-        """The parts of the system that are no nodes, and whose links can be cut."""
+        """The parts of the system that are no nodes, and whose links faults can hit."""
         return []
 
     def set_links(self, links: dict[Pair, Link]) -> None:
@@ -143,6 +153,10 @@ class Links(Protocol):
         That is data in either direction, an attempt to connect, or an open connection that a
         `reset` breaks. With `proxied` it is only what passes the proxy. The unit means nothing.
         """
+
+    def bypasses(self, pairs: Iterable[Pair]) -> dict[Bypass, int]:
+        """Counts, like `traffic`, of the TCP data that the runtime sees go round its proxy."""
+        return {}
 
 
 @runtime_checkable

@@ -21,7 +21,7 @@ class Need(NamedTuple):
     disk: str | None = None
     """This folder of its nodes must be on a small volume."""
     services: bool = False
-    """It also cuts the links to the services that are no nodes."""
+    """It also hits the links to the services that are no nodes."""
 
 
 class Needs(msgspec.Struct):
@@ -29,6 +29,14 @@ class Needs(msgspec.Struct):
     proxy: bool = False
     """A fault or the target asks for it."""
     services: bool = False
+
+    @property
+    def links(self) -> bool:
+        return any(isinstance(need.fault, s.LinkFault) for need in self.each)
+
+    @property
+    def shaping(self) -> bool:
+        return any(need.shaping for need in self.each)
 
     @property
     def faults(self) -> list[s.Fault]:

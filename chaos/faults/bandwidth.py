@@ -11,7 +11,7 @@ class BandwidthAction(LinkAction):
 
     @staticmethod
     def need(step: Bandwidth) -> Need:
-        return Need(step, Links, proxy=True, shaping=True)
+        return Need(step, Links, proxy=True, shaping=True, services=step.from_ is None)
 
     def shape(self) -> Link:
         return Link(rate=int(self.step.rate))

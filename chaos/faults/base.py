@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Self
 
-from chaos.cluster.base import Link, Pair, Runtime
+from chaos.cluster.base import Bypass, Link, Pair, Runtime
 from chaos.cluster.needs import Need
 from chaos.faults.select import Picker
 from chaos.history.events import Answered
@@ -19,6 +19,8 @@ class Tools(NamedTuple):
     """Calls an operation on a node, perhaps for a job."""
     set_link: Callable[[object, list[Pair], Link], None]
     """Replaces one fault's share of the links."""
+    used_links: set[Pair]
+    """Those that the system had used when a soak's round began."""
 
 
 class NoEffect(Exception):
@@ -44,6 +46,8 @@ class Action:
         self.step, self.nodes, self.others, self.tools = step, nodes, others, tools
         self.services: list[str] = []
         """Those that are no nodes, on the far side of a link fault."""
+        self.bypasses: list[Bypass] = []
+        """What went round it while it was in force."""
         self.cluster: Any = tools.cluster
         self.side_by_side = tools.journal.clock.side_by_side
 
@@ -90,6 +94,10 @@ class Action:
     def freed_by(self, named: list[str]) -> list[str]:
         """The nodes to undo it for, when a step such as `heal` names these."""
         return named
+
+    def can_undo(self, state: State) -> bool:
+        """If not, it stays in force until the settle has undone the others."""
+        return True
 
     def undo(self, nodes: list[str]) -> None:
         """Undoes it for some of its nodes, and asks the system whether that worked."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import permutations
 from random import Random
 
 from chaos.cluster.base import ClusterError, Runtime
@@ -16,8 +17,8 @@ from chaos.history.state import State
 from chaos.spec import steps as s
 from chaos.spec.dump import in_words, to_data
 
-_PATIENCE = 3.0
-"""How long a fault waits for a node to hit, since a role can be vacant for a poll or two."""
+_PATIENCE = 5.0
+"""How long a fault waits for a node: a role can be vacant, or a supervised node about to start."""
 
 
 class Injected:
@@ -37,7 +38,7 @@ class Injector:
         ids: Iterator[int],
     ) -> None:
         self._journal, self._ids = journal, ids
-        self._tools = Tools(cluster, journal, operate, LinkShares(cluster).set)
+        self._tools = Tools(cluster, journal, operate, LinkShares(cluster).set, set())
         self._busy = {node: journal.clock.lock() for node in cluster.target.nodes}
         self.names = Names()
         self.in_force: list[Injected] = []
@@ -90,6 +91,13 @@ class Injector:
             if action.effect != "down":
                 self._journal.record(e.FaultEnded(fault.id, nodes))
 
+    def end(self, fault: Injected) -> None:
+        """Its time is up."""
+        with self._journal.locked() as state:
+            can_undo = fault.action.can_undo(state)
+        if can_undo:
+            self.undo(fault)
+
     def undo_step(self, step: s.Undo) -> None:
         with self._journal.locked() as state:
             nodes = select(step.nodes, state, self.names, Random(0))
@@ -100,9 +108,11 @@ class Injector:
     def undo_all(self, *, keep_tolerated: bool) -> None:
         target = self._tools.cluster.target
         kept: list[tuple[s.Effect, list[str]]] = []
-        for fault in list(self.in_force):
+        # An operation is undone by calling a node, which the other faults may prevent.
+        needs_nodes = any(fault.action.effect == "changed" for fault in self.in_force)
+        for fault in sorted(self.in_force, key=lambda fault: fault.action.effect == "changed"):
             hit = (fault.action.effect, fault.nodes)
-            if keep_tolerated and tolerated(target, [*kept, hit]):
+            if keep_tolerated and not needs_nodes and tolerated(target, [*kept, hit]):
                 kept.append(hit)
             else:
                 self.undo(fault)
@@ -111,6 +121,13 @@ class Injector:
         """For a run that ends early, with faults still in force."""
         for fault in list(self.in_force):
             self._prove(fault)
+
+    def survey_links(self) -> None:
+        cluster = self._tools.cluster
+        if cluster.needs.links:
+            pairs = permutations([*cluster.target.nodes, *cluster.services()], 2)
+            counts = cluster.traffic(filter(cluster.linked, pairs), proxied=False)
+            self._tools.used_links.update(pair for pair, count in counts.items() if count)
 
     def doubt_unused_links(self) -> None:
         """At the end of the cluster's life, since a link may be used only now and then."""
@@ -156,16 +173,28 @@ class Injector:
             for other in list(self.in_force):
                 if other.action.effect == "paused":
                     self._end(other, [node for node in other.nodes if node in down])
-            if action.effect == "none" or (action.effect == "down" and not works):
-                spared = [n for n in fault.nodes if action.effect == "none" or n not in down]
-                self._end(fault, spared)
+            if action.effect == "down" and not works:
+                self._end(fault, [node for node in fault.nodes if node not in down])
+            elif action.effect == "none":
+                self._end(fault, fault.nodes)
 
     def _prove(self, fault: Injected) -> bool:
         if fault.proven or not self._attempt(fault, fault.action.prove):
             return False
         fault.proven = True
-        self._journal.record(e.FaultProven(fault.id, True))
+        self._journal.record(e.FaultProven(fault.id, True, bypasses=self._bypasses(fault.action)))
         return True
+
+    def _bypasses(self, action: Action) -> list[str]:
+        for way in action.bypasses:
+            if way.is_unlisted:
+                said = (
+                    f"{action.step.KIND} missed connections to {way.listener}:{way.port}, opened "
+                    "before we knew of that port; add it to the node's `ports`, or to the "
+                    "service's `expose`"
+                )
+                self._journal.record(e.Doubted(said, "fault", way.listener))
+        return [f"{way.opener} to {way.listener}:{way.port}" for way in action.bypasses]
 
     def _attempt(self, fault: Injected, work: Callable[[], None]) -> bool:
         try:
@@ -173,7 +202,8 @@ class Injector:
         except Idle:
             fault.proven = True
             self._idle += [] if fault.action.step.optional else [fault]
-            self._journal.record(e.FaultProven(fault.id, False, idle=True))
+            bypasses = self._bypasses(fault.action)
+            self._journal.record(e.FaultProven(fault.id, False, idle=True, bypasses=bypasses))
             return False
         except (NoEffect, ClusterError) as error:
             # A soak draws its faults blindly, so some are bound to find nothing to bite on.

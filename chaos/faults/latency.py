@@ -11,7 +11,7 @@ class LatencyAction(LinkAction):
 
     @staticmethod
     def need(step: Latency) -> Need:
-        return Need(step, Links, proxy=True, shaping=True)
+        return Need(step, Links, proxy=True, shaping=True, services=step.from_ is None)
 
     def shape(self) -> Link:
         return Link(delay=self.step.delay.low, jitter=self.step.jitter.low)

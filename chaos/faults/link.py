@@ -3,13 +3,19 @@
 import math
 import threading
 from collections.abc import Iterable
+from itertools import chain
 from typing import Self
 
-from chaos.cluster.base import HEALTHY, ClusterError, Link, Links, Pair
+from msgspec.structs import replace
+
+from chaos.cluster.base import HEALTHY, Bypass, ClusterError, Link, Links, Pair
 from chaos.faults.base import Action, Idle, Tools
 from chaos.faults.select import Picker
 from chaos.history.state import State
+from chaos.spec.scenario import Scenario
 from chaos.spec.steps import LinkFault
+
+_REDRAWS = 8
 
 
 def pairs_between(near: list[str], far: list[str], direction: str) -> list[Pair]:
@@ -60,6 +66,19 @@ def _same(one: Link, other: Link) -> bool:
     return one.cut == other.cut and all(math.isclose(a, b, abs_tol=0.002) for a, b in amounts)
 
 
+def _as_written(step: LinkFault, scenario: Scenario) -> list[LinkFault]:
+    """Without the side and direction that the plan drew, where the soak left them open."""
+    soak = scenario.experiment.soak
+    return [
+        replace(step, from_=written.from_, direction=written.direction)
+        for written in [entry.fault for entry in (soak.faults if soak else []) if entry.weight]
+        if isinstance(written, LinkFault)
+        and (written.KIND, written.nodes) == (step.KIND, step.nodes)
+        and written.from_ in (None, step.from_)
+        and written.direction in (None, step.direction)
+    ]
+
+
 class LinkAction(Action):
     EXCLUSIVE = False
     PROVEN_AT_END = True
@@ -72,6 +91,7 @@ class LinkAction(Action):
         self.services = self.cluster.services() if self.need(step).services else []
         self.pairs = self._all_pairs = self._pairs(nodes)
         self._traffic_before = 0
+        self._bypasses_before: dict[Bypass, int] = {}
 
     @staticmethod
     def can_hit(state: State, node: str) -> bool:
@@ -80,6 +100,16 @@ class LinkAction(Action):
 
     @classmethod
     def aim(cls, step: LinkFault, picker: Picker, tools: Tools) -> Self | None:
+        """A soak draws blindly, so where it meets only unused links it draws again."""
+        first = cls._draw(step, picker, tools)
+        if not (first and step.optional and tools.used_links):
+            return first
+        shapes = [step] * _REDRAWS + _as_written(step, tools.cluster.scenario) * _REDRAWS
+        actions = chain([first], filter(None, (cls._draw(each, picker, tools) for each in shapes)))
+        return next((each for each in actions if tools.used_links.intersection(each.pairs)), first)
+
+    @classmethod
+    def _draw(cls, step: LinkFault, picker: Picker, tools: Tools) -> Self | None:
         nodes = cls.pick(step.nodes, picker)
         others = picker.select(step.from_ or "all", lambda node: node not in nodes)
         action = cls(step, nodes, others, tools)
@@ -99,16 +129,18 @@ class LinkAction(Action):
             self._traffic_before = self._traffic()
         self._set()
         if not breaks_connections:
-            self._traffic_before = self._traffic()
+            self._traffic_before, self._bypasses_before = self._traffic(), self._bypasses()
 
     def prove(self) -> None:
         """It must still be there, and have met the nodes' traffic."""
         self._set()
+        before = self._bypasses_before
+        self.bypasses = sorted(way for way, n in self._bypasses().items() if n != before.get(way))
         if self._traffic() == self._traffic_before:
             raise Idle
 
     def why_useless(self) -> str:
-        path = "these links" if self._link.cut else "a declared port on these links"
+        path = "these links" if self._link.cut else "a proxied port on these links"
         return "" if self._traffic() else f"the system never used {path}"
 
     def freed_by(self, named: list[str]) -> list[str]:
@@ -120,6 +152,9 @@ class LinkAction(Action):
 
     def _traffic(self) -> int:
         return sum(self.cluster.traffic(self._all_pairs, proxied=not self._link.cut).values())
+
+    def _bypasses(self) -> dict[Bypass, int]:
+        return {} if self._link.cut else self.cluster.bypasses(self._all_pairs)
 
     def undo(self, nodes: list[str]) -> None:
         self.nodes = [node for node in self.nodes if node not in nodes]

@@ -1,12 +1,17 @@
 """do: one of the target's own operations."""
 
+from random import Random
 from typing import Self
 
+from chaos.cluster.base import ClusterError
 from chaos.faults.base import NoEffect, Tools
 from chaos.faults.down import Down
 from chaos.faults.select import Picker, callee
+from chaos.history.events import CallOutcome
 from chaos.history.state import State
 from chaos.spec.steps import Do, Effect
+
+_RETRY = 1.0
 
 
 class DoAction(Down):
@@ -19,6 +24,8 @@ class DoAction(Down):
     ) -> None:
         super().__init__(step, nodes, others, tools)
         self._operation, self._jobs = tools.cluster.target.operations[step.operation], jobs
+        self._done: dict[tuple[str, str | None], CallOutcome] = {}
+        """The calls that may have changed something."""
 
     @classmethod
     def aim(cls, step: Do, picker: Picker, tools: Tools) -> Self | None:
@@ -41,7 +48,7 @@ class DoAction(Down):
 
     @property
     def effect(self) -> Effect:
-        return "down" if self._operation.stops else "none"
+        return "down" if self._operation.stops else "changed" if self._operation.undo else "none"
 
     @property
     def disturbs(self) -> bool:
@@ -53,6 +60,8 @@ class DoAction(Down):
         for node in self.others or self.nodes:
             for job in jobs:
                 answer = self.tools.operate(self.step.operation, node, job)
+                if answer.outcome != "refused":
+                    self._done[node, job] = answer.outcome
                 # A node that is told to exit may not get to answer; its exit is the proof.
                 exiting = self.effect == "down" and answer.outcome == "unknown"
                 if answer.outcome != "accepted" and not exiting:
@@ -62,6 +71,42 @@ class DoAction(Down):
     def prove(self) -> None:
         if self.effect == "down":
             self.await_exit(self._operation.timeout)
+
+    def can_undo(self, state: State) -> bool:
+        return all(self._undoer(state, node, job) for node, job in self._done)
+
+    def undo(self, nodes: list[str]) -> None:
+        if not self._operation.undo:
+            super().undo(nodes)
+            return
+        for (node, job), outcome in self._done.items():
+            if node in nodes:
+                self._call_undo(self._operation.undo, node, job, surely_done=outcome == "accepted")
+
+    def _undoer(self, state: State, node: str, job: str | None) -> str | None:
+        """The node that was called, unless the undo is for others, or for a role's holder."""
+        name = self._operation.undo or ""
+        undo = state.target.operations[name]
+        elsewhere = undo.nodes in ("leader", "owner") or node not in state.target.callees(undo)
+        if elsewhere and not (self.step.nodes and undo.nodes == self._operation.nodes):
+            return callee(state, name, job, Random(0))
+        return node if state.awake(node) else None
+
+    def _call_undo(self, undo: str, node: str, job: str | None, *, surely_done: bool) -> None:
+        """Tries for as long as a node may take to start, since one may just have."""
+        journal, error = self.tools.journal, "no node could be asked"
+        deadline = journal.now() + self.tools.cluster.target.start_timeout
+        while journal.now() < deadline:
+            with journal.locked() as state:
+                undoer = self._undoer(state, node, job)
+            if undoer:
+                answer = self.tools.operate(undo, undoer, job)
+                nothing_to_undo = answer.outcome == "refused" and not surely_done
+                if answer.outcome == "accepted" or nothing_to_undo:
+                    return
+                error = answer.error
+            journal.sleep_until(journal.now() + _RETRY)
+        raise ClusterError(f"{undo} was not accepted: {error}")
 
 
 def _has_id(state: State, key: str) -> bool:

@@ -204,6 +204,8 @@ class FaultProven(Event):
     why: str = ""
     idle: bool = False
     """It was in force on its links, and met no traffic there."""
+    bypasses: list[str] = []
+    """The connections that went round a slow link."""
 
 
 class FaultEnded(Event):

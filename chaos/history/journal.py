@@ -27,5 +27,8 @@ class Journal(Protocol):
     def wait(self, condition: Callable[[State], object], timeout: float) -> bool:
         """Whether the condition came true in time. Raises Stopped."""
 
+    def sleep_until(self, moment: float) -> None:
+        """Raises Stopped."""
+
     def abort(self, why: str) -> None:
         """The harness cannot go on, so the run ends with this doubt."""

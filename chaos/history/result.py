@@ -73,6 +73,8 @@ class FaultResult(msgspec.Struct):
     """A link fault that met no traffic. It is not `effective`."""
     services: list[str] = []
     """Those on the far side that are no nodes."""
+    bypasses: list[str] = []
+    """The connections that went round a slow link."""
 
 
 class WaiverResult(msgspec.Struct):
@@ -93,6 +95,8 @@ class Coverage(msgspec.Struct):
     """For each kind of fault, how often it met each role."""
     job_states: dict[str, dict[str, int]] = {}
     never: list[str] = []
+    revivals: dict[str, int] = {}
+    """For each supervised node, how often it exited unasked once the cluster was ready."""
 
 
 class Result(msgspec.Struct, kw_only=True):

@@ -54,8 +54,9 @@ def _lane(
             break
         lane += [*lead, fault]
         spent += least_seconds([fault])
-    if isinstance(last := lane[-1], s.LastingFault) and random.random() < _LEFT_IN_FORCE:
-        lane[-1:] = [msgspec.structs.replace(last, for_=None), s.Sleep(last.for_ or _JUST_AFTER)]
+    last = lane[-1]
+    if isinstance(last, s.LastingFault) and last.for_ and random.random() < _LEFT_IN_FORCE:
+        lane[-1:] = [msgspec.structs.replace(last, for_=None), s.Sleep(last.for_)]
     return lane
 
 

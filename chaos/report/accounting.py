@@ -1,6 +1,9 @@
 """Where the jobs and the faults of a run went, in the same words in every report."""
 
 from chaos.history.result import Result
+from chaos.spec.text import plural
+
+_WAYS = 5
 
 
 def account_of_jobs(result: Result) -> list[str]:
@@ -24,14 +27,22 @@ def account_of_jobs(result: Result) -> list[str]:
     ]
 
 
-def account_of_faults(result: Result) -> str:
+def account_of_faults(result: Result) -> list[str]:
+    """A line for the sums, and one each for what went round them and what they made exit."""
     effective = sum(fault.effective for fault in result.faults)
     others = {
         "idle": sum(fault.idle for fault in result.faults),
         "skipped": sum(result.coverage.skipped.values()),
     }
     parts = [f"{count} {name}" for name, count in others.items() if count]
-    return ", ".join([f"{effective} of {len(result.faults)} took effect", *parts])
+    lines = [", ".join([f"{effective} of {len(result.faults)} took effect", *parts])]
+    if ways := list(dict.fromkeys(way for fault in result.faults for way in fault.bypasses)):
+        more = f", and {len(ways) - _WAYS} more" if len(ways) > _WAYS else ""
+        lines.append(f"not slowed, as no proxy carried it: {', '.join(ways[:_WAYS])}{more}")
+    if revivals := result.coverage.revivals:
+        counts = ", ".join(f"{node} {plural(count, 'time')}" for node, count in revivals.items())
+        lines.append(f"exited unasked, under supervision: {counts}")
+    return lines
 
 
 def what_it_cannot_show(result: Result) -> str:

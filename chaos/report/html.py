@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from chaos.history.result import Finding, Result
-from chaos.report.accounting import account_of_jobs, what_it_cannot_show
+from chaos.report.accounting import account_of_faults, account_of_jobs, what_it_cannot_show
 from chaos.report.digest import Digest, digest_history
 from chaos.report.life import Life, life_of
 from chaos.report.outcome import fails_the_run, stories_of
@@ -46,6 +46,7 @@ def write_report(run: StoredRun, result: Result) -> Path:
         ["page.js", "drawing.js", "timeline.js"],
         result=result,
         accounts=account_of_jobs(result),
+        fault_accounts=account_of_faults(result),
         limits=what_it_cannot_show(result),
         description=_description(run),
         cards=[

@@ -47,10 +47,10 @@ def _facts(result: Result) -> Iterable[tuple[str, str]]:
         if waiver.status != "used":
             yield "waiver", f"{waiver.status}: {one_line(waiver.match)}"
     if result.ready_at is not None:
-        yield "faults", account_of_faults(result)
-        sums, *reasons = account_of_jobs(result)
-        yield "jobs", sums
-        yield from (("", reason) for reason in reasons)
+        for label, account in (("faults", account_of_faults), ("jobs", account_of_jobs)):
+            sums, *details = account(result)
+            yield label, sums
+            yield from (("", detail) for detail in details)
         yield from _checks(result)
         if limits := what_it_cannot_show(result):
             yield "limits", limits

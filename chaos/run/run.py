@@ -114,6 +114,7 @@ class Run:
                 broken = not clean or any(recorder.judge.persisting())
             if broken:
                 self._rebuild(clean=clean)
+            self.stage.injector.survey_links()
             recorder.record(e.RoundBegan(number))
             Stepper(self.stage).run([steps])
             clean = settle_fully(self.stage)

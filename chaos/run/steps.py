@@ -77,7 +77,7 @@ class Stepper:
             if (now := self._recorder.now()) - self._cursor > step.for_.low / 2:
                 self._cursor = now
             self._pass(step.for_.low)
-            self._stage.injector.undo(fault)
+            self._stage.injector.end(fault)
 
     def _wait(self, step: s.Wait) -> None:
         if (

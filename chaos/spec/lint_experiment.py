@@ -6,7 +6,6 @@ from chaos.spec.experiment import Experiment, Soak, Waiver
 from chaos.spec.lint_steps import MAX_STEPS, StepLinter, expanded_size, lint_workload
 from chaos.spec.lint_target import lint_checks
 from chaos.spec.problems import Problems, Where
-from chaos.spec.steps import LastingFault
 from chaos.spec.target import Target
 from chaos.spec.workload import Workload
 
@@ -34,7 +33,7 @@ def lint_experiment(
     for step in experiment.every_step():
         linter.step(step)
     if experiment.soak:
-        _soak(experiment.soak, problems)
+        _soak(experiment.soak, target, problems)
     if changes := experiment.workload:
         lint_workload(changes.applied_to(Workload(where=changes.where)), target, problems)
     lint_judging(experiment, target, problems)
@@ -88,7 +87,7 @@ def _is_check(where: Where, name: str, problems: Problems) -> bool:
     return False
 
 
-def _soak(soak: Soak, problems: Problems) -> None:
+def _soak(soak: Soak, target: Target, problems: Problems) -> None:
     where = soak.where
     for key in ("duration", "round", "at_once"):
         if not getattr(soak, key).low:
@@ -103,5 +102,5 @@ def _soak(soak: Soak, problems: Problems) -> None:
             where.key_at(), f"this soak plans over the limit of {MAX_SOAK_FAULTS:,} faults"
         )
     for entry in soak.faults:
-        if isinstance(entry.fault, LastingFault) and not entry.fault.where.has("for"):
+        if target.lasts(entry.fault) and not entry.fault.where.has("for"):
             problems.add(entry.fault.where.key_at(), "in a soak this fault needs `for`")

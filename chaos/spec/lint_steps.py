@@ -190,7 +190,11 @@ class StepLinter:
             uses = _uses(self._target, step.operation)
             if not step.job and any(name.startswith("job.") for name in uses):
                 self._add(step, f"'{step.operation}' acts on a job; say which with `job`")
-            self._lasting |= {"down"} if operations[step.operation].stops else set()
+            operation = operations[step.operation]
+            if step.for_ and not operation.undo:
+                self._add(step, f"'{step.operation}' has no `undo` in the target", "for")
+            self._lasting |= {"down"} if operation.stops else set()
+            self._lasting |= {"changed"} if operation.undo and not step.for_ else set()
 
     def _fixed(self, selector: s.Selector | None) -> set[str] | None:
         """The nodes of a selector that does not depend on the run."""
@@ -207,7 +211,7 @@ class StepLinter:
         same_role = fault.nodes == fault.from_ and (
             fault.nodes == "leader" or str(fault.nodes) in self._node_aliases
         )
-        if isinstance(fault, s.Partition) and fault.from_ is None and self._target.compose:
+        if fault.from_ is None and self._target.compose:
             far = None if len(self._target.nodes) == 1 else far  # The stack may hold more.
         elif len(self._target.nodes) < 2:
             near = far = set(self._target.nodes)

@@ -73,6 +73,9 @@ class _TargetLinter:
                 problems.add(place, "a param holds a single value")
         self._nodes()
         self._authority()
+        for index, end in enumerate(target.direct):
+            if not re.fullmatch(r"[\w.-]+:\d{1,5}", end, re.ASCII):
+                problems.add(where.at("direct", index), "write it as SERVICE:PORT, such as db:5432")
         for effect in fields(Tolerates):
             for name in getattr(target.tolerates, effect):
                 self._known(where.key_at("tolerates", effect, name), name, "all")
@@ -207,6 +210,8 @@ class _TargetLinter:
             steps.selector(operation.nodes, operation.where.at("nodes"))
         if operation.stops:
             steps.selector(operation.stops, operation.where.at("stops"))
+        if operation.undo:
+            self._undo(name, operation, operation.undo)
         nodes = target.callees(operation)
         if operation.http and (paging := operation.http.paging) and paging.by != "token":
             self._problems.add(paging.where.key_at(), "this would repeat the operation; remove it")
@@ -228,6 +233,16 @@ class _TargetLinter:
                 operation.where.key_at(), "submit needs `id`, or jobs need the field `name`"
             )
         self._call(operation, nodes, known | {f"job.{field}" for field in job})
+
+    def _undo(self, name: str, operation: Operation, undo: str) -> None:
+        problems, where = self._problems, operation.where.at("undo")
+        others = [each for each in self._target.operations if each not in (name, "submit", LOGIN)]
+        if name in ("submit", LOGIN):
+            problems.add(where, f"{name} cannot have an `undo`")
+        elif operation.stops:
+            problems.add(where, "an operation that `stops` nodes is undone by starting them")
+        elif undo not in others:
+            problems.unknown(where, "operation", undo, others)
 
     def _call(self, call: Call, nodes: list[str], placeholders: set[str]) -> None:
         problems, where = self._problems, call.where

@@ -11,7 +11,7 @@ JobState = Literal[
     "pending", "held", "running", "completing", "succeeded", "failed", "cancelled", "lost"
 ]
 WorkerState = Literal["up", "down", "drained", "completing"]
-Effect = Literal["down", "paused", "cut", "slow", "full", "none"]
+Effect = Literal["down", "paused", "cut", "slow", "full", "changed", "none"]
 
 ROLES = ("all", "any", "leader", "follower")
 ONE = Count.of(1)
@@ -147,8 +147,8 @@ class DiskFull(LastingFault, kw_only=True):
     path: Annotated[str, "A folder in the node, on a named volume."]
 
 
-class Do(Fault, kw_only=True):
-    """Calls one of the target's operations."""
+class Do(LastingFault, kw_only=True):
+    """Calls one of the target's operations. Only one that has an `undo` lasts."""
 
     KIND = "do"
     SHORT = "operation"
@@ -178,10 +178,10 @@ class Resume(Undo):
 
 
 class Heal(Undo):
-    """Undoes partitions, slow links, throttles and full disks."""
+    """Undoes partitions, slow links, throttles, full disks and operations."""
 
     KIND = "heal"
-    EFFECTS = ("cut", "slow", "full")
+    EFFECTS = ("cut", "slow", "full", "changed")
 
 
 class Sleep(Step):

@@ -10,7 +10,7 @@ from chaos.spec import topics
 from chaos.spec.checks import Checks
 from chaos.spec.model import Model
 from chaos.spec.patterns import Expression, Regex
-from chaos.spec.steps import JobState, Pick, Selector, Wait
+from chaos.spec.steps import Do, Fault, JobState, LastingFault, Pick, Selector, Wait
 from chaos.spec.units import Seconds
 from chaos.spec.workload import Workload
 
@@ -145,6 +145,7 @@ class Operation(Call):
     token: Annotated[Expression | None, "For login: where the token is in the answer."] = None
     applies_to: Annotated[list[JobState], "The job states in which it is valid."] = []
     stops: Annotated[Selector | None, "The nodes that exit on purpose."] = None
+    undo: Annotated[str | None, "The operation that undoes it. That makes it a fault."] = None
 
 
 _APPLIES_TO = {"cancel": ["pending", "held", "running"], "hold": ["pending"], "release": ["held"]}
@@ -164,6 +165,7 @@ class Target(Model, kw_only=True):
     proxy: Annotated[
         Literal["auto", "always"], "`auto` uses Toxiproxy only if a planned fault needs it."
     ] = "auto"
+    direct: Annotated[list[str], "Each SERVICE:PORT that Toxiproxy must not carry."] = []
     tolerates: Annotated[Tolerates, "Faults that must not harm service."] = msgspec.field(
         default_factory=Tolerates
     )
@@ -247,6 +249,10 @@ class Target(Model, kw_only=True):
         pairs = (one, other), (other, one)
         return any(f"${{peer.{peer}." in str(self.nodes[node].local) for node, peer in pairs)
 
+    def direct_ports(self, service: str) -> set[int]:
+        ends = (each.rpartition(":") for each in self.direct)
+        return {int(port) for name, _, port in ends if name == service}
+
     def observed(self, topic: str) -> list[str]:
         entries = self.observe.entries(topic)
         return list(dict.fromkeys(node for entry in entries for node in self.members(entry.nodes)))
@@ -266,6 +272,14 @@ class Target(Model, kw_only=True):
         """All the nodes that it might be asked of."""
         names = operation.nodes.pool if isinstance(operation.nodes, Pick) else operation.nodes
         return self.deciders if names == "owner" else self.members(names)
+
+    def lasts(self, fault: Fault) -> bool:
+        """Whether it stays in force until it is undone, and so takes `for`."""
+        if isinstance(fault, Do):
+            return fault.operation in self.operations and bool(
+                self.operations[fault.operation].undo
+            )
+        return isinstance(fault, LastingFault)
 
     def applies_to(self, operation: str) -> list[str]:
         return list(self.operations[operation].applies_to or _APPLIES_TO.get(operation, []))

@@ -21,6 +21,11 @@ RUN_LABEL = "schedchaos.run"
 MACHINE_LABEL = "schedchaos.machine"
 LEASE_LABEL = "schedchaos.lease"
 _DEFAULT_LABEL = "schedchaos.default-for"
+_OVER_SSH = (
+    "an engine at ssh:// cannot be used directly; forward its socket with "
+    "`ssh -NL /tmp/engine.sock:/var/run/docker.sock HOST`, and set DOCKER_HOST to "
+    "unix:///tmp/engine.sock"
+)
 
 
 @contextmanager
@@ -41,12 +46,14 @@ class Engine(ComposeCommand):
         try:
             self._client = docker.from_env(timeout=30, max_pool_size=32)
             self.api: Any = self._client.api
-            self.version = str(self.api.version()["Version"])
+            version = self.api.version()
         except (DockerException, RequestException) as error:
-            denied = "Permission denied" in str(error)
-            raise ClusterError(
-                "no permission to use the Docker engine" if denied else "no Docker engine answers"
-            ) from None
+            raise ClusterError(_why_no_engine(str(error))) from None
+        if self.api.base_url.endswith("://ssh"):
+            self.close()
+            raise ClusterError(_OVER_SSH)
+        self.version = str(version["Version"])
+        self.is_podman = any("Podman" in each["Name"] for each in version.get("Components") or [])
         try:
             self.compose_version = self.compose(["version", "--short"]).strip()
         except ClusterError:
@@ -114,6 +121,13 @@ class Engine(ComposeCommand):
     @staticmethod
     def _is_kept(run: str, things: list[Any]) -> bool:
         return any(thing.get("Name") == kept_marker(run) for thing in things)
+
+
+def _why_no_engine(error: str) -> str:
+    if "ssh://" in error:
+        return _OVER_SSH
+    denied = "Permission denied" in error
+    return "no permission to use the Docker engine" if denied else "no Docker engine answers"
 
 
 def kept_marker(run: str) -> str:

@@ -1,85 +1,30 @@
 """The links between nodes: nftables for cuts, Toxiproxy for the rest."""
 
-import re
-import shlex
 import threading
 import time
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from chaos.clock import REAL
-from chaos.cluster.base import HEALTHY, ClusterError, Link, Pair
+from chaos.cluster.base import HEALTHY, Bypass, ClusterError, Link, Pair
 from chaos.cluster.compose import ruleset
 from chaos.cluster.compose.ruleset import PROBE_PORT, Peer, Redirect
-from chaos.cluster.compose.shell import Shells
-from chaos.cluster.compose.toxiproxy import Toxiproxy
+from chaos.cluster.compose.sidecar import Sidecar
 
-_FIRST_PROXY = 29_000
-_LOOPBACK = ("127.", "[::1]", "[::ffff:127.")
-_COUNTER = re.compile(r"counter (\w+) \{\s*packets (\d+)")
-
-
-class Sidecar:
-    def __init__(
-        self, node: str, shell: Shells, proxy: Toxiproxy, addresses: dict[str, str], ports: set[int]
-    ) -> None:
-        self.node, self.shell, self.proxy = node, shell, proxy
-        self.addresses, self.ports = addresses, ports
-        self.peers: dict[str, Peer] = {}
-        self.redirects: list[Redirect] = []
-        self.broken: Counter[str] = Counter()
-        """For each peer, the open connections that a reset has destroyed."""
-        self.rules = ""
-
-    def nft(self, rules: str) -> None:
-        self.shell.script(f"printf '%s\\n' {shlex.quote(rules)} | nft -f -")
-
-    def counters(self) -> dict[str, int]:
-        text = self.shell.script("nft list counters table inet chaos")
-        return {name: int(packets) for name, packets in _COUNTER.findall(text)}
-
-    def listening(self) -> set[int]:
-        ends = [row.split()[3] for row in self.shell.script("ss -Hltn").splitlines()]
-        return {int(end.rpartition(":")[2]) for end in ends if not end.startswith(_LOOPBACK)}
-
-    def proxies_to(self, peer: str) -> list[str]:
-        return [str(each.via) for each in self.redirects if each.peer.name == peer]
-
-    def add_redirects(self, peer: Peer, ports: set[int]) -> None:
-        for address in peer.addresses:
-            for port in sorted(ports):
-                via = _FIRST_PROXY + len(self.redirects)
-                self.redirects.append(Redirect(peer, address, port, via))
-
-    def traffic(self, *, proxied: bool) -> dict[str, int]:
-        counters = self.counters()
-        if proxied:
-            return {name: counters[f"proxied{peer.number}"] for name, peer in self.peers.items()}
-        return {
-            name: counters[f"met{peer.number}"] + self.broken[name]
-            for name, peer in self.peers.items()
-        }
-
-    def reset_connections(self, peer: str, condition: str) -> None:
-        """Best effort: some kernels cannot destroy sockets, and TCP then recovers by itself."""
-        for address in self.peers[peer].addresses:
-            destroyed = self.shell.script(f"ss -KHtn dst {address} {condition} 2>/dev/null; true")
-            self.broken[peer] += destroyed.count("ESTAB")
-
-    def reset_backed_off(self, peer: str) -> None:
-        for address in self.peers[peer].addresses:
-            self.shell.script(
-                f"ss -HtniO dst {address} | while read -r state _ _ from to info; do "
-                'case "$state $info" in SYN-SENT*|*backoff:*) ss -KHtn src "$from" dst "$to";; '
-                "esac; done >/dev/null 2>&1; true"
-            )
+_TICK = 0.05
+_FIRST_EPHEMERAL = 32_768
 
 
 class Network:
-    def __init__(self, sidecars: list[Sidecar], *, proxied: bool, toxics: bool) -> None:
-        self._sidecars = {sidecar.node: sidecar for sidecar in sidecars}
+    def __init__(
+        self,
+        sidecars: list[Sidecar],
+        doubted: Callable[[str], None],
+        *,
+        proxied: bool,
+        toxics: bool,
+    ) -> None:
+        self._sidecars, self._doubted = {sidecar.node: sidecar for sidecar in sidecars}, doubted
         self._links: dict[Pair, Link] = {}
-        self._listening: dict[str, set[int]] = {node: set() for node in self._sidecars}
         self._started: dict[str, float] = {}
         self._lock = threading.RLock()
         self._proxied, self._toxics = proxied, toxics
@@ -91,25 +36,30 @@ class Network:
                 if other is not sidecar and shared:
                     peer = sidecar.peers[other.node] = Peer(other.node, number, shared)
                     if proxied:
-                        sidecar.add_redirects(peer, other.ports)
+                        sidecar.add_redirects(peer, other.ports.carried)
         REAL.side_by_side(self._prepare, sidecars)
 
     def _prepare(self, sidecar: Sidecar) -> None:
-        sidecar.proxy.populate(
-            {
-                str(each.via): (f"127.0.0.1:{each.via}", f"{each.address}:{each.port}")
-                for each in sidecar.redirects
-            }
-        )
-        if self._toxics:
-            for redirect in sidecar.redirects:
-                sidecar.proxy.add_idle_toxics(str(redirect.via))
+        self._open_proxies(sidecar, sidecar.redirects)
         sidecar.rules = self._rules(sidecar)
         sidecar.nft(f"{ruleset.table(list(sidecar.peers.values()))}\n{sidecar.rules}")
 
+    def _open_proxies(self, sidecar: Sidecar, redirects: list[Redirect]) -> None:
+        sidecar.proxy.populate(
+            {
+                str(each.via): (f"127.0.0.1:{each.via}", f"{each.address}:{each.port}")
+                for each in redirects
+            }
+        )
+        if self._toxics:
+            for each in redirects:
+                link = self._links.get((sidecar.node, each.peer.name), HEALTHY)
+                sidecar.proxy.add_toxics(str(each.via), link)
+
     def _rules(self, sidecar: Sidecar) -> str:
         peers = list(sidecar.peers.values())
-        return ruleset.chains(sidecar.node, peers, sidecar.redirects, self._links, self._listening)
+        ports = {name: each.ports for name, each in self._sidecars.items()}
+        return ruleset.chains(sidecar.node, peers, sidecar.redirects, self._links, ports)
 
     def _sync(self) -> None:
         for sidecar in self._sidecars.values():
@@ -134,21 +84,49 @@ class Network:
     def follow_listeners(self, closing: threading.Event) -> None:
         """Proxies a port only while its node listens on it. Runs until `closing`."""
         looked: dict[str, float] = {}
-        while self._proxied and not closing.wait(0.05):
+        while self._proxied and not closing.wait(_TICK):
             for node, started in list(self._started.items()):
                 now, sidecar = time.monotonic(), self._sidecars.get(node)
-                if sidecar is None:
-                    continue
-                booting = now - started < 15 and self._listening[node] != sidecar.ports
-                if booting or now - looked.get(node, 0) > 1:
+                if sidecar and now - looked.get(node, 0) >= self._pace(sidecar, now - started):
                     looked[node] = now
-                    self._set_listening(node, sidecar.listening() & sidecar.ports)
+                    self._set_listening(node, sidecar.listening())
 
-    def _set_listening(self, node: str, ports: set[int]) -> None:
+    def _pace(self, sidecar: Sidecar, age: float) -> float:
+        """Until we see a port open, connections to it are refused or go round the proxy."""
+        if sidecar.ports.are_all_open and not (self._toxics and age < 3):
+            return 1
+        return 0 if age < 15 else 0.25
+
+    def _set_listening(self, node: str, listening: set[int]) -> None:
+        ports = self._sidecars[node].ports
         with self._lock:
-            if self._listening[node] != (ports := ports if node in self._started else set()):
-                self._listening[node] = ports
-                self._sync()
+            if ports.listening == (listening := listening if node in self._started else set()):
+                return
+            if self._toxics and (new := ports.find(listening)):
+                for opener in self._sidecars.values():
+                    if peer := opener.peers.get(node):
+                        self._open_proxies(opener, opener.add_redirects(peer, new))
+            ports.listening = listening
+            self._sync()
+
+    def follow_half_closes(self, closing: threading.Event) -> None:
+        while self._proxied and not closing.wait(1):
+            for opener in self._sidecars.values():
+                for listener, port in opener.losing_answers():
+                    self._go_direct(opener.node, listener, port)
+
+    def _go_direct(self, opener: str, listener: str, port: int) -> None:
+        ports = self._sidecars[listener].ports
+        with self._lock:
+            if port in ports.direct:
+                return
+            ports.direct.add(port)
+            self._sync()
+        self._doubted(
+            f"Toxiproxy lost an answer from {listener}:{port}, as {opener} had shut down its "
+            f"sending side; that port then went direct. To have it so from the start, give "
+            f"the target `direct: [{listener}:{port}]`"
+        )
 
     def set_links(self, links: dict[Pair, Link]) -> None:
         with self._lock:
@@ -181,7 +159,7 @@ class Network:
             for pair in pairs:
                 proxies = self._sidecars[pair[0]].proxies_to(pair[1])
                 cut = None if passes[pair] else self._links.get(pair, HEALTHY).cut or "drop"
-                # A pair with no declared port has no proxy to ask; `traffic` speaks for it.
+                # A pair with no known port has no proxy to ask; `traffic` speaks for it.
                 found = [shapes[pair[0]][name] for name in proxies] or [
                     self._links.get(pair, HEALTHY)
                 ]
@@ -222,3 +200,18 @@ class Network:
         readings = REAL.side_by_side(read, {pair[0] for pair in pairs if self.linked(pair)})
         found = {pair: count for reading in readings for pair, count in reading.items()}
         return {pair: found.get(pair, 0) for pair in pairs}
+
+    def bypasses(self, pairs: list[Pair]) -> dict[Bypass, int]:
+        def read(opener: str) -> dict[Bypass, int]:
+            return {
+                Bypass(opener, listener, port, self._could_be_listed(listener, port)): packets
+                for (listener, port), packets in self._sidecars[opener].unproxied().items()
+                if (opener, listener) in pairs
+            }
+
+        readings = REAL.side_by_side(read, {pair[0] for pair in pairs if self.linked(pair)})
+        return {bypass: count for reading in readings for bypass, count in reading.items()}
+
+    def _could_be_listed(self, node: str, port: int) -> bool:
+        ports = self._sidecars[node].ports
+        return port < _FIRST_EPHEMERAL and port not in ports.known | ports.direct

@@ -1,35 +1,48 @@
-"""The host's ports that lead to the gateway."""
+"""The TCP ports of a service, and which of them Toxiproxy carries."""
 
-import time
-from collections.abc import Callable, Collection
+from collections.abc import Iterable
 from typing import Any
 
-from chaos.clock import Flag
-from chaos.cluster.base import ClusterError
+_MOST = 16
+"""More than this is a range to draw from, and no list of what is listening."""
+_MOST_FOUND = 32
 
 
-def await_published(
-    inspect: Callable[[], Any], ports: Collection[int], stopping: Flag, patience: float = 20
-) -> dict[int, int]:
-    """The host's port for each of these. Docker Desktop fills them in a while after the start."""
-    deadline = time.monotonic() + patience
-    while True:
-        container = inspect()
-        found = {port: _host_port(container, port) for port in ports}
-        missing = [str(port) for port in ports if not found[port]]
-        if not missing:
-            return found
-        if container["State"]["Status"] in ("exited", "dead"):
-            raise ClusterError(f"the gateway exited with status {container['State']['ExitCode']}")
-        if time.monotonic() >= deadline:
-            raise ClusterError(
-                f"Docker had not published these ports of the gateway after {patience:g}s: "
-                + ", ".join(missing)
-            )
-        if stopping.wait(0.05):
-            raise ClusterError("stopped while Docker was publishing ports")
+class Ports:
+    def __init__(self, known: set[int], direct: set[int]) -> None:
+        self.known = known
+        """Before the service started, so that no connection to them escapes the proxy."""
+        self.found: set[int] = set()
+        """Since then."""
+        self.direct = direct
+        self.listening: set[int] = set()
+
+    @property
+    def carried(self) -> set[int]:
+        """A port that was found may open again at any moment, so it is never held closed."""
+        return (self.known | self.found & self.listening) - self.direct
+
+    @property
+    def are_all_open(self) -> bool:
+        return self.listening >= self.known | self.found
+
+    def find(self, listening: set[int]) -> set[int]:
+        """Those that are new."""
+        new = sorted(listening - self.known - self.found - self.direct)
+        room = _MOST_FOUND - len(self.found)
+        self.found.update(new[:room])
+        return set(new[:room])
 
 
-def _host_port(container: Any, port: int) -> int:
-    bindings = (container["NetworkSettings"].get("Ports") or {}).get(f"{port}/tcp")
-    return int(bindings[0].get("HostPort") or 0) if bindings else 0
+def declared_ports(service: dict[str, Any]) -> set[int]:
+    published = [
+        f"{each['target']}/{each.get('protocol', 'tcp')}" for each in service.get("ports", [])
+    ]
+    return tcp_ports([*published, *service.get("expose", [])])
+
+
+def tcp_ports(written: Iterable[str | int]) -> set[int]:
+    """Each is written as `80` or `80/tcp`."""
+    numbers = [str(each).removesuffix("/tcp") for each in written]
+    ports = {int(number) for number in numbers if number.isdecimal()}
+    return ports if len(ports) <= _MOST else set()

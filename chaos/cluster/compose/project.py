@@ -5,18 +5,18 @@ import ipaddress
 from pathlib import PurePosixPath
 from typing import Any
 
+from chaos.cluster.compose.ports import declared_ports
 from chaos.cluster.compose.repair import repair
 from chaos.cluster.needs import Needs, might_hit
 from chaos.spec import bundled
-from chaos.spec.problems import Problems, unknown
-from chaos.spec.steps import DiskFull, LinkFault
+from chaos.spec.problems import Problems, Where, unknown
+from chaos.spec.steps import LinkFault
 from chaos.spec.target import Target
 
 GATEWAY = "schedchaos-gateway"
 TOXIPROXY_PORT = 8474
 LEDGER_FOLDER = "/schedchaos"
 DISK_MIB = 64
-_CONTROL = "schedchaos-control"
 _LEDGER = "schedchaos-ledger"
 _FIRST_FORWARD = 20_000
 _MOVES_TO_SIDECAR = (
@@ -33,8 +33,8 @@ def sidecar_of(node: str) -> str:
 class Project:
     """Each node joins the network namespace of a sidecar, which takes over its names.
 
-    One gateway sits on every network and forwards loopback ports to the nodes. That keeps our
-    own path outside every fault, and gives the nodes no interface that they did not have.
+    One gateway sits on every network and forwards our calls to the nodes. That keeps our own
+    path outside every fault, and gives the nodes no interface that they did not have.
     """
 
     def __init__(self, model: Any, target: Target, needs: Needs, env: dict[str, str]) -> None:
@@ -52,23 +52,34 @@ class Project:
         self._networks = self.model.setdefault("networks", {})
         for service in self.services.values():
             repair(service)
+        self.declared = {name: declared_ports(each) for name, each in self.services.items()}
+        """The TCP ports that each service exposes or publishes."""
         self._isolate()
         self._expand_replicas()
         self._keep_container_names()
         self._refuse(needs)
         self._problems.raise_errors()
-        gateway = self._helper() | {"networks": {_CONTROL: {}}, "volumes": []}
+        if needs.links:
+            # An engine may add IPv6 unasked, and that traffic would go round a cut.
+            for network in self._networks.values():
+                network.setdefault("enable_ipv6", False)
+        gateway: Service = self._helper() | {"networks": {}, "volumes": []}
         for node in target.nodes:
             self._adopt(node, gateway)
         if needs.services:
             for name in self._cuttable_services():
                 self._add_sidecar(name, [], gateway)
-        for fault in needs.faults:
-            if isinstance(fault, DiskFull):
-                for node in might_hit(fault.nodes, target):
-                    self._bound_disk(node, fault, gateway)
+        for need in needs.each:
+            if need.disk:
+                for node in might_hit(need.fault.nodes, target):
+                    self._bound_disk(node, need.disk, need.fault.where, gateway)
         self._problems.raise_errors()
         self._add_gateway(gateway)
+
+    def repeat_hostnames(self) -> None:
+        """Docker passes a sidecar's hostname on, and refuses a second. Podman does neither."""
+        for name in self.sidecars:
+            self.services[name]["hostname"] = self.services[sidecar_of(name)]["hostname"]
 
     def stamped(self, name: str, labels: dict[str, str]) -> Any:
         model = copy.deepcopy(self.model) | {"name": name}
@@ -117,6 +128,7 @@ class Project:
                 (service.get("deploy") or {}).pop("replicas", None)
                 _add_alias(service, name)
                 self._expanded.update(replicas)
+                self.declared |= dict.fromkeys(replicas, self.declared[name])
                 self.services |= {replica: copy.deepcopy(service) for replica in replicas}
                 for other in self.services.values():
                     if name in (needs := other.get("depends_on", {})):
@@ -133,6 +145,10 @@ class Project:
     def _refuse(self, needs: Needs) -> None:
         target, problems = self._target, self._problems
         link_faults = [fault for fault in needs.faults if isinstance(fault, LinkFault)]
+        for number, end in enumerate(target.direct):
+            if (name := end.rpartition(":")[0]) not in self.services:
+                where = target.where.at("direct", number)
+                problems.add(where, unknown("Compose service", name, self.services))
         for node, spec in target.nodes.items():
             where = target.where.key_at("nodes", node)
             if (service := self.services.get(node)) is None:
@@ -225,34 +241,30 @@ class Project:
                     return {"ipv4_address": spare}
         return {}
 
-    def _bound_disk(self, node: str, fault: DiskFull, gateway: Service) -> None:
+    def _bound_disk(self, node: str, path: str, where: Where, gateway: Service) -> None:
         """Puts the path on a small volume in memory, so that the host's disk never fills."""
         mounts = self.services[node].setdefault("volumes", [])
-        above = [
-            each for each in mounts if PurePosixPath(fault.path).is_relative_to(each["target"])
-        ]
+        above = [each for each in mounts if PurePosixPath(path).is_relative_to(each["target"])]
         mount = max(above, key=lambda each: len(each["target"]), default=None)
         if mount is None:
-            mounts.append(mount := _mount(None, fault.path))
+            mounts.append(mount := _mount(None, path))
         if mount["type"] != "volume":
-            message = f"{fault.path} of {node} is on a {mount['type']} mount; use a named volume"
-            self._problems.add(fault.where.at("path"), message)
+            message = f"{path} of {node} is on a {mount['type']} mount; use a named volume"
+            self._problems.add(where.at("path"), message)
             return
         volume = mount["source"] = mount.get("source") or f"schedchaos-disk-{len(self.disks)}"
         options = {"type": "tmpfs", "device": "tmpfs", "o": f"size={DISK_MIB}m"}
         self._volumes[volume] = {"driver_opts": options}
-        folder = self.disks[node, fault.path] = f"/disks/{volume}"
+        folder = self.disks[node, path] = f"/disks/{volume}"
         # The gateway's mount keeps the contents while the node is down.
         kept = _mount(volume, folder) | {"volume": {"nocopy": True}}
         if kept not in gateway["volumes"]:
             gateway["volumes"].append(kept)
 
     def _add_gateway(self, gateway: Service) -> None:
-        self._networks[_CONTROL] = {}
-        gateway["ports"] = [
-            {"target": port, "host_ip": "127.0.0.1"}
-            for port in (TOXIPROXY_PORT, *self.forwards.values())
-        ]
+        if not gateway["networks"]:
+            del gateway["networks"]
+            gateway["network_mode"] = "none"
         if self._target.ledger:
             self._volumes[_LEDGER] = {}
             gateway["volumes"].append(_mount(_LEDGER, LEDGER_FOLDER))

@@ -1,14 +1,19 @@
 """The nftables rules of one sidecar, as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from chaos.cluster.base import HEALTHY, Link, Pair
+from chaos.cluster.compose.ports import Ports
 
 TOXIPROXY_UID = 8474
 PROBE_PORT = 8474
 _CLOSED_PORT = 1
 _LONGEST_HEADERS = 120
+_ENDS = "ct original ip daddr . ct original proto-dst"
+"""The listening end of a packet's connection."""
+_UPSTREAM, _UPSTREAM_CLOSED, _PROXY_CLOSED, _CLIENT_CLOSED, _HELD, _ANSWERED = range(1, 7)
+"""Marks on connections. The first two are for those that Toxiproxy opens."""
 
 
 class Peer(NamedTuple):
@@ -43,6 +48,7 @@ def table(peers: list[Peer]) -> str:
             "chain faults {}",
             "chain via {}",
             *_traffic_chains(peers),
+            *_half_close_chains(),
             "chain rx {",
             # On input, because a drop on output makes UDP sends fail.
             "type filter hook input priority -10;",
@@ -54,7 +60,7 @@ def table(peers: list[Peer]) -> str:
             "}",
             "chain tx {",
             "type nat hook output priority -100;",
-            f"meta skuid {TOXIPROXY_UID} return",
+            f"meta skuid {TOXIPROXY_UID} ct mark set {_UPSTREAM} return",
             "jump via",
             "}",
             "}",
@@ -64,12 +70,15 @@ def table(peers: list[Peer]) -> str:
 
 def _traffic_chains(peers: list[Peer]) -> Iterator[str]:
     """Count the packets, in both directions, of the connections that this node opened."""
+    yield _set("unproxied", "1h")
     yield "chain tally {"
     for peer in peers:
         opened = f"ct original ip daddr {{ {', '.join(peer.addresses)} }}"
         to_proxy = f"meta l4proto tcp ct status dnat ct reply proto-src != {_CLOSED_PORT}"
         yield f"{opened} counter name met{peer.number}"
         yield f"{opened} {to_proxy} counter name proxied{peer.number}"
+        direct = "tcp flags & syn == 0 ct mark 0 ct status & dnat == 0"
+        yield f"{opened} {direct} update @unproxied {{ {_ENDS} counter }}"
     yield from (
         "}",
         "chain traffic {",
@@ -87,21 +96,56 @@ def _traffic_chains(peers: list[Peer]) -> Iterator[str]:
     )
 
 
+def _set(name: str, timeout: str) -> str:
+    kind = "type ipv4_addr . inet_service; flags dynamic,timeout; size 4096"
+    return f"set {name} {{ {kind}; timeout {timeout}; }}"
+
+
+def _half_close_chains() -> Iterator[str]:
+    """Note the ports on which Toxiproxy loses answers, as it takes a half-close for a close.
+
+    That has two signs: the peer sends data after Toxiproxy has hung up on it, and the client still
+    holds its socket when Toxiproxy's FIN comes. A client that gave up gives the first sign alone.
+    That FIN is dropped once, so that a client that closes in two steps has time for the second.
+    """
+    fin, client = "tcp flags & fin == fin", "ct status dnat ct direction original"
+    proxy, opened = "ct status dnat ct direction reply", "meta l4proto tcp meta nfproto ipv4"
+    yield from (
+        _set("late", "5s"),
+        _set("waiting", "1m"),
+        "chain closes_out {",
+        "type filter hook output priority 1;",
+        f"{fin} ct mark {_UPSTREAM} ct mark set {_UPSTREAM_CLOSED}",
+        f"{fin} {proxy} ct mark 0 ct mark set {_PROXY_CLOSED}",
+        f"{fin} {client} ct mark 0 ct mark set {_CLIENT_CLOSED}",
+        # Only a socket that a process holds has an owner.
+        f"{opened} {client} ct mark {_ANSWERED} meta skuid >= 0 update @waiting {{ {_ENDS} }}",
+        "}",
+        "chain closes_in {",
+        "type filter hook input priority -5;",
+        f"{opened} ct mark {_UPSTREAM_CLOSED} tcp flags & psh == psh update @late {{ {_ENDS} }}",
+        f"{fin} {proxy} ct mark {_HELD} ct mark set {_ANSWERED}",
+        f"{fin} {proxy} ct mark {_CLIENT_CLOSED} ct mark set {_HELD} drop",
+        "}",
+    )
+
+
 def chains(
     node: str,
     peers: list[Peer],
     redirects: list[Redirect],
     links: dict[Pair, Link],
-    listening: dict[str, set[int]],
+    ports: Mapping[str, Ports],
 ) -> str:
     """Replaces the two chains that change, in one transaction."""
     rules = {
         "faults": [rule for peer in peers for rule in _faults(node, peer, links)],
         # Over a cut link a connection goes direct, and so fails as a direct one does.
         "via": [
-            _redirect(redirect, redirect.port in listening[redirect.peer.name])
+            _redirect(redirect, redirect.port in ports[redirect.peer.name].listening)
             for redirect in redirects
-            if not links.get((node, redirect.peer.name), HEALTHY).cut
+            if redirect.port in ports[redirect.peer.name].carried
+            and not links.get((node, redirect.peer.name), HEALTHY).cut
         ],
     }
     lines = [f"flush chain inet chaos {chain}" for chain in rules]

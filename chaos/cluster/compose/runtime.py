@@ -11,13 +11,13 @@ from typing import Any, Literal
 
 from chaos.clock import REAL, Flag
 from chaos.cluster import base, ledger
-from chaos.cluster.base import ClusterError, Link, Output, Pair
+from chaos.cluster.base import Bypass, ClusterError, Link, Output, Pair
 from chaos.cluster.compose import engine as docker
 from chaos.cluster.compose.container import Container
 from chaos.cluster.compose.engine import Engine, docker_errors
 from chaos.cluster.compose.images import drop_older, name_images
-from chaos.cluster.compose.network import Network, Sidecar
-from chaos.cluster.compose.ports import await_published
+from chaos.cluster.compose.network import Network
+from chaos.cluster.compose.ports import Ports, tcp_ports
 from chaos.cluster.compose.project import (
     GATEWAY,
     LEDGER_FOLDER,
@@ -26,9 +26,11 @@ from chaos.cluster.compose.project import (
     sidecar_of,
 )
 from chaos.cluster.compose.shell import Shells
+from chaos.cluster.compose.sidecar import Sidecar
 from chaos.cluster.compose.source import resolve
 from chaos.cluster.compose.support import Support
 from chaos.cluster.compose.toxiproxy import Toxiproxy
+from chaos.cluster.compose.tunnel import HOST, Tunnel
 from chaos.cluster.lease import Lease, machine
 from chaos.cluster.marks import RUN_VARIABLE
 from chaos.cluster.needs import Need, Needs
@@ -38,7 +40,6 @@ from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
 
 _SERVICE = "com.docker.compose.service"
-_HOST = "127.0.0.1"
 _STARTED_BY_COMPOSE = ("depends_on", "secrets", "configs", "pre_start", "post_start")
 """Compose acts on these as it starts a container. Without them the engine alone is quicker."""
 
@@ -59,6 +60,8 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         self._folder = files[0].parent
         model = resolve(self._engine, files, target.profiles, self._env, target.where.at("compose"))
         self._project = Project(model, target, needs, self._env)
+        if self._engine.is_podman:
+            self._project.repeat_hostnames()
         for name, service in self._project.services.items():
             for key, value in (service.get("environment") or {}).items():
                 self.secrets[f"{name}.{key}"] = (value or "").replace("$$", "$")
@@ -68,6 +71,7 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         self._nodes: dict[str, Container] = {}
         self._shells: list[Shells] = []
         self._support: Support | None = None
+        self._tunnel: Tunnel | None = None
         self._events: Any = None
         self._closing = threading.Event()
 
@@ -102,7 +106,7 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
             ids = {container["Labels"][_SERVICE]: container["Id"] for container in found}
             helpers = [GATEWAY, *map(sidecar_of, self._project.sidecars)]
             REAL.side_by_side(api.start, [ids[name] for name in helpers])
-            self._wire({name: api.inspect_container(ids[name]) for name in helpers})
+            self._wire({name: api.inspect_container(ids[name]) for name in ids})
             self._events = api.events(decode=True, filters=filters | {"event": ["start", "die"]})
         ours = {*helpers, *self.target.nodes}
         rest = {
@@ -114,6 +118,7 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
             self._nodes[node].attach()
         self._in_background(partial(self._follow_events, set(helpers)))
         self._in_background(partial(self._network.follow_listeners, self._closing))
+        self._in_background(partial(self._network.follow_half_closes, self._closing))
         services = self._project.services.values()
         if any(service.get(key) for service in services for key in _STARTED_BY_COMPOSE):
             self._compose("up", "--detach", "--no-recreate")
@@ -144,25 +149,28 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         for settings in services.values():
             settings.pop("build", None)
 
-    def _wire(self, helpers: dict[str, Any]) -> None:
+    def _wire(self, containers: dict[str, Any]) -> None:
         """Connects the gateway to the sidecars, and the sidecars to each other."""
         forwards = self._project.forwards
-        inspect = partial(self._engine.api.inspect_container, helpers[GATEWAY]["Id"])
-        published = await_published(inspect, [TOXIPROXY_PORT, *forwards.values()], self._stopping)
+        self._tunnel = Tunnel(containers[GATEWAY]["Id"], [TOXIPROXY_PORT, *forwards.values()])
+        self._tunnel.start(self._in_background)
+        ours = self._tunnel.ports
 
         def addresses(node: str) -> dict[str, str]:
-            networks = helpers[sidecar_of(node)]["NetworkSettings"]["Networks"]
+            networks = containers[sidecar_of(node)]["NetworkSettings"]["Networks"]
+            if self.needs.links and any(
+                each.get("GlobalIPv6Address") for each in networks.values()
+            ):
+                raise ClusterError(f"the engine gave {node} IPv6, which link faults would miss")
             return {name: network["IPAddress"] for name, network in networks.items()}
 
         def shells(service: str) -> Shells:
-            self._shells.append(Shells(self._engine.api, helpers[service]["Id"]))
+            self._shells.append(Shells(self._engine.api, containers[service]["Id"]))
             return self._shells[-1]
 
-        self._published = {end: published[port] for end, port in forwards.items()}
-        self._gateway, self._gateway_shell = (
-            Toxiproxy("the gateway", published[TOXIPROXY_PORT]),
-            shells(GATEWAY),
-        )
+        self._forwarded = {end: ours[port] for end, port in forwards.items()}
+        self._gateway = Toxiproxy("the gateway", ours[TOXIPROXY_PORT])
+        self._gateway_shell = shells(GATEWAY)
         self._gateway.populate(
             {
                 str(via): (f"0.0.0.0:{via}", f"{next(iter(addresses(node).values()))}:{port}")
@@ -173,19 +181,28 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
             Sidecar(
                 node,
                 shells(sidecar_of(node)),
-                Toxiproxy(node, self._published[node, TOXIPROXY_PORT]),
+                Toxiproxy(node, self._forwarded[node, TOXIPROXY_PORT]),
                 addresses(node),
-                {port for owner, port in forwards if owner == node} - {TOXIPROXY_PORT},
+                self._ports(node, containers[node]),
             )
             for node in self._project.sidecars
         ]
-        toxics = any(need.shaping for need in self.needs.each)
-        self._network = Network(sidecars, proxied=self.needs.proxy, toxics=toxics)
+        self._network = Network(
+            sidecars, self._listener.doubted, proxied=self.needs.proxy, toxics=self.needs.shaping
+        )
         if self.target.ledger:
             self._gateway_shell.script(ledger.setup_script(LEDGER_FOLDER))
         self._ledger = ledger.LedgerReader(
             partial(ledger.fetch_by_shell, self._gateway_shell.script, LEDGER_FOLDER)
         )
+
+    def _ports(self, name: str, container: Any) -> Ports:
+        node = self.target.nodes.get(name)
+        known = set(node.ports.values() if node else ())
+        if self.needs.shaping:
+            known |= self._project.declared[name]
+            known |= tcp_ports(container["Config"].get("ExposedPorts") or ())
+        return Ports(known - {TOXIPROXY_PORT}, self.target.direct_ports(name))
 
     def _in_background(self, work: Callable[[], None]) -> None:
         def guarded() -> None:
@@ -205,8 +222,8 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
                 return
             if name in helpers and not started:
                 raise ClusterError(f"the container {name} died")
+            self._network.node_changed(name, started)
             if container := self._nodes.get(name):
-                self._network.node_changed(name, started)
                 if started:
                     self._listener.started(name)
                 else:
@@ -225,6 +242,8 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
                 # The SDK closes only the socket, and Python 3.14 complains of the rest at exit.
                 self._events._response.close()
         REAL.side_by_side(Container.close, self._nodes.values())
+        if self._tunnel:
+            self._tunnel.close()
         for shells in self._shells:
             shells.close()
         if self._support:
@@ -289,6 +308,9 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
     def traffic(self, pairs: Iterable[Pair], *, proxied: bool) -> dict[Pair, int]:
         return self._network.traffic(list(pairs), proxied=proxied)
 
+    def bypasses(self, pairs: Iterable[Pair]) -> dict[Bypass, int]:
+        return self._network.bypasses(list(pairs))
+
     def throttle(self, node: str, cpus: float | None) -> None:
         self._nodes[node].throttle(cpus)
 
@@ -307,7 +329,7 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
 
     def address(self, node: str, port: str) -> tuple[str, int]:
         number = self.target.nodes[node].ports[port]
-        return _HOST, self._published.get((node, number), number)
+        return HOST, self._forwarded.get((node, number), number)
 
     def exec(
         self,

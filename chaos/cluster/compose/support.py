@@ -16,13 +16,16 @@ class Support:
         self._api, self._containers, self._listener = api, containers, listener
 
     def note_exit(self, container: str, status: int) -> None:
-        """A service that exits with 0 has done its work, as a migration has."""
-        if container not in self._containers or status == 0:
+        if container not in self._containers:
             return
         with docker_errors("inspect a service"):
-            policy = self._api.inspect_container(container)["HostConfig"]["RestartPolicy"]["Name"]
+            facts = self._api.inspect_container(container)
+        serves = facts["Config"].get("ExposedPorts") or facts["Config"].get("Healthcheck")
+        if status == 0 and not serves:  # It has done its work, as a migration does.
+            return
+        policy = facts["HostConfig"]["RestartPolicy"]["Name"]
         lines = self._log(container, _SHOWN_LINES, timestamps=False).splitlines()
-        comes_back = policy not in ("", "no")
+        comes_back = policy not in ("", "no") and (status != 0 or policy != "on-failure")
         self._listener.service_exited(
             ServiceExit(self._containers[container], status, comes_back, lines)
         )

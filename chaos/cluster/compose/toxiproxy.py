@@ -28,13 +28,13 @@ def _toxics(link: Link) -> dict[str, dict[str, int]]:
 
 
 class Toxiproxy:
-    """Toxics are added once, idle, and only updated: adding or removing one can wedge the API."""
+    """Toxics are added before any traffic, and then only updated: anything else can wedge it."""
 
     def __init__(self, owner: str, port: int) -> None:
         self._owner = owner
         # toxiproxy-python keeps the address on the class, so each server needs a class.
         self._api: Any = type("Api", (APIConsumer,), {"host": "127.0.0.1", "port": port})
-        self._count = 0
+        self._names: set[str] = set()
 
     # A live server's connection has been seen to break. Saying a setting twice does no harm, and
     # what counts is what is read back afterwards.
@@ -73,10 +73,10 @@ class Toxiproxy:
             for name, (listen, upstream) in routes.items()
         ]
         self._call("post", "/populate", proxies)
-        self._count = len(proxies)
+        self._names = self._names | routes.keys()
 
-    def add_idle_toxics(self, proxy: str) -> None:
-        for kind, attributes in _toxics(Link()).items():
+    def add_toxics(self, proxy: str, link: Link) -> None:
+        for kind, attributes in _toxics(link).items():
             for stream in _STREAMS:
                 toxic = {"type": kind, "stream": stream, "attributes": attributes}
                 self._call("post", f"/proxies/{proxy}/toxics", {"name": f"{kind}-{stream}"} | toxic)
@@ -95,8 +95,9 @@ class Toxiproxy:
 
     def shapes(self) -> dict[str, Link]:
         """What each proxy is really doing, read back."""
+        expected = self._names
         proxies = self._call("get", "/proxies")
-        if len(proxies) != self._count:
+        if expected - proxies.keys():
             raise ClusterError(f"the Toxiproxy of {self._owner} has lost its proxies")
         return {name: _shape(proxy["toxics"]) for name, proxy in proxies.items()}
 

@@ -1,0 +1,91 @@
+"""The container that holds a node's network, its rules and its Toxiproxy."""
+
+import re
+import shlex
+from collections import Counter
+
+from chaos.cluster.compose.ports import Ports
+from chaos.cluster.compose.ruleset import PROBE_PORT, Peer, Redirect
+from chaos.cluster.compose.shell import Shells
+from chaos.cluster.compose.toxiproxy import Toxiproxy
+
+_FIRST_PROXY = 29_000
+_LOOPBACK = ("127.", "[::1]", "[::ffff:127.")
+_COUNTER = re.compile(r"counter (\w+) \{\s*packets (\d+)")
+_ELEMENT = re.compile(r"([\d.]+) \. (\d+)(?:[^,}]* packets (\d+))?")
+
+
+class Sidecar:
+    def __init__(
+        self, node: str, shell: Shells, proxy: Toxiproxy, addresses: dict[str, str], ports: Ports
+    ) -> None:
+        self.node, self.shell, self.proxy = node, shell, proxy
+        self.addresses, self.ports = addresses, ports
+        self.peers: dict[str, Peer] = {}
+        self.redirects: list[Redirect] = []
+        self.broken: Counter[str] = Counter()
+        """For each peer, the open connections that a reset has destroyed."""
+        self.rules = ""
+
+    def nft(self, rules: str) -> None:
+        self.shell.script(f"printf '%s\\n' {shlex.quote(rules)} | nft -f -")
+
+    def counters(self) -> dict[str, int]:
+        text = self.shell.script("nft list counters table inet chaos")
+        return {name: int(packets) for name, packets in _COUNTER.findall(text)}
+
+    def listening(self) -> set[int]:
+        ends = [row.split()[3] for row in self.shell.script("ss -Hltn").splitlines()]
+        ports = {int(end.rpartition(":")[2]) for end in ends if not end.startswith(_LOOPBACK)}
+        return ports - {PROBE_PORT}
+
+    def unproxied(self) -> Counter[tuple[str, int]]:
+        """By peer and port, the packets of our connections that went round Toxiproxy."""
+        return self._elements("unproxied")
+
+    def losing_answers(self) -> set[tuple[str, int]]:
+        """The peers' ports on which a client half-closed, and Toxiproxy lost the answer."""
+        waiting = self._elements("waiting").keys()
+        return waiting & self._elements("late").keys() if waiting else set()
+
+    def _elements(self, name: str) -> Counter[tuple[str, int]]:
+        owners = {each: peer.name for peer in self.peers.values() for each in peer.addresses}
+        text = self.shell.script(f"nft -n list set inet chaos {name}")
+        found: Counter[tuple[str, int]] = Counter()
+        for address, port, packets in _ELEMENT.findall(text):
+            found[owners[address], int(port)] += int(packets or 1)
+        return found
+
+    def proxies_to(self, peer: str) -> list[str]:
+        return [str(each.via) for each in self.redirects if each.peer.name == peer]
+
+    def add_redirects(self, peer: Peer, ports: set[int]) -> list[Redirect]:
+        known = len(self.redirects)
+        for address in peer.addresses:
+            for port in sorted(ports):
+                via = _FIRST_PROXY + len(self.redirects)
+                self.redirects.append(Redirect(peer, address, port, via))
+        return self.redirects[known:]
+
+    def traffic(self, *, proxied: bool) -> dict[str, int]:
+        counters = self.counters()
+        if proxied:
+            return {name: counters[f"proxied{peer.number}"] for name, peer in self.peers.items()}
+        return {
+            name: counters[f"met{peer.number}"] + self.broken[name]
+            for name, peer in self.peers.items()
+        }
+
+    def reset_connections(self, peer: str, condition: str) -> None:
+        """Best effort: some kernels cannot destroy sockets, and TCP then recovers by itself."""
+        for address in self.peers[peer].addresses:
+            destroyed = self.shell.script(f"ss -KHtn dst {address} {condition} 2>/dev/null; true")
+            self.broken[peer] += destroyed.count("ESTAB")
+
+    def reset_backed_off(self, peer: str) -> None:
+        for address in self.peers[peer].addresses:
+            self.shell.script(
+                f"ss -HtniO dst {address} | while read -r state _ _ from to info; do "
+                'case "$state $info" in SYN-SENT*|*backoff:*) ss -KHtn src "$from" dst "$to";; '
+                "esac; done >/dev/null 2>&1; true"
+            )
