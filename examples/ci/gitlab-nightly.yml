@@ -2,8 +2,8 @@
 # `nightly` with a seed of its own, and then one index covers the last 14 nightlies.
 # Set the CI/CD variable SCHEDCHAOS_SOURCE to a path, a wheel, or git+URL@COMMIT.
 #
-# The Compose runtime reaches its nodes on 127.0.0.1, which rules out a docker:dind service.
-# Use shell runners that have Python and a Docker engine, and that share a cache.
+# Use runners that share a cache, and have Python, the docker command with Compose, and an engine:
+# their own, or a docker:dind service.
 .chaos-nightly:
   tags: [docker-host]
   before_script:

@@ -335,3 +335,19 @@ def test_a_partition_with_no_other_side_cuts_off_the_database_too(schedchaos):
     assert (ended.status, ended.doubts) == (0, "")
     assert "partition server from database" in ended.stderr
     assert schedchaos.leftovers("compose") == []
+
+
+def test_a_server_that_ends_in_good_order_is_still_named(schedchaos):
+    both = PYTHON | {"volumes": [*PYTHON["volumes"], "./flag:/flag"]}
+    leave = ["-c", STORE.replace("raise SystemExit", "print")]
+    services = {
+        "server": both | {"command": ["/systems/toy.py", "0.0.0.0:8080"]},
+        "store": both | {"command": leave, "environment": {"DB_PASSWORD": "x"}, "expose": [5432]},
+    }
+    (schedchaos.folder / "flag").mkdir()
+    steps = [{"do": "doom"}, {"wait": {"log": "never logged", "timeout": "60s"}}]
+    doom = {"doom": {"exec": ["touch", "/flag/die"]}}
+    file = on_compose(schedchaos, yaml.safe_dump({"services": services}), steps, doom)
+    assert (
+        "store, which is no node, exited with 0" in schedchaos.run(file, runtime="compose").doubts
+    )

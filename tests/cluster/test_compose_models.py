@@ -9,10 +9,11 @@ import pytest
 from chaos.cluster.compose.engine import Engine
 from chaos.cluster.compose.project import GATEWAY, Project
 from chaos.cluster.compose.source import resolve
-from chaos.cluster.needs import Needs
+from chaos.faults.registry import needs_of
 from chaos.spec import bundled
 from chaos.spec.load import bare_scenario
 from chaos.spec.problems import BadInput
+from chaos.spec.steps import Partition
 
 pytestmark = pytest.mark.docker
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("SCHEDCHAOS_")}
@@ -26,11 +27,11 @@ def engine():
         yield engine
 
 
-def rewritten(engine, name, env=ENV, extra=()):
+def rewritten(engine, name, env=ENV, extra=(), steps=()):
     scenario = bare_scenario(name, "model", {})
     files = [*(scenario.folder / file for file in scenario.target.compose), *extra]
     model = resolve(engine, files, [], env)
-    return model, Project(model, scenario.target, Needs(), env)
+    return model, Project(model, scenario.target, needs_of(steps, scenario.target), env)
 
 
 def write(folder, name, model):
@@ -89,3 +90,20 @@ def test_htcondor_does_not_inherit_the_hosts_limit_on_files(engine):
 def test_nomad_reaches_its_peers_without_a_proxy(engine):
     for service in rewritten(engine, "nomad")[0]["services"].values():
         assert service["environment"]["NO_PROXY"] == "*"
+
+
+def test_nothing_is_published(engine):
+    assert not any("ports" in each for each in rewritten(engine, "reference")[1].services.values())
+
+
+def test_an_engine_may_not_add_ipv6_to_links_that_will_be_cut(engine, tmp_path):
+    project = rewritten(engine, "reference", steps=[Partition(nodes="scheduler")])[1]
+    again = resolve(engine, [write(tmp_path, "run.json", project.stamped("run", {}))], [], ENV)
+    assert {network["enable_ipv6"] for network in again["networks"].values()} == {False}
+
+
+def test_for_podman_a_node_repeats_its_sidecars_hostname(engine):
+    project = rewritten(engine, "reference")[1]
+    assert "hostname" not in project.services["backup"]
+    project.repeat_hostnames()
+    assert project.services["backup"]["hostname"] == "backup"

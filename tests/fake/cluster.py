@@ -18,6 +18,7 @@ class FakeCluster(Runtime):
         self._status = dict.fromkeys(self.target.nodes, "down")
         self._links, self._traffic = {}, Counter()
         self._answers_from = {}
+        self.closed = False
         self.system = Scheduler(defects, self._is_awake, self._passes, self.log)
 
     def check_target(self, problems):
@@ -133,6 +134,13 @@ class FakeCluster(Runtime):
             data = system.rows(node)
         elif command == "workers":
             data = system.roster()
+        elif command in ("close", "open"):
+            self.closed = command == "close"
+            return (
+                (1, b"stuck") if "stays-closed" in system.defects and not self.closed else (0, b"")
+            )
+        elif command == "submit" and self.closed:
+            return 1, b"closed"
         elif command == "submit":
             name, runtime, status = arguments
             data = {"id": system.submit(name, float(runtime), status == "1")}

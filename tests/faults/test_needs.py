@@ -32,7 +32,7 @@ def cluster(runtime, *steps):
 
 @pytest.fixture
 def no_engine(monkeypatch):
-    engine = SimpleNamespace(version="", compose_version="", environment=dict)
+    engine = SimpleNamespace(version="", is_podman=False, compose_version="", environment=dict)
     services = {name: {"networks": {"default": None}} for name in NODES}
     model = {"services": services, "networks": {"default": {}}}
     monkeypatch.setattr(compose, "Engine", lambda: engine)

@@ -31,7 +31,8 @@ def test_exits_under_a_fault_and_just_after_it_are_no_crash(tmp_path):
     def cut_off(state):
         return state.calm.faults or state.now < (state.calm.last_fault_at or -9) + 2
 
-    assert exiting(tmp_path, CUT, cut_off).verdict == "pass"
+    result = exiting(tmp_path, CUT, cut_off)
+    assert (result.verdict, result.coverage.revivals["w1"] > 2) == ("pass", True)
     unsupervised = exiting(tmp_path, CUT, cut_off, target={"nodes": TARGET["nodes"]})
     assert reasons(unsupervised) == ["crash on workers: exits with status 1"]
 

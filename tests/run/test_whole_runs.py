@@ -282,3 +282,17 @@ def test_workload_that_a_calm_cluster_refuses_too_stays_a_doubt(tmp_path):
 
     result = run(tmp_path, [{"sleep": 3}], meanwhile=refuse_long_jobs)
     assert result.doubts == ["the workload got no job accepted"]
+
+
+def test_soak_spends_its_cuts_on_links_that_are_used(tmp_path):
+    faults = [{"partition": {"nodes": "any", "for": 1}}]
+    soak = {"duration": 120, "round": 30, "every": 1, "faults": faults}
+    result = run(tmp_path, soak=soak)
+    assert len(result.faults) > 40
+    assert sum(fault.idle for fault in result.faults) <= 2
+
+
+def test_soak_keeps_the_direction_that_was_written(tmp_path):
+    faults = [{"partition": {"nodes": "workers", "direction": "in", "for": 1}}]
+    result = run(tmp_path, soak={"duration": 10, "round": 10, "every": 1, "faults": faults})
+    assert {fault.step["partition"]["direction"] for fault in result.faults} == {"in"}

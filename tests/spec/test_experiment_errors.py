@@ -178,3 +178,14 @@ def test_report_shows_no_terminal_escapes(files):
     report = files.report('steps: ["\\e[31mkill"]')
     assert "\x1b" not in report
     assert "\\x1b[31mkill" in report
+
+
+def test_do_takes_for_only_with_an_undo_and_in_a_soak_then_needs_it(files):
+    files.edit_target("  cancel:", "  on: {exec: [a]}\n  shut: {exec: [b], undo: 'on'}\n  cancel:")
+    assert files.load("steps: [do: {operation: shut, for: 1s}]").experiment.steps[0].for_
+    assert files.errors("steps: [do: {operation: 'on', for: 1s}]") == [
+        "'on' has no `undo` in the target"
+    ]
+    assert files.errors("soak: {duration: 1m, faults: [do: shut, do: 'on']}") == [
+        "in a soak this fault needs `for`"
+    ]

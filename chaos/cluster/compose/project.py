@@ -195,10 +195,16 @@ class Project:
     def _cuttable_services(self) -> list[str]:
         """A sidecar serves one container, and its rules know IPv4 only."""
         ours = {*self._target.nodes, *map(sidecar_of, self.sidecars)}
+        finished_by_then = {
+            name
+            for service in self.services.values()
+            for name, need in service.get("depends_on", {}).items()
+            if need.get("condition") == "service_completed_successfully"
+        }
         return [
             name
             for name, service in self.services.items()
-            if name not in ours
+            if name not in ours | finished_by_then
             and sidecar_of(name) not in self.services
             and not service.get("network_mode")
             and _replicas(service) == 1

@@ -1,0 +1,47 @@
+"""Engines that are not on our loopback, or are not Docker's."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.docker
+APART = """
+import fcntl, os, socket, struct, sys
+SET_FLAGS, UP = 0x8914, 1
+fcntl.ioctl(socket.socket(), SET_FLAGS, struct.pack("16sH22x", b"lo", UP))
+os.execv(sys.executable, [sys.executable, "-m", "chaos", *sys.argv[1:]])
+"""
+
+
+@pytest.mark.parametrize("command", [["doctor"], ["run", "smoke", "--runtime", "compose"]])
+def test_it_works_from_a_network_that_has_only_the_engines_socket(schedchaos, command):
+    if sys.platform != "linux" or os.geteuid():
+        pytest.skip("a network namespace needs root on Linux")
+    ended = subprocess.run(
+        ["unshare", "--net", sys.executable, "-c", APART, *command],
+        cwd=schedchaos.folder,
+        env=schedchaos.env,
+        capture_output=True,
+        text=True,
+    )
+    assert (ended.returncode, "missing" in ended.stdout) == (0, False), ended.stdout + ended.stderr
+    assert schedchaos.leftovers("compose") == []
+
+
+def test_an_engine_over_ssh_is_refused_by_name(schedchaos):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        schedchaos.env["DOCKER_HOST"] = f"ssh://nobody@127.0.0.1:{closed.getsockname()[1]}"
+        assert "forward its socket" in schedchaos("doctor").stdout
+
+
+def test_doctor_does_not_say_ok_where_a_run_could_not_start(schedchaos):
+    # An image that is there, and has no Toxiproxy in it.
+    schedchaos.env["SCHEDCHAOS_TOXIPROXY_IMAGE"] = "scratch"
+    said = schedchaos("doctor").stdout
+    assert "ok       engine" in said
+    assert "missing  compose runtime" in said
+    assert schedchaos.leftovers("compose") == []
