@@ -65,7 +65,7 @@ observe:
     standby: '"error": "standby"'
     items: workers
     fields: {name: name, state: state, jobs: jobs, capacity: capacity}
-    states: {IDLE: up, ALLOCATED: up, IDLE+COMPLETING: completing, DOWN: down}
+    states: {IDLE: up, ALLOCATED: up, IDLE+COMPLETING: completing, DRAINED: drained, DOWN: down}
     every: 500ms
     timeout: 1s
   tasks:

@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from minisched import bugs, process
+from minisched import bugs, diagnostics, process
 from minisched.controller.node import Controller
 from minisched.net.listener import Address
 from minisched.scheduler.node import Scheduler
@@ -39,12 +39,15 @@ def main() -> None:
     except ValueError as error:
         parser.exit(2, f"minisched: BUGS: {error}\n")
     process.prepare()
+    process.log.info("minisched starting with pid %d", os.getpid())
     node: Controller | Scheduler
     if args.role == "controller":
         node = Controller(args.state, args.machine, args.scheduler, first=args.first)
     else:
         node = Scheduler(args.machine, args.controllers, args.slots)
+    process.every(diagnostics.USAGE_EVERY, diagnostics.log_usage)
     node.start(args.rpc, args.api)
+    process.log.info("listening for nodes on port %d and clients on %d", args.rpc[1], args.api[1])
     process.log.info("%s started", args.role)
     process.run_until_signalled(node.stop)
 

@@ -29,6 +29,12 @@ KNOWN = (
     "late-requeue",
     "extra-link",
     "ignored-cancel",
+    "race-alder",
+    "race-birch",
+    "race-cedar",
+    "race-elm",
+    "race-hazel",
+    "race-larch",
 )
 
 _enabled: frozenset[str] = frozenset()

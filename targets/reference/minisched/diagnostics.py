@@ -1,9 +1,18 @@
-"""Thread dumps and metrics, as text."""
+"""Thread dumps, metrics and the use of resources, as text."""
 
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Mapping
+
+from minisched.process import log
+
+USAGE_EVERY = 20.0
+
+
+def log_usage() -> None:
+    log.info("using %d threads and %.2f s of cpu", threading.active_count(), time.process_time())
 
 
 def stacks() -> str:

@@ -1,12 +1,16 @@
 """The life of a node's process: its log, its threads and its end."""
 
+import contextlib
 import logging
 import os
+import random
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable
+
+from minisched.errors import Unavailable
 
 log = logging.getLogger("minisched")
 
@@ -30,6 +34,19 @@ def spawn(entry: Callable[[], None]) -> threading.Thread:
     return thread
 
 
+def every(seconds: float, chore: Callable[[], None]) -> None:
+    """Repeats a chore in a thread of its own, with some splay so that chores do not keep step."""
+
+    def run_chore() -> None:
+        while True:
+            time.sleep(seconds * random.uniform(0.9, 1.1))
+            # A standby has no chores, and one that failed is simply due again.
+            with contextlib.suppress(Unavailable):
+                chore()
+
+    spawn(run_chore)
+
+
 def run_until_signalled(stop: Callable[[], None]) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.default_int_handler)
@@ -40,6 +57,7 @@ def run_until_signalled(stop: Callable[[], None]) -> None:
     except KeyboardInterrupt:
         log.info("shutting down")
         stop()
+        log.info("stopped after %.1f s of processor time", time.process_time())
 
 
 def _die(failure: threading.ExceptHookArgs) -> None:

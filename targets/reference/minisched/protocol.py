@@ -2,7 +2,8 @@
 
 The machine sends a `Report` to each controller several times a second, and the leader answers with
 `Orders`: all that should be allocated, never a change. So a lost message needs no repair. The
-leader's agent sends a `Release` to end the allocations of completing jobs.
+leader's agent sends a `Release` to end the allocations of completing jobs. The leader also sends
+an `Audit` now and then, and a `Probe` to a machine that has rejoined.
 """
 
 from enum import StrEnum
@@ -32,6 +33,7 @@ class Report(TypedDict):
     capacity: int  # slots of each named scheduler
     slots: dict[str, list[str]]  # the jobs that hold a slot, by scheduler
     runs: dict[str, Run]  # by job
+    check: int | None  # the number of the health check that is under way
 
 
 class Order(TypedDict):
@@ -59,3 +61,13 @@ class Verdict(TypedDict):
 class Release(TypedDict):
     stamp: list[int]
     jobs: list[Verdict]
+
+
+class Audit(TypedDict):
+    stamp: list[int]
+    keep: dict[str, int]  # the attempt of each job that was allocated at that stamp
+
+
+class Probe(TypedDict):
+    probe: str
+    step: str  # "begin" or "end"

@@ -8,6 +8,7 @@ from minisched.controller.table import Table
 from minisched.errors import Unavailable
 from minisched.net import rpc
 from minisched.net.listener import Address
+from minisched.process import log
 from minisched.protocol import Release, State, Verdict
 
 IDLE_WAKE = 2.0
@@ -46,3 +47,5 @@ class Agent:
         with table.access():
             unchanged = [job for job in jobs if table.jobs.get(job.id) is job]
             table.commit(*(job.finished(table.clock) for job in unchanged))
+        for job in unchanged:
+            log.info("job %s ended as %s", job.id, job.outcome)

@@ -61,12 +61,15 @@ class Election:
     def _await_vacancy(self) -> int:
         # Counting looks, not seconds: a stall of this process says nothing about the leader.
         last, missed = self._lease.pulse(), 0
+        log.info("watching the lease of epoch %d", last[0])
         while missed < MISSED_BEATS and not (self._first and last[0] == 0):
             time.sleep(BEAT)
             if bugs.on("standby-renews"):
                 self._lease.renew(last[0])
             pulse = self._lease.pulse()
             last, missed = pulse, (missed + 1 if pulse == last else 0)
+            if missed == MISSED_BEATS // 2:
+                log.warning("no heartbeat of epoch %d for %d beats", last[0], missed)
         return last[0] + 1
 
     def _take_over(self, epoch: int) -> None:
@@ -83,6 +86,7 @@ class Election:
         with self._lock:
             self._term = Term(table, Queues(table, self._machine), Machine(table, self._machine))
         log.info("running as primary with %d jobs", len(table.jobs))
+        log.info("job numbers go on from %s", ", ".join(map(str, table.counters.values())))
 
     def _lead(self, epoch: int) -> None:
         try:

@@ -21,6 +21,7 @@ class Job:
     boot: str | None = None  # the scheduler process that it was given to
     outcome: str | None = None  # fixed when it starts completing
     ended: float | None = None  # by the table's clock
+    parked: bool = False  # not to be placed until its lost run has been written off
 
     @property
     def id(self) -> str:

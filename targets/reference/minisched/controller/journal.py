@@ -1,5 +1,6 @@
 """The jobs on disk: a file for each epoch, holding a snapshot and then a line for each commit.
 
+A checkpoint builds a shorter file beside it, page by page, and then takes its place.
 A deposed leader can only write to its own file, which nobody reads once a later one exists.
 Writes outlive the process, not the machine: there is no fsync.
 """
@@ -40,6 +41,7 @@ class Journal:
         self._folder = folder
         self._epoch = epoch
         self._path = folder / f"{epoch}.jsonl"
+        self._checkpoint = folder / f"{epoch}.next"
         self._room = 0
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -52,6 +54,8 @@ class Journal:
         latest = max(self._folder.glob("*.jsonl"), key=_epoch_of, default=None)
         if latest is None:
             return Record()
+        if bugs.on("race-birch") and latest.with_suffix(".next").exists():
+            latest = latest.with_suffix(".next")  # it is newer, but may not be whole
         *whole, _torn = latest.read_bytes().split(b"\n")
         state, *changes = map(Record.decode, whole)
         for change in changes:
@@ -73,14 +77,32 @@ class Journal:
     def append(self, change: Record) -> None:
         # If this fails it may leave half a line, after which nothing can be appended.
         room, self._room = self._room, 0
-        with open(os.open(self._path, os.O_WRONLY | os.O_APPEND), "wb") as file:
-            file.write(change.encode())
+        _append(self._path, change)
         self._room = room - 1
+
+    def begin_checkpoint(self, head: Record) -> None:
+        self._checkpoint.write_bytes(head.encode())
+
+    def extend_checkpoint(self, page: Record) -> None:
+        _append(self._checkpoint, page)
+
+    def adopt_checkpoint(self) -> None:
+        self._checkpoint.replace(self._path)
+        self._room = MAX_LINES
+
+    def discard_checkpoint(self) -> None:
+        self._checkpoint.unlink(missing_ok=True)
 
     def discard_earlier(self) -> None:
         for path in self._folder.glob("[0-9]*"):
             if _epoch_of(path) < self._epoch:
                 path.unlink(missing_ok=True)
+
+
+def _append(path: Path, record: Record) -> None:
+    # Never creates the file: a successor may have cleared it away.
+    with open(os.open(path, os.O_WRONLY | os.O_APPEND), "wb") as file:
+        file.write(record.encode())
 
 
 def _epoch_of(path: Path) -> int:

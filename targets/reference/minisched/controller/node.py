@@ -5,14 +5,17 @@ import time
 from pathlib import Path
 
 from minisched import diagnostics
+from minisched.controller import checkpoint, statistics
 from minisched.controller.agent import Agent
 from minisched.controller.election import Election
+from minisched.controller.inspector import AUDIT_EVERY, Inspector
 from minisched.controller.job import Job
 from minisched.controller.queues import Queues
+from minisched.controller.table import Table
 from minisched.errors import Standby, Unavailable
 from minisched.net import api, rpc
 from minisched.net.listener import Address
-from minisched.process import spawn
+from minisched.process import every, spawn
 from minisched.protocol import Orders, Report, State
 
 TICK = 0.25
@@ -24,11 +27,18 @@ class Controller:
     def __init__(self, state: Path, machine: str, address: Address, *, first: bool) -> None:
         self._election = Election(state, machine, first)
         self._agent = Agent(self._election, address)
+        self._inspector = Inspector(self._election, machine, address)
 
     def start(self, rpc_address: Address, api_address: Address) -> None:
         spawn(self._agent.run_agent)
         spawn(self._election.run_election)
         spawn(self._keep_time)
+        spawn(self._inspector.run_probes)
+        every(AUDIT_EVERY, self._inspector.audit)
+        every(checkpoint.EVERY, lambda: checkpoint.write(self._table))
+        every(statistics.QUEUES_EVERY, lambda: statistics.log_queues(self._table))
+        every(statistics.SHARES_EVERY, lambda: statistics.log_shares(self._table))
+        every(statistics.HISTORY_EVERY, lambda: statistics.log_history(self._table))
         rpc.serve(rpc_address, self._sync)
         api.serve(api_address, self._routes(), takes_body=SUBMIT)
 
@@ -53,6 +63,10 @@ class Controller:
     def _queues(self) -> Queues:
         return self._election.term().queues
 
+    @property
+    def _table(self) -> Table:
+        return self._election.term().table
+
     def _status(self) -> dict[str, object]:
         try:
             table = self._election.term().table
@@ -72,6 +86,7 @@ class Controller:
         orders = self._election.term().machine.sync(report)
         if any(job["state"] == State.COMPLETING for job in orders["jobs"]):
             self._agent.wake()
+        self._inspector.wake()
         return orders
 
     def _keep_time(self) -> None:

@@ -41,6 +41,7 @@ class Queues:
             table.counters[scheduler] += 1
             job = Job(scheduler, table.counters[scheduler], name, command)
             table.commit(job, durable=not bugs.on("early-ack"))
+        log.info("accepted job %s into queue %s", job.id, scheduler)
         return job
 
     def cancel(self, scheduler: str, number: str) -> Job:

@@ -10,6 +10,7 @@ from minisched.controller.job import Job
 from minisched.controller.journal import Journal, Record
 from minisched.controller.lease import Lease
 from minisched.errors import Standby, Unavailable
+from minisched.process import log
 
 RETENTION = 20.0
 
@@ -18,7 +19,7 @@ class Table:
     def __init__(self, lease: Lease, journal: Journal, epoch: int) -> None:
         self.epoch = epoch
         self._lease = lease
-        self._journal = journal
+        self.journal = journal
         self._lock = threading.Lock()
         self._commits = 0
         state = journal.recover()
@@ -31,6 +32,7 @@ class Table:
             # Inherited jobs get this long to be claimed by the machine, finished ones included.
             self._claim_by = self.clock + 8
             self._unclaimed = [job for job in self.jobs.values() if job.ended is not None]
+        log.info("replayed the journal: %d jobs, clock at %.2f", len(self.jobs), self.clock)
         self._forget()
         self.commit()
         journal.discard_earlier()
@@ -51,9 +53,9 @@ class Table:
 
     def commit(self, *jobs: Job, durable: bool = True) -> None:
         changed = {job.id: job for job in jobs}
-        if self._journal.needs_snapshot:
-            self._journal.snapshot(Record(self.counters, self.clock, self.jobs))
-        self._journal.append(Record(self.counters, self.clock, changed if durable else {}))
+        if self.journal.needs_snapshot:
+            self.journal.snapshot(Record(self.counters, self.clock, self.jobs))
+        self.journal.append(Record(self.counters, self.clock, changed if durable else {}))
         # Write, then look: a successor claims before it reads, so it has seen whatever passes here.
         self._fence()
         self.jobs.update(changed)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from minisched import bugs
 from minisched.process import log
-from minisched.protocol import CANNOT_START, Order, Orders, Release, Report, Run, State
+from minisched.protocol import CANNOT_START, Audit, Order, Orders, Release, Report, Run, State
 from minisched.scheduler.execution import Execution
 from minisched.scheduler.slots import Slots
 
@@ -19,6 +19,7 @@ HISTORY_SECONDS = 8.0
 class Allocation:
     order: Order
     session: str  # in which the leader last confirmed it
+    since: list[int]  # the stamp of the orders that brought it
     execution: Execution | None = None
     failed_to_start: bool = False
 
@@ -49,7 +50,7 @@ class Allocations:
         self._stamp = [0, 0]
         self._session = ""
 
-    def report(self) -> Report:
+    def report(self, check: int | None = None) -> Report:
         with self._changed:
             runs = {
                 job_id: Run(attempt=allocation.order["attempt"], exit=allocation.exit_status())
@@ -57,7 +58,11 @@ class Allocations:
             }
             slots = self._slots
             return Report(
-                boot=self._boot, capacity=slots.capacity, slots=slots.holders(), runs=runs
+                boot=self._boot,
+                capacity=slots.capacity,
+                slots=slots.holders(),
+                runs=runs,
+                check=check,
             )
 
     def obey(self, orders: Orders) -> None:
@@ -82,6 +87,26 @@ class Allocations:
                 if allocation and allocation.order["attempt"] == verdict["attempt"]:
                     self._finish(allocation, verdict["outcome"])
 
+    def audit(self, audit: Audit) -> int:
+        """Drops what the leader had given up when it made its list. Returns how many are left."""
+        with self._changed:
+            stamp = audit["stamp"]
+            self._stamp = max(self._stamp, stamp)
+            wanted = set(audit["keep"].items())
+            for job_id, allocation in self._live.items():
+                later = allocation.since > stamp
+                if bugs.on("race-elm"):
+                    later = allocation.since[1] > stamp[1]  # but each epoch counts from zero
+                if later:
+                    wanted.add((job_id, allocation.order["attempt"]))
+            self._drop_all_but(wanted)
+            return len(self._live)
+
+    def await_epoch_after(self, epoch: int) -> int:
+        with self._changed:
+            self._changed.wait_for(lambda: self._stamp[0] > epoch)
+            return self._stamp[0]
+
     def await_unstarted(self, timeout: float) -> list[Allocation]:
         with self._changed:
             return self._changed.wait_for(
@@ -104,6 +129,8 @@ class Allocations:
             with self._changed:
                 if self._is_wanted(allocation):
                     allocation.execution = execution
+                    order = allocation.order
+                    log.info("started attempt %d of job %s", order["attempt"], order["id"])
                     return
             execution.kill()
 
@@ -142,7 +169,7 @@ class Allocations:
         allocation = self._live.get(order["id"])
         if allocation is None and order["state"] == State.RUN:
             self._slots.take(order["scheduler"], order["id"])
-            self._live[order["id"]] = Allocation(order, self._session)
+            self._live[order["id"]] = Allocation(order, self._session, self._stamp)
         elif allocation and allocation.order["attempt"] == order["attempt"]:
             allocation.order, allocation.session = order, self._session
 
@@ -154,6 +181,7 @@ class Allocations:
             self._slots.free(order["scheduler"], order["id"])
         if bugs.on("double-free") and outcome == State.FAILED:
             self._slots.free(order["scheduler"], order["id"])
+        log.info("freed the slot of job %s", order["id"])
         if bugs.on("own-verdict") and outcome != State.CANCELLED:
             outcome = State.DONE
         self._forget()

@@ -6,7 +6,7 @@ The allocator hands new allocations to the proxy, which starts them, and waits f
 import threading
 
 from minisched import bugs
-from minisched.process import spawn
+from minisched.process import log, spawn
 from minisched.scheduler.allocations import Allocation, Allocations
 
 # The proxy is paced, so that a burst of jobs is started in a few batches.
@@ -14,13 +14,24 @@ BATCH_DELAY = 0.125
 
 
 class Services:
-    def __init__(self, allocations: Allocations) -> None:
+    def __init__(self, allocations: Allocations, holds: int = 0) -> None:
+        self.holds = holds  # no job is started while there is one
         self._allocations = allocations
         self._changed = threading.Condition()
         self._queue: list[tuple[list[Allocation], threading.Event]] = []
         self._stopped = False
         self._proxy = spawn(self._run_proxy)
         spawn(self._run_allocator)
+        log.info("allocator and proxy are up, batching for %d ms", BATCH_DELAY * 1000)
+
+    def hold(self) -> None:
+        with self._changed:
+            self.holds += 1
+
+    def resume(self) -> None:
+        with self._changed:
+            self.holds -= 1
+            self._changed.notify_all()
 
     def stop(self) -> None:
         with self._changed:
@@ -31,6 +42,7 @@ class Services:
     def notify_allocation(self, batch: list[Allocation]) -> None:
         reply = threading.Event()
         with self._changed:
+            self._changed.wait_for(lambda: self._stopped or not self.holds)
             if self._stopped:
                 return
             self._queue.append((batch, reply))
