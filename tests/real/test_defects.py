@@ -34,6 +34,12 @@ DEFECTS = FOUNDING | {
     "launch-loop": ("evicted-job-starts", "progress"),
     "extra-link": ("rejoin-leak", "leak"),
     "ignored-cancel": ("workload-cancels", "operations"),
+    "race-alder": ("race-alder", "progress"),
+    "race-birch": ("race-birch", "lost-job"),
+    "race-cedar": ("race-cedar", "allocation-leak"),
+    "race-elm": ("race-elm", "continuity"),
+    "race-hazel": ("race-hazel", "recovery"),
+    "race-larch": ("race-larch", "stuck-running"),
 }
 LONG = DEFECTS.keys() - {"stale-resync", "wrong-scheduler", "early-ack", "assumed-done"}
 CASES = [

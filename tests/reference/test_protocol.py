@@ -15,10 +15,18 @@ class Pair:
     def __init__(self, folder):
         lease = Lease(folder / "lease")
         lease.claim(1)
+        self.folder = folder
         self.table = Table(lease, Journal(folder / "journal", 1), 1)
         self.queues = Queues(self.table, "machine")
         self.machine = Machine(self.table, "machine")
         self.scheduler = Allocations("machine", capacity=1)
+
+    def take_over(self):
+        lease, epoch = Lease(self.folder / "lease"), self.table.epoch + 1
+        lease.claim(epoch)
+        self.table = Table(lease, Journal(self.folder / "journal", epoch), epoch)
+        self.queues = Queues(self.table, "machine")
+        self.machine = Machine(self.table, "machine")
 
     def submit(self, command="true"):
         return self.queues.submit({"name": "j", "command": [command]})
@@ -136,3 +144,56 @@ def test_a_cancel_ends_a_running_job(pair, defects, state):
     pair.sync()
     assert pair.queues.cancel("alpha", "1").state == "COMPLETING"
     assert pair.views()[0] == [(state, 1)]
+
+
+@pytest.mark.parametrize(("defects", "state"), [([], "RUN"), (["race-alder"], "PEND")])
+def test_a_successor_places_the_jobs_that_were_just_requeued(pair, defects, state):
+    bugs.enable(defects)
+    pair.submit()
+    pair.sync()
+    pair.lose_contact()
+    pair.take_over()
+    pair.sync()
+    pair.sync()
+    assert pair.views()[0] == [(state, 2)]
+
+
+@pytest.mark.parametrize(("defects", "left"), [([], 1), (["race-elm"], 0)])
+def test_a_deposed_leaders_audit_spares_later_allocations(pair, defects, left):
+    bugs.enable(defects)
+    for _ in range(10):
+        pair.table.commit()
+    audit = {"stamp": pair.table.stamp, "keep": {}}
+    pair.take_over()
+    pair.submit()
+    pair.sync()
+    assert pair.scheduler.audit(audit) == left
+
+
+def test_an_audit_drops_what_the_leader_has_given_up(pair):
+    pair.submit()
+    delayed = pair.sync()
+    pair.queues.hold("alpha", "1")
+    assert pair.scheduler.audit({"stamp": pair.table.stamp, "keep": {}}) == 0
+    pair.scheduler.obey(delayed)
+    assert pair.views()[1] == []
+
+
+@pytest.mark.parametrize(("defects", "state"), [([], "ALLOCATED"), (["race-hazel"], "DRAINED")])
+def test_a_drain_ends_though_the_end_of_its_check_was_not_heard(pair, defects, state):
+    bugs.enable(defects)
+    pair.submit()
+    assert pair.machine.sync(pair.scheduler.report(check=1))["jobs"] == []
+    pair.lose_contact()
+    pair.sync()
+    assert pair.machine.describe()["state"] == state
+
+
+def test_a_probe_takes_a_slot_only_while_it_lasts(pair):
+    pair.sync()
+    assert pair.machine.reserve("probe")
+    pair.submit()
+    assert pair.sync()["jobs"] == []
+    pair.machine.unreserve("probe")
+    assert len(pair.sync()["jobs"]) == 1
+    assert not pair.machine.reserve("another")

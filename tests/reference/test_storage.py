@@ -3,6 +3,8 @@
 import errno
 
 import pytest
+from minisched import bugs
+from minisched.controller import checkpoint
 from minisched.controller import journal as journal_module
 from minisched.controller.journal import Journal
 from minisched.controller.lease import Lease
@@ -112,3 +114,25 @@ def test_the_shared_folder_stays_bounded(tmp_path):
     assert sorted(path.name for path in tmp_path.glob("*/*")) == ["3", "3.jsonl"]
     lines = (tmp_path / "journal" / "3.jsonl").read_bytes().count(b"\n")
     assert lines <= journal_module.MAX_LINES + 1
+
+
+def test_a_checkpoint_keeps_what_is_committed_while_it_is_written(tmp_path, monkeypatch):
+    table, queues = lead(tmp_path, 1)
+    queues.submit(JOB)
+    monkeypatch.setattr(checkpoint.time, "sleep", lambda _: queues.submit(JOB))
+    checkpoint.write(table)
+    queues.submit(JOB)
+    accepted = ids(queues)
+    assert ids(lead(tmp_path, 2)[1]) == accepted
+
+
+@pytest.mark.parametrize(("defects", "kept"), [([], ["alpha.1"]), (["race-birch"], [])])
+def test_an_unfinished_checkpoint_is_ignored(tmp_path, monkeypatch, defects, kept):
+    bugs.enable(defects)
+    table, queues = lead(tmp_path, 1)
+    queues.submit(JOB)
+    successors = []
+    monkeypatch.setattr(checkpoint.time, "sleep", lambda _: successors.append(lead(tmp_path, 2)))
+    checkpoint.write(table)
+    assert ids(successors[0][1]) == kept
+    assert [path.name for path in (tmp_path / "journal").iterdir()] == ["2.jsonl"]
