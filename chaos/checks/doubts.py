@@ -65,7 +65,7 @@ class Doubts:
                 self.add(Doubt("fault", f"{event.kind} hit nothing: {event.why}", step=event.kind))
             case e.RoundBegan():
                 self._close_round()
-                self._round, self._round_had_effect = event.number, False
+                self._round, self._round_had_effect = event.number, event.probing
             case e.Ended():
                 self._end(early=event.early)
 

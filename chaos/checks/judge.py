@@ -44,6 +44,8 @@ class Judge:
         self.scenario, self._awaited = scenario, awaited
         self.defer: Callable[[Deferred], None] | None = None
         """Takes the looks of users' checks, to be concluded in order. Without it, they run now."""
+        self.onlooker: Callable[[e.Event, Changes], None] | None = None
+        """Sees each event once it has been folded in."""
         self.tally = Tally(scenario)
         self._findings, self._doubts = Findings(scenario.target), Doubts()
         self._books = Books(self._is_reported)
@@ -84,6 +86,8 @@ class Judge:
         state = self.state
         changes = state.apply(event)
         self._keep_books(event, changes)
+        if self.onlooker:
+            self.onlooker(event, changes)
         began = event.start if isinstance(event, e.Poll) else event.t
         calm_since = state.calm.since if state.calm.holds else None
         moment, found = Moment(event.t, began, calm_since, self.tally.round), []

@@ -9,7 +9,8 @@ from chaos.faults.select import Picker
 from chaos.history.events import Answered
 from chaos.history.journal import Journal
 from chaos.history.state import State
-from chaos.spec.steps import Effect, Selector
+from chaos.spec.steps import Effect, Fault, Selector
+from chaos.spec.target import Target
 
 
 class Tools(NamedTuple):
@@ -21,6 +22,14 @@ class Tools(NamedTuple):
     """Replaces one fault's share of the links."""
     used_links: set[Pair]
     """Those that the system had used when a soak's round began."""
+
+
+class Sample(NamedTuple):
+    """One way to make a fault that needs no knowledge of the system."""
+
+    step: Fault
+    promise: float
+    """How likely it is to show a bug that the others do not, from 0 to 1."""
 
 
 class NoEffect(Exception):
@@ -53,6 +62,11 @@ class Action:
 
     @staticmethod
     def need(step: Any) -> Need:
+        raise NotImplementedError
+
+    @staticmethod
+    def samples(target: Target) -> list[Sample]:
+        """What a hunt may try on any node. It chooses `nodes` and `for` itself."""
         raise NotImplementedError
 
     @staticmethod

@@ -2,9 +2,10 @@
 
 from chaos.cluster.base import ClusterError, Disks
 from chaos.cluster.needs import Need
-from chaos.faults.base import Action
+from chaos.faults.base import Action, Sample
 from chaos.history.state import State
 from chaos.spec.steps import DiskFull
+from chaos.spec.target import Target
 
 
 class DiskFullAction(Action):
@@ -20,6 +21,11 @@ class DiskFullAction(Action):
     def can_hit(state: State, node: str) -> bool:
         # Nodes may share a volume, so two at once could not be undone one by one.
         return not any(fault.effect == "full" for fault in state.calm.faults.values())
+
+    @staticmethod
+    def samples(target: Target) -> list[Sample]:
+        """It needs a path, whose data must fit the small volume. Only the user knows one."""
+        return []
 
     def apply(self) -> None:
         for node in self.nodes:

@@ -2,9 +2,10 @@
 
 from chaos.cluster.base import ClusterError, Lifecycle
 from chaos.cluster.needs import Need
-from chaos.faults.base import Action, NoEffect
+from chaos.faults.base import Action, NoEffect, Sample
 from chaos.history.state import State
-from chaos.spec.steps import Fault, Restart, Stop
+from chaos.spec.steps import Fault, Kill, Restart, Stop
+from chaos.spec.target import Target
 
 
 class Down(Action):
@@ -37,6 +38,10 @@ class KillAction(Down):
     def can_hit(state: State, node: str) -> bool:
         return not state.calm.under(node, "down")
 
+    @staticmethod
+    def samples(target: Target) -> list[Sample]:
+        return [Sample(Kill(nodes="any"), 1)]
+
     def apply(self) -> None:
         self.side_by_side(self.cluster.kill, self.nodes)
 
@@ -44,9 +49,17 @@ class KillAction(Down):
 class StopAction(Down):
     step: Stop | Restart
 
+    @staticmethod
+    def samples(target: Target) -> list[Sample]:
+        return [Sample(Stop(nodes="any"), 0.3)]
+
     def apply(self) -> None:
         self.side_by_side(lambda node: self.cluster.stop(node, self.step.timeout.low), self.nodes)
 
 
 class RestartAction(StopAction):
     UNDONE_AT_ONCE = True
+
+    @staticmethod
+    def samples(target: Target) -> list[Sample]:
+        return [Sample(Restart(nodes="any"), 0.2)]

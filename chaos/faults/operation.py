@@ -4,14 +4,16 @@ from random import Random
 from typing import Self
 
 from chaos.cluster.base import ClusterError
-from chaos.faults.base import NoEffect, Tools
+from chaos.faults.base import NoEffect, Sample, Tools
 from chaos.faults.down import Down
 from chaos.faults.select import Picker, callee
 from chaos.history.events import CallOutcome
 from chaos.history.state import State
 from chaos.spec.steps import Do, Effect
+from chaos.spec.target import LOGIN, Target
 
 _RETRY = 1.0
+_EVERYDAY = ("submit", "cancel", "hold", "release", LOGIN)
 
 
 class DoAction(Down):
@@ -45,6 +47,15 @@ class DoAction(Down):
         if operation.stops and callees:
             nodes, others = cls.pick(operation.stops, picker), callees
         return cls(step, nodes, others, tools, jobs) if nodes else None
+
+    @staticmethod
+    def samples(target: Target) -> list[Sample]:
+        undoers = [operation.undo for operation in target.operations.values()]
+        return [
+            Sample(Do(operation=name), 0.7)
+            for name, operation in target.operations.items()
+            if name not in (*_EVERYDAY, *undoers) and not operation.acts_on_a_job
+        ]
 
     @property
     def effect(self) -> Effect:

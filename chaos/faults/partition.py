@@ -2,8 +2,10 @@
 
 from chaos.cluster.base import Link, Links
 from chaos.cluster.needs import Need
+from chaos.faults.base import Sample
 from chaos.faults.link import LinkAction
 from chaos.spec.steps import Partition
+from chaos.spec.target import Target
 
 
 class PartitionAction(LinkAction):
@@ -12,6 +14,13 @@ class PartitionAction(LinkAction):
     @staticmethod
     def need(step: Partition) -> Need:
         return Need(step, Links, proxy=step.mode == "reset", services=step.from_ is None)
+
+    @staticmethod
+    def samples(target: Target) -> list[Sample]:
+        return [
+            Sample(Partition(nodes="any"), 0.8),
+            Sample(Partition(nodes="any", mode="reset"), 0.2),
+        ]
 
     def shape(self) -> Link:
         return Link(cut=self.step.mode)

@@ -2,8 +2,9 @@
 
 from chaos.cluster.base import ClusterError, Lifecycle
 from chaos.cluster.needs import Need
-from chaos.faults.base import Action
+from chaos.faults.base import Action, Sample
 from chaos.spec.steps import Pause
+from chaos.spec.target import Target
 
 
 class PauseAction(Action):
@@ -12,6 +13,10 @@ class PauseAction(Action):
     @staticmethod
     def need(step: Pause) -> Need:
         return Need(step, Lifecycle)
+
+    @staticmethod
+    def samples(target: Target) -> list[Sample]:
+        return [Sample(Pause(nodes="any"), 0.8)]
 
     def apply(self) -> None:
         self.side_by_side(self.cluster.pause, self.nodes)

@@ -1,13 +1,20 @@
 """signal."""
 
+from chaos.faults.base import Sample
 from chaos.faults.down import Down
 from chaos.spec.steps import Effect, Signal
+from chaos.spec.target import Target
 
 
 class SignalAction(Down):
     """A signal that asks a process to end counts as a stop. Any other has only to be delivered."""
 
     step: Signal
+
+    @staticmethod
+    def samples(target: Target) -> list[Sample]:
+        """Any other signal may end a correct process, or be ignored by one."""
+        return [Sample(Signal(nodes="any", name="TERM"), 0.05)]
 
     @property
     def effect(self) -> Effect:

@@ -4,9 +4,10 @@ import math
 
 from chaos.cluster.base import ClusterError, Processors
 from chaos.cluster.needs import Need
-from chaos.faults.base import Action
+from chaos.faults.base import Action, Sample
 from chaos.history.state import State
 from chaos.spec.steps import Throttle
+from chaos.spec.target import Target
 
 
 class ThrottleAction(Action):
@@ -23,6 +24,10 @@ class ThrottleAction(Action):
             f.kind == Throttle.KIND and node in f.nodes for f in state.calm.faults.values()
         )
         return Action.can_hit(state, node) and not throttled
+
+    @staticmethod
+    def samples(target: Target) -> list[Sample]:
+        return [Sample(Throttle(nodes="any", cpus=0.05), 0.1)]
 
     def apply(self) -> None:
         for node in self.nodes:

@@ -1,8 +1,9 @@
 """Whether the jobs or the workers are as a `wait` asks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 
 from chaos.history.events import FINAL
+from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
 from chaos.history.state import State
 from chaos.spec.steps import Wait
@@ -12,6 +13,21 @@ def workers_match(wait: Wait, state: State, nodes: list[str]) -> bool:
     workers = [each for each in state.roster().known if not wait.nodes or each.name in nodes]
     count = sum(worker.state == wait.worker for worker in workers)
     return count >= wanted(wait, nodes if wait.nodes else [])
+
+
+def views_differ(wait: Wait, state: State, nodes: list[str]) -> bool:
+    return any(
+        node in nodes and (view, truth) == (wait.view, wait.state)
+        for node, view, truth in disagreements(state, state.jobs.ours.values())
+    )
+
+
+def disagreements(state: State, jobs: Iterable[Job]) -> Iterator[tuple[str, str, str]]:
+    """A node, the state in which it last showed one of the jobs, and the authority's state."""
+    for job in jobs:
+        for node, row in job.views.items():
+            if job.truth and row.state != job.state and state.awake(node):
+                yield node, row.state, job.state
 
 
 def named_jobs_match(wait: Wait, state: State, keys: list[str]) -> bool:

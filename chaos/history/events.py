@@ -158,8 +158,16 @@ class StepBegan(Event):
     text: str
 
 
+class WaitMissed(Event):
+    """An optional one ran out of time."""
+
+    text: str
+
+
 class RoundBegan(Event):
     number: int
+    probing: bool = False
+    """It only watches, or aims at a moment that may not come. So it may make no fault."""
 
 
 class SettleBegan(Event):
@@ -307,5 +315,6 @@ AnyEvent = (
     Began | Ready | Rebuilt | Ended | Doubted | Stalled | Overloaded | NodeUp | NodeDown | Logged
     | StepBegan | RoundBegan | SettleBegan | SettleEnded | LingerBegan | QuietBegan | QuietEnded
     | FaultBegan | FaultProven | FaultEnded | FaultSkipped | Asked | Withheld | Answered
-    | LeaderPoll | JobsPoll | WorkersPoll | TasksPoll | MetricsPoll | UsagePoll | LedgerPoll
+    | WaitMissed | LeaderPoll | JobsPoll | WorkersPoll | TasksPoll | MetricsPoll | UsagePoll
+    | LedgerPoll
 )  # fmt: skip

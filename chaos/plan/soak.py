@@ -22,12 +22,12 @@ def plan_rounds(soak: Soak, target: Target, seed: int, duration: float) -> list[
     rounds: list[s.Step] = []
     covered = 0.0
     while covered < duration or not rounds:
-        rounds.append(_round(soak, target, stream(seed, f"round/{len(rounds)}"), duration))
+        rounds.append(plan_round(soak, target, stream(seed, f"round/{len(rounds)}"), duration))
         covered += max(least_seconds(rounds[-1:]), soak.round.low / 4)
     return rounds
 
 
-def _round(soak: Soak, target: Target, random: Random, longest: float) -> s.Parallel:
+def plan_round(soak: Soak, target: Target, random: Random, longest: float) -> s.Parallel:
     length = min(soak.round.draw(random).low, longest)
     # Some bugs need one kind of fault many times over, or another kind absent.
     usable = [entry for entry in soak.faults if entry.weight]

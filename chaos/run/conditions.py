@@ -4,7 +4,13 @@ from collections import Counter
 from random import Random
 
 from chaos.faults.select import Names, select
-from chaos.history.conditions import count_jobs, named_jobs_match, wanted, workers_match
+from chaos.history.conditions import (
+    count_jobs,
+    named_jobs_match,
+    views_differ,
+    wanted,
+    workers_match,
+)
 from chaos.history.state import State
 from chaos.run.recorder import Recorder
 from chaos.spec.patterns import PatternTooSlow
@@ -29,16 +35,20 @@ class Conditions:
             election = state.authority.elections[group] if group else state.authority.election
             leaders = [node for at, node in election.leaders if at <= since]
         if wait.log:
-            seen = False
+            logger = None
             try:
-                seen = recorder.logs.feed.wait(wait.log, nodes, since, timeout)
+                logger = recorder.logs.feed.wait(wait.log, nodes, since, timeout, wait.nth or 1)
             except PatternTooSlow as error:
                 recorder.abort(f"a `wait` was given up: {error}")
             recorder.raise_if_stopped()
-            return seen
+            if wait.as_:
+                self._names.nodes[wait.as_] = [logger] if logger else []
+            return logger is not None
         if wait.leader:
             before = leaders[-1] if leaders and wait.leader == "changed" else None
             return recorder.wait(lambda _: election.leader not in (None, before), timeout)
+        if wait.view:
+            return recorder.wait(lambda state: views_differ(wait, state, nodes), timeout)
         if wait.worker:
             return recorder.wait(lambda state: workers_match(wait, state, nodes), timeout)
         return recorder.wait(lambda state: self._jobs_match(wait, state), timeout)

@@ -34,8 +34,10 @@ class LogFeed:
                 while self._recent_lines - len(self._recent[0][2]) >= _BACKLOG:
                     self._recent_lines -= len(self._recent.popleft()[2])
 
-    def wait(self, pattern: Regex, nodes: Collection[str], since: float, timeout: float) -> bool:
-        """Raises PatternTooSlow."""
+    def wait(
+        self, pattern: Regex, nodes: Collection[str], since: float, timeout: float, nth: int = 1
+    ) -> str | None:
+        """The node that logged the nth matching line. Raises PatternTooSlow."""
         inbox, deadline = _Inbox(self._clock, nodes), self._clock.now() + timeout
         with self._lock:
             for batch in self._recent:
@@ -46,12 +48,14 @@ class LogFeed:
             while not self._aborted:
                 inbox.news.clear()
                 for _ in range(len(inbox.batches)):
-                    if any(map(pattern.search, inbox.batches.popleft())):
-                        return True
+                    _, node, lines = inbox.batches.popleft()
+                    for _ in filter(pattern.search, lines):
+                        if not (nth := nth - 1):
+                            return node
                 if (left := deadline - self._clock.now()) <= 0 or self._aborted:
                     break
                 inbox.news.wait(left)
-            return False
+            return None
         finally:
             with self._lock:
                 self._inboxes.remove(inbox)
@@ -66,10 +70,10 @@ class LogFeed:
 class _Inbox:
     def __init__(self, clock: Clock, nodes: Collection[str]) -> None:
         self._nodes = nodes
-        self.batches: deque[list[str]] = deque(maxlen=_BACKLOG)
+        self.batches: deque[_Batch] = deque(maxlen=_BACKLOG)
         self.news = clock.flag()
 
     def put(self, batch: _Batch) -> None:
         if batch[1] in self._nodes:
-            self.batches.append(batch[2])
+            self.batches.append(batch)
             self.news.set()

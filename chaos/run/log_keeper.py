@@ -30,6 +30,8 @@ class LogKeeper:
     ) -> None:
         self._journal, self._files, self._secrets = journal, files, secrets
         self.feed = LogFeed(journal.clock)
+        self.onlooker: Callable[[float, str, str], None] | None = None
+        """Gets the time, node and text of what is stored."""
         self._forbidden = Forbidden(scenario)
         self._consumer = Consumer(journal.clock, on_error)
         self._tails = {node: deque[str](maxlen=_TAIL) for node in files}
@@ -84,7 +86,9 @@ class LogKeeper:
                 self._journal.record(Logged(node, self._excerpt(line, start), patterns))
         except PatternTooSlow as error:
             self._journal.record(Doubted(f"`forbid` was given up: {error}", "unread", node))
-        self._files[node].write(at, self._secrets.hide("\n".join(lines)))
+        self._files[node].write(at, text := self._secrets.hide("\n".join(lines)))
+        if self.onlooker:
+            self.onlooker(at, node, text)
 
     def _excerpt(self, line: str, start: int) -> str:
         # Hidden first, or shortening could leave half a secret.

@@ -26,7 +26,7 @@ from chaos.run.stage import Sequences, Stage
 from chaos.run.steps import StepFailed, Stepper
 from chaos.spec.checks import plugins
 from chaos.spec.scenario import Scenario
-from chaos.spec.steps import Wait
+from chaos.spec.steps import Step, Wait
 from chaos.store.folder import RunFolder
 
 
@@ -110,15 +110,22 @@ class Run:
         for number, steps in enumerate(self.plan.rounds, 1):
             if number > 1 and recorder.now() >= end:
                 break
-            with recorder.locked():
-                broken = not clean or any(recorder.judge.persisting())
-            if broken:
+            if not clean or self.is_spoiled():
                 self._rebuild(clean=clean)
-            self.stage.injector.survey_links()
-            recorder.record(e.RoundBegan(number))
-            Stepper(self.stage).run([steps])
-            clean = settle_fully(self.stage)
+            clean = self.play_round(number, steps)
         return clean
+
+    def play_round(self, number: int, steps: Step) -> bool:
+        """Whether the cluster came clean after it, apart from what has been reported."""
+        self.stage.injector.survey_links()
+        self.recorder.record(e.RoundBegan(number, self.plan.probing))
+        with suppress(StepFailed):
+            Stepper(self.stage).run([steps])
+        return settle_fully(self.stage)
+
+    def is_spoiled(self) -> bool:
+        with self.recorder.locked():
+            return any(self.recorder.judge.persisting())
 
     def _rebuild(self, *, clean: bool) -> None:
         """A cluster that stays broken would only show the same finding again, and hide others."""

@@ -4,7 +4,7 @@ from random import Random
 from typing import NoReturn
 
 from chaos.faults.select import callee, select
-from chaos.history.events import Doubted, JobSpec, StepBegan
+from chaos.history.events import Doubted, JobSpec, StepBegan, WaitMissed
 from chaos.history.journal import Stopped
 from chaos.history.state import State
 from chaos.run.errors import explain
@@ -80,11 +80,11 @@ class Stepper:
             self._stage.injector.end(fault)
 
     def _wait(self, step: s.Wait) -> None:
-        if (
-            not self._stage.conditions.wait(step, self._since, step.timeout.low)
-            and not step.optional
-        ):
+        if self._stage.conditions.wait(step, self._since, step.timeout.low):
+            return
+        if not step.optional:
             self._fail(step, f"`{in_words(step)}` timed out after {step.timeout}")
+        self._recorder.record(WaitMissed(in_words(step)))
 
     def _submit(self, step: s.Submit) -> None:
         stage, random = self._stage, Random(step.draw)

@@ -5,7 +5,6 @@ from itertools import chain
 from typing import get_args
 
 from chaos.spec import steps as s
-from chaos.spec.placeholders import names_in
 from chaos.spec.problems import Problems, Where
 from chaos.spec.target import Target
 from chaos.spec.units import Count, Duration
@@ -31,18 +30,10 @@ def lint_workload(workload: Workload, target: Target, problems: Problems) -> Non
 _CANNOT_FAIL = "the target's submit does not use ${job.exit}, so no job can be made to fail"
 
 
-def _uses(target: Target, operation: str) -> set[str]:
-    call = target.operations[operation]
-    http = [call.http.path, call.http.json, call.http.body, call.http.headers] if call.http else []
-    return set(names_in([call.exec, call.input, http]))
-
-
 def _can_fail_jobs(target: Target) -> bool:
     submit = target.operations.get("submit")
     return (
-        not submit
-        or bool(submit.adapter)
-        or bool({"job.exit", "job.fails"} & _uses(target, "submit"))
+        not submit or bool(submit.adapter) or bool({"job.exit", "job.fails"} & submit.placeholders)
     )
 
 
@@ -173,10 +164,13 @@ class StepLinter:
                 self._do(fault)
         if isinstance(fault, s.LastingFault) and not fault.for_:
             self._lasting.add(fault.EFFECT)
-        if fault.as_:
-            if fault.as_ in self._names:
-                self._add(fault, f"'{fault.as_}' already names nodes; choose another name", "as")
-            self._node_aliases[fault.as_] = None
+        self._name_nodes(fault, fault.as_)
+
+    def _name_nodes(self, step: s.Step, name: str | None) -> None:
+        if name:
+            if name in self._names:
+                self._add(step, f"'{name}' already names nodes; choose another name", "as")
+            self._node_aliases[name] = None
 
     def _do(self, step: s.Do) -> None:
         operations = self._target.operations
@@ -187,10 +181,9 @@ class StepLinter:
                 step.where.at("operation"), "operation", step.operation, operations
             )
         else:
-            uses = _uses(self._target, step.operation)
-            if not step.job and any(name.startswith("job.") for name in uses):
-                self._add(step, f"'{step.operation}' acts on a job; say which with `job`")
             operation = operations[step.operation]
+            if not step.job and operation.acts_on_a_job:
+                self._add(step, f"'{step.operation}' acts on a job; say which with `job`")
             if step.for_ and not operation.undo:
                 self._add(step, f"'{step.operation}' has no `undo` in the target", "for")
             self._lasting |= {"down"} if operation.stops else set()
@@ -220,19 +213,25 @@ class StepLinter:
 
     def _wait(self, wait: s.Wait) -> None:
         kinds = {
+            "view": ("state", "nodes"),
             "state": ("job", "at_least", "retries"),
             "retries": ("job",),
             "worker": ("nodes", "at_least"),
-            "log": ("nodes",),
+            "log": ("nodes", "nth", "as"),
             "leader": ("nodes",),
         }
         kind = next((key for key in kinds if wait.where.has(key)), None)
         if kind is None:
             self._add(wait, "say what to wait for: state, worker, log or leader")
             return
-        for key in (*kinds, "job", "at_least", "nodes"):
+        for key in (*kinds, "job", "at_least", "nodes", "nth", "as"):
             if wait.where.has(key) and key != kind and key not in kinds[kind]:
                 self._problems.add(wait.where.key_at(key), f"'{key}' does not go with '{kind}'")
+        if kind == "view" and wait.state in (None, wait.view):
+            self._add(wait, "'view' needs another `state`, which the authority shows", "view")
+        if wait.nth is not None and wait.nth < 1:
+            self._add(wait, "the first line is `nth: 1`", "nth")
+        self._name_nodes(wait, wait.as_)
         if kind == "worker" and not self._target.observe.workers:
             self._add(wait, "the target does not observe workers", "worker")
         if wait.leader and self._target.is_leaderless:

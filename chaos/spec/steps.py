@@ -221,12 +221,13 @@ class Wait(Step):
     retries: Annotated[int | None, "The job has at least this many retries."] = None
     worker: Annotated[WorkerState | None, "Workers are in this state."] = None
     log: Annotated[Regex | None, "A node has logged this since the step before began."] = None
+    nth: Annotated[int | None, "Wait for this many lines that match `log`. Default: 1."] = None
+    as_: Annotated[str | None, "Names the node that logged it, for later steps."] = None
+    view: Annotated[JobState | None, "A node shows a job so, though it is in `state`."] = None
     leader: Annotated[
         Literal["changed", "present"] | None, "`changed` counts from the step before."
     ] = None
-    nodes: Annotated[Selector | None, "Only these workers, nodes' logs, or group's election."] = (
-        None
-    )
+    nodes: Annotated[Selector | None, "Only these workers, logs, views or election."] = None
     timeout: Annotated[Duration, "How long to wait."] = Duration.of(60)
     optional: Annotated[bool, "At the timeout go on, with no doubt."] = False
 

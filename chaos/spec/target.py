@@ -10,6 +10,7 @@ from chaos.spec import topics
 from chaos.spec.checks import Checks
 from chaos.spec.model import Model
 from chaos.spec.patterns import Expression, Regex
+from chaos.spec.placeholders import names_in
 from chaos.spec.steps import Do, Fault, JobState, LastingFault, Pick, Selector, Wait
 from chaos.spec.units import Seconds
 from chaos.spec.workload import Workload
@@ -146,6 +147,16 @@ class Operation(Call):
     applies_to: Annotated[list[JobState], "The job states in which it is valid."] = []
     stops: Annotated[Selector | None, "The nodes that exit on purpose."] = None
     undo: Annotated[str | None, "The operation that undoes it. That makes it a fault."] = None
+
+    @property
+    def placeholders(self) -> set[str]:
+        http = self.http
+        request = [http.path, http.json, http.body, http.headers] if http else []
+        return set(names_in([self.exec, self.input, request]))
+
+    @property
+    def acts_on_a_job(self) -> bool:
+        return any(name.startswith("job.") for name in self.placeholders)
 
 
 _APPLIES_TO = {"cancel": ["pending", "held", "running"], "hold": ["pending"], "release": ["held"]}

@@ -42,6 +42,9 @@ class RunFolder:
         portable = scenario.changed(target=target_reference(scenario)).experiment
         write_whole(self.path / "experiment.yaml", to_yaml(portable).encode())
         write_whole(self.path / "target.yaml", to_yaml(scenario.target).encode())
+        self.write_plan(plan)
+
+    def write_plan(self, plan: Plan) -> None:
         write_whole(self.path / "plan.json", json.dumps(to_data(plan)).encode())
 
     def add_service_log(self, service: str, text: str) -> None:
