@@ -191,6 +191,9 @@ class Judge:
         for check in self._checks.values():
             yield from check.suspicions()
 
+    def grace_of(self, check: str) -> float:
+        return self._checks[check].watch.grace
+
     @property
     def longest_grace(self) -> float:
         return max((check.watch.grace for check in self._checks.values()), default=0.0)

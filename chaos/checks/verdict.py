@@ -25,14 +25,16 @@ def _meet(result: Result, expect: Expect) -> int:
     result.expect = expect.fail or expect.match
     wanted = [each for each in result.findings if each.check in expect.fail or not expect.fail]
     checks = [name for name in expect.fail if all(each.check != name for each in wanted)]
-    globs = [glob for glob in expect.match if not any(matches(glob, each) for each in wanted)]
+    globs = [
+        glob for glob in expect.match if not any(matches(glob, each.signature) for each in wanted)
+    ]
     result.missing = checks + globs
     result.surprises = sorted(
         {
             finding.check
             for finding in result.violations
             if finding.check not in (*expect.fail, *expect.may_fail)
-            and not any(matches(glob, finding) for glob in expect.match)
+            and not any(matches(glob, finding.signature) for glob in expect.match)
         }
     )
     result.unmet = [f"{name} found nothing" for name in checks]

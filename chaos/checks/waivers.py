@@ -6,9 +6,9 @@ from chaos.history.result import Finding, WaiverResult
 from chaos.spec.experiment import Waiver
 
 
-def matches(glob: str, finding: Finding) -> bool:
+def matches(glob: str, signature: str) -> bool:
     """A signature with brackets can be pasted as it is."""
-    return finding.signature == glob or fnmatchcase(finding.signature, glob)
+    return signature == glob or fnmatchcase(signature, glob)
 
 
 def apply_waivers(findings: list[Finding], waivers: list[Waiver], date: str) -> list[WaiverResult]:
@@ -21,7 +21,7 @@ def apply_waivers(findings: list[Finding], waivers: list[Waiver], date: str) -> 
         matched = [
             finding
             for finding in findings
-            if waiver.check in (None, finding.check) and matches(waiver.match, finding)
+            if waiver.check in (None, finding.check) and matches(waiver.match, finding.signature)
         ]
         result = WaiverResult(waiver.match, waiver.reason, "used", waiver.ticket)
         if waiver.expires and waiver.expires < date[:10]:

@@ -63,6 +63,10 @@ def jobs(default: int | None, help: str) -> Callable[[_F], _F]:
     )
 
 
+def sharding(help: str) -> Callable[[_F], _F]:
+    return click.option("--shard", metavar="I/N", callback=_parsed(_shard), help=help)
+
+
 def runtime(default: str | None, help: str) -> Callable[[_F], _F]:
     choices = click.Choice(CHOICES)
     return click.option("--runtime", type=choices, default=default, help=help)
@@ -84,9 +88,8 @@ settings = click.option(
 duration = click.option(
     "--duration", metavar="D", callback=_parsed(_above_zero), help="How long a soak runs."
 )
-shard = click.option(
-    "--shard", metavar="I/N", callback=_parsed(_shard), help="Make only the I-th of every N runs."
-)
+junit = click.option("--junit", type=PATH, metavar="FILE", help="Write JUnit XML.")
+markdown = click.option("--markdown", type=PATH, metavar="FILE", help="Write a Markdown summary.")
 results = click.option(
     "--results", type=PATH, default="results", metavar="DIR", help="Where runs are stored."
 )
@@ -111,8 +114,8 @@ def series(command: _F) -> _F:
         jobs(1, "Make N runs side by side."),
         click.option("--fail-fast", is_flag=True, help="Stop at the first unwaived finding."),
         results,
-        click.option("--junit", type=PATH, metavar="FILE", help="Write JUnit XML."),
-        click.option("--markdown", type=PATH, metavar="FILE", help="Write a Markdown summary."),
+        junit,
+        markdown,
         as_json,
         keep,
     ]

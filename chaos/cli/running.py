@@ -20,7 +20,7 @@ from chaos.spec.units import Duration
 @options.seed
 @click.option("--tag", "tags", multiple=True, metavar="T", help="Only experiments with this tag.")
 @options.duration
-@options.shard
+@options.sharding("Make only the I-th of every N runs.")
 @options.series
 def run(
     names: tuple[str, ...],
@@ -92,9 +92,10 @@ def replay(
     """Run a stored plan again: the same faults on the same roles, and the same workload."""
     from chaos.cli.session import Session
     from chaos.search.replay import live_scenario, plan_as_run
+    from chaos.store.hunt import telling_run
     from chaos.store.stored import StoredRun
 
-    stored = StoredRun(path)
+    stored = StoredRun(telling_run(path))
     result = stored.result()
     again = (live_scenario(stored, target, settings), plan_as_run(stored))
     session = Session(runtime or result.runtime or "auto", **how)
@@ -114,3 +115,40 @@ def shrink(**how: Any) -> int:
     from chaos.cli.shrinking import shrink_run
 
     return shrink_run(**how)
+
+
+@click.command()
+@click.argument("name", metavar="TARGET|EXPERIMENT", shell_complete=options.complete_experiment)
+@options.seconds("--duration", default="1h", show_default=True, help="How long all of it takes.")
+@options.jobs(1, "Search on N clusters side by side.")
+@click.option(
+    "--output", type=options.PATH, default="found", metavar="DIR", help="Where reproducers go."
+)
+@click.option("--memory", type=options.PATH, metavar="FILE", help="Go on from it, and keep it.")
+@options.auto_runtime
+@options.seed
+@options.settings
+@options.sharding("Try only the I-th of N shares of the moments and faults.")
+@options.results
+@options.junit
+@options.markdown
+@options.as_json
+def hunt(
+    name: str,
+    settings: dict[str, str],
+    seed: int | None,
+    shard: tuple[int, int] | None,
+    junit: Path | None,
+    markdown: Path | None,
+    as_json: bool,
+    **how: Any,
+) -> int:
+    """Search a target for bugs, and write a small failing experiment for each."""
+    from chaos.cli.hunting import hunt_for
+    from chaos.cli.outlets import Outlets
+    from chaos.hunt.hunt import Settings
+
+    if not how["duration"]:
+        raise BadInput.saying("--duration must be above zero")
+    chosen = Settings(seed=options.or_random(seed), shard=shard or (1, 1), **how)
+    return hunt_for(name, settings, chosen, Outlets(junit, markdown, as_json=as_json))

@@ -19,6 +19,7 @@ from chaos.search.shrink import Candidate, shrink
 from chaos.search.shrunk import pick_finding, starting_points, write_experiment
 from chaos.spec.problems import BadInput
 from chaos.spec.text import one_line, plural
+from chaos.store.hunt import telling_run
 from chaos.store.stored import StoredRun
 
 _UNMEASURED = "The finding showed while shrinking, but its hit rate was not measured."
@@ -33,14 +34,14 @@ def shrink_run(
     runtime: str | None,
     target: str | None,
 ) -> int:
-    stored, terminal = StoredRun(path), Terminal()
+    stored, terminal = StoredRun(telling_run(path, signature)), Terminal()
     result = stored.result()
     finding, scenario = pick_finding(result, signature), live_scenario(stored, target, {})
     runtime = choose_runtime(scenario, runtime or result.runtime)[0]
     file = output or _unused(f"{result.experiment.replace('/', '-')}-shrunk")
     if file.is_dir() or not file.resolve().parent.is_dir():
         raise BadInput.saying(f"cannot write {file}: it is not a file in a folder that exists")
-    write = partial(write_experiment, scenario, finding)
+    write = partial(write_experiment, scenario, finding.signature)
     before = sum(fault.at <= finding.at for fault in result.faults)
     terminal.say(
         "shrinking ", (one_line(finding.signature), "bold"), f", after {plural(before, 'fault')}"
@@ -56,14 +57,14 @@ def shrink_run(
     with catching_signals() as caught, tempfile.TemporaryDirectory(prefix="shrink-") as scratch:
         pool = Pool(jobs or (6 if runtime == LOCAL else 2))
         bench = Bench(write, finding.signature, runtime, Path(scratch), pool, budget, caught, say)
-        starts = starting_points(scenario, result, finding)
+        starts = starting_points(stored, scenario, result, finding)
         best = shrink(starts, stored.plan.workload, bench, improved)
         if best and not caught.number:
             say("measuring the hit rate")
             hits, runs, unclear = bench.measure(best)
-            if runs:
+            if runs := runs - unclear:
                 apart = f" Left out: {plural(unclear, 'inconclusive run')}." if unclear else ""
-                rate = f"Hit rate and 95% interval ({runtime}): {hit_rate(hits, runs)}."
+                rate = f"Hit rate and 95% interval ({runtime}): {hit_rate(len(hits), runs)}."
                 write(best, file, rate + apart)
     if best:
         terminal.say(f"\n{file.read_text()}")

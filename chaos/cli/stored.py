@@ -16,7 +16,16 @@ from chaos.spec.text import plural, printable
 )
 @options.as_json
 def check(path: Path, other: str | None, as_json: bool) -> int:
-    """Judge a stored run again, with no cluster."""
+    """Judge a stored run again, or all of a hunt's, with no cluster."""
+    from chaos.history.result import INCONCLUSIVE, worst
+    from chaos.store.hunt import is_hunt
+    from chaos.store.stored import runs_under
+
+    paths = runs_under(path) if is_hunt(path) else [path]
+    return worst([_check(each, other, as_json) for each in paths] or [INCONCLUSIVE])
+
+
+def _check(path: Path, other: str | None, as_json: bool) -> int:
     from chaos.report.story import stories
     from chaos.report.summary import print_summary
     from chaos.report.terminal import Terminal
@@ -47,14 +56,18 @@ def check(path: Path, other: str | None, as_json: bool) -> int:
 @click.command()
 @click.argument("path", metavar="RUN|DIR", type=options.PATH)
 def report(path: Path) -> None:
-    """Write report.html for a run, or index.html over the runs in a folder."""
+    """Write report.html for a run, hunt.html for a hunt, or index.html for a folder."""
     from chaos.report.html import write_report
+    from chaos.report.hunt_page import write_hunt_page
     from chaos.report.index import write_index
+    from chaos.store.hunt import is_hunt, read_record
     from chaos.store.stored import StoredRun, is_run
 
     try:
         if path.is_dir() and not is_run(path):
             written = write_index(path)
+            if is_hunt(path):
+                written = write_hunt_page(path, read_record(path))
         else:
             run = StoredRun(path)
             written = write_report(run, run.result())

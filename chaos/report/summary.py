@@ -10,7 +10,7 @@ from chaos.report.story import Story, replay_command, story_lines
 from chaos.report.terminal import Part, Terminal
 from chaos.spec.text import one_line, plural
 
-_STYLES = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold magenta"}
+VERDICT_STYLES = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold magenta"}
 _STORIES = 8
 
 
@@ -19,7 +19,7 @@ def headline(result: Result) -> list[Part]:
     if result.expect:
         expectation = ", as expected" if result.expected else ", not as expected"
     facts = f"seed {result.seed}, {result.runtime}, {result.seconds:.1f}s{expectation}"
-    verdict = (result.verdict.upper(), _STYLES[result.verdict])
+    verdict = (result.verdict.upper(), VERDICT_STYLES[result.verdict])
     return [verdict, " ", (one_line(result.experiment), "bold"), f" ({facts})"]
 
 

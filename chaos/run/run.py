@@ -93,9 +93,9 @@ class Run:
     def wind_down(self, *, clean: bool) -> None:
         """After the last settle: some damage shows only a while after the fault."""
         clean = clean and linger(self.stage, self.scenario.linger)
-        self._leave_cluster(clean=clean)
+        self.leave_cluster(clean=clean)
 
-    def _leave_cluster(self, *, clean: bool) -> None:
+    def leave_cluster(self, *, clean: bool) -> None:
         self.stage.watchdog.check()
         self.recorder.catch_up()
         if clean:
@@ -129,7 +129,7 @@ class Run:
 
     def _rebuild(self, *, clean: bool) -> None:
         """A cluster that stays broken would only show the same finding again, and hide others."""
-        self._leave_cluster(clean=clean)
+        self.leave_cluster(clean=clean)
         self.stage.down()
         self.recorder.catch_up()
         self.recorder.record(e.Rebuilt())

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from chaos.history.result import Result
 from chaos.plan.planner import make_plan
@@ -20,7 +21,13 @@ from chaos.spec.scenario import Scenario
 from chaos.spec.text import plural
 
 _TEARDOWN = 5.0
-_MEASURED_RUNS = 12
+
+
+class Measured(NamedTuple):
+    hits: list[Result]
+    runs: int
+    unclear: int
+    """The inconclusive runs among those that missed."""
 
 
 class Bench:
@@ -40,6 +47,7 @@ class Bench:
         self._began, self._budget = time.monotonic(), budget
         self._seeds = itertools.count(secrets.randbelow(1_000_000))
         self._rejected: set[tuple[str, Quorum]] = set()
+        self._file = scratch / "reproducer.yaml"
         self.trials = 0
 
     @property
@@ -56,12 +64,7 @@ class Bench:
             return None
         self._say(f"{purpose}: {plural(len(loaded), 'candidate')}")
         hits, misses = Counter[str](), Counter[str]()
-        # A lenient quorum gives everyone a first try; a strict one settles each candidate in turn.
-        turns = (
-            [*loaded] * quorum.tries
-            if quorum.hits == 1
-            else [t for t in loaded for _ in range(quorum.tries)]
-        )
+        turns = [*loaded] * quorum.tries
         texts = {id(scenario): text for text, (_, scenario) in loaded.items()}
         try:
             while not self._over(quorum.deadline):
@@ -72,42 +75,42 @@ class Bench:
                     break
                 if done := self._pool.collect(0.1):
                     text = texts[id(done[0].scenario)]
-                    (hits if self._is_hit(done[1]) else misses)[text] += 1
+                    (hits if self._is_hit(self._result(done[1])) else misses)[text] += 1
                     if hits[text] >= quorum.hits:
                         return loaded[text][0]
+                    if hits[text] and not misses[text]:  # The likeliest is settled first.
+                        turns.sort(key=lambda each: each != text)
                     if misses[text] > quorum.tries - quorum.hits:
                         self._rejected.add((text, quorum))
             return None
         finally:
             self._pool.stop()
 
-    def measure(self, candidate: Candidate) -> tuple[int, int, int]:
-        """Hits, conclusive runs and inconclusive ones, on fresh seeds."""
-        ((_, scenario),) = self._load([candidate], Quorum(0, 0)).values()
+    def measure(self, candidate: Candidate, runs: int = 12, *, whole: bool = False) -> Measured:
+        """On fresh seeds. `whole` runs go on past the finding, and stay in the scratch folder."""
         started: list[Trial] = []
-        ended: dict[int, Outcome] = {}
+        ended: dict[int, Result] = {}
+        self._write(candidate, self._file)
+        scenario = load_scenario(self._file)
         try:
-            while len(ended) < _MEASURED_RUNS and not self._over(1):
-                while len(started) < _MEASURED_RUNS and self._pool.has_room:
-                    started.append(self._start(scenario))
+            while len(ended) < runs and not self._over(1):
+                while len(started) < runs and self._pool.has_room:
+                    started.append(self._start(scenario, whole=whole))
                 if done := self._pool.collect(0.1):
-                    ended[id(done[0])] = done[1]
+                    ended[id(done[0])] = self._result(done[1], keep=whole)
         finally:
             self._pool.stop()
         # A hit ends a run early, so counting past one that was cut off would flatter the rate.
-        whole = [ended[id(t)] for t in itertools.takewhile(lambda t: id(t) in ended, started)]
-        hits = [self._is_hit(outcome) for outcome in whole]
-        unclear = sum(
-            not hit and isinstance(outcome, Result) and outcome.verdict == "inconclusive"
-            for hit, outcome in zip(hits, whole, strict=True)
-        )
-        return sum(hits), len(whole) - unclear, unclear
+        results = [ended[id(t)] for t in itertools.takewhile(lambda t: id(t) in ended, started)]
+        hits = list(filter(self._is_hit, results))
+        unclear = sum(each.verdict == "inconclusive" and each not in hits for each in results)
+        return Measured(hits, len(results), unclear)
 
     def _load(
         self, candidates: Iterable[Candidate], quorum: Quorum
     ) -> dict[str, tuple[Candidate, Scenario]]:
         """Through a real file, so that what is tested is what will be handed over."""
-        loaded, file = {}, self._scratch / "candidate.yaml"
+        loaded, file = {}, self._file
         for candidate in itertools.islice(candidates, 60):
             self._write(candidate, file)
             if ((text := file.read_text()), quorum) not in self._rejected:
@@ -117,16 +120,20 @@ class Bench:
                     continue  # Such as a `start` whose `kill` has been dropped.
         return loaded
 
-    def _start(self, scenario: Scenario) -> Trial:
-        plan = make_plan(scenario, next(self._seeds))
-        trial = Trial(scenario, plan, self._runtime, self._scratch, seeking=self._signature)
-        self._pool.start(trial)
+    def _start(self, scenario: Scenario, *, whole: bool = False) -> Trial:
+        plan, seeking = make_plan(scenario, next(self._seeds)), "" if whole else self._signature
+        self._pool.start(
+            trial := Trial(scenario, plan, self._runtime, self._scratch, seeking=seeking)
+        )
         self.trials += 1
         return trial
 
-    def _is_hit(self, outcome: Outcome) -> bool:
+    def _result(self, outcome: Outcome, *, keep: bool = False) -> Result:
         if isinstance(outcome, BadInput):
             raise outcome
-        if outcome.path:
+        if outcome.path and not keep:
             shutil.rmtree(outcome.path, ignore_errors=True)
-        return any(finding.signature == self._signature for finding in outcome.findings)
+        return outcome
+
+    def _is_hit(self, result: Result) -> bool:
+        return any(finding.signature == self._signature for finding in result.findings)

@@ -34,6 +34,10 @@ class StartingPoint(NamedTuple):
     quorum: Quorum
 
 
+Pass = tuple[str, Callable[[Candidate], Iterable[Candidate]], Quorum]
+"""Its purpose, the smaller candidates that it makes, and what they must reach."""
+
+
 class Tester(Protocol):
     def first(
         self, purpose: str, candidates: Iterable[Candidate], quorum: Quorum
@@ -43,7 +47,7 @@ class Tester(Protocol):
 
 # A fault less is worth a lower hit rate. Neatness is not, so those passes must not miss at all.
 _ANY_HIT = Quorum(1, 2)
-_EVERY_TIME = Quorum(3, 3)
+EVERY_TIME = Quorum(3, 3)
 
 
 def shrink(
@@ -51,6 +55,7 @@ def shrink(
     workload: Workload,
     tester: Tester,
     improved: Callable[[Candidate], None],
+    passes: Iterable[Pass] | None = None,
 ) -> Candidate | None:
     """Tries the starts in turn until one shows the finding, and then makes that one smaller."""
     best = None
@@ -61,7 +66,7 @@ def shrink(
     if best is None:
         return None
     improved(best)
-    for purpose, make, quorum in _PASSES:
+    for purpose, make, quorum in _PASSES if passes is None else passes:
         while smaller := tester.first(purpose, make(best), quorum):
             improved(best := smaller)
     return best
@@ -93,10 +98,10 @@ def _thinner(best: Candidate) -> Iterator[Candidate]:
 
 
 _PASSES = (
-    ("doing it once", _by(edits.no_repeats), _EVERY_TIME),
+    ("doing it once", _by(edits.no_repeats), EVERY_TIME),
     ("dropping faults", _by(edits.fewer_faults), _ANY_HIT),
-    ("dropping other steps", _by(edits.fewer_other_steps), _EVERY_TIME),
-    ("thinning the workload", _thinner, _EVERY_TIME),
-    ("shortening times", _by(edits.shorter_times), _EVERY_TIME),
-    ("repeating less", _by(edits.fewer_repeats), _EVERY_TIME),
+    ("dropping other steps", _by(edits.fewer_other_steps), EVERY_TIME),
+    ("thinning the workload", _thinner, EVERY_TIME),
+    ("shortening times", _by(edits.shorter_times), EVERY_TIME),
+    ("repeating less", _by(edits.fewer_repeats), EVERY_TIME),
 )

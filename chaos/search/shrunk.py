@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 
+from chaos.checks.waivers import matches
 from chaos.history.result import Finding, Result
+from chaos.search.aimed import aimed_faults
 from chaos.search.shrink import Candidate, Quorum, StartingPoint
 from chaos.search.suspects import single_faults, whole_rounds
 from chaos.spec.bind import build
@@ -16,6 +17,7 @@ from chaos.spec.scenario import Scenario
 from chaos.spec.text import one_line
 from chaos.spec.workload import Workload, WorkloadChanges
 from chaos.store.folder import target_reference, write_whole
+from chaos.store.stored import StoredRun
 
 
 def pick_finding(result: Result, glob: str | None) -> Finding:
@@ -23,21 +25,24 @@ def pick_finding(result: Result, glob: str | None) -> Finding:
     if not findings:
         raise BadInput.saying(f"{result.path} has no finding to shrink")
     for finding in findings:
-        if glob in (None, finding.check, finding.signature) or fnmatchcase(
-            finding.signature, glob or ""
-        ):
+        if glob in (None, finding.check) or matches(glob or "", finding.signature):
             return finding
     known = "".join(f"\n  {finding.signature}" for finding in findings)
     raise BadInput.saying(f"no signature matches '{glob}'; the run has:{known}")
 
 
 def starting_points(
-    scenario: Scenario, result: Result, finding: Finding
+    stored: StoredRun, scenario: Scenario, result: Result, finding: Finding
 ) -> Iterator[StartingPoint]:
     own = scenario.experiment.steps
     if finding.round is None:
         yield StartingPoint("reproducing the run", [own], Quorum(1, 12, 1))
         return
+    aimed = aimed_faults(stored.log_lines, scenario.target, result, finding)
+    yield StartingPoint("aiming each fault at the line before it", aimed, Quorum(2, 3, 0.3))
+    if stored.plan.probing and finding.round <= len(stored.plan.rounds):
+        planned = stored.plan.rounds[finding.round - 1]
+        yield StartingPoint("trying the round as planned", [[planned]], Quorum(1, 3, 0.4))
     yield StartingPoint(
         "trying each fault alone", single_faults(result, finding), Quorum(1, 3, 0.5)
     )
@@ -48,19 +53,20 @@ def starting_points(
 
 
 def write_experiment(
-    scenario: Scenario, finding: Finding, candidate: Candidate, path: Path, remark: str = ""
+    scenario: Scenario, signature: str, candidate: Candidate, path: Path, remark: str = ""
 ) -> None:
+    """It fails while the finding is there, even if that was waived."""
     original, target = scenario.experiment, target_reference(scenario)
     experiment = Experiment(
         version=original.version,
-        description=one_line(f"Shrunk from {original.name}. Shows {finding.signature}", 500),
+        description=one_line(f"Shrunk from {original.name}. Shows {signature}", 500),
         target=os.path.relpath(target, path.resolve().parent) if os.path.isabs(target) else target,
         params=original.params,
         workload=_changes(scenario.target.workload, candidate.workload),
         steps=candidate.steps,
         linger=original.linger,
         checks=original.checks,
-        waivers=original.waivers,
+        waivers=[each for each in scenario.waivers if not matches(each.match, signature)],
     )
     comment = "".join(f"# {one_line(line, 500)}\n" for line in remark.splitlines())
     write_whole(path, (comment + to_yaml(experiment)).encode())

@@ -23,23 +23,23 @@ _MOST_SUSPECTS = 8
 def single_faults(result: Result, finding: Finding) -> Iterator[Steps]:
     """Each kind of fault in the finding's round, alone and repeated; the nearest come first."""
     # The settle before that round was clean, so what happened earlier is far less likely to matter.
-    faults = [fault for fault in _before(result, finding) if fault.round == finding.round]
+    faults = [fault for fault in made_before(result, finding) if fault.round == finding.round]
     faults.sort(key=lambda fault: (fault.at > finding.since, abs(finding.since - fault.at)))
     kinds: dict[str, s.Fault] = {}
     for fault in faults:
-        step = _as_step(fault)
+        step = as_step(fault)
         data = to_data(step)[step.KIND]
         kind = in_words([step.KIND, data | {"for": 0} if isinstance(data, dict) else data])
         if kind not in kinds or least_seconds([step]) > least_seconds([kinds[kind]]):
             kinds[kind] = step
     for step in list(kinds.values())[:_MOST_SUSPECTS]:
-        yield _repeated([s.Sleep(_LEAD_IN), step, s.Settle(), *_undoing([step])])
+        yield _repeated([s.Sleep(_LEAD_IN), step, s.Settle(), *undoing([step])])
 
 
 def whole_rounds(result: Result, finding: Finding) -> Iterator[Steps]:
     """The finding's round, repeated; then more and more of the rounds before it."""
     last = finding.round or 0
-    faults = _before(result, finding)
+    faults = made_before(result, finding)
     count = 1
     while True:
         steps = [
@@ -53,7 +53,7 @@ def whole_rounds(result: Result, finding: Finding) -> Iterator[Steps]:
         count *= 3
 
 
-def _before(result: Result, finding: Finding) -> list[FaultResult]:
+def made_before(result: Result, finding: Finding) -> list[FaultResult]:
     return [fault for fault in result.faults if fault.effective and fault.at <= finding.at]
 
 
@@ -71,23 +71,23 @@ def _round(faults: list[FaultResult]) -> Steps:
         if lane == len(lanes):
             lanes.append([])
             free_at.append(start)
-        step = _as_step(fault)
+        step = as_step(fault)
         if (gap := round(fault.at - free_at[lane], 1)) > 0:
             lanes[lane].append(s.Sleep(Duration.of(gap)))
         lanes[lane].append(step)
         free_at[lane] = fault.at + least_seconds([step])
-    if left := _undoing([step for lane in lanes for step in lane]):
+    if left := undoing([step for lane in lanes for step in lane]):
         return [s.Parallel(lanes), s.Sleep(_LEAD_IN), s.Settle(), *left]
     return [s.Parallel(lanes), s.Settle()]
 
 
-def _undoing(steps: Steps) -> Steps:
+def undoing(steps: Steps) -> Steps:
     """What ends the faults that have no `for`, since a settle leaves the tolerated ones."""
     left = {step.EFFECT for step in steps if isinstance(step, s.LastingFault) and not step.for_}
     return [undo() for undo in (s.Heal, s.Resume, s.Start) if left & set(undo.EFFECTS)]
 
 
-def _as_step(fault: FaultResult) -> s.Fault:
+def as_step(fault: FaultResult) -> s.Fault:
     """With the roles that it met in place of `any`."""
     body: dict[str, Any] = dict(fault.step[fault.kind])
     for key in ("draw", "optional", "as"):

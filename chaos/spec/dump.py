@@ -78,8 +78,12 @@ _Dumper.add_representer(list, _Dumper.represent_list)
 
 
 def to_yaml(model: Model) -> str:
+    return yaml_of(to_data(model))
+
+
+def yaml_of(data: Any) -> str:
     return yaml.dump(
-        to_data(model),
+        data,
         Dumper=_Dumper,
         sort_keys=False,
         allow_unicode=True,

@@ -24,9 +24,9 @@ from chaos.store.logs import NodeLog
 class RunFolder:
     def __init__(self, results: Path, scenario: Scenario, plan: Plan) -> None:
         self.date = datetime.now(UTC)
-        name = re.sub(r"[^\w.-]+", "-", scenario.experiment.name)[:60]
+        name = folder_name(self.date, scenario.experiment.name, plan.seed)
         try:
-            self.path = _new_folder(results / f"{self.date:%Y%m%dT%H%M%SZ}-{name}-{plan.seed}")
+            self.path = new_folder(results / name)
             # Held until `close`, so that pruning can tell that this run is live.
             self._lock = os.open(self.path, os.O_RDONLY)
             with suppress(OSError):  # Some network file systems have no locks.
@@ -66,6 +66,11 @@ class RunFolder:
             log.close()
 
 
+def folder_name(date: datetime, name: str, seed: int) -> str:
+    plain = re.sub(r"[^\w.-]+", "-", name)[:60]
+    return f"{date:%Y%m%dT%H%M%SZ}-{plain}-{seed}"
+
+
 def result_json(result: Result) -> bytes:
     return msgspec.json.encode(result)
 
@@ -86,7 +91,7 @@ def write_whole(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _new_folder(wanted: Path) -> Path:
+def new_folder(wanted: Path) -> Path:
     wanted.parent.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
         path = wanted if number == 1 else wanted.with_name(f"{wanted.name}.{number}")

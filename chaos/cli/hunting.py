@@ -1,0 +1,104 @@
+"""One `hunt`: making it, and telling people and CI systems how it went."""
+
+import os
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from chaos.cli.outlets import Outlets
+from chaos.cluster.base import ClusterError
+from chaos.cluster.choose import choose_runtime
+from chaos.history.result import INCONCLUSIVE, PASS, Result
+from chaos.hunt.hunt import Hunt, Settings
+from chaos.hunt.preparing import scenario_for
+from chaos.report.finish import report_on
+from chaos.report.hunt_live import HuntView, print_hunt
+from chaos.report.hunt_page import write_hunt_page
+from chaos.run.supervise import catching_signals
+from chaos.search.trial import stand_in
+from chaos.spec.problems import BadInput
+from chaos.spec.text import one_line
+from chaos.spec.units import show_seconds
+from chaos.store.hunt import HuntRecord
+
+
+class _Audience(HuntView):
+    def __init__(self, outlets: Outlets, duration: float) -> None:
+        super().__init__(outlets.terminal, duration)
+        self._outlets = outlets
+        self.telling: dict[str, Result] = {}
+        """The runs that have a finding, by their folder's name."""
+
+    def finished(self, result: Result) -> None:
+        if result.findings:
+            self.telling[Path(result.path).name] = result
+            self._outlets.warn(report_on(result)[1])
+        self._outlets.print_json(result)
+
+
+def hunt_for(name: str, params: dict[str, str], settings: Settings, outlets: Outlets) -> int:
+    scenario = scenario_for(name, params)
+    _require_writable(settings.output)
+    runtime, why = choose_runtime(scenario, settings.runtime)
+    for warning in [*map(str, scenario.warnings), why]:
+        outlets.warn(warning)
+    title, terminal = scenario.experiment.name, outlets.terminal
+    about = f"seed {settings.seed}, on {scenario.target.name} ({runtime})"
+    with catching_signals() as caught, redirect_stdout(sys.stderr), outlets.as_text_on_github():
+        with _Audience(outlets, settings.duration) as audience:
+            try:
+                hunt = Hunt(scenario, settings._replace(runtime=runtime), audience, caught)
+            except ClusterError as error:
+                outlets.warn(why := f"the {runtime} runtime cannot work: {error}")
+                outlets.tell_ci([(None, stand_in(title, why, INCONCLUSIVE))])
+                return INCONCLUSIVE
+            lasts = f", for {show_seconds(settings.duration)}"
+            terminal.say((one_line(title), "bold"), (f"  {about}{lasts}", "dim"))
+            hunt.run()
+        try:
+            write_hunt_page(hunt.folder, record := hunt.record)
+        except OSError as error:
+            outlets.warn(f"warning: no report was written: {error}")
+        print_hunt(terminal, record, hunt.folder)
+    outlets.tell_ci(_for_ci(record, audience.telling, (caught.number and caught.name) or ""))
+    return 128 + caught.number if caught.number else record.exit or PASS
+
+
+def _for_ci(
+    record: HuntRecord, telling: dict[str, Result], signal: str
+) -> list[tuple[Path | None, Result]]:
+    """The search as a whole, and a run for each cause."""
+    why = record.why_no_search or (signal and f"the hunt was interrupted by {signal}")
+    search = stand_in(record.name, why, INCONCLUSIVE)
+    if not why:
+        search = replace(
+            search, verdict="pass", expected=True, exit=PASS, doubts=[], doubt_details=[]
+        )
+    search = replace(
+        search,
+        target=record.target,
+        runtime=record.runtime,
+        seed=record.seed,
+        seconds=record.seconds,
+    )
+    results: list[tuple[Path | None, Result]] = [(None, search)]
+    for cause in record.live_causes:
+        file = Path(cause.file) if cause.file else None
+        if result := telling.get(cause.run):
+            results.append(
+                (file, replace(result, experiment=file.stem if file else result.experiment))
+            )
+        else:
+            results.append((file, stand_in(cause.signatures[0], cause.summary, record.exit or 0)))
+    return results
+
+
+def _require_writable(folder: Path) -> None:
+    """Found out now, not at the first finding. It is made only then."""
+    nearest = next(
+        each for each in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(each)
+    )
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise BadInput.saying(f"cannot write in {folder}: {nearest} is not a folder of yours")

@@ -1,0 +1,143 @@
+"""Which probe is worth most for the time that it takes."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from random import Random
+
+import msgspec
+
+from chaos.hunt.atlas import Atlas, Known
+from chaos.hunt.menu import Menu
+from chaos.hunt.probe import Probe, Writer
+from chaos.hunt.terms import Blow, Moment, Route, Shot
+
+Shard = tuple[int, int]
+_CENSUS, _BLIND = 8.0, 0.1
+"""The interest of a blow at any time: at first, for the moments that it shows, and after that."""
+_WINDOW, _ECHO, _POLLED = 4.0, 0.1, 0.4
+_MOST_LINES = 8
+"""In one wait."""
+_LEAVING = 0.25
+
+
+def is_ours(shard: Shard, *name: object) -> bool:
+    """The same in every process, so that shards need not talk."""
+    return zlib.crc32(msgspec.json.encode(name)) % shard[1] == shard[0] - 1
+
+
+class Aim:
+    def __init__(self, atlas: Atlas, menu: Menu, writer: Writer, shard: Shard) -> None:
+        self._atlas, self._menu, self._writer, self._shard = atlas, menu, writer, shard
+        self.settle_seconds = 3.0
+
+    def choose(self, under_way: Collection[Probe], random: Random) -> Probe:
+        busy = {(moment, each.blow) for each in under_way for moment in each.moments or [None]}
+        scored = [*self._blind(busy), *self._aimed(busy)]
+        # A little noise, so that each seed and each cluster takes its own way among equals.
+        probe = max(scored, key=lambda each: each[0] * random.uniform(1, 1.1))[1]
+        known = self._atlas.moments[probe.moments[0]] if probe.moments else None
+        if not (known and known.tries().get(probe.blow)):
+            return probe
+        # The first try comes as soon as it can. Later ones spread over the window.
+        delay = round(random.uniform(0, known.window or 0.5), 2)
+        return probe._replace(delay=delay, leaves_faults=random.random() < _LEAVING)
+
+    def arms(self, known: Known) -> Iterator[tuple[Blow, float]]:
+        """This shard's blows for a moment, each with its promise."""
+        moment = known.moment
+        if self._writer.can_wait_for(moment):
+            runner = moment.kind == "job" and "running" in (moment.what, moment.before)
+            for blow, promise in self._menu.blows(known.role, runner=runner):
+                if self._shard[1] == 1 or is_ours(self._shard, moment, blow):
+                    yield blow, promise
+
+    def _blind(self, busy: set[tuple[Moment | None, Blow]]) -> Iterator[tuple[float, Probe]]:
+        for blow, promise in self._menu.blows():
+            tries = self._atlas.blows[blow] + ((None, blow) in busy)
+            value = promise * (_BLIND / tries if tries else _CENSUS)
+            probe = Probe((), (), blow)
+            yield value * self._unspoiled(probe) / self._seconds(probe), probe
+
+    def _aimed(self, busy: set[tuple[Moment | None, Blow]]) -> Iterator[tuple[float, Probe]]:
+        unprompted: dict[tuple[str, str, Blow], list[tuple[float, Known]]] = defaultdict(list)
+        lines = [each for each in self._atlas.moments.values() if each.moment.kind == "log"]
+        # Where most lines never come again, a new one is probably such a line too.
+        trust = (sum(each.sightings > 1 for each in lines) + 20) / (len(lines) + 20)
+        for known in self._atlas.moments.values():
+            moment, tries = known.moment, known.tries()
+            interest = self._interest(known) * (trust if known.sightings == 1 else 1)
+            routes = list(self._routes(known))
+            for blow, promise in self.arms(known) if routes else ():
+                value = interest * promise / (1 + tries.get(blow, 0)) ** 3
+                for route, odds in [] if (moment, blow) in busy else routes:
+                    if route or moment.kind != "log":
+                        probe = Probe(route, (moment,), blow)
+                        yield value * odds * self._unspoiled(probe) / self._seconds(probe), probe
+                    else:
+                        unprompted[moment.group, known.role, blow].append((value, known))
+        for (_, _, blow), lines_of_a_role in unprompted.items():
+            yield from self._whichever_first(blow, lines_of_a_role)
+
+    def _whichever_first(
+        self, blow: Blow, lines: list[tuple[float, Known]]
+    ) -> Iterator[tuple[float, Probe]]:
+        """One wait for several rare lines is over sooner than a wait for each."""
+        best = sorted(lines, key=lambda each: -each[0])[:_MOST_LINES]
+        for count in range(1, len(best) + 1):
+            rate = sum(known.rate for _, known in best[:count])
+            value = sum(value * known.rate for value, known in best[:count]) / rate
+            probe = Probe((), tuple(known.moment for _, known in best[:count]), blow)
+            yield value * self._unspoiled(probe) / self._seconds(probe), probe
+
+    def _interest(self, known: Known) -> float:
+        """A common moment needs no aiming: any fault lands near one."""
+        is_stale = known.last_seen != self._atlas.date
+        interest = 0.5**known.misses * (0.3 if is_stale else 1)
+        if known.moment.kind == "job":
+            return interest * _POLLED
+        interest /= 1 + (5 * known.rate) ** 2
+        if known.moment.kind != "log":
+            return interest * _POLLED
+        return interest * (_ECHO if known.is_an_echo else _WINDOW if known.window else 1)
+
+    def _routes(self, known: Known) -> Iterator[tuple[Route, float]]:
+        """The best that there are, with the odds that each brings the moment about."""
+        if known.in_calm:
+            yield (), 1.0
+        ways = [
+            way
+            for way in known.ways
+            if way.odds > 0.2
+            and all(self._is_possible(shot) for shot in way.route)
+            # Else it may only have come by itself meanwhile.
+            and (
+                not known.in_calm or (way.seen > 1 and known.rate * (way.delay + 1) < way.odds / 3)
+            )
+        ]
+        yield from ((way.route, min(way.odds + 0.15, 1)) for way in ways[:3])
+
+    def _is_possible(self, shot: Shot) -> bool:
+        """A memory may be older than the menu, or than the target."""
+        known = self._atlas.moments.get(shot.moment) if shot.moment else None
+        if shot.moment and not (known and self._writer.can_wait_for(shot.moment)):
+            return False
+        blows = self._menu.blows(known.role if known else "", runner=bool(known))
+        return any(blow == shot.blow for blow, _ in blows)
+
+    def _unspoiled(self, probe: Probe) -> float:
+        """The odds that it does not just run into a cause that is known."""
+        odds = 1.0
+        for shot in probe.shots:
+            blow = Blow(shot.blow.fault, self._writer.role(shot), shot.blow.long)
+            odds *= (1 - self._atlas.spoiled[blow] / (self._atlas.blows[blow] + 0.5)) ** 2
+        return odds
+
+    def _seconds(self, probe: Probe) -> float:
+        writer, total = self._writer, self._writer.lead_in + self.settle_seconds
+        for number, shot in enumerate(probe.shots):
+            moments = probe.moments if number == len(probe.route) else (shot.moment,)
+            if waited := tuple(filter(None, moments)):
+                total += writer.expected_wait(waited, probe.route[:number])
+            total += 0 if shot.stays else writer.seconds(shot)
+        return total

@@ -1,0 +1,62 @@
+"""The findings of a hunt, sorted into causes."""
+
+from collections import Counter
+
+from chaos.history.result import Finding
+from chaos.hunt.explain import Lead
+from chaos.store.hunt import Cause, HuntRecord
+
+_ATTEMPTS = 3
+"""To get a reproducer for one cause."""
+
+
+class Casebook:
+    def __init__(self, record: HuntRecord) -> None:
+        self._record = record
+        self.leads: list[Lead] = []
+        self._attempts: Counter[str] = Counter()
+
+    def cause_of(self, signature: str) -> Cause | None:
+        return next((x for x in self._record.live_causes if signature in x.signatures), None)
+
+    def is_known(self, finding: Finding) -> bool:
+        """Whether nothing more is to be had from it."""
+        cause = self.cause_of(finding.signature)
+        return finding.waived or bool(
+            cause and (cause.runs or self._attempts[cause.signatures[0]] >= _ATTEMPTS)
+        )
+
+    def note(self, finding: Finding, lead: Lead) -> bool:
+        """`lead` is for the case that it needs explaining. Whether its signature is new."""
+        record, signature = self._record, finding.signature
+        if finding.waived:
+            is_new = signature not in record.waived
+            record.waived += [signature] * is_new
+            return is_new
+        cause = self.cause_of(signature)
+        if cause is None:
+            record.causes = [each for each in record.causes if signature not in each.signatures]
+            record.causes.append(lead.cause)
+            self.leads.append(lead)
+        elif not self.is_known(finding) and all(each.cause is not cause for each in self.leads):
+            cause.steps, cause.run = lead.cause.steps, lead.cause.run
+            self.leads.append(lead._replace(cause=cause))
+        return cause is None
+
+    def next_lead(self) -> Lead | None:
+        lead = self.leads.pop(0) if self.leads else None
+        if lead:
+            self._attempts[lead.cause.signatures[0]] += 1
+        return lead
+
+    def absorb(self, cause: Cause) -> Cause:
+        """Joins what its reproducer explains into one cause, and returns that."""
+        others = [each for each in self._record.live_causes if each is not cause]
+        twin = next((each for each in others if each.runs and each.steps == cause.steps), None)
+        if twin:
+            twin.signatures = list(dict.fromkeys(twin.signatures + cause.signatures))
+        explained = [x for x in others if not x.runs and x.signatures[0] in cause.signatures]
+        spent = [*explained, *[cause] * bool(twin)]
+        self._record.causes = [x for x in self._record.causes if not any(x is y for y in spent)]
+        self.leads = [lead for lead in self.leads if not any(lead.cause is x for x in spent)]
+        return twin or cause

@@ -1,0 +1,199 @@
+"""From a finding to a reproducer: confirming it, making it plain, and measuring it."""
+
+import math
+import re
+import shutil
+import tempfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from chaos.history.result import Result
+from chaos.hunt.probe import Probe, Writer
+from chaos.hunt.terms import LOGGER, RUNNER, Blow
+from chaos.report.rates import hit_rate
+from chaos.run.supervise import Interruption
+from chaos.search.bench import Bench, Measured
+from chaos.search.edits import Steps
+from chaos.search.pool import Pool
+from chaos.search.shrink import EVERY_TIME, Candidate, Quorum, StartingPoint, shrink
+from chaos.search.shrunk import starting_points, write_experiment
+from chaos.search.suspects import undoing
+from chaos.spec import steps as s
+from chaos.spec.bind import build
+from chaos.spec.checks import Checks
+from chaos.spec.dump import to_data
+from chaos.spec.problems import BadInput
+from chaos.spec.scenario import Scenario
+from chaos.spec.units import Count, Duration
+from chaos.spec.workload import Workload
+from chaos.store.hunt import Cause
+from chaos.store.stored import StoredRun
+
+_RUNS, _FEWEST_RUNS = 6, 3
+_RELIABLE = 0.8
+"""Measured. That leaves a margin for the two runs in three that we promise."""
+_MOST_REPEATS = 15
+_WATCH = 30.0
+
+
+class Lead(NamedTuple):
+    """A cause that has no reproducer yet, or an old one to check."""
+
+    cause: Cause
+    probe: Probe | None = None
+    seconds: float = 60.0
+    """About how long one run of it takes."""
+
+
+class Explainer:
+    def __init__(
+        self,
+        scenario: Scenario,
+        writer: Writer,
+        runtime: str,
+        jobs: int,
+        folder: Path,
+        caught: Interruption,
+        say: Callable[[str], None],
+    ) -> None:
+        self._scenario, self._writer, self._runtime, self._folder = (
+            scenario,
+            writer,
+            runtime,
+            folder,
+        )
+        self._pool, self._caught, self._say = Pool(jobs), caught, say
+
+    def explain(self, lead: Lead, budget: float) -> Result | None:
+        """Fills the cause in. Returns a run of its reproducer, if one was found."""
+        cause = lead.cause
+        with self._bench(cause, budget) as bench:
+            if not (best := self._confirm(lead, bench)):
+                cause.remark = "it did not show again" if bench.trials else "no time was left"
+                return None
+            measured = self._measure(bench, best)
+            if measured.runs >= _FEWEST_RUNS and not _is_reliable(measured):
+                measured = self._measure(bench, best := _repeated(best, measured))
+            if _is_reliable(measured):
+                cause.steps, cause.workload = to_data(best.steps), to_data(best.workload)
+                return self._adopt(cause, measured)
+        too_rare = f"its reproducer failed only {len(measured.hits)} of {measured.runs} runs"
+        cause.remark = (
+            too_rare if measured.runs >= _FEWEST_RUNS else "no time was left to measure it"
+        )
+        return None
+
+    def check_again(self, cause: Cause, budget: float) -> Result | None:
+        """For one from an earlier hunt. Returns a run that shows it, or marks it as gone."""
+        with self._bench(cause, budget) as bench:
+            try:
+                measured = self._measure(bench, self._candidate(cause), _FEWEST_RUNS)
+            except BadInput:  # The target has changed, so the search must find it anew.
+                measured = Measured([], _FEWEST_RUNS, 0)
+            if measured.hits:
+                return self._adopt(cause, measured)
+        cause.is_gone = measured.runs == _FEWEST_RUNS
+        return None
+
+    def write(self, cause: Cause, shown: Result, output: Path) -> None:
+        """Raises OSError."""
+        signature = cause.signatures[0]
+        words = "-".join(re.findall(r"[a-z0-9]+", signature.lower()))[:60].rstrip("-")
+        file = output / f"{words}-{zlib.crc32(signature.encode(errors='replace')):08x}.yaml"
+        lines = [
+            f"Hit rate and 95% interval ({self._runtime}): {hit_rate(cause.hits, cause.runs)}."
+        ]
+        lines += [f"Also shows {other}" for other in cause.signatures[1:]]
+        # To name a check that meets no occasion is a doubt, so it could never pass once fixed.
+        named = self._scenario.experiment.checks
+        idle = {name for name, check in shown.checks.items() if check.status == "not exercised"}
+        checks = Checks({name: each for name, each in named.items() if name not in idle})
+        output.mkdir(parents=True, exist_ok=True)
+        scenario = self._scenario.changed(checks=checks)
+        write_experiment(scenario, signature, self._candidate(cause), file, "\n".join(lines))
+        cause.file = str(file)
+
+    def first_guess(self, probe: Probe) -> Steps:
+        return self._writer.steps(probe, optional=False)
+
+    def _candidate(self, cause: Cause) -> Candidate:
+        workload = build(Workload, cause.workload) if cause.workload else self._scenario.workload
+        return Candidate(build(list[s.Step], cause.steps), workload)
+
+    @contextmanager
+    def _bench(self, cause: Cause, budget: float) -> Iterator[Bench]:
+        signature = cause.signatures[0]
+        write = partial(write_experiment, self._scenario, signature)
+        with tempfile.TemporaryDirectory(prefix="hunt-") as scratch:
+            arguments = (self._runtime, Path(scratch), self._pool, budget, self._caught, self._say)
+            yield Bench(write, signature, *arguments)
+
+    def _confirm(self, lead: Lead, bench: Bench) -> Candidate | None:
+        workload, cause = self._scenario.workload, lead.cause
+        if cause.steps:
+            start = StartingPoint("confirming", [self._candidate(cause).steps], Quorum(1, 4, 0.4))
+            plain = ("trying with less", partial(self._plainer, lead.probe), EVERY_TIME)
+            if best := shrink([start], workload, bench, lambda _: None, [plain]):
+                return best
+        if not cause.run:
+            return None
+        stored = StoredRun(self._folder / cause.run)
+        result = stored.result()
+        finding = next((x for x in result.findings if x.signature == cause.signatures[0]), None)
+        starts = starting_points(stored, self._scenario, result, finding) if finding else ()
+        return shrink(starts, workload, bench, lambda _: None)
+
+    def _plainer(self, probe: Probe | None, best: Candidate) -> Iterator[Candidate]:
+        """With no fault, with one that is not aimed, or with the last aimed one alone."""
+        if probe is None or best.steps != self.first_guess(probe):
+            return
+        yield best._replace(steps=[s.Sleep(Duration.of(_WATCH))])
+        for shot in probe.shots if probe.moments else ():
+            if shot.blow.victim != RUNNER:
+                victim = self._writer.role(shot) if shot.blow.victim == LOGGER else shot.blow.victim
+                alone = Probe((), (), Blow(shot.blow.fault, victim, shot.blow.long))
+                yield best._replace(steps=self.first_guess(alone))
+        if len(probe.route) > 1:
+            yield best._replace(steps=self.first_guess(probe._replace(route=probe.route[1:])))
+
+    def _measure(self, bench: Bench, candidate: Candidate, runs: int = _RUNS) -> Measured:
+        self._say(f"measuring its hit rate, over {runs} runs")
+        return bench.measure(candidate, runs, whole=True)
+
+    def _adopt(self, cause: Cause, measured: Measured) -> Result:
+        """Takes the signatures that the reproducer shows, and keeps its most telling run."""
+        shown = Counter(x.signature for result in measured.hits for x in result.violations)
+        cause.signatures = list(dict.fromkeys([*cause.signatures, *shown]))
+        cause.hits, cause.runs = cause.hits + len(measured.hits), cause.runs + measured.runs
+        cause.remark = ""
+        result = max(measured.hits, key=lambda each: len(each.violations))
+        result.path = str(shutil.move(result.path, self._folder))
+        cause.run = Path(result.path).name
+        return result
+
+
+def _is_reliable(measured: Measured) -> bool:
+    return measured.runs >= _FEWEST_RUNS and len(measured.hits) >= _RELIABLE * measured.runs
+
+
+def _repeated(candidate: Candidate, measured: Measured) -> Candidate:
+    """Often enough to hit in 19 runs of 20."""
+    odds = (len(measured.hits) + 0.5) / (measured.runs + 1.5)
+    times = min(max(math.ceil(math.log(0.05) / math.log(1 - odds)), 2), _MOST_REPEATS)
+    steps = candidate.steps
+    if len(steps) == 1 and isinstance(steps[0], s.Repeat):
+        return candidate._replace(
+            steps=[replace(steps[0], times=Count.of(steps[0].times.high * 2))]
+        )
+    if measured.unclear:  # Its moment does not always come.
+        steps = [replace(x, optional=True) if isinstance(x, s.Wait | s.Fault) else x for x in steps]
+    is_undone = any(isinstance(step, s.Undo) for step in steps)
+    once = [*steps, s.Settle(), *([] if is_undone else undoing(steps))]
+    return candidate._replace(steps=[s.Repeat(Count.of(times), once)])

@@ -1,0 +1,121 @@
+"""Notes the moments that a running cluster shows, in bounded memory."""
+
+import threading
+from collections import Counter
+from typing import NamedTuple
+
+from chaos.history import events as e
+from chaos.history.conditions import disagreements
+from chaos.history.state import Changes, State
+from chaos.hunt.terms import Moment
+from chaos.search.templates import Templates
+
+_LINES_A_SECOND = 2000
+"""Of one node. Its other lines are stored and judged, but not mined."""
+_REPEATS, _MOST_SIGHTINGS = 3, 5000
+
+
+class Sighting(NamedTuple):
+    at: float
+    moment: Moment
+    node: str = ""
+    role: str = ""
+
+
+class Notes(NamedTuple):
+    sightings: list[Sighting]
+    """In order. Of each moment only the first few after each step."""
+    in_calm: Counter[Moment]
+    """How often each came before the first fault."""
+    missed_at: list[float]
+    """When waits ran out."""
+    doubted: bool
+
+
+class Lookout:
+    def __init__(self, state: State) -> None:
+        self._state, self._lock = state, threading.Lock()
+        target = state.target
+        self._groups = {node: target.group_of(node) for node in target.nodes}
+        self._templates = {group: Templates() for group in self._groups.values()}
+        self._mined: dict[str, tuple[int, int]] = {}
+        self._leaders: dict[str, str | None] = {}
+        self._workers: dict[str, str] = {}
+        self.begin(float("inf"))
+
+    def begin(self, now: float) -> None:
+        with self._lock:
+            self._began, self._calm_until = now, float("inf")
+            self._notes = Notes([], Counter(), [], False)
+            self._repeats: Counter[Moment] = Counter()
+
+    def notes(self) -> Notes:
+        with self._lock:
+            notes = self._notes
+            return notes._replace(
+                sightings=sorted(notes.sightings, key=lambda each: each.at),
+                in_calm=notes.in_calm.copy(),
+            )
+
+    def hear(self, at: float, node: str, text: str) -> None:
+        second, count = self._mined.get(node, (0, 0))
+        count = count if second == int(at) else 0
+        if at < self._began or count >= _LINES_A_SECOND:
+            return
+        lines = text.split("\n", _LINES_A_SECOND - count)[: _LINES_A_SECOND - count]
+        self._mined[node] = int(at), count + len(lines)
+        group, role = self._groups[node], self._state.role(node)
+        for template in filter(None, map(self._templates[group].of, lines)):
+            self._note(Sighting(at, Moment("log", group, template), node, role))
+
+    def see(self, event: e.Event, changes: Changes) -> None:
+        match event:
+            case e.JobsPoll():
+                self._jobs(event.t, changes)
+            case e.LeaderPoll():
+                self._elections(event.t)
+            case e.WorkersPoll() if event.workers:
+                for worker in event.workers:
+                    before, self._workers[worker.name] = (
+                        self._workers.get(worker.name),
+                        worker.state,
+                    )
+                    if before and worker.state not in (before, "up", e.UNKNOWN):
+                        self._note(Sighting(event.t, Moment("worker", what=worker.state)))
+            case e.StepBegan() | e.FaultBegan() | e.FaultEnded():
+                with self._lock:
+                    self._repeats.clear()
+                    if isinstance(event, e.FaultBegan):
+                        self._calm_until = min(self._calm_until, event.t)
+            case e.WaitMissed():
+                self._notes.missed_at.append(event.t)
+            case e.Doubted():
+                self._notes = self._notes._replace(doubted=True)
+
+    def _jobs(self, now: float, changes: Changes) -> None:
+        for job, before, after in changes.transitions:
+            states = (before.state if before else "submitted", after.state if after else e.UNKNOWN)
+            if job.ticket and len({*states, e.UNKNOWN}) == 3:
+                self._note(Sighting(now, Moment("job", what=states[1], before=states[0])))
+        ours = [job for job in changes.jobs if job.ticket]
+        for node, view, truth in set(disagreements(self._state, ours)):
+            if e.UNKNOWN not in (view, truth):
+                self._note(Sighting(now, Moment("view", self._groups[node], view, truth)))
+
+    def _elections(self, now: float) -> None:
+        elections = self._state.authority.elections
+        for group, election in elections.items():
+            before, self._leaders[group] = self._leaders.get(group), election.last_leader
+            if before and before != election.last_leader:
+                self._note(Sighting(now, Moment("leader", group if len(elections) > 1 else "")))
+
+    def _note(self, sighting: Sighting) -> None:
+        with self._lock:
+            if sighting.at < self._began:
+                return
+            notes, moment = self._notes, sighting.moment
+            if sighting.at < self._calm_until:
+                notes.in_calm[moment] += 1
+            self._repeats[moment] += 1
+            if self._repeats[moment] <= _REPEATS and len(notes.sightings) < _MOST_SIGHTINGS:
+                notes.sightings.append(sighting)

@@ -1,0 +1,125 @@
+"""What one hunt leaves for the next. A stored format: only add, with defaults.
+
+Each line of the file is a whole memory, and reading merges them. So `cat` joins those of shards.
+"""
+
+import fcntl
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from chaos.hunt.atlas import MOST_MOMENTS, Atlas, Known, Timer, Tried
+from chaos.hunt.terms import Moment
+from chaos.spec.problems import BadInput
+from chaos.store.folder import write_whole
+from chaos.store.hunt import Cause
+
+FORMAT = 1
+_KEPT = timedelta(days=30)
+"""A moment that no hunt has seen for this long belongs to an older version of the system."""
+_MOST_BYTES = 256 << 20
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+class Memory(msgspec.Struct):
+    format: int
+    target: str
+    moments: list[Known] = []
+    timers: list[Timer] = []
+    causes: list[Cause] = []
+
+
+def recall(file: Path, target: str) -> Memory:
+    """Empty if there is no file yet."""
+    try:
+        if os.path.lexists(file) and file.stat().st_size > _MOST_BYTES:
+            raise BadInput.saying(f"{file} is over the limit of {_MOST_BYTES >> 20} MiB")
+        lines = file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
+    except FileNotFoundError:
+        lines = []
+    except OSError as error:
+        raise BadInput.saying(f"cannot read {file}: {error.strerror}") from None
+    memories = [_read(file, number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    if other := next((each.target for each in memories if each.target != target), None):
+        raise BadInput.saying(f"{file} is a memory of the target {other}, not of {target}")
+    return merged(target, memories)
+
+
+def _read(file: Path, number: int, line: bytes) -> Memory:
+    try:
+        if (found := msgspec.json.decode(line, type=_Header).format) > FORMAT:
+            raise BadInput.saying(f"{file} has format {found}; upgrade schedchaos")
+        return msgspec.json.decode(line, type=Memory)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise BadInput.saying(f"{file}:{number}: this is not a hunt's memory: {error}") from None
+
+
+def keep(file: Path, memory: Memory) -> None:
+    """Merges it with what other shards have written there. Raises OSError."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    folder = os.open(file.parent, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        whole = merged(memory.target, [recall(file, memory.target), memory])
+        write_whole(file, msgspec.json.encode(whole) + b"\n")
+    finally:
+        os.close(folder)
+
+
+def merged(target: str, memories: Iterable[Memory]) -> Memory:
+    """The newest word on each thing. Merging a memory with itself changes nothing."""
+    moments: dict[Moment, Known] = {}
+    timers: dict[tuple[str, str], Timer] = {}
+    causes: dict[str, Cause] = {}
+    for memory in memories:
+        for known in memory.moments:
+            moments[known.moment] = _joined(moments.get(known.moment, known), known)
+        timers |= {(timer.effect, timer.role): timer for timer in memory.timers}
+        for cause in filter(lambda each: each.signatures, memory.causes):
+            pair = (cause, causes.get(cause.signatures[0], cause))
+            causes[cause.signatures[0]] = max(pair, key=lambda each: each.checked)
+    newest = sorted(moments.values(), key=lambda each: each.last_seen, reverse=True)[:MOST_MOMENTS]
+    recent = [each for each in newest if each.last_seen >= _oldest_kept(newest[0].last_seen)]
+    return Memory(FORMAT, target, recent, list(timers.values()), list(causes.values()))
+
+
+def _oldest_kept(newest: str) -> str:
+    with suppress(ValueError):
+        return (datetime.fromisoformat(newest) - _KEPT).isoformat()
+    return ""
+
+
+def _joined(one: Known, other: Known) -> Known:
+    """Shards try different blows, and each counts on from the same memory, so the most is right."""
+    tries = one.tries()
+    for blow, times in other.tries().items():
+        tries[blow] = max(tries.get(blow, 0), times)
+    newer = max(other, one, key=lambda each: each.last_seen)
+    return replace(newer, tried=[Tried(*each) for each in tries.items()])
+
+
+def restore(memory: Memory, atlas: Atlas) -> None:
+    """Old evidence is made light, so that a new version of the system soon outweighs it."""
+    for known in memory.moments:
+        share = min(1, max(60, 2 / known.rate if known.rate else 0) / max(known.calm_seconds, 1))
+        ways = [
+            replace(way, seen=way.seen * 2 / way.taken, taken=2) if way.taken > 2 else replace(way)
+            for way in known.ways
+        ]
+        atlas.moments[known.moment] = replace(
+            known,
+            in_calm=known.in_calm * share,
+            calm_seconds=known.calm_seconds * share,
+            ways=ways,
+            misses=min(known.misses, 2),
+        )
+    atlas.timers = {(timer.effect, timer.role): timer for timer in memory.timers}

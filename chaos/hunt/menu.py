@@ -1,0 +1,160 @@
+"""The faults that a hunt may make, and whom each may hit."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from msgspec.structs import asdict, replace
+
+from chaos.faults.base import Sample
+from chaos.faults.registry import ACTIONS
+from chaos.hunt.terms import AS_WRITTEN, LOGGER, RUNNER, Blow
+from chaos.spec import steps as s
+from chaos.spec.experiment import Soak, SoakFault
+from chaos.spec.problems import BadInput
+from chaos.spec.scenario import Scenario
+from chaos.spec.target import Target
+from chaos.spec.units import Count, Duration
+
+_NAMED_BY = ("operation", "name", "mode", "path", "direction")
+_UNSAMPLED = 0.5
+"""The promise of a fault that only the experiment offers."""
+
+
+class Entry(NamedTuple):
+    step: s.Fault
+    promise: float
+    victims: list[str]
+    """Roles, or the step's own nodes."""
+
+
+class Menu:
+    def __init__(self, scenario: Scenario, can_make: Callable[[list[s.Fault]], bool]) -> None:
+        self._target = target = scenario.target
+        self.roles = _roles(target)
+        samples = [each for action in ACTIONS.values() for each in action.samples(target)]
+        if soak := scenario.experiment.soak:
+            written = [entry.fault for entry in soak.faults if entry.weight]
+            samples = [Sample(step, _promise(step, samples)) for step in written]
+        elif not can_make([each.step for each in samples]):
+            samples = [each for each in samples if can_make([each.step])]
+        self.entries: dict[str, Entry] = {}
+        for step, promise in samples:
+            victims, name = self._victims(step), _name(step)
+            if known := self.entries.get(name):
+                if AS_WRITTEN not in (*victims, *known.victims) and _alike(known.step, step):
+                    known.victims.extend(each for each in victims if each not in known.victims)
+                    continue
+                name, promise = f"{name} ({len(self.entries) + 1})", promise / 4
+            self.entries[name] = Entry(step, promise, victims)
+        if not self.entries:
+            raise BadInput.saying("the runtime can make no fault on this target")
+
+    @property
+    def steps(self) -> list[s.Fault]:
+        return [entry.step for entry in self.entries.values()]
+
+    def blows(self, logger: str = "", *, runner: bool = False) -> Iterator[tuple[Blow, float]]:
+        """Each with its promise. `logger` is the role of the node that logs the moment."""
+        for name, (step, promise, victims) in self.entries.items():
+            chosen = {LOGGER if each == logger else each: self._weight(each) for each in victims}
+            if LOGGER in chosen:
+                chosen = {each: weight / 2 for each, weight in chosen.items()} | {LOGGER: 1.0}
+            if runner and set(victims) == set(self.roles):
+                chosen[RUNNER] = 1.0
+            for victim, weight in chosen.items():
+                yield Blow(name, victim), promise * weight
+                if self._target.lasts(step):
+                    yield Blow(name, victim, long=False), promise * weight * 0.3
+
+    def _weight(self, victim: str) -> float:
+        return 0.2 if victim.endswith("follower") else 1.0
+
+    def blow_of(self, step: s.Fault, role: str, *, long: bool) -> Blow | None:
+        """What a fault that took place amounts to."""
+        for name, entry in self.entries.items():
+            if _name(entry.step) == _name(step):
+                if role in entry.victims:
+                    return Blow(name, role, long or not self._target.lasts(step))
+                if AS_WRITTEN in entry.victims and entry.step.nodes == step.nodes:
+                    return Blow(name, AS_WRITTEN, long or not self._target.lasts(step))
+        return None
+
+    def step(self, blow: Blow, seconds: float | None, job: str = "") -> s.Fault:
+        """`seconds` is held within the `for` that the experiment wrote."""
+        step = self.entries[blow.fault].step
+        named: dict[str, s.Selector] = {
+            LOGGER: LOGGER,
+            RUNNER: s.Pick(running=job),
+            AS_WRITTEN: step.nodes,
+        }
+        step = replace(step, nodes=(named | self.roles)[blow.victim], as_=None)
+        if not (isinstance(step, s.LastingFault) and self._target.lasts(step)):
+            return step
+        if seconds and step.for_:
+            seconds = min(max(seconds, step.for_.low), step.for_.high)
+        return replace(step, for_=Duration.of(round(seconds, 1)) if seconds else None)
+
+    def longest(self, blow: Blow) -> float:
+        written = getattr(self.entries[blow.fault].step, "for_", None)
+        return float(written.high if written else "inf")
+
+    def soak(self, long: float, duration: float) -> Soak:
+        """For the rounds that are left to chance."""
+        faults = []
+        for step, promise, _ in self.entries.values():
+            if isinstance(step, s.LastingFault) and self._target.lasts(step) and not step.for_:
+                step = replace(step, for_=Duration(round(long / 6, 1) or 0.1, round(long * 1.5, 1)))
+            faults.append(SoakFault(step, promise))
+        return Soak(
+            duration=Duration.of(duration),
+            faults=faults,
+            round=Duration.of(round(long * 3, 1)),
+            every=Duration(round(long / 8, 1), round(long / 2, 1)),
+            at_once=Count.of(2),
+        )
+
+    def _victims(self, step: s.Fault) -> list[str]:
+        nodes = step.nodes
+        if nodes == "any":
+            return list(self.roles)
+        if isinstance(nodes, s.Pick) and nodes.any:
+            pool = set(self._target.members(nodes.any))
+            inside = [role for role in self.roles if pool.issuperset(self._members(role))]
+            return inside or [AS_WRITTEN]
+        return [role for role in self.roles if self.roles[role] == nodes] or [AS_WRITTEN]
+
+    def _members(self, role: str) -> list[str]:
+        selector = self.roles[role]
+        return self._target.members(selector.pool if isinstance(selector, s.Pick) else selector)
+
+
+def _roles(target: Target) -> dict[str, s.Selector]:
+    """By the names that a run gives them."""
+    roles: dict[str, s.Selector] = {}
+    elections = target.elections if target.elects else {}
+    for number, (group, candidates) in enumerate(elections.items()):
+        prefix = f"{target.group_of(candidates[0])} " if number else ""
+        roles[f"{prefix}leader"] = s.Pick(leader=group) if number else "leader"
+        if len(candidates) > 1:
+            roles[f"{prefix}follower"] = s.Pick(any=group) if number else "follower"
+    for node in target.nodes:
+        if not any(node in candidates for candidates in elections.values()):
+            group = target.group_of(node)
+            roles[group] = s.Pick(any=group) if len(target.members(group)) > 1 else node
+    return roles
+
+
+def _name(step: s.Fault) -> str:
+    details = [getattr(step, key, None) for key in _NAMED_BY]
+    return " ".join([step.KIND, *(each for each in details if each not in (None, "drop", "both"))])
+
+
+def _alike(one: s.Fault, other: s.Fault) -> bool:
+    apart = dict.fromkeys(("nodes", "for_", "where"))
+    return asdict(one) | apart == asdict(other) | apart
+
+
+def _promise(step: s.Fault, samples: list[Sample]) -> float:
+    kin = [each for each in samples if each.step.KIND == step.KIND]
+    same = (each.promise for each in kin if _name(each.step) == _name(step))
+    return next(same, min((each.promise for each in kin), default=_UNSAMPLED))

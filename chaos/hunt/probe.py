@@ -1,0 +1,165 @@
+"""A probe: faults, the last one aimed at a moment, written out as ordinary steps."""
+
+from typing import NamedTuple, cast
+
+from msgspec.structs import replace
+
+from chaos.hunt.atlas import Atlas
+from chaos.hunt.menu import Menu
+from chaos.hunt.terms import LOGGER, RUNNER, Blow, Moment, Route, Shot
+from chaos.spec import steps as s
+from chaos.spec.patterns import Regex
+from chaos.spec.scenario import Scenario
+from chaos.spec.units import Duration
+
+_JOB = "victim"
+_ASKED_FOR = {"cancelled": "cancel", "held": "hold"}
+
+
+class Probe(NamedTuple):
+    route: Route
+    moments: tuple[Moment, ...]
+    """Whichever of these comes first. With none, the blow falls at any time."""
+    blow: Blow
+    delay: float = 0
+    leaves_faults: bool = False
+    """For the settle to undo, since undoing can hide a bug."""
+
+    @property
+    def shots(self) -> Route:
+        return (*self.route, Shot(self.moments[0] if self.moments else None, self.blow))
+
+    def __str__(self) -> str:
+        def words(shot: Shot) -> str:
+            return f"when {shot.moment}, {shot.blow}" if shot.moment else str(shot.blow)
+
+        others = f" (or at {len(self.moments) - 1} other lines)" if len(self.moments) > 1 else ""
+        return "; then ".join(map(words, self.shots)) + others
+
+
+class Writer:
+    def __init__(self, scenario: Scenario, menu: Menu, atlas: Atlas) -> None:
+        self._target, self._workload = scenario.target, scenario.workload
+        self._menu, self._atlas = menu, atlas
+
+    def role(self, shot: Shot) -> str:
+        """Whom it will hit, as far as that is known."""
+        known = self._atlas.moments.get(shot.moment) if shot.moment else None
+        return known.role if known and shot.blow.victim == LOGGER else shot.blow.victim
+
+    def seconds(self, shot: Shot) -> float:
+        step = self._menu.entries[shot.blow.fault].step
+        lasting = self._atlas.seconds(step.EFFECT, self.role(shot), long=shot.blow.long)
+        return min(lasting, self._menu.longest(shot.blow)) if self._target.lasts(step) else 0
+
+    @property
+    def lead_in(self) -> float:
+        """Lets the workload fill up again, since a settle has drained it."""
+        rate = self._workload.rate
+        return round(min(max(self._workload.runtime.low, 1 / rate), 5), 1) if rate else 0.1
+
+    def can_wait_for(self, moment: Moment) -> bool:
+        if moment.kind != "job":
+            return not moment.group or bool(self._target.members(moment.group))
+        operation = _ASKED_FOR.get(moment.what)
+        starts_well = moment.before in ("submitted", "pending", "running", "completing")
+        return starts_well and (operation is None or operation in self._target.operations)
+
+    def steps(self, probe: Probe, *, optional: bool = True) -> list[s.Step]:
+        """In a search a moment may be missed. In a reproducer that is a doubt."""
+        steps: list[s.Step] = [s.Sleep(Duration.of(self.lead_in))]
+        shots, left = probe.shots, set[str]()
+        if job := next((x.moment for x in shots if x.moment and x.moment.kind == "job"), None):
+            steps += self._job_for(job, probe)
+        elif shots[0].moment and self._workload.rate:
+            # The next wait counts from this one, and so misses the lines of the lead-in.
+            steps.append(s.Wait(state="running", timeout=Duration.of(self._atlas.patience)))
+        for number, shot in enumerate(shots):
+            is_last = number == len(probe.route)
+            moments = probe.moments if is_last else tuple(filter(None, [shot.moment]))
+            steps += self._trigger(moments, shot, probe.route[:number], patient=not optional)
+            if is_last and probe.delay:
+                steps.append(s.Sleep(Duration.of(probe.delay)))
+            reaction = self._reaction(shot) if optional and not probe.moments else None
+            stays = shot.stays or bool(reaction)
+            fault = self._menu.step(shot.blow, None if stays else self.seconds(shot), _JOB)
+            steps += [fault, *(reaction or [])]
+            if stays and self._target.lasts(fault):
+                left.add("changed" if isinstance(fault, s.Do) else fault.EFFECT)
+        if not probe.leaves_faults:
+            steps += [undo() for undo in (s.Heal, s.Resume, s.Start) if left & set(undo.EFFECTS)]
+        return [
+            replace(step, optional=True)
+            if optional and isinstance(step, s.Wait | s.Fault)
+            else step
+            for step in steps
+        ]
+
+    def _trigger(
+        self, moments: tuple[Moment, ...], shot: Shot, route: Route, *, patient: bool
+    ) -> list[s.Step]:
+        if not moments:
+            return []
+        moment, seconds = moments[0], self.expected_wait(moments, route)
+        timeout = Duration.of(round(seconds * 3 + 10 if patient else seconds * 1.5 + 2))
+        state, nodes = cast(s.JobState, moment.what), moment.group or None
+        match moment.kind:
+            case "log":
+                pattern = Regex("|".join(each.what for each in moments))
+                name = LOGGER if shot.blow.victim == LOGGER else None
+                return [s.Wait(log=pattern, nodes=nodes, as_=name, timeout=timeout)]
+            case "leader":
+                return [s.Wait(leader="changed", nodes=nodes, timeout=timeout)]
+            case "worker":
+                return [s.Wait(worker=cast(s.WorkerState, moment.what), timeout=timeout)]
+            case "view":
+                truth = cast(s.JobState, moment.before)
+                return [s.Wait(view=state, state=truth, nodes=nodes, timeout=timeout)]
+        if operation := _ASKED_FOR.get(moment.what):
+            return [s.Do(operation=operation, job=_JOB)]
+        if moment.before == "submitted" and moment.what == "pending":
+            return []
+        timeout = Duration.of(timeout.low + round(self._workload.runtime.high))
+        return [s.Wait(state=state, job=_JOB, timeout=timeout)]
+
+    def expected_wait(self, moments: tuple[Moment, ...], route: Route) -> float:
+        known = [self._atlas.moments[each] for each in moments if each in self._atlas.moments]
+        if route:
+            delays = [way.delay for each in known for way in each.ways if way.route == route]
+            return max(delays, default=self._atlas.patience)
+        rate = sum(each.rate for each in known)
+        return 1 / rate if rate else self._atlas.patience
+
+    def _job_for(self, moment: Moment, probe: Probe) -> list[s.Step]:
+        """A job of our own, to make this transition."""
+        runtime = self._workload.runtime.low
+        if moment.what in ("running", "pending", "lost", *_ASKED_FOR):
+            # It must still be there when the system gives its worker up.
+            runtime = max(runtime, round(sum(map(self.seconds, probe.shots)) + 1))
+        fails = moment.what == "failed" and bool(self._workload.ops.fail) and not probe.route
+        steps: list[s.Step] = [s.Submit(runtime=Duration.of(runtime), fail=fails, as_=_JOB)]
+        needs_a_run = probe.route or moment.before == "running" or probe.blow.victim == RUNNER
+        if needs_a_run and (moment.what != "running" or probe.route):
+            steps.append(
+                s.Wait(state="running", job=_JOB, timeout=Duration.of(self._atlas.patience))
+            )
+        return steps
+
+    def _reaction(self, shot: Shot) -> list[s.Step] | None:
+        """While a timer is unknown, the fault lasts until the system reacts."""
+        target, atlas, role = self._target, self._atlas, self.role(shot)
+        step = self._menu.entries[shot.blow.fault].step
+        is_known = any(timer.role == role for timer in atlas.timers.values())
+        if is_known or not shot.blow.long or step.EFFECT not in ("down", "paused", "cut"):
+            return None
+        if not target.lasts(step) or role not in self._menu.roles or role.endswith("follower"):
+            return None
+        timeout = Duration.of(min(atlas.patience, self._menu.longest(shot.blow)))
+        if role.endswith("leader"):
+            group = getattr(self._menu.roles[role], "leader", None)
+            wait = s.Wait(leader="changed", nodes=group, timeout=timeout)
+            can_react = role.replace("leader", "follower") in self._menu.roles
+        else:
+            wait = s.Wait(worker="down", timeout=timeout)
+            can_react = bool(target.observe.workers)
+        return [wait, s.Sleep(Duration.of(self.lead_in))] if can_react else None

@@ -1,0 +1,39 @@
+"""What the atlas holds, in the words of a hunt's record."""
+
+from chaos.hunt.aim import Aim
+from chaos.hunt.atlas import Atlas, Known
+from chaos.hunt.probe import Probe
+from chaos.spec.units import show_seconds
+from chaos.store.hunt import HuntRecord, MomentRow
+
+_GIVEN_UP = {"down": "down", "paused": "paused", "cut": "cut off"}
+
+
+def update(record: HuntRecord, atlas: Atlas, aim: Aim) -> None:
+    rows = [_row(known, aim) for known in atlas.moments.values()]
+    record.moments = sorted(rows, key=lambda row: (not row.window, not row.blows, -row.tried))
+    record.timers = [
+        f"{role} {_GIVEN_UP.get(effect, effect)}: {_rounded(atlas.timer(effect, role) or 0)}"
+        for effect, role in atlas.timers
+    ]
+
+
+def _row(known: Known, aim: Aim) -> MomentRow:
+    needs_aim = known.moment.kind == "job" or not (known.is_common or known.is_an_echo)
+    blows = [blow for blow, _ in aim.arms(known)] if needs_aim else []
+    tried = len(known.tries().keys() & blows)
+    return MomentRow(str(known.moment), _comes(known), tried, len(blows), known.window)
+
+
+def _comes(known: Known) -> str:
+    if known.in_calm:
+        return f"about every {_rounded(1 / known.rate)}"
+    if not known.ways:
+        return "amid faults"
+    *before, last = known.ways[0].route
+    faults = Probe(tuple(before), tuple(filter(None, [last.moment])), last.blow)
+    return f"{'during' if last.stays else 'after'}: {faults}"
+
+
+def _rounded(seconds: float) -> str:
+    return show_seconds(round(seconds, 1 if seconds < 10 else 0) or round(seconds, 3))

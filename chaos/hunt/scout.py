@@ -1,0 +1,88 @@
+"""One cluster that plays the rounds it is sent, as one ordinary stored run."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from chaos.history.result import Result
+from chaos.hunt.lookout import Lookout
+from chaos.hunt.survey import Report
+from chaos.run.run import Run
+from chaos.spec.steps import Step
+
+_MOST_ROUNDS = 50
+"""Then a new cluster takes over, so that replaying a run never takes long."""
+
+
+class Ready(NamedTuple):
+    path: str
+    seconds: float
+
+
+class Starting(NamedTuple):
+    news: str
+
+
+class Ailing(NamedTuple):
+    """The cluster will probably be spent after this round."""
+
+    since: float
+
+
+Message = Ready | Starting | Ailing | Report | Result
+
+
+def scout(run: Run, orders: Iterable[Step], tell: Callable[[Message], None]) -> Result:
+    recorder = run.recorder
+    lookout = Lookout(recorder.judge.state)
+    recorder.judge.onlooker, recorder.logs.onlooker = lookout.see, lookout.hear
+    with run.guarded():
+        run.bring_up()
+        tell(Ready(str(run.folder.path), recorder.now()))
+        for steps in orders:
+            recorder.raise_if_stopped()
+            run.plan.rounds.append(steps)
+            run.folder.write_plan(run.plan)
+            report, clean = _play(run, lookout, steps)
+            tell(report)
+            if not clean or run.is_spoiled():
+                run.leave_cluster(clean=clean)
+                break
+            if report.is_last:
+                run.wind_down(clean=True)
+                break
+        else:
+            recorder.raise_if_stopped()
+            run.wind_down(clean=True)
+    return run.finish()
+
+
+def _play(run: Run, lookout: Lookout, steps: Step) -> tuple[Report, bool]:
+    recorder, number = run.recorder, len(run.plan.rounds)
+    with recorder.locked():
+        counts = {each.signature: each.count for each in recorder.judge.result().findings}
+    lookout.begin(began := recorder.now())
+    clean = run.play_round(number, steps)
+    recorder.catch_up()
+    with recorder.locked() as state:
+        result, now = recorder.judge.result(), state.now
+        faults = [replace(fault) for fault in result.faults if fault.round == number]
+        findings = [replace(x) for x in result.findings if x.count > counts.get(x.signature, 0)]
+    notes = lookout.notes()
+    # Those that are stamped with the present are about a run that would end now.
+    doubted = notes.doubted or any(began <= doubt.at < now for doubt in result.doubt_details)
+    is_last = not clean or run.is_spoiled() or number >= _MOST_ROUNDS
+    settled_from = max([began, *(fault.until or fault.at for fault in faults)]) if faults else now
+    report = Report(began, now, settled_from, faults, notes, findings, not doubted, is_last)
+    return report, clean
+
+
+def is_ailing(run: Run) -> bool:
+    """Whether a symptom has been reported, or is half way through its grace."""
+    with run.recorder.locked() as state:
+        judge = run.recorder.judge
+        return state.settling_since is not None and any(
+            case.reported or case.age > max(judge.grace_of(name) / 2, 1)
+            for name, case in judge.cases()
+        )

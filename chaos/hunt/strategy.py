@@ -1,0 +1,94 @@
+"""What the next round is: a quiet watch, a probe, or left to chance."""
+
+from collections import Counter
+from typing import Literal, NamedTuple
+
+from chaos.hunt.aim import Aim, Shard
+from chaos.hunt.atlas import Atlas
+from chaos.hunt.menu import Menu
+from chaos.hunt.probe import Probe, Writer
+from chaos.hunt.survey import Lesson, Report, Survey
+from chaos.plan.soak import plan_round
+from chaos.plan.timeline import least_seconds, stream, unrolled
+from chaos.spec import steps as s
+from chaos.spec.scenario import Scenario
+from chaos.spec.units import Duration
+
+_Kind = Literal["quiet", "probe", "random"]
+_SHARES: dict[_Kind, float] = {"quiet": 0.08, "random": 0.15}
+_FIRST_WATCH, _LONGEST_WATCH = 30.0, 600.0
+"""Watches double in length, to see rarer and rarer housekeeping."""
+
+
+class Order(NamedTuple):
+    kind: _Kind
+    steps: s.Parallel
+    probe: Probe | None = None
+
+    @property
+    def longest(self) -> float:
+        """Until the settle, if every wait runs out."""
+        waits = [step for step in s.walk([self.steps]) if isinstance(step, s.Wait)]
+        return least_seconds([self.steps]) + sum(wait.timeout.low for wait in waits)
+
+    def __str__(self) -> str:
+        return {"quiet": "watching, with no fault", "random": "random faults"}.get(
+            self.kind, str(self.probe)
+        )
+
+
+class Strategy:
+    def __init__(
+        self, scenario: Scenario, menu: Menu, atlas: Atlas, seed: int, shard: Shard, duration: float
+    ) -> None:
+        self._scenario, self._menu, self.atlas = scenario, menu, atlas
+        self._seed, self._shard, self._duration = seed, shard, duration
+        self.writer = Writer(scenario, menu, atlas)
+        self.aim, self._survey = Aim(atlas, menu, self.writer, shard), Survey(atlas, menu)
+        self._under_way: list[Order] = []
+        self._spent: Counter[_Kind] = Counter()
+        self._orders = 0
+        self._watch = min(_FIRST_WATCH, duration / 5)
+        self._has_watched = False
+        self.has_struck = False
+        """Some fault has taken effect."""
+
+    def next(self, within: float) -> Order | None:
+        """None if the round that is due could take longer."""
+        self._orders += 1
+        random = stream(self._seed, f"hunt/{self._shard[0]}/{self._orders}")
+        long = self.atlas.seconds("", "", long=True)
+        soak = self._scenario.experiment.soak or self._menu.soak(long, self._duration)
+        if self._orders > 1 and self._is_due("quiet", self._watch * self._has_watched):
+            order = Order("quiet", s.Parallel([[s.Sleep(Duration.of(round(self._watch, 1)))]]))
+        elif self._is_due("random", long * 4 + self.aim.settle_seconds):
+            order = Order("random", plan_round(soak, self._scenario.target, random, long * 4))
+        else:
+            probe = self.aim.choose([x.probe for x in self._under_way if x.probe], random)
+            steps = unrolled(self.writer.steps(probe), random.randrange(1 << 30))
+            order = Order("probe", s.Parallel([steps]), probe)
+        if order.longest + self.aim.settle_seconds > within:
+            return None
+        self._under_way.append(order)
+        return order
+
+    def _is_due(self, kind: _Kind, seconds: float) -> bool:
+        if any(order.kind == kind for order in self._under_way):
+            return False
+        return self._spent[kind] + seconds <= _SHARES[kind] * self._spent.total()
+
+    def learn(self, order: Order, report: Report, *, spoiled: bool) -> Lesson:
+        self.forget(order)
+        self._spent[order.kind] += round(report.ended - report.began)
+        self.has_struck |= any(fault.effective for fault in report.faults)
+        if order.kind == "quiet":
+            self._has_watched, self._watch = True, min(self._watch * 2, _LONGEST_WATCH)
+        if not report.findings:
+            self.aim.settle_seconds += (
+                report.ended - report.settled_from - self.aim.settle_seconds
+            ) / 4
+        return self._survey.learn(report, order.probe, spoiled=spoiled)
+
+    def forget(self, order: Order) -> None:
+        """For one that will bring no report."""
+        self._under_way = [each for each in self._under_way if each is not order]

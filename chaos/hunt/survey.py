@@ -1,0 +1,188 @@
+"""What a round teaches."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from chaos.history.result import FaultResult, Finding
+from chaos.hunt.atlas import Atlas, Known
+from chaos.hunt.lookout import Notes, Sighting
+from chaos.hunt.menu import Menu
+from chaos.hunt.probe import Probe
+from chaos.hunt.terms import Blow, Moment, Route, Shot
+from chaos.spec.bind import build
+from chaos.spec.steps import Fault
+
+DEPTH = 3
+_TOGETHER = 0.02
+"""Lines this close are one moment."""
+_IN_TIME = 0.15
+"""A fault that comes later than this after its line did not try that moment."""
+_NO_NEXT_LINE = 60.0
+
+
+class Report(NamedTuple):
+    """A round, as it went."""
+
+    began: float
+    ended: float
+    settled_from: float
+    faults: list[FaultResult]
+    notes: Notes
+    findings: list[Finding]
+    """Those that showed in it."""
+    is_sound: bool
+    """It raised no doubt."""
+    is_last: bool
+    """Its cluster is spent."""
+
+
+class Lesson(NamedTuple):
+    new: list[Moment]
+    landed: Probe | None
+    """The probe with the one moment that it met, if it met any."""
+
+
+class Survey:
+    def __init__(self, atlas: Atlas, menu: Menu) -> None:
+        self._atlas, self._menu = atlas, menu
+
+    def learn(self, report: Report, probe: Probe | None, *, spoiled: bool) -> Lesson:
+        """`spoiled`: it led to a finding that was known or waived."""
+        atlas = self._atlas
+        new = self._meet(report)
+        self._time_calm(report)
+        self._time_gaps(report.notes.sightings)
+        landed = self._landed(report, probe) if probe else None
+        faults = [fault for fault in report.faults if fault.effective or fault.idle]
+        for fault, later in zip(faults, [*faults[1:], None], strict=False):
+            if blow := self._blow(fault):
+                atlas.blows[blow] += 1
+                atlas.spoiled[blow] += spoiled
+                aimed = landed.shots if landed and landed.moments and later is None else ()
+                self._trace(report, fault, blow, later, aimed, new)
+        if probe:
+            self._count(probe, landed, is_fruitful=bool(new), spoiled=spoiled)
+        return Lesson(new, landed)
+
+    def _meet(self, report: Report) -> list[Moment]:
+        atlas, new = self._atlas, []
+        for sighting in report.notes.sightings:
+            if (known := atlas.moments.get(sighting.moment)) is None:
+                known = atlas.add(sighting.moment)
+                new.append(sighting.moment)
+            known.sightings, known.last_seen = known.sightings + 1, atlas.date
+            known.role = sighting.role
+        return [moment for moment in new if moment in atlas.moments]
+
+    def _time_calm(self, report: Report) -> None:
+        seconds = (report.faults[0].at if report.faults else report.ended) - report.began
+        self._atlas.calm_seconds += seconds
+        for moment, known in self._atlas.moments.items():
+            known.calm_seconds += seconds
+            known.in_calm += report.notes.in_calm[moment]
+
+    def _time_gaps(self, sightings: list[Sighting]) -> None:
+        by_node: dict[str, list[tuple[float, Known]]] = defaultdict(list)
+        for each in sightings:
+            known = self._atlas.moments.get(each.moment)
+            if each.node and known and not known.is_common:
+                by_node[each.node].append((each.at, known))
+        for lines in by_node.values():
+            for number, (at, known) in enumerate(lines):
+                later = (then for then, _ in lines[number : number + 50] if then > at + _TOGETHER)
+                is_echo = number > 0 and at - lines[number - 1][0] <= _TOGETHER
+                known.note_gap(0 if is_echo else next(later, at + _NO_NEXT_LINE) - at)
+
+    def _blow(self, fault: FaultResult) -> Blow | None:
+        step, role = build(Fault, fault.step), fault.roles[fault.nodes[0]]
+        timer = self._atlas.timer(step.EFFECT, role)
+        long = timer is None or fault.until is None or fault.until - fault.at > timer * 0.8
+        return self._menu.blow_of(step, role, long=long)
+
+    def _trace(
+        self,
+        report: Report,
+        fault: FaultResult,
+        blow: Blow,
+        later: FaultResult | None,
+        aimed: Route,
+        new: list[Moment],
+    ) -> None:
+        """Credits a fault with what came between it and the next."""
+        atlas, end = self._atlas, later.at if later else report.ended
+        lasts = hasattr(self._menu.entries[blow.fault].step, "for_") and fault.until != fault.at
+        undone_at = (fault.until or end) if lasts else fault.at
+        firsts: dict[Moment, float] = {}
+        for sighting in report.notes.sightings:
+            if fault.at < sighting.at <= end and sighting.moment in atlas.moments:
+                firsts.setdefault(sighting.moment, sighting.at)
+        # What the next fault cut short says nothing of what would have come.
+        for stays in [True] * lasts + [False] * (undone_at < end) if not later else []:
+            self._take((Shot(None, blow, stays),))
+            if aimed:
+                self._take(_staying(aimed, stays))
+        for moment, at in firsts.items():
+            known, stays = atlas.moments[moment], at < undone_at
+            route: Route = (Shot(None, blow, stays),)
+            if stays and _is_giving_up(known) and fault is report.faults[0]:
+                effect = self._menu.entries[blow.fault].step.EFFECT
+                atlas.note_timer(effect, fault.roles[fault.nodes[0]], at - fault.at)
+            if later or known.is_common:
+                continue
+            delay = at - (fault.at if stays else undone_at)
+            known.note_way(route, atlas.taken[route], delay)
+            deep = _staying(aimed, stays) if 0 < len(aimed) < DEPTH else ()
+            if deep and (moment in new or any(way.route == deep for way in known.ways)):
+                known.note_way(deep, atlas.taken[deep], delay)
+
+    def _take(self, route: Route) -> None:
+        self._atlas.taken[route] += 1
+        for known in self._atlas.moments.values():
+            for way in known.ways:
+                way.taken += way.route == route
+
+    def _landed(self, report: Report, probe: Probe) -> Probe | None:
+        last = report.faults[-1] if report.faults else None
+        made = sum(fault.effective or fault.idle for fault in report.faults)
+        if last is None or made < len(probe.shots):
+            return None
+        if not probe.moments:
+            return probe
+        if any(at <= last.at for at in report.notes.missed_at):
+            return None
+        if probe.moments[0].kind != "log":
+            return probe
+        due = last.at - probe.delay
+        met = (
+            each.moment
+            for each in report.notes.sightings
+            if each.moment in probe.moments and due - _IN_TIME <= each.at <= last.at
+        )
+        moment = next(met, None)
+        return probe._replace(moments=(moment,)) if moment else None
+
+    def _count(
+        self, probe: Probe, landed: Probe | None, *, is_fruitful: bool, spoiled: bool
+    ) -> None:
+        atlas = self._atlas
+        if not probe.moments:
+            # Or a fault that finds nobody to hit would be drawn for ever.
+            atlas.blows[probe.blow] = max(atlas.blows[probe.blow] + (not landed), 1)
+        for known in filter(None, map(atlas.moments.get, (landed or probe).moments)):
+            known.misses = 0 if landed else known.misses + 1
+            if landed:
+                known.count_try(probe.blow, 10 if spoiled else 0.6 if is_fruitful else 1)
+            for way in known.ways:
+                way.taken += not landed and way.route == probe.route
+
+
+def _staying(shots: Route, stays: bool) -> Route:
+    return (*shots[:-1], Shot(shots[-1].moment, shots[-1].blow, stays))
+
+
+def _is_giving_up(known: Known) -> bool:
+    moment = known.moment
+    requeue = moment.before == "running" and moment.what in ("pending", "lost")
+    if moment.kind == "job":
+        return requeue and not known.in_calm and known.calm_seconds > 15
+    return moment.kind == "leader" or (moment.kind, moment.what) == ("worker", "down")

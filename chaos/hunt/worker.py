@@ -1,0 +1,52 @@
+"""A scout's process."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from chaos.cluster.base import ClusterError
+from chaos.faults.registry import needs_of
+from chaos.hunt.scout import Ailing, Starting, is_ailing, scout
+from chaos.run.run import Run
+from chaos.run.slow_start import SlowStart
+from chaos.run.supervise import supervise
+from chaos.search.child import Parent, serve
+from chaos.search.trial import Trial, without_verdict
+from chaos.spec.problems import BadInput
+from chaos.spec.steps import Step
+
+
+def work(parent: Parent) -> None:
+    trial: Trial | None = parent.receive()
+    if trial is None:
+        return
+    scenario = trial.scenario
+    needs = needs_of(scenario.experiment.every_step(), scenario.target)
+    try:
+        run = Run(
+            scenario, trial.plan, trial.runtime, trial.results, needs=needs, steps_unknown=True
+        )
+    except (ClusterError, BadInput) as error:
+        parent.send(without_verdict(trial, f"the {trial.runtime} runtime cannot work: {error}"))
+        return
+    recorder, start, has_ailed = run.recorder, SlowStart(run), False
+
+    def orders() -> Iterator[Step]:
+        while steps := parent.receive(recorder.stopping.is_set):
+            yield steps
+        if parent.caught.number:
+            recorder.abort("the run was interrupted")
+
+    def look() -> None:
+        nonlocal has_ailed
+        while not recorder.news.empty():
+            recorder.news.get()
+        if news := start.news():
+            parent.send(Starting(news))
+        if not has_ailed and (has_ailed := is_ailing(run)):
+            parent.send(Ailing(recorder.now()))
+
+    parent.send(supervise(run, partial(scout, run, orders(), parent.send), parent.caught, look))
+
+
+if __name__ == "__main__":
+    serve(work)

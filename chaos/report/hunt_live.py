@@ -1,0 +1,91 @@
+"""A hunt on the terminal: a line for each round, above a status, and the closing words."""
+
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from rich.console import Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from chaos.report.hunt_words import facts, outlook, standing, verdict
+from chaos.report.outcome import span_of
+from chaos.report.summary import VERDICT_STYLES
+from chaos.report.terminal import Terminal, styled
+from chaos.spec.text import one_line, plural
+from chaos.store.hunt import HuntRecord
+
+_BARS, _WIDTH = " ▁▂▃▄▅▆▇█", 30
+_DOUBTS = 5
+
+
+class HuntView:
+    def __init__(self, terminal: Terminal, duration: float) -> None:
+        self._terminal, self._duration = terminal, duration
+        self._live = Live(console=terminal.console, auto_refresh=False, transient=True)
+
+    def __enter__(self) -> Self:
+        if self._terminal.console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self._live.stop()
+
+    def say(self, at: float, text: str, style: str = "") -> None:
+        self._terminal.say((f"{at:8.1f}s  ", "dim"), (one_line(text, 400), style))
+
+    def show(self, record: HuntRecord, doing: list[str]) -> None:
+        if not self._live.is_started:
+            return
+        top = Table.grid(padding=(0, 2))
+        bar = ProgressBar(self._duration, record.seconds, width=_WIDTH)
+        top.add_row(styled(("hunting", "bold")), bar, Text(span_of(record.seconds)))
+        rows = [("new", _sparks(record)), *facts(record).items()]
+        rows += [("causes", str(len(record.live_causes))), *(("now", each) for each in doing)]
+        lines = [styled((f"{label:9}", "dim"), one_line(text)) for label, text in rows]
+        for line in lines:
+            line.no_wrap, line.overflow = True, "ellipsis"
+        with suppress(OSError):
+            self._live.update(Group(Text(), top, *lines), refresh=True)
+
+
+def _sparks(record: HuntRecord) -> str:
+    """New moments, over the time so far."""
+    counts = Counter(
+        min(int(at / (record.seconds or 1) * _WIDTH), _WIDTH - 1) for at in record.discoveries
+    )
+    most = max(counts.values(), default=1)
+    return "".join(_BARS[-(-counts[slot] * (len(_BARS) - 1) // most)] for slot in range(_WIDTH))
+
+
+def print_hunt(terminal: Terminal, record: HuntRecord, folder: Path) -> None:
+    say, outcome = terminal.say, verdict(record)
+    for cause in record.causes:
+        say()
+        say((one_line(cause.signatures[0]), "green" if cause.is_gone else "bold red"))
+        for line in [cause.summary, *(f"also {each}" for each in cause.signatures[1:])]:
+            say(f"  {one_line(line)}")
+        say(f"  {one_line(standing(cause), 1000)}")
+        if cause.run and not cause.file:
+            say(f"  try: schedchaos shrink {one_line(str(folder / cause.run), 1000)}")
+    say()
+    about = f"seed {record.seed}, {record.runtime}, {span_of(record.seconds)}"
+    causes = plural(len(record.live_causes), "cause") if record.live_causes else "no finding"
+    say(
+        (outcome.upper(), VERDICT_STYLES[outcome]),
+        " ",
+        (one_line(record.name), "bold"),
+        f" ({about}): {causes}",
+    )
+    rows = [("problem", record.why_no_search)] if record.why_no_search else []
+    rows += [("doubt", each) for each in record.doubts[:_DOUBTS] if each != record.why_no_search]
+    rows += [("waived", one_line(each)) for each in record.waived]
+    if record.rounds:
+        rows += [*facts(record).items(), ("outlook", outlook(record))]
+    for label, text in [*rows, ("report", one_line(str(folder / "hunt.html"), 1000))]:
+        say((f"  {label:<10}", "dim"), text.replace("\n", "\n" + " " * 10))

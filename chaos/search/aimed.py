@@ -1,0 +1,66 @@
+"""Guesses that a fault did its harm by landing just after a line, written as a person would."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec.structs import replace
+
+from chaos.history.result import FaultResult, Finding, Result
+from chaos.search.edits import Steps
+from chaos.search.suspects import as_step, made_before, undoing
+from chaos.search.templates import Templates
+from chaos.spec import steps as s
+from chaos.spec.patterns import Regex
+from chaos.spec.target import Target
+from chaos.spec.units import Duration
+from chaos.store.logs import LogLine
+
+_WINDOW = 0.5
+_COMMON = 0.3
+"""Lines a second. Any fault lands near such a line, so waiting for it adds nothing."""
+_MOST_FAULTS, _MOST_LINES = 3, 2
+_LOGGER = "logger"
+_Kind = tuple[str, str]
+"""A group, and a template."""
+
+
+def aimed_faults(
+    lines: Callable[[], Iterable[LogLine]], target: Target, result: Result, finding: Finding
+) -> Iterator[Steps]:
+    faults = [each for each in made_before(result, finding) if each.round == finding.round]
+    suspects = sorted(faults, key=lambda each: abs(finding.since - each.at))[:_MOST_FAULTS]
+    counts: Counter[_Kind] = Counter()
+    near: dict[float, dict[_Kind, LogLine]] = {fault.at: {} for fault in suspects}
+    templates = Templates()
+    for line in lines() if suspects else ():
+        if line.t >= (result.ready_at or 0) and (template := templates.of(line.text)):
+            counts[kind := (target.group_of(line.node), template)] += 1
+            for at, before in near.items():
+                if at - _WINDOW <= line.t <= at:
+                    before[kind] = line
+    for fault in suspects:
+        rare = [kind for kind in near[fault.at] if counts[kind] <= _COMMON * result.seconds]
+        earlier = max((x for x in faults if x.at < fault.at), key=lambda x: x.at, default=None)
+        # The last line before the fault is the likeliest to have opened its window.
+        for kind in sorted(rare, key=lambda each: -near[fault.at][each].t)[:_MOST_LINES]:
+            line = near[fault.at][kind]
+            if earlier and earlier.at < line.t:
+                yield _after(earlier, line, _aimed(fault, line, kind, line.t - earlier.at))
+            every = min(result.seconds / counts[kind], 30)
+            yield [s.Wait(state="running"), *_aimed(fault, line, kind, every)]
+
+
+def _aimed(fault: FaultResult, line: LogLine, kind: _Kind, usual_wait: float) -> Steps:
+    step, timeout = as_step(fault), Duration.of(math.ceil(usual_wait * 2 + 10))
+    wait = s.Wait(log=Regex(kind[1]), nodes=kind[0], timeout=timeout)
+    if fault.nodes == [line.node] and kind[0] != line.node and fault.kind != "do":
+        wait.as_, step.nodes = _LOGGER, _LOGGER
+    return [wait, step]
+
+
+def _after(earlier: FaultResult, line: LogLine, aimed: Steps) -> Steps:
+    step = as_step(earlier)
+    if isinstance(step, s.LastingFault) and (earlier.until is None or earlier.until > line.t):
+        step = replace(step, for_=None)
+    return [s.Sleep(Duration.of(2)), step, *aimed, *undoing([step])]

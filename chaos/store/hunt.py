@@ -1,0 +1,105 @@
+"""A hunt's folder: its runs, and hunt.json. A stored format: only add, with defaults."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from chaos.checks.waivers import matches
+from chaos.spec.problems import BadInput
+from chaos.store.folder import write_whole
+from chaos.store.stored import StoredRun, runs_under
+
+FORMAT = 1
+_FILE = "hunt.json"
+
+
+class Cause(msgspec.Struct):
+    """The findings that one reproducer explains."""
+
+    signatures: list[str]
+    summary: str
+    found_at: float = 0.0
+    run: str = ""
+    """The folder, in the hunt's, of a run that shows it."""
+    steps: Any = None
+    workload: Any = None
+    hits: int = 0
+    runs: int = 0
+    """How often the reproducer was run to measure it. 0 if there is none."""
+    file: str = ""
+    remark: str = ""
+    checked: str = ""
+    """When it was last looked for."""
+    is_gone: bool = False
+
+
+class MomentRow(msgspec.Struct):
+    words: str
+    comes: str
+    """How often, or after what."""
+    tried: int
+    blows: int
+    """0 for one that is not worth aiming at."""
+    window: float = 0.0
+
+
+class HuntRecord(msgspec.Struct, kw_only=True):
+    format: int = FORMAT
+    name: str
+    target: str
+    runtime: str
+    seed: int
+    date: str
+    shard: tuple[int, int] = (1, 1)
+    seconds: float = 0.0
+    exit: int | None = None
+    """None while it goes on, and if it was killed."""
+    why_no_search: str = ""
+    rounds: dict[str, int] = {}
+    """By kind."""
+    missed: int = 0
+    """The probes whose moment did not come."""
+    unsound: int = 0
+    """The rounds that raised a doubt."""
+    doubts: list[str] = []
+    causes: list[Cause] = []
+    waived: list[str] = []
+    moments: list[MomentRow] = []
+    discoveries: list[float] = []
+    """When each new moment was first seen."""
+    timers: list[str] = []
+
+    @property
+    def live_causes(self) -> list[Cause]:
+        return [cause for cause in self.causes if not cause.is_gone]
+
+
+def is_hunt(path: Path) -> bool:
+    return os.path.isfile(path / _FILE)
+
+
+def write_record(folder: Path, record: HuntRecord) -> None:
+    write_whole(folder / _FILE, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+
+
+def read_record(folder: Path) -> HuntRecord:
+    try:
+        record = msgspec.json.decode((folder / _FILE).read_bytes(), type=HuntRecord)
+    except (OSError, msgspec.DecodeError) as error:
+        raise BadInput.saying(f"cannot read {folder / _FILE}: {error}") from None
+    if record.format > FORMAT:
+        raise BadInput.saying(f"{folder / _FILE} has format {record.format}; upgrade schedchaos")
+    return record
+
+
+def telling_run(path: Path, glob: str | None = None) -> Path:
+    """Of a hunt, the last run with such a finding, or else the first run. Else the path itself."""
+    runs = runs_under(path) if is_hunt(path) else []
+    for run in reversed(runs):
+        result = StoredRun(run).result()
+        named = (x for x in result.findings if glob == x.check or matches(glob or "", x.signature))
+        if any(named if glob else result.violations):
+            return run
+    return runs[0] if runs else path
