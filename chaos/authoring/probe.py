@@ -216,12 +216,14 @@ class _Probe:
         """A login is tried by the calls that need it, and its answer is not for showing."""
         operations = self._target.operations
         names = [name for name in operations if name not in ("submit", LOGIN, *_JOB_OPERATIONS)]
+        names = [name for name in names if all(each.undo != name for each in operations.values())]
         for name in sorted(names, key=lambda name: bool(operations[name].stops)):
-            key = self._submit(5, quietly=True) if "${job." in str(operations[name]) else None
-            with self._recorder.locked() as state:
-                node = callee(state, name, key, Random(0))
-            if node:
-                self._call(self._stage.operator.request(name, node, key))
+            key = self._submit(5, quietly=True) if operations[name].acts_on_a_job else None
+            for each in filter(None, (name, operations[name].undo)):
+                with self._recorder.locked() as state:
+                    node = callee(state, each, key, Random(0))
+                if node:
+                    self._call(self._stage.operator.request(each, node, key))
 
     def _show(self, title: str, request: str, heard: Iterable[Answer]) -> None:
         self._terminal.say("\n", (title, "bold"), (f"  {shorten(request)}".rstrip(), "dim"))

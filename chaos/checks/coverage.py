@@ -66,6 +66,8 @@ class Tally:
             case e.NodeDown() if state.nodes[event.node].exited_unasked:
                 if state.target.nodes[event.node].supervised:
                     coverage.revivals[event.node] = coverage.revivals.get(event.node, 0) + 1
+            case e.ServiceExited():
+                coverage.revivals[event.name] = coverage.revivals.get(event.name, 0) + 1
             case e.RoundBegan():
                 coverage.rounds = self.round = event.number
             case e.Rebuilt():

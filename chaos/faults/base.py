@@ -109,9 +109,9 @@ class Action:
         """The nodes to undo it for, when a step such as `heal` names these."""
         return named
 
-    def can_undo(self, state: State) -> bool:
-        """If not, it stays in force until the settle has undone the others."""
-        return True
+    def blockers(self, state: State) -> set[str]:
+        """The nodes that must be woken before it can be undone."""
+        return set()
 
     def undo(self, nodes: list[str]) -> None:
         """Undoes it for some of its nodes, and asks the system whether that worked."""

@@ -27,6 +27,8 @@ class Injected:
         self.nodes = list(action.nodes)
         """Those that it still holds."""
         self.proven = False
+        self.overdue: set[str] = set()
+        """Those for which it is to be undone as soon as that can be done."""
 
 
 class Injector:
@@ -90,32 +92,46 @@ class Injector:
                 return
             if action.effect != "down":
                 self._journal.record(e.FaultEnded(fault.id, nodes))
+        for other in [each for each in self.in_force if each.overdue and each is not fault]:
+            self.end(other, list(other.overdue))
 
-    def end(self, fault: Injected) -> None:
-        """Its time is up."""
+    def end(self, fault: Injected, only: list[str] | None = None) -> None:
+        """Undoes it now, or once the fault that prevents that is undone."""
         with self._journal.locked() as state:
-            can_undo = fault.action.can_undo(state)
-        if can_undo:
-            self.undo(fault)
+            is_blocked = bool(fault.action.blockers(state))
+            fault.overdue = set(fault.nodes if only is None else only) if is_blocked else set()
+        if not is_blocked:
+            self.undo(fault, only)
 
     def undo_step(self, step: s.Undo) -> None:
         with self._journal.locked() as state:
             nodes = select(step.nodes, state, self.names, Random(0))
         for fault in list(self.in_force):
             if fault.action.effect in step.EFFECTS:
-                self.undo(fault, fault.action.freed_by(nodes))
+                self.end(fault, fault.action.freed_by(nodes))
 
     def undo_all(self, *, keep_tolerated: bool) -> None:
         target = self._tools.cluster.target
-        kept: list[tuple[s.Effect, list[str]]] = []
+        kept: list[Injected] = []
         # An operation is undone by calling a node, which the other faults may prevent.
-        needs_nodes = any(fault.action.effect == "changed" for fault in self.in_force)
         for fault in sorted(self.in_force, key=lambda fault: fault.action.effect == "changed"):
-            hit = (fault.action.effect, fault.nodes)
-            if keep_tolerated and not needs_nodes and tolerated(target, [*kept, hit]):
-                kept.append(hit)
+            hits = [(each.action.effect, each.nodes) for each in (*kept, fault)]
+            if keep_tolerated and tolerated(target, hits):
+                kept.append(fault)
             else:
+                self._make_way(fault, kept)
                 self.undo(fault)
+
+    def _make_way(self, fault: Injected, kept: list[Injected]) -> None:
+        with self._journal.locked() as state:
+            blockers = fault.action.blockers(state)
+        for other in kept:
+            if blockers.intersection(other.nodes) and other.action.effect in ("down", "paused"):
+                if not other.action.step.optional:
+                    lifted, undone = (in_words(each.action.step) for each in (other, fault))
+                    said = f"`{lifted}` could not stay for the settle, as `{undone}` needs its node"
+                    self._journal.record(e.Doubted(said, "fault", step=lifted))
+                self.undo(other)
 
     def prove_the_rest(self) -> None:
         """For a run that ends early, with faults still in force."""
@@ -190,8 +206,8 @@ class Injector:
             if way.is_unlisted:
                 said = (
                     f"{action.step.KIND} missed connections to {way.listener}:{way.port}, opened "
-                    "before we knew of that port; add it to the node's `ports`, or to the "
-                    "service's `expose`"
+                    "before we knew of that port; add it to the node's `ports` or the service's "
+                    "`expose`, or accept this with the target's `direct`"
                 )
                 self._journal.record(e.Doubted(said, "fault", way.listener))
         return [f"{way.opener} to {way.listener}:{way.port}" for way in action.bypasses]

@@ -9,7 +9,8 @@ from chaos.faults.down import Down
 from chaos.faults.select import Picker, callee
 from chaos.history.events import CallOutcome
 from chaos.history.state import State
-from chaos.spec.steps import Do, Effect
+from chaos.spec.bind import build
+from chaos.spec.steps import Do, Effect, Fault
 from chaos.spec.target import LOGIN, Target
 
 _RETRY = 1.0
@@ -26,6 +27,7 @@ class DoAction(Down):
     ) -> None:
         super().__init__(step, nodes, others, tools)
         self._operation, self._jobs = tools.cluster.target.operations[step.operation], jobs
+        self._lives = 0
         self._done: dict[tuple[str, str | None], CallOutcome] = {}
         """The calls that may have changed something."""
 
@@ -35,6 +37,8 @@ class DoAction(Down):
         operation = state.target.operations[step.operation]
         jobs = picker.names.jobs.get(step.job or "", [])
         if step.job and not all(_has_id(state, job) for job in jobs or [""]):
+            return None
+        if operation.undo and _is_in_force(step, state):
             return None
         if step.nodes:
             callees = cls.pick(step.nodes, picker)
@@ -52,7 +56,7 @@ class DoAction(Down):
     def samples(target: Target) -> list[Sample]:
         undoers = [operation.undo for operation in target.operations.values()]
         return [
-            Sample(Do(operation=name), 0.7)
+            Sample(Do(operation=name), 0.4)
             for name, operation in target.operations.items()
             if name not in (*_EVERYDAY, *undoers) and not operation.acts_on_a_job
         ]
@@ -68,6 +72,7 @@ class DoAction(Down):
 
     def apply(self) -> None:
         jobs: list[str | None] = [*self._jobs] or [None]
+        self._lives = self._count_lives()
         for node in self.others or self.nodes:
             for job in jobs:
                 answer = self.tools.operate(self.step.operation, node, job)
@@ -83,8 +88,11 @@ class DoAction(Down):
         if self.effect == "down":
             self.await_exit(self._operation.timeout)
 
-    def can_undo(self, state: State) -> bool:
-        return all(self._undoer(state, node, job) for node, job in self._done)
+    def blockers(self, state: State) -> set[str]:
+        if not self._operation.undo:
+            return set()
+        pools = [self._undoers(state.target, node) for node, _ in self._done]
+        return {node for pool in pools if not any(map(state.awake, pool)) for node in pool}
 
     def undo(self, nodes: list[str]) -> None:
         if not self._operation.undo:
@@ -94,14 +102,16 @@ class DoAction(Down):
             if node in nodes:
                 self._call_undo(self._operation.undo, node, job, surely_done=outcome == "accepted")
 
-    def _undoer(self, state: State, node: str, job: str | None) -> str | None:
+    def _undoers(self, target: Target, node: str) -> list[str]:
         """The node that was called, unless the undo is for others, or for a role's holder."""
-        name = self._operation.undo or ""
-        undo = state.target.operations[name]
-        elsewhere = undo.nodes in ("leader", "owner") or node not in state.target.callees(undo)
-        if elsewhere and not (self.step.nodes and undo.nodes == self._operation.nodes):
-            return callee(state, name, job, Random(0))
-        return node if state.awake(node) else None
+        undo = target.operations[self._operation.undo or ""]
+        elsewhere = undo.nodes in ("leader", "owner") or node not in target.callees(undo)
+        is_pinned = self.step.nodes and undo.nodes == self._operation.nodes
+        return target.callees(undo) if elsewhere and not is_pinned else [node]
+
+    def _count_lives(self) -> int:
+        with self.tools.journal.locked() as state:
+            return sum(node.life + node.term for node in state.nodes.values())
 
     def _call_undo(self, undo: str, node: str, job: str | None, *, surely_done: bool) -> None:
         """Tries for as long as a node may take to start, since one may just have."""
@@ -109,15 +119,28 @@ class DoAction(Down):
         deadline = journal.now() + self.tools.cluster.target.start_timeout
         while journal.now() < deadline:
             with journal.locked() as state:
-                undoer = self._undoer(state, node, job)
+                undoer = node if state.awake(node) else None
+                if self._undoers(state.target, node) != [node]:
+                    undoer = callee(state, undo, job, Random(0))
             if undoer:
                 answer = self.tools.operate(undo, undoer, job)
-                nothing_to_undo = answer.outcome == "refused" and not surely_done
-                if answer.outcome == "accepted" or nothing_to_undo:
+                # A restart or a failover may have undone it, if it was kept in memory.
+                may_be_undone = not surely_done or self._count_lives() != self._lives
+                if answer.outcome == "accepted" or (answer.outcome == "refused" and may_be_undone):
                     return
                 error = answer.error
             journal.sleep_until(journal.now() + _RETRY)
         raise ClusterError(f"{undo} was not accepted: {error}")
+
+
+def _is_in_force(step: Do, state: State) -> bool:
+    """Two at once could not be undone one by one, unless they are written for different things."""
+    others = [build(Fault, each.step) for each in state.calm.faults.values() if each.step]
+    return any(
+        isinstance(other, Do)
+        and (other.operation, other.job, other.nodes) == (step.operation, step.job, step.nodes)
+        for other in others
+    )
 
 
 def _has_id(state: State, key: str) -> bool:

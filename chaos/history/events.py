@@ -147,6 +147,13 @@ class NodeDown(Event):
     status: int | None = None
 
 
+class ServiceExited(Event):
+    """One that is no node. A fault may explain it, and its restart policy brings it back."""
+
+    name: str
+    status: int
+
+
 class Logged(Event):
     node: str
     line: str
@@ -316,5 +323,5 @@ AnyEvent = (
     | StepBegan | RoundBegan | SettleBegan | SettleEnded | LingerBegan | QuietBegan | QuietEnded
     | FaultBegan | FaultProven | FaultEnded | FaultSkipped | Asked | Withheld | Answered
     | WaitMissed | LeaderPoll | JobsPoll | WorkersPoll | TasksPoll | MetricsPoll | UsagePoll
-    | LedgerPoll
+    | LedgerPoll | ServiceExited
 )  # fmt: skip

@@ -96,7 +96,7 @@ class Coverage(msgspec.Struct):
     job_states: dict[str, dict[str, int]] = {}
     never: list[str] = []
     revivals: dict[str, int] = {}
-    """For each supervised node, how often it exited unasked once the cluster was ready."""
+    """For each supervised node or service with a restart policy, its unasked exits once ready."""
 
 
 class Result(msgspec.Struct, kw_only=True):

@@ -7,7 +7,7 @@ from random import Random
 
 import msgspec
 
-from chaos.hunt.atlas import Atlas, Known
+from chaos.hunt.atlas import Atlas, Known, Window
 from chaos.hunt.menu import Menu
 from chaos.hunt.probe import Probe, Writer
 from chaos.hunt.terms import Blow, Moment, Route, Shot
@@ -15,7 +15,9 @@ from chaos.hunt.terms import Blow, Moment, Route, Shot
 Shard = tuple[int, int]
 _CENSUS, _BLIND = 8.0, 0.1
 """The interest of a blow at any time: at first, for the moments that it shows, and after that."""
-_WINDOW, _ECHO, _POLLED = 4.0, 0.1, 0.4
+_WINDOW, _LINE, _ECHO = 4.0, 0.6, 0.1
+_POLLED = {"leader": 0.6, "worker": 0.4, "job": 0.3, "view": 0.1}
+"""A poll sees these late. Views differ most often by nothing but the times of two reads."""
 _MOST_LINES = 8
 """In one wait."""
 _LEAVING = 0.25
@@ -40,7 +42,7 @@ class Aim:
         if not (known and known.tries().get(probe.blow)):
             return probe
         # The first try comes as soon as it can. Later ones spread over the window.
-        delay = round(random.uniform(0, known.window or 0.5), 2)
+        delay = round(random.uniform(0, window.seconds if (window := known.window) else 0.5), 2)
         return probe._replace(delay=delay, leaves_faults=random.random() < _LEAVING)
 
     def arms(self, known: Known) -> Iterator[tuple[Blow, float]]:
@@ -64,13 +66,17 @@ class Aim:
         lines = [each for each in self._atlas.moments.values() if each.moment.kind == "log"]
         # Where most lines never come again, a new one is probably such a line too.
         trust = (sum(each.sightings > 1 for each in lines) + 20) / (len(lines) + 20)
+        windows = self._atlas.windows()
         for known in self._atlas.moments.values():
             moment, tries = known.moment, known.tries()
-            interest = self._interest(known) * (trust if known.sightings == 1 else 1)
+            interest = self._interest(known, windows.get(moment))
+            interest *= trust if known.sightings == 1 else 1
             routes = list(self._routes(known))
             for blow, promise in self.arms(known) if routes else ():
                 value = interest * promise / (1 + tries.get(blow, 0)) ** 3
                 for route, odds in [] if (moment, blow) in busy else routes:
+                    if self._is_out(route, blow):
+                        continue
                     if route or moment.kind != "log":
                         probe = Probe(route, (moment,), blow)
                         yield value * odds * self._unspoiled(probe) / self._seconds(probe), probe
@@ -90,16 +96,23 @@ class Aim:
             probe = Probe((), tuple(known.moment for _, known in best[:count]), blow)
             yield value * self._unspoiled(probe) / self._seconds(probe), probe
 
-    def _interest(self, known: Known) -> float:
+    def _is_out(self, route: Route, blow: Blow) -> bool:
+        """Whether its victim is dead or frozen by then."""
+        return any(
+            shot.stays
+            and self._writer.role(shot) == blow.victim
+            and self._menu.entries[shot.blow.fault].step.EFFECT in ("down", "paused")
+            for shot in route
+        )
+
+    def _interest(self, known: Known, window: Window | None) -> float:
         """A common moment needs no aiming: any fault lands near one."""
         is_stale = known.last_seen != self._atlas.date
         interest = 0.5**known.misses * (0.3 if is_stale else 1)
-        if known.moment.kind == "job":
-            return interest * _POLLED
-        interest /= 1 + (5 * known.rate) ** 2
-        if known.moment.kind != "log":
-            return interest * _POLLED
-        return interest * (_ECHO if known.is_an_echo else _WINDOW if known.window else 1)
+        if known.moment.kind != "job":  # That is aimed at with a job of its own, and its worker.
+            interest /= 1 + (5 * known.rate) ** 2
+        usual = _POLLED.get(known.moment.kind, _ECHO if known.is_an_echo else _LINE)
+        return interest * max(usual, _WINDOW * window.odds if window else 0)
 
     def _routes(self, known: Known) -> Iterator[tuple[Route, float]]:
         """The best that there are, with the odds that each brings the moment about."""

@@ -1,19 +1,20 @@
 """What is known of a system: its moments, what brings each about, its timers, and what was tried.
 
-`Known`, `Way` and `Timer` are stored in a hunt's memory: only add, with defaults.
+The structs are stored in a hunt's memory: only add, with defaults.
 """
 
+import re
 from collections import Counter
+from functools import lru_cache
 from statistics import median
+from typing import NamedTuple
 
 import msgspec
 
 from chaos.hunt.terms import Blow, Moment, Route
 
 MOST_MOMENTS = 2000
-_MOST_WAYS, _RECENT = 6, 5
-_WINDOW = (0.04, 1.0)
-"""A line that another follows within this time says that something is under way."""
+_MOST_WAYS, _MOST_FOLLOWERS, _RECENT = 6, 4, 5
 
 
 class Way(msgspec.Struct):
@@ -33,6 +34,21 @@ class Tried(msgspec.Struct, array_like=True):
     times: float
 
 
+class Follower(msgspec.Struct):
+    """An uncommon line that the same node logged shortly after."""
+
+    line: str
+    times: int = 0
+    gaps: list[float] = []
+
+
+class Window(NamedTuple):
+    closed_by: str
+    seconds: float
+    odds: float
+    """That it is one."""
+
+
 class Known(msgspec.Struct, omit_defaults=True):
     moment: Moment
     last_seen: str = ""
@@ -43,8 +59,10 @@ class Known(msgspec.Struct, omit_defaults=True):
     in_calm: float = 0
     calm_seconds: float = 0
     ways: list[Way] = []
-    gaps: list[float] = []
-    """Lately, the time until its node's next uncommon line; 0 if it came on the heels of one."""
+    followed: int = 0
+    """The sightings after which we saw, undisturbed, what came next."""
+    followers: list[Follower] = []
+    echoes: int = 0
     misses: int = 0
     """Waits for it that ran out, since the last that did not."""
     tried: list[Tried] = []
@@ -60,15 +78,27 @@ class Known(msgspec.Struct, omit_defaults=True):
 
     @property
     def is_an_echo(self) -> bool:
-        return bool(self.gaps) and not any(self.gaps)
+        """It comes on the heels of another line, so a wait for that one meets the same moment."""
+        return self.echoes > 0.7 * self.followed
 
     @property
-    def window(self) -> float:
-        """How long the work that it announces takes, or 0 if it announces none."""
-        inside = [gap for gap in self.gaps if _WINDOW[0] <= gap <= _WINDOW[1]]
-        middle = median(inside) if inside else 0
-        steady = sum(middle / 2 <= gap <= middle * 2 for gap in inside)
-        return middle if steady >= 0.6 * len(self.gaps) else 0
+    def window(self) -> Window | None:
+        """The work that this line seems to announce."""
+        windows = [self._window_until(each) for each in self.followers]
+        return max(filter(None, windows), key=lambda each: (each.odds, -each.seconds), default=None)
+
+    def _window_until(self, follower: Follower) -> Window | None:
+        seconds = median(follower.gaps)
+        steady = sum(abs(gap - seconds) <= seconds / 3 for gap in follower.gaps) / len(
+            follower.gaps
+        )
+        share = steady * follower.times / self.followed
+        is_akin = not _stems(self.moment.what).isdisjoint(_stems(follower.line))
+        # Any two lines may meet once. Two about the same thing seldom do so by chance.
+        odds = (
+            share * (1 if follower.times > 1 else 0.8 if is_akin else 0.2) * (1 if is_akin else 0.7)
+        )
+        return Window(follower.line, seconds, odds) if share > 0.6 else None
 
     def tries(self) -> dict[Blow, float]:
         return {each.blow: each.times for each in self.tried}
@@ -78,8 +108,14 @@ class Known(msgspec.Struct, omit_defaults=True):
         tries[blow] = tries.get(blow, 0) + times
         self.tried = [Tried(*each) for each in tries.items()]
 
-    def note_gap(self, gap: float) -> None:
-        self.gaps = [*self.gaps, round(gap, 3)][-_RECENT:]
+    def note_followers(self, gaps: dict[str, float], *, is_echo: bool) -> None:
+        self.followed, self.echoes = self.followed + 1, self.echoes + is_echo
+        known = {each.line: each for each in self.followers}
+        for line, gap in gaps.items():
+            follower = known.setdefault(line, Follower(line))
+            follower.times += 1
+            follower.gaps = [*follower.gaps, round(gap, 3)][-_RECENT:]
+        self.followers = sorted(known.values(), key=lambda each: -each.times)[:_MOST_FOLLOWERS]
 
     def note_way(self, route: Route, taken: float, delay: float) -> None:
         way = next((each for each in self.ways if each.route == route), None)
@@ -116,6 +152,15 @@ class Atlas:
             del self.moments[least.moment]
         return self.moments.setdefault(moment, Known(moment, calm_seconds=self.calm_seconds))
 
+    def windows(self) -> dict[Moment, Window]:
+        """Of the lines that open one and the same window, only the surest."""
+        best: dict[tuple[str, str], tuple[Moment, Window]] = {}
+        for moment, known in self.moments.items():
+            if window := known.window:
+                rival = best.setdefault(key := (moment.group, window.closed_by), (moment, window))
+                best[key] = max(rival, (moment, window), key=lambda each: each[1].odds)
+        return dict(best.values())
+
     def note_timer(self, effect: str, role: str, seconds: float) -> None:
         timer = self.timers.setdefault((effect, role), Timer(effect, role))
         timer.seconds = [*timer.seconds, round(seconds, 2)][-_RECENT:]
@@ -134,3 +179,9 @@ class Atlas:
         """A duration on one side of the timer."""
         timer = self.timer(effect, role) or min(self.patience, 30) / 2
         return timer * 1.3 + 0.5 if long else max(timer * 0.3, 0.1)
+
+
+@lru_cache(maxsize=2 * MOST_MOMENTS)
+def _stems(template: str) -> frozenset[str]:
+    """Of its longer words, without those in capitals, such as a log level."""
+    return frozenset(word[:5].lower() for word in re.findall(r"[A-Za-z][a-z]{3,}", template))

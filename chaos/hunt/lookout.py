@@ -96,7 +96,9 @@ class Lookout:
         for job, before, after in changes.transitions:
             states = (before.state if before else "submitted", after.state if after else e.UNKNOWN)
             if job.ticket and len({*states, e.UNKNOWN}) == 3:
-                self._note(Sighting(now, Moment("job", what=states[1], before=states[0])))
+                # A wait cannot ask where a job came from, except that it had started.
+                origin = states[0] if states[1] == "pending" else ""
+                self._note(Sighting(now, Moment("job", what=states[1], before=origin)))
         ours = [job for job in changes.jobs if job.ticket]
         for node, view, truth in set(disagreements(self._state, ours)):
             if e.UNKNOWN not in (view, truth):

@@ -57,8 +57,8 @@ class Menu:
         """Each with its promise. `logger` is the role of the node that logs the moment."""
         for name, (step, promise, victims) in self.entries.items():
             chosen = {LOGGER if each == logger else each: self._weight(each) for each in victims}
-            if LOGGER in chosen:
-                chosen = {each: weight / 2 for each, weight in chosen.items()} | {LOGGER: 1.0}
+            if logger:
+                chosen = {each: 1.0 if each == LOGGER else n / 2 for each, n in chosen.items()}
             if runner and set(victims) == set(self.roles):
                 chosen[RUNNER] = 1.0
             for victim, weight in chosen.items():

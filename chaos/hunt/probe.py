@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from chaos.hunt.atlas import Atlas
 from chaos.hunt.menu import Menu
-from chaos.hunt.terms import LOGGER, RUNNER, Blow, Moment, Route, Shot
+from chaos.hunt.terms import LOGGER, Blow, Moment, Route, Shot
 from chaos.spec import steps as s
 from chaos.spec.patterns import Regex
 from chaos.spec.scenario import Scenario
@@ -62,7 +62,7 @@ class Writer:
         if moment.kind != "job":
             return not moment.group or bool(self._target.members(moment.group))
         operation = _ASKED_FOR.get(moment.what)
-        starts_well = moment.before in ("submitted", "pending", "running", "completing")
+        starts_well = moment.before in ("", "submitted", "running")
         return starts_well and (operation is None or operation in self._target.operations)
 
     def steps(self, probe: Probe, *, optional: bool = True) -> list[s.Step]:
@@ -117,7 +117,7 @@ class Writer:
                 return [s.Wait(view=state, state=truth, nodes=nodes, timeout=timeout)]
         if operation := _ASKED_FOR.get(moment.what):
             return [s.Do(operation=operation, job=_JOB)]
-        if moment.before == "submitted" and moment.what == "pending":
+        if moment.before == "submitted":
             return []
         timeout = Duration.of(timeout.low + round(self._workload.runtime.high))
         return [s.Wait(state=state, job=_JOB, timeout=timeout)]
@@ -136,10 +136,10 @@ class Writer:
         if moment.what in ("running", "pending", "lost", *_ASKED_FOR):
             # It must still be there when the system gives its worker up.
             runtime = max(runtime, round(sum(map(self.seconds, probe.shots)) + 1))
-        fails = moment.what == "failed" and bool(self._workload.ops.fail) and not probe.route
+        is_failure = moment.what == "failed" or moment.before == "running"
+        fails = is_failure and bool(self._workload.ops.fail) and not probe.route
         steps: list[s.Step] = [s.Submit(runtime=Duration.of(runtime), fail=fails, as_=_JOB)]
-        needs_a_run = probe.route or moment.before == "running" or probe.blow.victim == RUNNER
-        if needs_a_run and (moment.what != "running" or probe.route):
+        if probe.route or moment.before == "running" or moment.what in _ASKED_FOR:
             steps.append(
                 s.Wait(state="running", job=_JOB, timeout=Duration.of(self._atlas.patience))
             )

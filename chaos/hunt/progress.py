@@ -10,7 +10,8 @@ _GIVEN_UP = {"down": "down", "paused": "paused", "cut": "cut off"}
 
 
 def update(record: HuntRecord, atlas: Atlas, aim: Aim) -> None:
-    rows = [_row(known, aim) for known in atlas.moments.values()]
+    windows = {moment: each.seconds for moment, each in atlas.windows().items() if each.odds > 0.5}
+    rows = [_row(known, aim, windows.get(moment, 0)) for moment, known in atlas.moments.items()]
     record.moments = sorted(rows, key=lambda row: (not row.window, not row.blows, -row.tried))
     record.timers = [
         f"{role} {_GIVEN_UP.get(effect, effect)}: {_rounded(atlas.timer(effect, role) or 0)}"
@@ -18,11 +19,13 @@ def update(record: HuntRecord, atlas: Atlas, aim: Aim) -> None:
     ]
 
 
-def _row(known: Known, aim: Aim) -> MomentRow:
-    needs_aim = known.moment.kind == "job" or not (known.is_common or known.is_an_echo)
+def _row(known: Known, aim: Aim, window: float) -> MomentRow:
+    needs_aim = known.moment.kind == "job" or not (
+        known.is_common or (known.is_an_echo and not window)
+    )
     blows = [blow for blow, _ in aim.arms(known)] if needs_aim else []
     tried = len(known.tries().keys() & blows)
-    return MomentRow(str(known.moment), _comes(known), tried, len(blows), known.window)
+    return MomentRow(str(known.moment), _comes(known), tried, len(blows), window)
 
 
 def _comes(known: Known) -> str:

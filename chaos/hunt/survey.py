@@ -1,11 +1,12 @@
 """What a round teaches."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
 from chaos.history.result import FaultResult, Finding
 from chaos.hunt.atlas import Atlas, Known
-from chaos.hunt.lookout import Notes, Sighting
+from chaos.hunt.lookout import Notes
 from chaos.hunt.menu import Menu
 from chaos.hunt.probe import Probe
 from chaos.hunt.terms import Blow, Moment, Route, Shot
@@ -17,7 +18,8 @@ _TOGETHER = 0.02
 """Lines this close are one moment."""
 _IN_TIME = 0.15
 """A fault that comes later than this after its line did not try that moment."""
-_NO_NEXT_LINE = 60.0
+_WINDOW = (0.04, 1.0)
+"""A line that another follows within this time may say that something is under way."""
 
 
 class Report(NamedTuple):
@@ -51,7 +53,7 @@ class Survey:
         atlas = self._atlas
         new = self._meet(report)
         self._time_calm(report)
-        self._time_gaps(report.notes.sightings)
+        self._pair_lines(report)
         landed = self._landed(report, probe) if probe else None
         faults = [fault for fault in report.faults if fault.effective or fault.idle]
         for fault, later in zip(faults, [*faults[1:], None], strict=False):
@@ -81,17 +83,24 @@ class Survey:
             known.calm_seconds += seconds
             known.in_calm += report.notes.in_calm[moment]
 
-    def _time_gaps(self, sightings: list[Sighting]) -> None:
+    def _pair_lines(self, report: Report) -> None:
         by_node: dict[str, list[tuple[float, Known]]] = defaultdict(list)
-        for each in sightings:
+        for each in report.notes.sightings:
             known = self._atlas.moments.get(each.moment)
             if each.node and known and not known.is_common:
                 by_node[each.node].append((each.at, known))
+        interruptions = [report.ended, *(fault.at for fault in report.faults)]
         for lines in by_node.values():
             for number, (at, known) in enumerate(lines):
-                later = (then for then, _ in lines[number : number + 50] if then > at + _TOGETHER)
+                if any(at <= then <= at + _WINDOW[1] for then in interruptions):
+                    continue
+                gaps: dict[str, float] = {}
+                for then, other in lines[number + 1 : number + 50]:
+                    if then - at <= _WINDOW[1] and other is not known:
+                        gaps.setdefault(other.moment.what, then - at)
                 is_echo = number > 0 and at - lines[number - 1][0] <= _TOGETHER
-                known.note_gap(0 if is_echo else next(later, at + _NO_NEXT_LINE) - at)
+                wide = {line: gap for line, gap in gaps.items() if gap >= _WINDOW[0]}
+                known.note_followers(wide, is_echo=is_echo)
 
     def _blow(self, fault: FaultResult) -> Blow | None:
         step, role = build(Fault, fault.step), fault.roles[fault.nodes[0]]
@@ -116,30 +125,44 @@ class Survey:
         for sighting in report.notes.sightings:
             if fault.at < sighting.at <= end and sighting.moment in atlas.moments:
                 firsts.setdefault(sighting.moment, sighting.at)
-        # What the next fault cut short says nothing of what would have come.
-        for stays in [True] * lasts + [False] * (undone_at < end) if not later else []:
-            self._take((Shot(None, blow, stays),))
-            if aimed:
-                self._take(_staying(aimed, stays))
+        is_first = fault is report.faults[0]
         for moment, at in firsts.items():
-            known, stays = atlas.moments[moment], at < undone_at
-            route: Route = (Shot(None, blow, stays),)
-            if stays and _is_giving_up(known) and fault is report.faults[0]:
+            if is_first and at < undone_at and _is_giving_up(atlas.moments[moment]):
                 effect = self._menu.entries[blow.fault].step.EFFECT
                 atlas.note_timer(effect, fault.roles[fault.nodes[0]], at - fault.at)
-            if later or known.is_common:
-                continue
-            delay = at - (fault.at if stays else undone_at)
-            known.note_way(route, atlas.taken[route], delay)
-            deep = _staying(aimed, stays) if 0 < len(aimed) < DEPTH else ()
-            if deep and (moment in new or any(way.route == deep for way in known.ways)):
-                known.note_way(deep, atlas.taken[deep], delay)
+        if later:  # It has cut short what would have come.
+            return
+        for stays in [True] * lasts + [False] * (undone_at < end):
+            delays = {
+                moment: at - (fault.at if stays else undone_at)
+                for moment, at in firsts.items()
+                if (at < undone_at) == stays and not atlas.moments[moment].is_common
+            }
+            alone: Route = (Shot(None, blow, stays),)
+            if is_first:
+                self._take(alone, delays, delays)
+            if 0 < len(aimed) < DEPTH:
+                self._take(_staying(aimed, stays), delays, new)
+            elif not is_first:
+                # The earlier faults may have had a part, but this is the best guess.
+                self._take(alone, {each: delays[each] for each in new if each in delays}, new, 0)
 
-    def _take(self, route: Route) -> None:
-        self._atlas.taken[route] += 1
-        for known in self._atlas.moments.values():
-            for way in known.ways:
-                way.taken += way.route == route
+    def _take(
+        self,
+        route: Route,
+        delays: dict[Moment, float],
+        credited: Collection[Moment],
+        times: int = 1,
+    ) -> None:
+        """Notes what followed a route. It becomes a way only to the `credited` moments."""
+        atlas = self._atlas
+        atlas.taken[route] += times
+        for moment, known in atlas.moments.items():
+            way = next((each for each in known.ways if each.route == route), None)
+            if way:
+                way.taken += times
+            if moment in delays and (way or moment in credited):
+                known.note_way(route, max(atlas.taken[route], 1), delays[moment])
 
     def _landed(self, report: Report, probe: Probe) -> Probe | None:
         last = report.faults[-1] if report.faults else None
@@ -182,7 +205,7 @@ def _staying(shots: Route, stays: bool) -> Route:
 
 def _is_giving_up(known: Known) -> bool:
     moment = known.moment
-    requeue = moment.before == "running" and moment.what in ("pending", "lost")
+    requeue = moment.before == "running" or moment.what == "lost"
     if moment.kind == "job":
         return requeue and not known.in_calm and known.calm_seconds > 15
     return moment.kind == "leader" or (moment.kind, moment.what) == ("worker", "down")

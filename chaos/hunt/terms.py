@@ -17,12 +17,12 @@ class Moment(msgspec.Struct, frozen=True, order=True, array_like=True):
     what: str = ""
     """A line's template, or a state."""
     before: str = ""
-    """The job's earlier state, or the one that the authority shows instead."""
+    """The earlier state of a job that is pending, or the one that the authority shows instead."""
 
     def __str__(self) -> str:
         return {
             "log": f"{self.group} logs: {self.what}",
-            "job": f"a job goes from {self.before} to {self.what}",
+            "job": f"a job is {self.what}" + (f" after being {self.before}" if self.before else ""),
             "leader": f"the leader of {self.group} changes" if self.group else "the leader changes",
             "worker": f"a worker is listed as {self.what}",
             "view": f"{self.group} shows a job {self.what} that is {self.before}",

@@ -41,7 +41,7 @@ def account_of_faults(result: Result) -> list[str]:
         lines.append(f"not slowed, as no proxy carried it: {', '.join(ways[:_WAYS])}{more}")
     if revivals := result.coverage.revivals:
         counts = ", ".join(f"{node} {plural(count, 'time')}" for node, count in revivals.items())
-        lines.append(f"exited unasked, under supervision: {counts}")
+        lines.append(f"exited unasked, to be started again: {counts}")
     return lines
 
 

@@ -26,6 +26,7 @@ class LiveView:
         self._live = Live(console=terminal.console, auto_refresh=False, transient=True)
         self._phase = self._resumes = "starting the cluster"
         self._faults: dict[int, str] = {}
+        self._lasting: set[int] = set()
         self._steps = sum(not isinstance(step, Parallel) for step in plan.every_step())
         self._done = self._findings = 0
         self._ready_at: float | None = None
@@ -78,8 +79,12 @@ class LiveView:
             case e.FaultBegan():
                 self._done += 1
                 self._faults[event.id] = _fault(event)
+                if event.kind != "do" or event.effect == "changed":
+                    self._lasting.add(event.id)
                 return self._faults[event.id], "yellow"
-            case e.FaultEnded() if event.undone and not self._faults[event.id].startswith("do "):
+            case e.ServiceExited():
+                return f"the service {event.name} exited with status {event.status}", "yellow"
+            case e.FaultEnded() if event.undone and event.id in self._lasting:
                 return f"end of {self._faults[event.id]}", "cyan"
             case e.FaultSkipped():
                 return f"skipped: {event.why}", "dim"

@@ -216,6 +216,8 @@ class Recorder:
             state, checks = self.judge.state, self.judge.scenario.checks
             explained = not state.ready or may_be_explained(state, checks, exit.name, self.now())
             if (exit.comes_back and explained) or (exit.status == 0 and not state.ready):
+                if state.ready:
+                    self.record(e.ServiceExited(exit.name, exit.status))
                 return
         said = "".join(f"\n  | {self._secrets.hide(line)[:300]}" for line in exit.last_lines)
         self.abort(f"the service {exit.name}, which is no node, exited with {exit.status}{said}")

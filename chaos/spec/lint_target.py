@@ -25,6 +25,7 @@ from chaos.spec.target import (
     Paging,
     Target,
     Tolerates,
+    direct_ports,
 )
 
 MAX_NODES = 256
@@ -74,8 +75,9 @@ class _TargetLinter:
         self._nodes()
         self._authority()
         for index, end in enumerate(target.direct):
-            if not re.fullmatch(r"[\w.-]+:\d{1,5}", end, re.ASCII):
-                problems.add(where.at("direct", index), "write it as SERVICE:PORT, such as db:5432")
+            if not direct_ports(end)[1]:
+                form = "write it as SERVICE:PORT, such as db:5432 or worker:32768-60999"
+                problems.add(where.at("direct", index), form)
         for effect in fields(Tolerates):
             for name in getattr(target.tolerates, effect):
                 self._known(where.key_at("tolerates", effect, name), name, "all")
@@ -243,6 +245,8 @@ class _TargetLinter:
             problems.add(where, "an operation that `stops` nodes is undone by starting them")
         elif undo not in others:
             problems.unknown(where, "operation", undo, others)
+        elif self._target.operations[undo].acts_on_a_job and not operation.acts_on_a_job:
+            problems.add(where, f"'{undo}' acts on a job, and '{name}' on none")
 
     def _call(self, call: Call, nodes: list[str], placeholders: set[str]) -> None:
         problems, where = self._problems, call.where

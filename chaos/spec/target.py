@@ -19,6 +19,13 @@ TOPICS = tuple(topics.BY_NAME)
 LOGIN, LOGIN_TOKEN = "login", "login.token"
 
 
+def direct_ports(entry: str) -> tuple[str, range]:
+    """The service and the ports of an entry of `direct`. No ports if it is malformed."""
+    match = re.fullmatch(r"([\w.-]+):(\d{1,5})(?:-(\d{1,5}))?", entry, re.ASCII)
+    low, high = (int(match[2]), int(match[3] or match[2])) if match else (0, 0)
+    return (match[1], range(low, high + 1)) if match and 0 < low <= high < 65536 else ("", range(0))
+
+
 class Local(Model):
     """The node as a process, for the local runtime."""
 
@@ -176,7 +183,7 @@ class Target(Model, kw_only=True):
     proxy: Annotated[
         Literal["auto", "always"], "`auto` uses Toxiproxy only if a planned fault needs it."
     ] = "auto"
-    direct: Annotated[list[str], "Each SERVICE:PORT that Toxiproxy must not carry."] = []
+    direct: Annotated[list[str], "Each SERVICE:PORT, or range, that Toxiproxy must not carry."] = []
     tolerates: Annotated[Tolerates, "Faults that must not harm service."] = msgspec.field(
         default_factory=Tolerates
     )
@@ -259,10 +266,6 @@ class Target(Model, kw_only=True):
         """Whether the local command of either node is given the other's address."""
         pairs = (one, other), (other, one)
         return any(f"${{peer.{peer}." in str(self.nodes[node].local) for node, peer in pairs)
-
-    def direct_ports(self, service: str) -> set[int]:
-        ends = (each.rpartition(":") for each in self.direct)
-        return {int(port) for name, _, port in ends if name == service}
 
     def observed(self, topic: str) -> list[str]:
         entries = self.observe.entries(topic)

@@ -322,6 +322,7 @@ def test_a_partition_with_no_other_side_cuts_off_the_database_too(schedchaos):
         "server": PYTHON | {"command": ["/systems/toy.py", "0.0.0.0:8080"]},
         "database": PYTHON | {"command": ["/systems/echo.py", "0.0.0.0:8080", "nobody:1"]},
     }
+    services["database"]["deploy"] = {"replicas": 2}
     reach = REACH.replace(
         '("server", "shop-server", "head", "api.shop", "10.213.77.2")', '["database"]'
     )
@@ -333,7 +334,7 @@ def test_a_partition_with_no_other_side_cuts_off_the_database_too(schedchaos):
     file = on_compose(schedchaos, yaml.safe_dump({"services": services}), steps, operations)
     ended = schedchaos.run(file, runtime="compose")
     assert (ended.status, ended.doubts) == (0, "")
-    assert "partition server from database" in ended.stderr
+    assert "partition server from database-1, database-2" in ended.stderr
     assert schedchaos.leftovers("compose") == []
 
 
@@ -345,9 +346,27 @@ def test_a_server_that_ends_in_good_order_is_still_named(schedchaos):
         "store": both | {"command": leave, "environment": {"DB_PASSWORD": "x"}, "expose": [5432]},
     }
     (schedchaos.folder / "flag").mkdir()
-    steps = [{"do": "doom"}, {"wait": {"log": "never logged", "timeout": "60s"}}]
+    steps = [{"do": "doom"}, {"wait": {"log": "never logged"}}, {"partition": "server"}]
     doom = {"doom": {"exec": ["touch", "/flag/die"]}}
     file = on_compose(schedchaos, yaml.safe_dump({"services": services}), steps, doom)
     assert (
         "store, which is no node, exited with 0" in schedchaos.run(file, runtime="compose").doubts
     )
+
+
+def test_a_service_that_exits_under_a_fault_and_comes_back_is_counted(schedchaos):
+    both = PYTHON | {"volumes": [*PYTHON["volumes"], "./flag:/flag"]}
+    once = "import os, time\nif os.path.exists('/flag/ran'): open('/flag/back', 'w')"
+    once += "\nwhile not os.path.exists('/flag/die'): time.sleep(0.05)"
+    once += "\nos.rename('/flag/die', '/flag/ran'); raise SystemExit(1)"
+    services = {
+        "server": both | {"command": ["/systems/toy.py", "0.0.0.0:8080"]},
+        "store": both | {"command": ["-c", once], "restart": "always"},
+    }
+    (schedchaos.folder / "flag").mkdir()
+    script = "touch /flag/die; until [ -e /flag/back ]; do sleep 0.05; done"
+    doom = {"doom": {"exec": ["sh", "-c", script], "timeout": "30s"}}
+    file = on_compose(schedchaos, yaml.safe_dump({"services": services}), [{"do": "doom"}], doom)
+    ended = schedchaos.run(file, runtime="compose")
+    assert (ended.status, ended.result["coverage"]["revivals"]) == (0, {"store": 1})
+    assert "the service store exited with status 1" in ended.stderr

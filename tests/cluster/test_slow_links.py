@@ -41,12 +41,12 @@ def test_a_connection_that_escapes_is_named(schedchaos):
     # It listens and dials in one breath, so the connection is there before we can see the port.
     early = (
         "import socket, time\n"
-        "server = socket.create_server(('', 7001)); near = server.accept()[0]; server.close()\n"
+        "server = socket.create_server(('', 50051)); near = server.accept()[0]; server.close()\n"
         "while near.recv(5): near.sendall(b'pong'); time.sleep(0.1)"
     )
     eager = (
         "import socket\n"
-        "while (far := socket.socket()).connect_ex(('database', 7001)): far.close()\n"
+        "while (far := socket.socket()).connect_ex(('database', 50051)): far.close()\n"
         "while far.send(b'ping'): print(far.recv(5), flush=True)"
     )
     wait = "import time; time.sleep(4)\n"
@@ -60,12 +60,12 @@ def test_a_connection_that_escapes_is_named(schedchaos):
     file = on_compose(schedchaos, yaml.safe_dump({"services": services}), steps, nodes=nodes)
     ended = schedchaos.run(file, runtime="compose")
     assert ended.status == 3
-    assert "latency missed connections to database:7001" in ended.doubts
-    assert "not slowed, as no proxy carried it: client to database:7001" in ended.stderr
+    assert "latency missed connections to database:50051" in ended.doubts
+    assert "not slowed, as no proxy carried it: client to database:50051" in ended.stderr
 
 
-def test_a_half_close_is_noticed_and_then_kept_whole(schedchaos):
-    ended = chatting(schedchaos, "half-close", [logs("quick"), SLOW], {"expose": [7000]})
+def test_a_half_close_ends_the_run_and_blames_nobody(schedchaos):
+    ended = chatting(schedchaos, "half-close", [logs("never"), SLOW], {"expose": [7000]})
     assert (ended.status, ended.result["findings"]) == (3, [])
     assert "give the target `direct: [database:7000]`" in ended.doubts
     assert "timed out" not in ended.doubts
@@ -78,8 +78,8 @@ def test_a_direct_port_loses_no_answer(schedchaos):
     assert "lost" not in (schedchaos.stored_runs()[0] / "logs/client.log").read_text()
 
 
-def test_a_client_that_gives_up_is_no_half_close(schedchaos):
+def test_a_client_that_gives_up_beside_one_that_closes_politely_is_no_half_close(schedchaos):
     ended = chatting(
-        schedchaos, "give-up", [logs("left"), SLOW, {"sleep": "3s"}], {"expose": [7000]}
+        schedchaos, "give-up,polite", [logs("left"), SLOW, {"sleep": "3s"}], {"expose": [7000]}
     )
     assert (ended.status, ended.doubts) == (0, "")

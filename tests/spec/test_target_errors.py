@@ -15,6 +15,8 @@ CANCEL = '[shop, cancel, "${job.id}"]'
         pytest.param("compose.yml", "x" * 5000, "no such file", id="a name too long for a file"),
         ("compose: compose.yml\n", "", "needs `local`, or the target needs `compose`"),
         ("checks:", "direct: [worker]\nchecks:", "write it as SERVICE:PORT"),
+        ("checks:", "direct: [worker:99999]\nchecks:", "write it as SERVICE:PORT"),
+        ("  cancel:", "  shut: {exec: [a], undo: cancel}\n  cancel:", "'cancel' acts on a job"),
         (CANCEL, CANCEL + ", undo: uncancel", "unknown operation 'uncancel'"),
         (CANCEL, CANCEL + ", undo: x, stops: leader", "is undone by starting them"),
         ("mode: fast", "path: /opt", "would replace $PATH"),

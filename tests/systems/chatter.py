@@ -1,4 +1,4 @@
-"""Two ends that talk over plain TCP. Usage: chatter.py serve PORT... | chatter.py HABIT HOST:PORT
+"""Two ends that talk over plain TCP. Usage: chatter.py serve PORT... | chatter.py HABITS HOST:PORT
 
 A client logs how each exchange went. Its habit is how it ends one.
 """
@@ -27,6 +27,9 @@ def exchange(connection, habit):
     began = time.monotonic()
     if not connection.recv(5):
         return "lost"
+    if habit == "polite":
+        connection.shutdown(socket.SHUT_WR)
+        connection.recv(1)
     return "slow" if time.monotonic() - began > 0.6 else "quick"
 
 
@@ -48,4 +51,5 @@ if sys.argv[1] == "serve":
         server = socketserver.ThreadingTCPServer(("0.0.0.0", int(port)), Answer)
         threading.Thread(target=server.serve_forever).start()
 else:
-    talk(*sys.argv[1:])
+    for habit in sys.argv[1].split(","):
+        threading.Thread(target=talk, args=(habit, sys.argv[2])).start()

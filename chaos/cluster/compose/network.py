@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from chaos.clock import REAL
 from chaos.cluster.base import HEALTHY, Bypass, ClusterError, Link, Pair
@@ -11,19 +11,11 @@ from chaos.cluster.compose.ruleset import PROBE_PORT, Peer, Redirect
 from chaos.cluster.compose.sidecar import Sidecar
 
 _TICK = 0.05
-_FIRST_EPHEMERAL = 32_768
 
 
 class Network:
-    def __init__(
-        self,
-        sidecars: list[Sidecar],
-        doubted: Callable[[str], None],
-        *,
-        proxied: bool,
-        toxics: bool,
-    ) -> None:
-        self._sidecars, self._doubted = {sidecar.node: sidecar for sidecar in sidecars}, doubted
+    def __init__(self, sidecars: list[Sidecar], *, proxied: bool, toxics: bool) -> None:
+        self._sidecars = {sidecar.node: sidecar for sidecar in sidecars}
         self._links: dict[Pair, Link] = {}
         self._started: dict[str, float] = {}
         self._lock = threading.RLock()
@@ -110,23 +102,20 @@ class Network:
             self._sync()
 
     def follow_half_closes(self, closing: threading.Event) -> None:
+        """Raises ClusterError at a lost answer, since the nodes must not be blamed for it."""
         while self._proxied and not closing.wait(1):
             for opener in self._sidecars.values():
                 for listener, port in opener.losing_answers():
-                    self._go_direct(opener.node, listener, port)
-
-    def _go_direct(self, opener: str, listener: str, port: int) -> None:
-        ports = self._sidecars[listener].ports
-        with self._lock:
-            if port in ports.direct:
-                return
-            ports.direct.add(port)
-            self._sync()
-        self._doubted(
-            f"Toxiproxy lost an answer from {listener}:{port}, as {opener} had shut down its "
-            f"sending side; that port then went direct. To have it so from the start, give "
-            f"the target `direct: [{listener}:{port}]`"
-        )
+                    with self._lock:
+                        self._sidecars[listener].ports.direct.add(port)
+                        self._sync()
+                    # The logs then show whether the client does well without Toxiproxy.
+                    closing.wait(1)
+                    raise ClusterError(
+                        f"Toxiproxy lost an answer from {listener}:{port}, as {opener.node} had "
+                        f"shut down its sending side; give the target `direct: "
+                        f"[{listener}:{port}]`, though that port can then not be slowed"
+                    )
 
     def set_links(self, links: dict[Pair, Link]) -> None:
         with self._lock:
@@ -204,7 +193,7 @@ class Network:
     def bypasses(self, pairs: list[Pair]) -> dict[Bypass, int]:
         def read(opener: str) -> dict[Bypass, int]:
             return {
-                Bypass(opener, listener, port, self._could_be_listed(listener, port)): packets
+                Bypass(opener, listener, port, self._is_unlisted(listener, port)): packets
                 for (listener, port), packets in self._sidecars[opener].unproxied().items()
                 if (opener, listener) in pairs
             }
@@ -212,6 +201,6 @@ class Network:
         readings = REAL.side_by_side(read, {pair[0] for pair in pairs if self.linked(pair)})
         return {bypass: count for reading in readings for bypass, count in reading.items()}
 
-    def _could_be_listed(self, node: str, port: int) -> bool:
+    def _is_unlisted(self, node: str, port: int) -> bool:
         ports = self._sidecars[node].ports
-        return port < _FIRST_EPHEMERAL and port not in ports.known | ports.direct
+        return port not in ports.known and port not in ports.direct

@@ -11,7 +11,7 @@ from chaos.cluster.needs import Needs, might_hit
 from chaos.spec import bundled
 from chaos.spec.problems import Problems, Where, unknown
 from chaos.spec.steps import LinkFault
-from chaos.spec.target import Target
+from chaos.spec.target import Target, direct_ports
 
 GATEWAY = "schedchaos-gateway"
 TOXIPROXY_PORT = 8474
@@ -46,7 +46,8 @@ class Project:
         """The gateway's port for each node's port."""
         self.disks: dict[tuple[str, str], str] = {}
         """For each node and path that can fill up, the same volume's folder in the gateway."""
-        self._expanded: set[str] = set()
+        self._expanded: dict[str, str] = {}
+        """For each replica, its service."""
         self._problems = Problems()
         self._volumes = self.model.setdefault("volumes", {})
         self._networks = self.model.setdefault("networks", {})
@@ -55,7 +56,7 @@ class Project:
         self.declared = {name: declared_ports(each) for name, each in self.services.items()}
         """The TCP ports that each service exposes or publishes."""
         self._isolate()
-        self._expand_replicas()
+        self._expand_replicas(needs)
         self._keep_container_names()
         self._refuse(needs)
         self._problems.raise_errors()
@@ -75,6 +76,12 @@ class Project:
                     self._bound_disk(node, need.disk, need.fault.where, gateway)
         self._problems.raise_errors()
         self._add_gateway(gateway)
+
+    def direct(self, name: str) -> set[int]:
+        """The ports of a service that Toxiproxy must not carry."""
+        entries = map(direct_ports, self._target.direct)
+        names = (name, self._expanded.get(name))
+        return {port for service, ports in entries if service in names for port in ports}
 
     def repeat_hostnames(self) -> None:
         """Docker passes a sidecar's hostname on, and refuses a second. Podman does neither."""
@@ -113,8 +120,8 @@ class Project:
             if name.startswith("schedchaos-") or name in map(sidecar_of, self._target.nodes):
                 self._problems.add(where, f"the service name '{name}' is one that we need")
 
-    def _expand_replicas(self) -> None:
-        """The target names the replicas of a node `worker-1`, `worker-2` and so on."""
+    def _expand_replicas(self, needs: Needs) -> None:
+        """Into `worker-1`, `worker-2` and so on, since a sidecar serves one container."""
         for name, service in list(self.services.items()):
             count = _replicas(service)
             replicas = [f"{name}-{number}" for number in range(1, count + 1)]
@@ -122,17 +129,19 @@ class Project:
                 listed = f"list them as {replicas[0]} to {replicas[-1]}" if count else "none runs"
                 where = self._target.where.key_at("nodes", name)
                 self._problems.add(where, f"the service '{name}' has {count} replicas; {listed}")
-            elif set(replicas) & (self._target.nodes.keys() - self.services.keys()):
+            elif set(replicas) & (self._target.nodes.keys() - self.services.keys()) or (
+                needs.services and count > 1 and self.services.keys().isdisjoint(replicas)
+            ):
                 del self.services[name]
                 service.pop("scale", None)
                 (service.get("deploy") or {}).pop("replicas", None)
                 _add_alias(service, name)
-                self._expanded.update(replicas)
+                self._expanded |= dict.fromkeys(replicas, name)
                 self.declared |= dict.fromkeys(replicas, self.declared[name])
                 self.services |= {replica: copy.deepcopy(service) for replica in replicas}
                 for other in self.services.values():
-                    if name in (needs := other.get("depends_on", {})):
-                        needs |= dict.fromkeys(replicas, needs.pop(name))
+                    if name in (awaited := other.get("depends_on", {})):
+                        awaited |= dict.fromkeys(replicas, awaited.pop(name))
 
     def _keep_container_names(self) -> None:
         """Compose lets a container be found as PROJECT-service-N, and a run has another project."""
@@ -146,7 +155,7 @@ class Project:
         target, problems = self._target, self._problems
         link_faults = [fault for fault in needs.faults if isinstance(fault, LinkFault)]
         for number, end in enumerate(target.direct):
-            if (name := end.rpartition(":")[0]) not in self.services:
+            if (name := direct_ports(end)[0]) not in self.declared:
                 where = target.where.at("direct", number)
                 problems.add(where, unknown("Compose service", name, self.services))
         for node, spec in target.nodes.items():
@@ -193,7 +202,6 @@ class Project:
             self._add_sidecar(node, list(self._target.nodes[node].ports.values()), gateway)
 
     def _cuttable_services(self) -> list[str]:
-        """A sidecar serves one container, and its rules know IPv4 only."""
         ours = {*self._target.nodes, *map(sidecar_of, self.sidecars)}
         finished_by_then = {
             name
@@ -208,7 +216,6 @@ class Project:
             and sidecar_of(name) not in self.services
             and not service.get("network_mode")
             and _replicas(service) == 1
-            and not any(self._networks[each].get("enable_ipv6") for each in service["networks"])
         ]
 
     def _add_sidecar(self, node: str, ports: list[int], gateway: Service) -> None:

@@ -12,7 +12,7 @@ _CLOSED_PORT = 1
 _LONGEST_HEADERS = 120
 _ENDS = "ct original ip daddr . ct original proto-dst"
 """The listening end of a packet's connection."""
-_UPSTREAM, _UPSTREAM_CLOSED, _PROXY_CLOSED, _CLIENT_CLOSED, _HELD, _ANSWERED = range(1, 7)
+_UPSTREAM, _UPSTREAM_CLOSED, _ASKING, _IGNORED, _CLIENT_CLOSED, _HELD, _TOLD = range(1, 8)
 """Marks on connections. The first two are for those that Toxiproxy opens."""
 
 
@@ -104,27 +104,30 @@ def _set(name: str, timeout: str) -> str:
 def _half_close_chains() -> Iterator[str]:
     """Note the ports on which Toxiproxy loses answers, as it takes a half-close for a close.
 
-    That has two signs: the peer sends data after Toxiproxy has hung up on it, and the client still
-    holds its socket when Toxiproxy's FIN comes. A client that gave up gives the first sign alone.
-    That FIN is dropped once, so that a client that closes in two steps has time for the second.
+    That has two signs. The peer sends data after Toxiproxy has hung up on it. And a client whose
+    last data has had no answer closes, but still holds its socket when Toxiproxy's FIN comes; one
+    that gave up does not. That FIN is dropped once, to let a close in two steps take the second.
     """
-    fin, client = "tcp flags & fin == fin", "ct status dnat ct direction original"
-    proxy, opened = "ct status dnat ct direction reply", "meta l4proto tcp meta nfproto ipv4"
+    fin, data = "tcp flags & fin == fin", "tcp flags & psh == psh"
+    client, proxy = "ct status dnat ct direction original", "ct status dnat ct direction reply"
+    opened = "meta l4proto tcp meta nfproto ipv4"
     yield from (
         _set("late", "5s"),
         _set("waiting", "1m"),
         "chain closes_out {",
         "type filter hook output priority 1;",
         f"{fin} ct mark {_UPSTREAM} ct mark set {_UPSTREAM_CLOSED}",
-        f"{fin} {proxy} ct mark 0 ct mark set {_PROXY_CLOSED}",
-        f"{fin} {client} ct mark 0 ct mark set {_CLIENT_CLOSED}",
+        f"{data} {client} ct mark 0 ct mark set {_ASKING}",
+        f"{data} {proxy} ct mark {_ASKING} ct mark set 0",
+        f"{fin} {client} ct mark {_ASKING} ct mark set {_CLIENT_CLOSED}",
+        f"{fin} ct status dnat ct mark {{ 0, {_ASKING} }} ct mark set {_IGNORED}",
         # Only a socket that a process holds has an owner.
-        f"{opened} {client} ct mark {_ANSWERED} meta skuid >= 0 update @waiting {{ {_ENDS} }}",
+        f"{opened} {client} ct mark {_TOLD} meta skuid >= 0 update @waiting {{ {_ENDS} }}",
         "}",
         "chain closes_in {",
         "type filter hook input priority -5;",
-        f"{opened} ct mark {_UPSTREAM_CLOSED} tcp flags & psh == psh update @late {{ {_ENDS} }}",
-        f"{fin} {proxy} ct mark {_HELD} ct mark set {_ANSWERED}",
+        f"{opened} ct mark {_UPSTREAM_CLOSED} {data} update @late {{ {_ENDS} }}",
+        f"{fin} {proxy} ct mark {_HELD} ct mark set {_TOLD}",
         f"{fin} {proxy} ct mark {_CLIENT_CLOSED} ct mark set {_HELD} drop",
         "}",
     )

@@ -112,7 +112,7 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         rest = {
             each["Id"]: name for each in found if (name := each["Labels"][_SERVICE]) not in ours
         }
-        self._support = Support(api, rest, listener)
+        self._support = Support(api, rest, self._project.declared, listener)
         for node in self.target.nodes:
             self._nodes[node] = Container(api, node, ids[node], listener)
             self._nodes[node].attach()
@@ -158,9 +158,8 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
 
         def addresses(node: str) -> dict[str, str]:
             networks = containers[sidecar_of(node)]["NetworkSettings"]["Networks"]
-            if self.needs.links and any(
-                each.get("GlobalIPv6Address") for each in networks.values()
-            ):
+            is_faulty = self.needs.links and node in self.target.nodes
+            if is_faulty and any(each.get("GlobalIPv6Address") for each in networks.values()):
                 raise ClusterError(f"the engine gave {node} IPv6, which link faults would miss")
             return {name: network["IPAddress"] for name, network in networks.items()}
 
@@ -187,9 +186,7 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
             )
             for node in self._project.sidecars
         ]
-        self._network = Network(
-            sidecars, self._listener.doubted, proxied=self.needs.proxy, toxics=self.needs.shaping
-        )
+        self._network = Network(sidecars, proxied=self.needs.proxy, toxics=self.needs.shaping)
         if self.target.ledger:
             self._gateway_shell.script(ledger.setup_script(LEDGER_FOLDER))
         self._ledger = ledger.LedgerReader(
@@ -202,7 +199,7 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         if self.needs.shaping:
             known |= self._project.declared[name]
             known |= tcp_ports(container["Config"].get("ExposedPorts") or ())
-        return Ports(known - {TOXIPROXY_PORT}, self.target.direct_ports(name))
+        return Ports(known - {TOXIPROXY_PORT}, self._project.direct(name))
 
     def _in_background(self, work: Callable[[], None]) -> None:
         def guarded() -> None:

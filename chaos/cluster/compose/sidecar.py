@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections import Counter
+from itertools import count
 
 from chaos.cluster.compose.ports import Ports
 from chaos.cluster.compose.ruleset import PROBE_PORT, Peer, Redirect
@@ -22,6 +23,7 @@ class Sidecar:
         self.node, self.shell, self.proxy = node, shell, proxy
         self.addresses, self.ports = addresses, ports
         self.peers: dict[str, Peer] = {}
+        self._free_ports = (port for port in count(_FIRST_PROXY) if port not in ports.known)
         self.redirects: list[Redirect] = []
         self.broken: Counter[str] = Counter()
         """For each peer, the open connections that a reset has destroyed."""
@@ -63,7 +65,7 @@ class Sidecar:
         known = len(self.redirects)
         for address in peer.addresses:
             for port in sorted(ports):
-                via = _FIRST_PROXY + len(self.redirects)
+                via = next(self._free_ports)
                 self.redirects.append(Redirect(peer, address, port, via))
         return self.redirects[known:]
 

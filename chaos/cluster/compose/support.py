@@ -11,8 +11,11 @@ _SHOWN_LINES = 5
 
 
 class Support:
-    def __init__(self, api: Any, containers: dict[str, str], listener: Listener) -> None:
-        """`containers` gives each one's service, by its id."""
+    def __init__(
+        self, api: Any, containers: dict[str, str], ports: dict[str, set[int]], listener: Listener
+    ) -> None:
+        """`containers` gives each one's service, by its id, and `ports` those of each service."""
+        self._ports = ports
         self._api, self._containers, self._listener = api, containers, listener
 
     def note_exit(self, container: str, status: int) -> None:
@@ -20,7 +23,9 @@ class Support:
             return
         with docker_errors("inspect a service"):
             facts = self._api.inspect_container(container)
-        serves = facts["Config"].get("ExposedPorts") or facts["Config"].get("Healthcheck")
+        serves = self._ports[self._containers[container]] or any(
+            map(facts["Config"].get, ("ExposedPorts", "Healthcheck"))
+        )
         if status == 0 and not serves:  # It has done its work, as a migration does.
             return
         policy = facts["HostConfig"]["RestartPolicy"]["Name"]

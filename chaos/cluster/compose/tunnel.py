@@ -5,6 +5,7 @@ container with a mounted socket.
 """
 
 import itertools
+import queue
 import selectors
 import socket
 import struct
@@ -22,6 +23,8 @@ _HEADER = struct.Struct(">cLL")
 """The kind of frame, the connection's number, and the size of what follows."""
 _OPEN, _DATA, _CLOSE = b"O", b"D", b"C"
 _CHUNK = 1 << 16
+_Inbox = queue.SimpleQueue[bytes]
+"""What has come for one connection. Empty bytes end it."""
 
 
 class Tunnel:
@@ -29,7 +32,7 @@ class Tunnel:
         self._listeners = {port: socket.create_server((HOST, 0), backlog=128) for port in ports}
         self.ports = {port: each.getsockname()[1] for port, each in self._listeners.items()}
         """Ours, for each of the gateway's."""
-        self._connections: dict[int, socket.socket] = {}
+        self._connections: dict[int, _Inbox] = {}
         self._sending = threading.Lock()
         self._closed = False
         script = Path(__file__).with_suffix(".pl").read_text()
@@ -65,7 +68,10 @@ class Tunnel:
             listener.close()
 
     def _carry(self, number: int, connection: socket.socket, port: int) -> None:
-        self._connections[number] = connection
+        inbox = self._connections[number] = _Inbox()
+        # In a thread of its own, or one caller that does not read would hold all others up.
+        writer = threading.Thread(target=_write, args=(inbox, connection), daemon=True)
+        writer.start()
         # A broken pipe is for `_deliver` to report.
         with connection, suppress(OSError, ValueError):
             try:
@@ -74,7 +80,10 @@ class Tunnel:
                 while data := connection.recv(_CHUNK):
                     self._send(_DATA, number, data)
             finally:
-                del self._connections[number]
+                self._connections.pop(number).put(b"")
+                with suppress(OSError):
+                    connection.shutdown(socket.SHUT_RDWR)
+                writer.join()
                 self._send(_CLOSE, number, b"")
 
     def _send(self, kind: bytes, number: int, data: bytes) -> None:
@@ -88,19 +97,22 @@ class Tunnel:
         assert output and errors
         with suppress(BrokenPipeError), self._process:
             while len(header := output.read(_HEADER.size)) == _HEADER.size:
-                kind, number, size = _HEADER.unpack(header)
-                self._pass_on(number, output.read(size) if kind == _DATA else None)
+                _, number, size = _HEADER.unpack(header)
+                self._pass_on(number, output.read(size))
             said = errors.read().decode(errors="replace").strip()
         for number in list(self._connections):
-            self._pass_on(number, None)
+            self._pass_on(number, b"")
         if not self._closed:
             self._closed = True
             raise ClusterError(f"the tunnel to the gateway broke: {said or 'the engine ended it'}")
 
-    def _pass_on(self, number: int, data: bytes | None) -> None:
-        if connection := self._connections.get(number):
-            with suppress(OSError):  # The caller has given up.
-                if data is None:
-                    connection.shutdown(socket.SHUT_WR)
-                else:
-                    connection.sendall(data)
+    def _pass_on(self, number: int, data: bytes) -> None:
+        if inbox := self._connections.get(number):
+            inbox.put(data)
+
+
+def _write(inbox: _Inbox, connection: socket.socket) -> None:
+    with suppress(OSError):  # The caller has given up.
+        while data := inbox.get():
+            connection.sendall(data)
+        connection.shutdown(socket.SHUT_WR)
