@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import alarms, mutants, polling, reading, soak, stack, timing, validate
+from benchmarks import alarms, finding, mutants, polling, reading, soak, stack, timing, validate
 
 QUICK = {
     "validate": validate.measure,
@@ -16,7 +16,12 @@ QUICK = {
     "duration": soak.measure,
     "stack": stack.measure,
 }
-ALL = QUICK | {"false-alarms": alarms.measure, "mutants": mutants.measure}
+ALL = QUICK | {
+    "false-alarms": alarms.measure,
+    "mutants": mutants.measure,
+    "hunt": finding.hunts,
+    "soak": finding.soaks,
+}
 
 
 def main(names: list[str]) -> None:
