@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -49,7 +48,7 @@ def _hunt_until(stops: tuple[str, ...], results: Path, defect: str, seed: int) -
         for line in hunt.stdout or ():
             transcript.write(line)
             if line.partition("s  ")[2].startswith(stops):
-                hunt.send_signal(signal.SIGINT)
+                hunt.terminate()
         transcript.writelines(file.read_text() for file in results.glob("found/*.yaml"))
 
 

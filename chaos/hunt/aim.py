@@ -47,17 +47,20 @@ class Aim:
 
     def arms(self, known: Known) -> Iterator[tuple[Blow, float]]:
         """This shard's blows for a moment, each with its promise."""
+        for blow, promise in self._blows_at(known):
+            if self._shard[1] == 1 or is_ours(self._shard, known.moment, blow):
+                yield blow, promise
+
+    def _blows_at(self, known: Known) -> Iterator[tuple[Blow, float]]:
         moment = known.moment
         if self._writer.can_wait_for(moment):
-            runner = moment.kind == "job" and "running" in (moment.what, moment.before)
-            for blow, promise in self._menu.blows(known.role, runner=runner):
-                if self._shard[1] == 1 or is_ours(self._shard, moment, blow):
-                    yield blow, promise
+            runner = moment.kind == "job" and moment.what in ("running", "completing")
+            yield from self._menu.blows(known.role, runner=runner, vacant=known.is_vacant)
 
     def _blind(self, busy: set[tuple[Moment | None, Blow]]) -> Iterator[tuple[float, Probe]]:
         for blow, promise in self._menu.blows():
             tries = self._atlas.blows[blow] + ((None, blow) in busy)
-            value = promise * (_BLIND / tries if tries else _CENSUS)
+            value = promise * (_BLIND / tries if tries else _CENSUS * promise)
             probe = Probe((), (), blow)
             yield value * self._unspoiled(probe) / self._seconds(probe), probe
 
@@ -97,10 +100,11 @@ class Aim:
             yield value * self._unspoiled(probe) / self._seconds(probe), probe
 
     def _is_out(self, route: Route, blow: Blow) -> bool:
-        """Whether its victim is dead or frozen by then."""
+        """Whether its victim is dead or frozen by then. A role in an election passes on."""
         return any(
             shot.stays
             and self._writer.role(shot) == blow.victim
+            and blow.victim not in ("leader", "follower")
             and self._menu.entries[shot.blow.fault].step.EFFECT in ("down", "paused")
             for shot in route
         )
@@ -110,7 +114,7 @@ class Aim:
         is_stale = known.last_seen != self._atlas.date
         interest = 0.5**known.misses * (0.3 if is_stale else 1)
         if known.moment.kind != "job":  # That is aimed at with a job of its own, and its worker.
-            interest /= 1 + (5 * known.rate) ** 2
+            interest /= 1 + (3 * known.rate) ** 2
         usual = _POLLED.get(known.moment.kind, _ECHO if known.is_an_echo else _LINE)
         return interest * max(usual, _WINDOW * window.odds if window else 0)
 
@@ -125,17 +129,19 @@ class Aim:
             and all(self._is_possible(shot) for shot in way.route)
             # Else it may only have come by itself meanwhile.
             and (
-                not known.in_calm or (way.seen > 1 and known.rate * (way.delay + 1) < way.odds / 3)
+                not known.in_calm or (way.seen > 2 and known.rate * (way.delay + 1) < way.odds / 3)
             )
         ]
-        yield from ((way.route, min(way.odds + 0.15, 1)) for way in ways[:3])
+        for way in ways[:3]:
+            # Far more bugs need two faults than three.
+            yield way.route, min(way.odds + 0.15, 1) / len(way.route) ** 2
 
     def _is_possible(self, shot: Shot) -> bool:
         """A memory may be older than the menu, or than the target."""
         known = self._atlas.moments.get(shot.moment) if shot.moment else None
-        if shot.moment and not (known and self._writer.can_wait_for(shot.moment)):
+        if shot.moment and not known:
             return False
-        blows = self._menu.blows(known.role if known else "", runner=bool(known))
+        blows = self._blows_at(known) if known else self._menu.blows()
         return any(blow == shot.blow for blow, _ in blows)
 
     def _unspoiled(self, probe: Probe) -> float:
@@ -151,6 +157,7 @@ class Aim:
         for number, shot in enumerate(probe.shots):
             moments = probe.moments if number == len(probe.route) else (shot.moment,)
             if waited := tuple(filter(None, moments)):
-                total += writer.expected_wait(waited, probe.route[:number])
+                # Housekeeping is periodic, so on average half of its period is left.
+                total += writer.expected_wait(waited, probe.route[:number]) / (1 if number else 2)
             total += 0 if shot.stays else writer.seconds(shot)
         return total

@@ -55,6 +55,8 @@ class Known(msgspec.Struct, omit_defaults=True):
     """The hunt's date and time."""
     role: str = ""
     """Of the node that logs it."""
+    vacancy: float = 0
+    """About the share of late sightings at which we knew of no leader."""
     sightings: int = 0
     in_calm: float = 0
     calm_seconds: float = 0
@@ -75,6 +77,10 @@ class Known(msgspec.Struct, omit_defaults=True):
     @property
     def is_common(self) -> bool:
         return self.rate > 0.5 and self.in_calm >= 3
+
+    @property
+    def is_vacant(self) -> bool:
+        return self.vacancy > 0.5 and not self.in_calm
 
     @property
     def is_an_echo(self) -> bool:
@@ -173,12 +179,12 @@ class Atlas:
             list(self.timers.values()),
         ]
         nearest = next(filter(None, choices), [])
-        return max((median(each.seconds) for each in nearest), default=None)
+        return max((max(each.seconds) for each in nearest), default=None)
 
     def seconds(self, effect: str, role: str, *, long: bool) -> float:
         """A duration on one side of the timer."""
         timer = self.timer(effect, role) or min(self.patience, 30) / 2
-        return timer * 1.3 + 0.5 if long else max(timer * 0.3, 0.1)
+        return timer * 1.15 + 0.2 if long else max(timer * 0.3, 0.1)
 
 
 @lru_cache(maxsize=2 * MOST_MOMENTS)

@@ -52,6 +52,13 @@ class Lead(NamedTuple):
     """About how long one run of it takes."""
 
 
+class Outcome(NamedTuple):
+    run: Result | None = None
+    """One of its reproducer's, if it has a reproducer."""
+    is_there: bool | None = None
+    """None if there was no time to tell."""
+
+
 class Explainer:
     def __init__(
         self,
@@ -71,36 +78,36 @@ class Explainer:
         )
         self._pool, self._caught, self._say = Pool(jobs), caught, say
 
-    def explain(self, lead: Lead, budget: float) -> Result | None:
-        """Fills the cause in. Returns a run of its reproducer, if one was found."""
+    def explain(self, lead: Lead, budget: float) -> Outcome:
+        """Fills the cause in."""
         cause = lead.cause
         with self._bench(cause, budget) as bench:
             if not (best := self._confirm(lead, bench)):
-                cause.remark = "it did not show again" if bench.trials else "no time was left"
-                return None
+                has_tried = bench.misses >= _FEWEST_RUNS
+                cause.remark = "it did not show again" if has_tried else "no time was left"
+                return Outcome(is_there=False if has_tried else None)
             measured = self._measure(bench, best)
             if measured.runs >= _FEWEST_RUNS and not _is_reliable(measured):
                 measured = self._measure(bench, best := _repeated(best, measured))
             if _is_reliable(measured):
                 cause.steps, cause.workload = to_data(best.steps), to_data(best.workload)
-                return self._adopt(cause, measured)
+                return Outcome(self._adopt(cause, measured), True)
         too_rare = f"its reproducer failed only {len(measured.hits)} of {measured.runs} runs"
         cause.remark = (
             too_rare if measured.runs >= _FEWEST_RUNS else "no time was left to measure it"
         )
-        return None
+        return Outcome(is_there=True)
 
-    def check_again(self, cause: Cause, budget: float) -> Result | None:
-        """For one from an earlier hunt. Returns a run that shows it, or marks it as gone."""
+    def check_again(self, cause: Cause, budget: float) -> Outcome:
+        """For one that has a reproducer from an earlier hunt."""
         with self._bench(cause, budget) as bench:
             try:
                 measured = self._measure(bench, self._candidate(cause), _FEWEST_RUNS)
             except BadInput:  # The target has changed, so the search must find it anew.
                 measured = Measured([], _FEWEST_RUNS, 0)
             if measured.hits:
-                return self._adopt(cause, measured)
-        cause.is_gone = measured.runs == _FEWEST_RUNS
-        return None
+                return Outcome(self._adopt(cause, measured), True)
+        return Outcome(is_there=False if measured.runs == _FEWEST_RUNS else None)
 
     def write(self, cause: Cause, shown: Result, output: Path) -> None:
         """Raises OSError."""

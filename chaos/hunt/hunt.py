@@ -13,7 +13,7 @@ from chaos.hunt import memory, progress
 from chaos.hunt.aim import Shard, is_ours
 from chaos.hunt.atlas import Atlas
 from chaos.hunt.casebook import Casebook
-from chaos.hunt.explain import Explainer, Lead
+from chaos.hunt.explain import Explainer, Lead, Outcome
 from chaos.hunt.party import Party, Scout
 from chaos.hunt.preparing import menu_for, patience_of
 from chaos.hunt.probe import Probe
@@ -260,21 +260,24 @@ class Hunt:
             self.record.causes.append(cause)
             self._say(f"checking on {cause.signatures[0]}", "bold")
             if cause.runs:
-                self._hand_over(cause, self._explainer.check_again(cause, self._left))
+                outcome = self._hand_over(cause, self._explainer.check_again(cause, self._left))
             else:
-                self._explain(Lead(cause))
-                cause.is_gone = not cause.runs and not self._caught.number
-            if cause.is_gone:
+                outcome = self._explain(Lead(cause))
+            if outcome.is_there is None:
+                self.record.causes.remove(cause)
+                self.record.why_no_search = "no time was left to check on the known causes"
+            elif not outcome.is_there:
+                cause.is_gone = True
                 self._say("it no longer shows", "green")
 
-    def _explain(self, lead: Lead) -> None:
+    def _explain(self, lead: Lead) -> Outcome:
         settings = self._settings
         budget = min(self._left, max(40 * lead.seconds / settings.jobs, settings.duration / 8))
         self._say(f"explaining {lead.cause.signatures[0]}", "bold")
-        self._hand_over(lead.cause, self._explainer.explain(lead, budget))
+        return self._hand_over(lead.cause, self._explainer.explain(lead, budget))
 
-    def _hand_over(self, cause: Cause, shown: Result | None) -> None:
-        if shown:
+    def _hand_over(self, cause: Cause, outcome: Outcome) -> Outcome:
+        if shown := outcome.run:
             self._audience.finished(shown)
             cause = self._casebook.absorb(cause)
             try:
@@ -285,6 +288,7 @@ class Hunt:
         if cause.remark:
             self._say(f"no reproducer: {cause.remark}", "magenta")
         self._save(at_once=True)
+        return outcome
 
     def _explaining(self, text: str) -> None:
         self._say(text, "dim")

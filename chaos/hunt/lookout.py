@@ -20,6 +20,8 @@ class Sighting(NamedTuple):
     moment: Moment
     node: str = ""
     role: str = ""
+    is_vacant: bool = False
+    """We knew of no leader."""
 
 
 class Notes(NamedTuple):
@@ -65,8 +67,9 @@ class Lookout:
         lines = text.split("\n", _LINES_A_SECOND - count)[: _LINES_A_SECOND - count]
         self._mined[node] = int(at), count + len(lines)
         group, role = self._groups[node], self._state.role(node)
+        is_vacant = self._state.leader is None
         for template in filter(None, map(self._templates[group].of, lines)):
-            self._note(Sighting(at, Moment("log", group, template), node, role))
+            self._note(Sighting(at, Moment("log", group, template), node, role, is_vacant))
 
     def see(self, event: e.Event, changes: Changes) -> None:
         match event:

@@ -53,10 +53,19 @@ class Menu:
     def steps(self) -> list[s.Fault]:
         return [entry.step for entry in self.entries.values()]
 
-    def blows(self, logger: str = "", *, runner: bool = False) -> Iterator[tuple[Blow, float]]:
-        """Each with its promise. `logger` is the role of the node that logs the moment."""
+    def blows(
+        self, logger: str = "", *, runner: bool = False, vacant: bool = False
+    ) -> Iterator[tuple[Blow, float]]:
+        """Each with its promise. `logger` is the role of the node that logs the moment.
+
+        While the lead is `vacant`, the node that is taking it is still a follower to us.
+        """
         for name, (step, promise, victims) in self.entries.items():
-            chosen = {LOGGER if each == logger else each: self._weight(each) for each in victims}
+            chosen = {
+                LOGGER if each == logger else each: _weight(each, vacant=vacant)
+                for each in victims
+                if not (vacant and each == "leader")
+            }
             if logger:
                 chosen = {each: 1.0 if each == LOGGER else n / 2 for each, n in chosen.items()}
             if runner and set(victims) == set(self.roles):
@@ -65,9 +74,6 @@ class Menu:
                 yield Blow(name, victim), promise * weight
                 if self._target.lasts(step):
                     yield Blow(name, victim, long=False), promise * weight * 0.3
-
-    def _weight(self, victim: str) -> float:
-        return 0.2 if victim.endswith("follower") else 1.0
 
     def blow_of(self, step: s.Fault, role: str, *, long: bool) -> Blow | None:
         """What a fault that took place amounts to."""
@@ -142,6 +148,11 @@ def _roles(target: Target) -> dict[str, s.Selector]:
             group = target.group_of(node)
             roles[group] = s.Pick(any=group) if len(target.members(group)) > 1 else node
     return roles
+
+
+def _weight(victim: str, *, vacant: bool) -> float:
+    is_idle = victim.endswith("follower") and not (vacant and victim == "follower")
+    return 0.2 if is_idle else 1.0
 
 
 def _name(step: s.Fault) -> str:

@@ -15,7 +15,7 @@ from chaos.spec.scenario import Scenario
 from chaos.spec.units import Duration
 
 _Kind = Literal["quiet", "probe", "random"]
-_SHARES: dict[_Kind, float] = {"quiet": 0.08, "random": 0.15}
+_SHARES: dict[_Kind, float] = {"quiet": 0.08, "random": 0.1}
 _FIRST_WATCH, _LONGEST_WATCH = 30.0, 600.0
 """Watches double in length, to see rarer and rarer housekeeping."""
 

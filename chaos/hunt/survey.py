@@ -63,7 +63,13 @@ class Survey:
                 aimed = landed.shots if landed and landed.moments and later is None else ()
                 self._trace(report, fault, blow, later, aimed, new)
         if probe:
-            self._count(probe, landed, is_fruitful=bool(new), spoiled=spoiled)
+            self._count(
+                probe,
+                landed,
+                timed_out=bool(report.notes.missed_at),
+                is_fruitful=bool(new),
+                spoiled=spoiled,
+            )
         return Lesson(new, landed)
 
     def _meet(self, report: Report) -> list[Moment]:
@@ -73,7 +79,10 @@ class Survey:
                 known = atlas.add(sighting.moment)
                 new.append(sighting.moment)
             known.sightings, known.last_seen = known.sightings + 1, atlas.date
-            known.role = sighting.role
+            known.vacancy += (sighting.is_vacant - known.vacancy) / min(known.sightings, 4)
+            # A line that comes by itself is aimed at in calm, so its role there is what counts.
+            if not (known.in_calm and sighting.is_vacant):
+                known.role = sighting.role
         return [moment for moment in new if moment in atlas.moments]
 
     def _time_calm(self, report: Report) -> None:
@@ -185,18 +194,29 @@ class Survey:
         return probe._replace(moments=(moment,)) if moment else None
 
     def _count(
-        self, probe: Probe, landed: Probe | None, *, is_fruitful: bool, spoiled: bool
+        self,
+        probe: Probe,
+        landed: Probe | None,
+        *,
+        timed_out: bool,
+        is_fruitful: bool,
+        spoiled: bool,
     ) -> None:
         atlas = self._atlas
         if not probe.moments:
             # Or a fault that finds nobody to hit would be drawn for ever.
             atlas.blows[probe.blow] = max(atlas.blows[probe.blow] + (not landed), 1)
         for known in filter(None, map(atlas.moments.get, (landed or probe).moments)):
-            known.misses = 0 if landed else known.misses + 1
             if landed:
-                known.count_try(probe.blow, 10 if spoiled else 0.6 if is_fruitful else 1)
-            for way in known.ways:
-                way.taken += not landed and way.route == probe.route
+                known.misses = 0
+                known.count_try(probe.blow, 10 if spoiled else 0.7 if is_fruitful else 1)
+            elif not timed_out:  # The moment came, but there was no victim, or no time.
+                known.count_try(probe.blow, 0.5)
+            elif probe.route:
+                for way in known.ways:
+                    way.taken += 2 * (way.route == probe.route)
+            else:
+                known.misses += 1
 
 
 def _staying(shots: Route, stays: bool) -> Route:

@@ -48,7 +48,7 @@ class Bench:
         self._seeds = itertools.count(secrets.randbelow(1_000_000))
         self._rejected: set[tuple[str, Quorum]] = set()
         self._file = scratch / "reproducer.yaml"
-        self.trials = 0
+        self.trials = self.misses = 0
 
     @property
     def elapsed(self) -> float:
@@ -75,7 +75,9 @@ class Bench:
                     break
                 if done := self._pool.collect(0.1):
                     text = texts[id(done[0].scenario)]
-                    (hits if self._is_hit(self._result(done[1])) else misses)[text] += 1
+                    is_hit = self._is_hit(self._result(done[1]))
+                    (hits if is_hit else misses)[text] += 1
+                    self.misses += not is_hit
                     if hits[text] >= quorum.hits:
                         return loaded[text][0]
                     if hits[text] and not misses[text]:  # The likeliest is settled first.

@@ -1,5 +1,6 @@
 """A one-process scheduler that misbehaves on request: POST /mode/NAME. Usage: toy.py HOST:PORT"""
 
+import itertools
 import json
 import os
 import signal
@@ -79,7 +80,22 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def compact(says):
+    """Now and then. With FRAGILE set, jobs never end once it has been frozen meanwhile."""
+    global mode
+    for number in itertools.count():
+        time.sleep(2.5)
+        began = time.monotonic()
+        print(f"{says} of segment {number}", flush=True)
+        time.sleep(0.3)
+        if time.monotonic() - began > 1.2 and os.environ.get("FRAGILE"):
+            mode = "stuck"
+        print(f"segment {number} is compact", flush=True)
+
+
 if __name__ == "__main__":
+    if says := os.environ.get("COMPACT"):
+        threading.Thread(target=compact, args=(says,), daemon=True).start()
     if mode == "dead":
         sys.exit("toy: the licence server is gone")
     signal.signal(signal.SIGHUP, lambda *_: print("reloaded", flush=True))

@@ -1,0 +1,135 @@
+"""Learning and aiming, on the fake cluster."""
+
+from pathlib import Path
+
+import pytest
+
+from chaos.hunt import memory
+from chaos.hunt.atlas import MOST_MOMENTS
+from chaos.hunt.terms import LOGGER, Blow, Moment
+from chaos.spec import steps as s
+from chaos.spec.dump import to_data
+from chaos.store.stored import StoredRun
+from tests.hunt.exploring import busy_system, explore, strategy_for
+
+
+def line(template):
+    return Moment("log", "controllers", template)
+
+
+CHECKPOINT = line(r"starting the checkpoint of \S+ jobs")
+RECOVERY = line(r"starting the recovery of \S+ jobs")
+
+
+@pytest.fixture(scope="module")
+def healthy(tmp_path_factory):
+    return explore(tmp_path_factory.mktemp("hunt"), 20, system=busy_system())
+
+
+def test_a_correct_cluster_passes_with_no_doubt(healthy):
+    assert (healthy.result.verdict, healthy.result.coverage.rounds) == ("pass", 20)
+    assert {each.order.kind for each in healthy.played} >= {"quiet", "probe"}
+
+
+def test_it_tells_windows_from_noise(healthy):
+    windows = healthy.atlas.windows()
+    assert {CHECKPOINT, RECOVERY} <= windows.keys()
+    assert windows[CHECKPOINT].seconds == pytest.approx(0.2, abs=0.01)
+    assert healthy.atlas.moments[line("heartbeat")].is_common
+    assert not healthy.atlas.moments[line("heartbeat")].tried
+
+
+def test_it_remembers_which_fault_brings_a_moment_about(healthy):
+    known = healthy.atlas.moments[RECOVERY]
+    (shot,) = known.ways[0].route
+    assert (known.in_calm, shot.blow.victim, shot.stays) == (0, "leader", True)
+
+
+def test_it_learns_timers_and_chooses_durations_on_both_sides(healthy):
+    for role, timer in (("leader", 1), ("workers", 2)):
+        brief, long = (healthy.atlas.seconds("down", role, long=each) for each in (False, True))
+        assert brief < timer < long < timer + 4
+
+
+def test_each_round_is_stored_as_the_steps_that_ran(healthy):
+    stored = StoredRun(Path(healthy.result.path))
+    assert to_data(stored.plan.rounds) == to_data([each.order.steps for each in healthy.played])
+    assert stored.judge() == healthy.result
+
+
+@pytest.mark.parametrize(
+    ("race", "moment", "fault", "depth"),
+    [
+        ({"checkpoint": "paused"}, CHECKPOINT, "pause", 1),
+        ({"recovery": "down"}, RECOVERY, "kill", 2),
+    ],
+)
+def test_it_hits_a_narrow_window(tmp_path, race, moment, fault, depth):
+    hunt = explore(tmp_path, 25, system=busy_system(**race))
+    probe = hunt.played[-1].lesson.landed
+    assert [each.check for each in hunt.result.findings] == ["vanished-task"]
+    assert (probe.moments, probe.blow, len(probe.shots)) == ((moment,), Blow(fault, LOGGER), depth)
+
+
+def test_a_system_that_logs_nothing_still_has_moments(tmp_path):
+    def silence(cluster, clock):
+        cluster.system._log = lambda node, line: None
+
+    hunt = explore(tmp_path, 16, system=silence)
+    assert {moment.kind for moment in hunt.atlas.moments} == {"job", "leader", "worker", "view"}
+    assert any(each.lesson.landed and each.lesson.landed.moments for each in hunt.played)
+    assert hunt.result.verdict == "pass"
+
+
+def test_a_moment_that_stops_coming_is_no_doubt_and_is_given_up(tmp_path, healthy):
+    hunter = strategy_for(date="2026-03-02T02:00:00+00:00")
+    known = list(healthy.atlas.moments.values())
+    memory.restore(memory.Memory(1, "fake", known), hunter[1].atlas)
+    hunt = explore(tmp_path, 22, hunter=hunter)
+    aimed = [
+        x
+        for x in hunt.played
+        if x.order.probe and {CHECKPOINT, RECOVERY} & {*x.order.probe.moments}
+    ]
+    assert (hunt.result.verdict, len(aimed) <= 5) == ("pass", True)
+    assert not any(each.lesson.landed for each in aimed)
+
+
+def test_the_soak_of_an_experiment_limits_the_faults(tmp_path):
+    hunter = strategy_for([{"pause": {"nodes": {"any": "workers"}, "for": "1s..2s"}}])
+    faults = explore(tmp_path, 8, system=busy_system(), hunter=hunter).result.faults
+    assert {(fault.kind, fault.roles[fault.nodes[0]]) for fault in faults} == {("pause", "workers")}
+    assert max(fault.until - fault.at for fault in faults) < 3.5
+
+
+def test_shards_share_the_space_out_with_no_overlap(healthy):
+    def arms(shard):
+        aim = strategy_for(shard=shard)[1].aim
+        return [
+            (m, blow) for m, known in healthy.atlas.moments.items() for blow, _ in aim.arms(known)
+        ]
+
+    parts = [arms((number, 3)) for number in (1, 2, 3)]
+    assert sorted(arm for part in parts for arm in part) == sorted(arms((1, 1)))
+    assert min(map(len, parts)) > len(arms((1, 1))) / 4
+
+
+def test_a_fault_that_runs_into_a_known_cause_is_avoided(healthy):
+    _, strategy = strategy_for()
+    strategy.atlas.moments, strategy.atlas.timers = healthy.atlas.moments, healthy.atlas.timers
+    strategy.atlas.blows = healthy.atlas.blows.copy()
+    spoiled = Blow("kill", "leader")
+    strategy.atlas.spoiled[spoiled] = strategy.atlas.blows[spoiled] = 3
+    probes = [strategy.next(float("inf")).probe for _ in range(8)]
+    steps = [strategy.writer.steps(probe) for probe in probes if probe]
+    assert not any(
+        isinstance(x, s.Kill) and x.nodes == "leader" and not x.for_ for y in steps for x in y
+    )
+
+
+def test_the_atlas_is_bounded():
+    atlas = strategy_for()[1].atlas
+    atlas.add(CHECKPOINT).sightings = 5
+    for number in range(MOST_MOMENTS + 50):
+        atlas.add(line(f"word{number}")).sightings = 1
+    assert (len(atlas.moments), CHECKPOINT in atlas.moments) == (MOST_MOMENTS, True)
