@@ -1,5 +1,5 @@
 # Copy to .github/workflows/. Each shard runs the experiments tagged `nightly` with a seed of its
-# own, and then one index covers the last 14 nightlies.
+# own, and hunts its share of target.yaml. Then one index covers the last 14 nightlies.
 # Set the repository variable SCHEDCHAOS_SOURCE to a path, a wheel, or git+URL@COMMIT.
 name: Chaos nightly
 
@@ -39,6 +39,18 @@ jobs:
         run: >
           schedchaos run experiments --tag nightly --duration 2h --repeat "$SHARDS"
           --shard "$SHARD/$SHARDS" --results results --junit results/junit.xml
+      - name: Fetch what the earlier hunts learned
+        if: ${{ !cancelled() }}
+        uses: actions/cache/restore@v5
+        with:
+          path: results/memory.jsonl
+          key: chaos-memory-${{ github.run_id }}
+          restore-keys: chaos-memory-
+      - name: Hunt
+        if: ${{ !cancelled() }}
+        run: >
+          schedchaos hunt target.yaml --duration 2h --shard "$SHARD/$SHARDS"
+          --memory results/memory.jsonl --output results/found --junit results/hunt-junit.xml
       - uses: actions/upload-artifact@v6
         if: always()
         with:
@@ -69,6 +81,15 @@ jobs:
         with:
           pattern: shard-*
           path: nights/${{ github.run_id }}
+      - name: Join the shards' memories
+        run: |
+          mkdir -p results
+          find "nights/$GITHUB_RUN_ID" -name memory.jsonl -exec cat {} + > results/memory.jsonl
+      - uses: actions/cache/save@v5
+        if: ${{ hashFiles(format('nights/{0}/**/memory.jsonl', github.run_id)) != '' }}
+        with:
+          path: results/memory.jsonl
+          key: chaos-memory-${{ github.run_id }}-${{ github.run_attempt }}
       - name: Write the index
         run: |
           find nights -mindepth 1 -maxdepth 1 -type d | sort -V | head -n -14 | xargs -r rm -r

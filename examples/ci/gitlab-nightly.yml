@@ -1,5 +1,6 @@
 # Include from .gitlab-ci.yml, and add a pipeline schedule. Each shard runs the experiments tagged
-# `nightly` with a seed of its own, and then one index covers the last 14 nightlies.
+# `nightly` with a seed of its own, or hunts its share of target.yaml. Then one index covers the
+# last 14 nightlies.
 # Set the CI/CD variable SCHEDCHAOS_SOURCE to a path, a wheel, or git+URL@COMMIT.
 #
 # Use runners that share a cache, and have Python, the docker command with Compose, and an engine:
@@ -30,17 +31,47 @@ chaos-soak:
     reports:
       junit: junit.xml
 
+chaos-hunt:
+  extends: .chaos-nightly
+  stage: test
+  timeout: 6h
+  parallel: 4
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  cache:
+    key: chaos-memory
+    paths: [memory.jsonl]
+    policy: pull
+  variables:
+    OUT: nights/$CI_PIPELINE_ID/hunt-$CI_NODE_INDEX
+  script:
+    - mkdir -p "$OUT"
+    - if [ -f memory.jsonl ]; then cp memory.jsonl "$OUT"; fi
+    - >
+      schedchaos hunt target.yaml --duration 5h --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL"
+      --memory "$OUT/memory.jsonl" --output "$OUT/found" --results "$OUT" --junit junit.xml
+  artifacts:
+    when: always
+    expire_in: 3 days
+    paths: [nights/]
+    reports:
+      junit: junit.xml
+
 chaos-index:
   extends: .chaos-nightly
   stage: .post
-  dependencies: [chaos-soak]
+  dependencies: [chaos-soak, chaos-hunt]
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
       when: always
   cache:
-    key: chaos-nights
-    paths: [nights/]
+    - key: chaos-nights
+      paths: [nights/]
+    - key: chaos-memory
+      paths: [memory.jsonl]
   script:
+    - find "nights/$CI_PIPELINE_ID" -name memory.jsonl -exec cat {} + > joined.jsonl
+    - if [ -s joined.jsonl ]; then mv joined.jsonl memory.jsonl; fi
     - find nights -mindepth 1 -maxdepth 1 -type d | sort -V | head -n -14 | xargs -r rm -r
     - schedchaos report nights
   artifacts:

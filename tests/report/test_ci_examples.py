@@ -16,6 +16,8 @@ EXAMPLES = sorted(ROOT.glob("examples/ci/*.yml"))
 WORKFLOWS = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("examples/ci/github-*.yml")]
 FIRST_ON_NODE_24 = {
     "actions/cache": 5,
+    "actions/cache/restore": 5,
+    "actions/cache/save": 5,
     "actions/checkout": 5,
     "actions/download-artifact": 7,
     "actions/setup-python": 6,
@@ -36,7 +38,7 @@ def texts(value):
 def test_an_example_uses_only_commands_and_options_that_exist(example):
     script = "\n".join(texts(yaml.safe_load(example.read_text())))
     commands = [shlex.split(line) for line in re.findall(r"(?m)^schedchaos (.*)", script)]
-    assert {command[0] for command in commands} == {"run", "report"}
+    assert {command[0] for command in commands} - {"hunt"} == {"run", "report"}
     for name, *arguments in commands:
         usage = subprocess.check_output([sys.executable, "-m", "chaos", name, "--help"], text=True)
         known = set(re.findall(r"--[\w-]+", usage))
