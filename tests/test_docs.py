@@ -28,7 +28,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_command_and_flag_is_documented():
-    text = "".join((ROOT / "docs" / name).read_text() for name in ("commands.md", "soaks.md", "hunts.md"))
+    text = "".join(
+        (ROOT / "docs" / name).read_text() for name in ("commands.md", "soaks.md", "hunts.md")
+    )
     names = {f"`{name}" for name in commands.commands}
     flags = {flag for each in commands.commands.values() for p in each.params for flag in p.opts}
     assert [each for each in names | flags if each[0] in "`-" and each not in text] == []

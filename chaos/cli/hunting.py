@@ -62,17 +62,14 @@ def hunt_for(name: str, params: dict[str, str], settings: Settings, outlets: Out
         except OSError as error:
             outlets.warn(f"warning: no report was written: {error}")
         print_hunt(terminal, record, hunt.folder)
-    outlets.tell_ci(_for_ci(record, audience.telling, (caught.number and caught.name) or ""))
+    outlets.tell_ci(_for_ci(record, audience.telling))
     return 128 + caught.number if caught.number else record.exit or PASS
 
 
-def _for_ci(
-    record: HuntRecord, telling: dict[str, Result], signal: str
-) -> list[tuple[Path | None, Result]]:
+def _for_ci(record: HuntRecord, telling: dict[str, Result]) -> list[tuple[Path | None, Result]]:
     """The search as a whole, and a run for each cause."""
-    why = record.why_no_search or (signal and f"the hunt was interrupted by {signal}")
-    search = stand_in(record.name, why, INCONCLUSIVE)
-    if not why:
+    search = stand_in(record.name, record.why_no_search, INCONCLUSIVE)
+    if not record.why_no_search:
         search = replace(
             search, verdict="pass", expected=True, exit=PASS, doubts=[], doubt_details=[]
         )

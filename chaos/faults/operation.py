@@ -56,7 +56,7 @@ class DoAction(Down):
     def samples(target: Target) -> list[Sample]:
         undoers = [operation.undo for operation in target.operations.values()]
         return [
-            Sample(Do(operation=name), 0.4)
+            Sample(Do(operation=name), 0.5)
             for name, operation in target.operations.items()
             if name not in (*_EVERYDAY, *undoers) and not operation.acts_on_a_job
         ]

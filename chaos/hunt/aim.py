@@ -13,9 +13,10 @@ from chaos.hunt.probe import Probe, Writer
 from chaos.hunt.terms import Blow, Moment, Route, Shot
 
 Shard = tuple[int, int]
-_CENSUS, _BLIND = 8.0, 0.1
+_CENSUS, _BLIND = 10.0, 0.3
 """The interest of a blow at any time: at first, for the moments that it shows, and after that."""
 _WINDOW, _LINE, _ECHO = 4.0, 0.6, 0.1
+_UNTOUCHED = 1.6
 _POLLED = {"leader": 0.6, "worker": 0.4, "job": 0.3, "view": 0.1}
 """A poll sees these late. Views differ most often by nothing but the times of two reads."""
 _MOST_LINES = 8
@@ -101,13 +102,7 @@ class Aim:
 
     def _is_out(self, route: Route, blow: Blow) -> bool:
         """Whether its victim is dead or frozen by then. A role in an election passes on."""
-        return any(
-            shot.stays
-            and self._writer.role(shot) == blow.victim
-            and blow.victim not in ("leader", "follower")
-            and self._menu.entries[shot.blow.fault].step.EFFECT in ("down", "paused")
-            for shot in route
-        )
+        return blow.victim in self._writer.kept_out(route) - {"leader", "follower"}
 
     def _interest(self, known: Known, window: Window | None) -> float:
         """A common moment needs no aiming: any fault lands near one."""
@@ -116,7 +111,9 @@ class Aim:
         if known.moment.kind != "job":  # That is aimed at with a job of its own, and its worker.
             interest /= 1 + (3 * known.rate) ** 2
         usual = _POLLED.get(known.moment.kind, _ECHO if known.is_an_echo else _LINE)
-        return interest * max(usual, _WINDOW * window.odds if window else 0)
+        # Each blow that does no harm makes it likelier that the window is safe.
+        untouched = 1 if known.tried else _UNTOUCHED
+        return interest * max(usual, _WINDOW * window.odds * untouched if window else 0)
 
     def _routes(self, known: Known) -> Iterator[tuple[Route, float]]:
         """The best that there are, with the odds that each brings the moment about."""

@@ -80,7 +80,7 @@ class Known(msgspec.Struct, omit_defaults=True):
 
     @property
     def is_vacant(self) -> bool:
-        return self.vacancy > 0.5 and not self.in_calm
+        return self.vacancy > 0.15 and not self.in_calm
 
     @property
     def is_an_echo(self) -> bool:

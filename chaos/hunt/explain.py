@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from chaos.run.supervise import Interruption
 from chaos.search.bench import Bench, Measured
 from chaos.search.edits import Steps
 from chaos.search.pool import Pool
-from chaos.search.shrink import EVERY_TIME, Candidate, Quorum, StartingPoint, shrink
+from chaos.search.shrink import EVERY_TIME, FEWER_FAULTS, Candidate, Quorum, StartingPoint, shrink
 from chaos.search.shrunk import starting_points, write_experiment
 from chaos.search.suspects import undoing
 from chaos.spec import steps as s
@@ -143,19 +144,28 @@ class Explainer:
             yield Bench(write, signature, *arguments)
 
     def _confirm(self, lead: Lead, bench: Bench) -> Candidate | None:
-        workload, cause = self._scenario.workload, lead.cause
-        if cause.steps:
-            start = StartingPoint("confirming", [self._candidate(cause).steps], Quorum(1, 4, 0.4))
-            plain = ("trying with less", partial(self._plainer, lead.probe), EVERY_TIME)
-            if best := shrink([start], workload, bench, lambda _: None, [plain]):
-                return best
-        if not cause.run:
-            return None
-        stored = StoredRun(self._folder / cause.run)
-        result = stored.result()
-        finding = next((x for x in result.findings if x.signature == cause.signatures[0]), None)
-        starts = starting_points(stored, self._scenario, result, finding) if finding else ()
-        return shrink(starts, workload, bench, lambda _: None)
+        """The probe may have met its bug by luck, so one hit is enough only if nothing is surer."""
+        cause, workload = lead.cause, self._scenario.workload
+        guesses = [self._candidate(cause).steps] if cause.steps else []
+        from_the_run = self._starting_points(cause)
+        probes = [
+            StartingPoint("confirming", guesses, Quorum(2, 3, 0.3)),
+            *islice(from_the_run, 1),
+            StartingPoint("trying it again", guesses, Quorum(1, 4, 0.4)),
+        ]
+        plainer = ("trying with less", partial(self._plainer, lead.probe), EVERY_TIME)
+        return shrink(probes, workload, bench, lambda _: None, [plainer]) or shrink(
+            from_the_run, workload, bench, lambda _: None, FEWER_FAULTS
+        )
+
+    def _starting_points(self, cause: Cause) -> Iterator[StartingPoint]:
+        """The first are the faults, each aimed at the line that came before it."""
+        if cause.run:
+            stored = StoredRun(self._folder / cause.run)
+            result = stored.result()
+            for finding in result.findings:
+                if finding.signature == cause.signatures[0] and finding.round:
+                    yield from starting_points(stored, self._scenario, result, finding)
 
     def _plainer(self, probe: Probe | None, best: Candidate) -> Iterator[Candidate]:
         """With no fault, with one that is not aimed, or with the last aimed one alone."""

@@ -115,7 +115,7 @@ class Hunt:
         try:
             self._check_old_causes()
             while True:
-                while lead := self._casebook.next_lead():
+                while not self._caught.number and (lead := self._casebook.next_lead()):
                     self._explain(lead)
                 if not self._may_search():
                     break
@@ -128,7 +128,9 @@ class Hunt:
 
     def _status(self) -> int:
         record, rounds = self.record, sum(self.record.rounds.values())
-        if not self._strategy.has_struck:
+        if self._caught.number:
+            record.why_no_search = f"the hunt was interrupted by {self._caught.name}"
+        elif not self._strategy.has_struck:
             record.why_no_search = record.why_no_search or "no fault took effect in the time given"
         elif record.unsound > rounds / 2:
             record.why_no_search = f"{record.unsound} of its {rounds} rounds raised a doubt"

@@ -16,6 +16,8 @@ from chaos.spec.target import Target
 from chaos.spec.units import Count, Duration
 
 _NAMED_BY = ("operation", "name", "mode", "path", "direction")
+_PEER = 0.7
+"""The promise of a victim beside the node that logged."""
 _UNSAMPLED = 0.5
 """The promise of a fault that only the experiment offers."""
 
@@ -67,7 +69,7 @@ class Menu:
                 if not (vacant and each == "leader")
             }
             if logger:
-                chosen = {each: 1.0 if each == LOGGER else n / 2 for each, n in chosen.items()}
+                chosen = {each: 1.0 if each == LOGGER else n * _PEER for each, n in chosen.items()}
             if runner and set(victims) == set(self.roles):
                 chosen[RUNNER] = 1.0
             for victim, weight in chosen.items():

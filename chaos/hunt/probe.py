@@ -13,6 +13,7 @@ from chaos.spec.scenario import Scenario
 from chaos.spec.units import Duration
 
 _JOB = "victim"
+_AGAIN, _BETWEEN = 3, Duration.of(0.7)
 _ASKED_FOR = {"cancelled": "cancel", "held": "hold"}
 
 
@@ -52,6 +53,14 @@ class Writer:
         lasting = self._atlas.seconds(step.EFFECT, self.role(shot), long=shot.blow.long)
         return min(lasting, self._menu.longest(shot.blow)) if self._target.lasts(step) else 0
 
+    def kept_out(self, route: Route) -> set[str]:
+        """The roles whose holders are dead or frozen at its end."""
+        return {
+            self.role(shot)
+            for shot in route
+            if shot.stays and self._menu.entries[shot.blow.fault].step.EFFECT in ("down", "paused")
+        }
+
     @property
     def lead_in(self) -> float:
         """Lets the workload fill up again, since a settle has drained it."""
@@ -83,7 +92,12 @@ class Writer:
             reaction = self._reaction(shot) if optional and not probe.moments else None
             stays = shot.stays or bool(reaction)
             fault = self._menu.step(shot.blow, None if stays else self.seconds(shot), _JOB)
+            if shot.blow.victim == "follower" and "leader" in self.kept_out(probe.route[:number]):
+                fault.nodes = self._survivor()
             steps += [fault, *(reaction or [])]
+            if not probe.moments and self._is_over_at_once(fault):
+                # A round costs far more than it does, and it may meet another race each time.
+                steps += [s.Sleep(_BETWEEN), fault] * (_AGAIN if optional else 0)
             if stays and self._target.lasts(fault):
                 left.add("changed" if isinstance(fault, s.Do) else fault.EFFECT)
         if not probe.leaves_faults:
@@ -94,6 +108,16 @@ class Writer:
             else step
             for step in steps
         ]
+
+    def _survivor(self) -> s.Selector:
+        """A candidate that is awake, whether or not we have seen it take the lead by then."""
+        target = self._target
+        groups = [each for each in target.groups if target.members(each) == target.candidates]
+        return s.Pick(any=groups[0]) if groups else "follower"
+
+    def _is_over_at_once(self, fault: s.Fault) -> bool:
+        operation = self._target.operations[fault.operation] if isinstance(fault, s.Do) else None
+        return operation is not None and not (operation.stops or operation.undo)
 
     def _trigger(
         self, moments: tuple[Moment, ...], shot: Shot, route: Route, *, patient: bool

@@ -11,7 +11,7 @@ from chaos.hunt.menu import Menu
 from chaos.hunt.probe import Probe
 from chaos.hunt.terms import Blow, Moment, Route, Shot
 from chaos.spec.bind import build
-from chaos.spec.steps import Fault
+from chaos.spec.steps import Fault, Kill, Pause
 
 DEPTH = 3
 _TOGETHER = 0.02
@@ -130,9 +130,12 @@ class Survey:
         atlas, end = self._atlas, later.at if later else report.ended
         lasts = hasattr(self._menu.entries[blow.fault].step, "for_") and fault.until != fault.at
         undone_at = (fault.until or end) if lasts else fault.at
+        is_out = fault.kind in (Kill.KIND, Pause.KIND)
         firsts: dict[Moment, float] = {}
         for sighting in report.notes.sightings:
-            if fault.at < sighting.at <= end and sighting.moment in atlas.moments:
+            # A line that is read as its node is frozen or killed was written before that.
+            is_late = is_out and sighting.node in fault.nodes and sighting.at < fault.at + _IN_TIME
+            if fault.at < sighting.at <= end and sighting.moment in atlas.moments and not is_late:
                 firsts.setdefault(sighting.moment, sighting.at)
         is_first = fault is report.faults[0]
         for moment, at in firsts.items():
@@ -184,14 +187,11 @@ class Survey:
             return None
         if probe.moments[0].kind != "log":
             return probe
-        due = last.at - probe.delay
-        met = (
-            each.moment
-            for each in report.notes.sightings
-            if each.moment in probe.moments and due - _IN_TIME <= each.at <= last.at
-        )
-        moment = next(met, None)
-        return probe._replace(moments=(moment,)) if moment else None
+        seen = [x for x in report.notes.sightings if x.moment in probe.moments and x.at <= last.at]
+        if not seen:  # Its template matched a longer line of another kind.
+            return probe if len(probe.moments) == 1 else None
+        in_time = (each for each in seen if each.at >= last.at - probe.delay - _IN_TIME)
+        return next((probe._replace(moments=(each.moment,)) for each in in_time), None)
 
     def _count(
         self,

@@ -17,7 +17,7 @@ from chaos.spec.units import Duration
 from chaos.store.logs import LogLine
 
 _WINDOW = 0.5
-_COMMON = 0.3
+_COMMON = 0.5
 """Lines a second. Any fault lands near such a line, so waiting for it adds nothing."""
 _MOST_FAULTS, _MOST_LINES = 3, 2
 _LOGGER = "logger"

@@ -97,9 +97,12 @@ def _thinner(best: Candidate) -> Iterator[Candidate]:
             yield best._replace(workload=replace(workload, rate=Rate(round(workload.rate / 2, 1))))
 
 
-_PASSES = (
+FEWER_FAULTS = (
     ("doing it once", _by(edits.no_repeats), EVERY_TIME),
     ("dropping faults", _by(edits.fewer_faults), _ANY_HIT),
+)
+_PASSES = (
+    *FEWER_FAULTS,
     ("dropping other steps", _by(edits.fewer_other_steps), EVERY_TIME),
     ("thinning the workload", _thinner, EVERY_TIME),
     ("shortening times", _by(edits.shorter_times), EVERY_TIME),
