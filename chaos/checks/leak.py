@@ -125,7 +125,9 @@ class Leak(Invariant):
         if quiet:
             earlier = self._points.get(poll.node)
             self._points[poll.node] = earlier.least(point) if earlier else point
-        if (quiet or state.ready) and (state.leader or poll.node not in state.target.candidates):
+        if (quiet or state.ready) and (
+            state.leader or poll.node not in state.authority.election.candidates
+        ):
             self._staircase(poll.node).add(point.counts)
 
     def _staircase(self, node: str) -> Staircase:

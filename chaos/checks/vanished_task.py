@@ -21,7 +21,7 @@ class VanishedTask(Invariant):
     def _needs(self, node: str) -> Iterator[tuple[str, str, int]]:
         state, leader = self.state, self.state.authority.last_leader
         names = {"all", node, *state.target.nodes[node].groups}
-        if leader and node in state.target.candidates:
+        if leader and node in state.authority.election.candidates:
             names.add("leader" if node == leader else "follower")
         for role, needs in self.settings.need.items():
             if role in names and state.is_asked(node, "tasks"):

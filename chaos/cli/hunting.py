@@ -11,7 +11,8 @@ from chaos.cli.outlets import Outlets
 from chaos.cluster.base import ClusterError
 from chaos.cluster.choose import choose_runtime
 from chaos.history.result import INCONCLUSIVE, PASS, Result
-from chaos.hunt.hunt import Hunt, Settings
+from chaos.hunt.hunt import Hunt
+from chaos.hunt.logbook import Logbook, Settings
 from chaos.hunt.preparing import scenario_for
 from chaos.report.finish import report_on
 from chaos.report.hunt_live import HuntView, print_hunt
@@ -48,8 +49,9 @@ def hunt_for(name: str, params: dict[str, str], settings: Settings, outlets: Out
     about = f"seed {settings.seed}, on {scenario.target.name} ({runtime})"
     with catching_signals() as caught, redirect_stdout(sys.stderr), outlets.as_text_on_github():
         with _Audience(outlets, settings.duration) as audience:
+            book = Logbook(scenario, settings._replace(runtime=runtime), audience)
             try:
-                hunt = Hunt(scenario, settings._replace(runtime=runtime), audience, caught)
+                hunt = Hunt(scenario, book, caught)
             except ClusterError as error:
                 outlets.warn(why := f"the {runtime} runtime cannot work: {error}")
                 outlets.tell_ci([(None, stand_in(title, why, INCONCLUSIVE))])
@@ -58,10 +60,10 @@ def hunt_for(name: str, params: dict[str, str], settings: Settings, outlets: Out
             terminal.say((one_line(title), "bold"), (f"  {about}{lasts}", "dim"))
             hunt.run()
         try:
-            write_hunt_page(hunt.folder, record := hunt.record)
+            write_hunt_page(book.folder, record := book.record)
         except OSError as error:
             outlets.warn(f"warning: no report was written: {error}")
-        print_hunt(terminal, record, hunt.folder)
+        print_hunt(terminal, record, book.folder)
     outlets.tell_ci(_for_ci(record, audience.telling))
     return 128 + caught.number if caught.number else record.exit or PASS
 

@@ -34,11 +34,14 @@ class Aim:
         self._atlas, self._menu, self._writer, self._shard = atlas, menu, writer, shard
         self.settle_seconds = 3.0
 
-    def choose(self, under_way: Collection[Probe], random: Random) -> Probe:
+    def ranked(self, under_way: Collection[Probe], random: Random) -> Iterator[Probe]:
         busy = {(moment, each.blow) for each in under_way for moment in each.moments or [None]}
         scored = [*self._blind(busy), *self._aimed(busy)]
         # A little noise, so that each seed and each cluster takes its own way among equals.
-        probe = max(scored, key=lambda each: each[0] * random.uniform(1, 1.1))[1]
+        scored.sort(key=lambda each: -each[0] * random.uniform(1, 1.1))
+        return (self._varied(probe, random) for _, probe in scored)
+
+    def _varied(self, probe: Probe, random: Random) -> Probe:
         known = self._atlas.moments[probe.moments[0]] if probe.moments else None
         if not (known and known.tries().get(probe.blow)):
             return probe

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -16,6 +16,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from chaos.history.result import Result
+from chaos.hunt.logbook import Logbook
 from chaos.hunt.probe import Probe, Writer
 from chaos.hunt.terms import LOGGER, RUNNER, Blow
 from chaos.report.rates import hit_rate
@@ -62,22 +63,11 @@ class Outcome(NamedTuple):
 
 class Explainer:
     def __init__(
-        self,
-        scenario: Scenario,
-        writer: Writer,
-        runtime: str,
-        jobs: int,
-        folder: Path,
-        caught: Interruption,
-        say: Callable[[str], None],
+        self, scenario: Scenario, writer: Writer, book: Logbook, caught: Interruption
     ) -> None:
-        self._scenario, self._writer, self._runtime, self._folder = (
-            scenario,
-            writer,
-            runtime,
-            folder,
-        )
-        self._pool, self._caught, self._say = Pool(jobs), caught, say
+        self._scenario, self._writer, self._book, self._caught = scenario, writer, book, caught
+        self._runtime, self._folder = book.settings.runtime, book.folder
+        self._pool = Pool(book.settings.jobs)
 
     def explain(self, lead: Lead, budget: float) -> Outcome:
         """Fills the cause in."""
@@ -128,8 +118,12 @@ class Explainer:
         write_experiment(scenario, signature, self._candidate(cause), file, "\n".join(lines))
         cause.file = str(file)
 
-    def first_guess(self, probe: Probe) -> Steps:
+    def _steps(self, probe: Probe) -> Steps:
         return self._writer.steps(probe, optional=False)
+
+    def _say(self, text: str) -> None:
+        self._book.say(text, "dim")
+        self._book.show([text])
 
     def _candidate(self, cause: Cause) -> Candidate:
         workload = build(Workload, cause.workload) if cause.workload else self._scenario.workload
@@ -169,16 +163,16 @@ class Explainer:
 
     def _plainer(self, probe: Probe | None, best: Candidate) -> Iterator[Candidate]:
         """With no fault, with one that is not aimed, or with the last aimed one alone."""
-        if probe is None or best.steps != self.first_guess(probe):
+        if probe is None or best.steps != self._steps(probe):
             return
         yield best._replace(steps=[s.Sleep(Duration.of(_WATCH))])
         for shot in probe.shots if probe.moments else ():
             if shot.blow.victim != RUNNER:
                 victim = self._writer.role(shot) if shot.blow.victim == LOGGER else shot.blow.victim
                 alone = Probe((), (), Blow(shot.blow.fault, victim, shot.blow.long))
-                yield best._replace(steps=self.first_guess(alone))
+                yield best._replace(steps=self._steps(alone))
         if len(probe.route) > 1:
-            yield best._replace(steps=self.first_guess(probe._replace(route=probe.route[1:])))
+            yield best._replace(steps=self._steps(probe._replace(route=probe.route[1:])))
 
     def _measure(self, bench: Bench, candidate: Candidate, runs: int = _RUNS) -> Measured:
         self._say(f"measuring its hit rate, over {runs} runs")

@@ -37,8 +37,10 @@ class Memory(msgspec.Struct):
     causes: list[Cause] = []
 
 
-def recall(file: Path, target: str) -> Memory:
-    """Empty if there is no file yet."""
+def recall(file: Path | None, target: str) -> Memory:
+    """Empty if there is no file, or none yet."""
+    if file is None:
+        return Memory(FORMAT, target)
     try:
         if os.path.lexists(file) and file.stat().st_size > _MOST_BYTES:
             raise BadInput.saying(f"{file} is over the limit of {_MOST_BYTES >> 20} MiB")

@@ -1,6 +1,9 @@
 """What the next round is: a quiet watch, a probe, or left to chance."""
 
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from random import Random
 from typing import Literal, NamedTuple
 
 from chaos.hunt.aim import Aim, Shard
@@ -16,6 +19,7 @@ from chaos.spec.units import Duration
 
 _Kind = Literal["quiet", "probe", "random"]
 _SHARES: dict[_Kind, float] = {"quiet": 0.08, "random": 0.1}
+_MOST_CHOICES = 200
 _FIRST_WATCH, _LONGEST_WATCH = 30.0, 600.0
 """Watches double in length, to see rarer and rarer housekeeping."""
 
@@ -54,23 +58,25 @@ class Strategy:
         """Some fault has taken effect."""
 
     def next(self, within: float) -> Order | None:
-        """None if the round that is due could take longer."""
+        """The best round that cannot take longer, if there is one."""
         self._orders += 1
-        random = stream(self._seed, f"hunt/{self._shard[0]}/{self._orders}")
+        orders = self._orders_by_merit(stream(self._seed, f"hunt/{self._shard[0]}/{self._orders}"))
+        for order in islice(orders, _MOST_CHOICES):
+            if order.longest + self.aim.settle_seconds <= within:
+                self._under_way.append(order)
+                return order
+        return None
+
+    def _orders_by_merit(self, random: Random) -> Iterator[Order]:
         long = self.atlas.seconds("", "", long=True)
-        soak = self._scenario.experiment.soak or self._menu.soak(long, self._duration)
         if self._orders > 1 and self._is_due("quiet", self._watch * self._has_watched):
-            order = Order("quiet", s.Parallel([[s.Sleep(Duration.of(round(self._watch, 1)))]]))
-        elif self._is_due("random", long * 4 + self.aim.settle_seconds):
-            order = Order("random", plan_round(soak, self._scenario.target, random, long * 4))
-        else:
-            probe = self.aim.choose([x.probe for x in self._under_way if x.probe], random)
+            yield Order("quiet", s.Parallel([[s.Sleep(Duration.of(round(self._watch, 1)))]]))
+        if self._is_due("random", long * 4 + self.aim.settle_seconds):
+            soak = self._scenario.experiment.soak or self._menu.soak(long, self._duration)
+            yield Order("random", plan_round(soak, self._scenario.target, random, long * 4))
+        for probe in self.aim.ranked([x.probe for x in self._under_way if x.probe], random):
             steps = unrolled(self.writer.steps(probe), random.randrange(1 << 30))
-            order = Order("probe", s.Parallel([steps]), probe)
-        if order.longest + self.aim.settle_seconds > within:
-            return None
-        self._under_way.append(order)
-        return order
+            yield Order("probe", s.Parallel([steps]), probe)
 
     def _is_due(self, kind: _Kind, seconds: float) -> bool:
         if any(order.kind == kind for order in self._under_way):

@@ -13,6 +13,8 @@ class Answer(NamedTuple):
     """A command with no rows prints nothing, but an HTTP answer with no body is cut short."""
     turned_away: str = ""
     """Why, if the node would not serve us, which says nothing of its health."""
+    http_status: int = 0
+    """Of an answer that is not `ok`."""
 
     @property
     def body(self) -> bytes:

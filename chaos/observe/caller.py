@@ -143,10 +143,7 @@ class Caller:
         for _ in range(2):
             sent, answer = login.held(node), attempt()
             # Some servers forbid whoever brings no token at all.
-            rejected = answer.complaint == "HTTP 401" or (answer.complaint, sent) == (
-                "HTTP 403",
-                None,
-            )
+            rejected = answer.http_status == 401 or (answer.http_status == 403 and sent is None)
             if not rejected or is_standby(asking.call, answer):
                 return answer
             login.token(node, rejected=sent)
@@ -226,6 +223,7 @@ def _unsuccessful(response: Response) -> Answer:
         [response.body],
         f"HTTP {status}",
         turned_away=TURNED_AWAY.get(status, ""),
+        http_status=status,
     )
 
 

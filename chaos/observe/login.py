@@ -70,5 +70,5 @@ class Login:
             data = search(operation.token or _USUAL_PLACES, data)
         if type(data) not in (str, int) or data == "":
             raise Unreadable("the answer to login has no token; say where it is with `token`")
-        self._keep_secret(str(data).removeprefix("Bearer "))
+        self._keep_secret(str(data))
         return str(data)

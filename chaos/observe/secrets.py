@@ -37,6 +37,11 @@ class _Field(NamedTuple):
     """It holds the user's JSON, where a number may be a secret too."""
 
 
+def without_scheme(value: str) -> str:
+    """A header's value may be echoed without it."""
+    return re.sub(r"^(Bearer|Basic|Token) +", "", value)
+
+
 class Secrets:
     """The variables that a target reads, and those of its services that are named like secrets."""
 
@@ -47,8 +52,7 @@ class Secrets:
             for name, value in service_variables.items()
             if _SECRET_NAME.search(name.rpartition(".")[2])
         }
-        # A header's value may be echoed without its scheme.
-        values |= {re.sub(r"^(Bearer|Basic|Token) +", "", value) for value in values}
+        values |= set(map(without_scheme, values))
         # What the target itself spells out is stored anyway, and may well be a node's name.
         public = to_yaml(scenario.target)
         parts = {
@@ -64,6 +68,7 @@ class Secrets:
 
     def add(self, secret: str) -> None:
         """One that the system has given us, such as a login's token."""
+        secret = without_scheme(secret)
         with self._adding:
             if len(secret) >= SHORTEST and secret not in self._anchors:
                 self._learned.append(secret)

@@ -158,7 +158,7 @@ class Run:
         except Stopped:
             pass
         except NotReady as error:
-            self.recorder.abort(f"the cluster did not become ready: {error}")
+            self.recorder.abort(f"the cluster did not become ready: {error}", "unready")
         except Exception as error:
             self.recorder.abort(explain(error))
 

@@ -60,8 +60,8 @@ def test_each_round_is_stored_as_the_steps_that_ran(healthy):
 @pytest.mark.parametrize(
     ("race", "moment", "fault", "depth"),
     [
-        ({"checkpoint": "paused"}, CHECKPOINT, "pause", 1),
-        ({"recovery": "down"}, RECOVERY, "kill", 2),
+        ({"checkpoint": "down"}, CHECKPOINT, "kill", 1),
+        ({"recovery": "paused"}, RECOVERY, "pause", 2),
     ],
 )
 def test_it_hits_a_narrow_window(tmp_path, race, moment, fault, depth):
@@ -133,3 +133,11 @@ def test_the_atlas_is_bounded():
     for number in range(MOST_MOMENTS + 50):
         atlas.add(line(f"word{number}")).sightings = 1
     assert (len(atlas.moments), CHECKPOINT in atlas.moments) == (MOST_MOMENTS, True)
+
+
+def test_a_round_that_is_too_long_gives_way_to_one_that_fits():
+    _, strategy = strategy_for()
+    strategy.next(float("inf"))
+    assert strategy.next(25).kind == "probe"
+    assert strategy.next(60).kind == "quiet"
+    assert strategy.next(2) is None

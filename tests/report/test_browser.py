@@ -4,7 +4,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from chaos.report.html import write_report
+from chaos.report.hunt_page import write_hunt_page
 from chaos.report.index import write_index
+from chaos.store.hunt import read_record
+from tests.command import ROOT
 from tests.report import stored_runs as runs
 
 pytestmark = pytest.mark.browser
@@ -126,3 +129,14 @@ def test_the_index_keeps_hostile_text_and_leads_to_a_report(page, tmp_path):
     expect(page.locator("script")).to_have_count(1)
     page.locator("#signatures .wide a").click()
     expect(page.locator("#replay")).to_contain_text(run.path.name)
+
+
+def test_a_hunts_page_shows_its_cause_its_curve_and_its_lines_as_text(page, tmp_path):
+    record = read_record(ROOT / "tests/hunt/formats/1")
+    record.discoveries = [2.0, 3.0, 9.0]
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(write_hunt_page(tmp_path, record).as_uri())
+    expect(page.locator("#verdict")).to_have_text("fail")
+    expect(page.locator("#cause-1 pre")).to_contain_text("compacting</b>")
+    assert page.locator(".curve path").bounding_box()["height"] > 100
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390

@@ -1,0 +1,98 @@
+"""A hunt's clock and record: kept on disk, in its memory and before its audience."""
+
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from chaos.history.result import Result
+from chaos.hunt import memory, progress
+from chaos.hunt.aim import Shard
+from chaos.hunt.strategy import Strategy
+from chaos.spec.problems import BadInput
+from chaos.spec.scenario import Scenario
+from chaos.store.folder import folder_name, new_folder
+from chaos.store.hunt import HuntRecord, write_record
+
+_SAVE_EVERY = 2.0
+_MOST_DOUBTS = 20
+
+
+class Settings(NamedTuple):
+    runtime: str
+    seed: int
+    duration: float
+    jobs: int
+    shard: Shard
+    results: Path
+    output: Path
+    memory: Path | None
+
+
+class Audience(Protocol):
+    def say(self, at: float, text: str, style: str = "") -> None: ...
+    def show(self, record: HuntRecord, doing: list[str]) -> None: ...
+    def finished(self, result: Result) -> None:
+        """A run has been stored."""
+
+
+class Logbook:
+    def __init__(self, scenario: Scenario, settings: Settings, audience: Audience) -> None:
+        self._began, self._date = time.monotonic(), datetime.now(UTC)
+        self.settings, self.audience = settings, audience
+        self.record = HuntRecord(
+            name=scenario.experiment.name,
+            target=scenario.target.name,
+            runtime=settings.runtime,
+            seed=settings.seed,
+            date=self._date.isoformat(timespec="seconds"),
+            shard=settings.shard,
+        )
+        self._saved_at = 0.0
+
+    def open(self, strategy: Strategy) -> None:
+        """Makes the hunt's folder. Raises BadInput."""
+        self._strategy = strategy
+        name = folder_name(self._date, self.record.name, self.settings.seed)
+        try:
+            self.folder = new_folder(self.settings.results / name)
+            self._store()
+        except OSError as error:
+            raise BadInput.saying(f"cannot write {error.filename}: {error.strerror}") from None
+
+    @property
+    def elapsed(self) -> float:
+        return round(time.monotonic() - self._began, 1)
+
+    @property
+    def left(self) -> float:
+        return self.settings.duration - self.elapsed
+
+    def say(self, text: str, style: str = "") -> None:
+        self.audience.say(self.elapsed, text, style)
+
+    def show(self, doing: list[str]) -> None:
+        """Call it often."""
+        self.record.seconds = self.elapsed
+        if self.elapsed - self._saved_at > _SAVE_EVERY:
+            self.save()
+        self.audience.show(self.record, doing)
+
+    def doubt(self, doubts: list[str]) -> None:
+        self.record.doubts = list(dict.fromkeys(self.record.doubts + doubts))[:_MOST_DOUBTS]
+
+    def save(self) -> None:
+        self.record.seconds = self._saved_at = self.elapsed
+        try:
+            self._store()
+        except (OSError, BadInput) as error:
+            self.doubt([f"the hunt could not be stored: {error}"])
+
+    def _store(self) -> None:
+        record, atlas = self.record, self._strategy.atlas
+        progress.update(record, atlas, self._strategy.aim)
+        write_record(self.folder, record)
+        if self.settings.memory:
+            moments, timers = list(atlas.moments.values()), list(atlas.timers.values())
+            now = memory.Memory(memory.FORMAT, record.target, moments, timers, record.causes)
+            memory.keep(self.settings.memory, now)

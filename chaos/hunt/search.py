@@ -1,0 +1,159 @@
+"""Keeps a hunt's clusters at work, and takes in what they report."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from chaos.history.result import Finding, Result
+from chaos.hunt.casebook import Casebook
+from chaos.hunt.explain import Lead
+from chaos.hunt.logbook import Logbook
+from chaos.hunt.party import Party, Scout
+from chaos.hunt.probe import Probe
+from chaos.hunt.scout import Starting
+from chaos.hunt.strategy import Order, Strategy
+from chaos.hunt.survey import Report
+from chaos.plan.planner import FORMAT
+from chaos.plan.timeline import Plan, stream
+from chaos.run.supervise import Interruption
+from chaos.search.trial import Trial
+from chaos.spec.dump import to_data
+from chaos.spec.scenario import Scenario
+from chaos.store.hunt import Cause
+
+_TEARDOWN = 3.0
+_FAILED_STARTS = 2
+"""In a row."""
+
+
+class Search:
+    def __init__(
+        self,
+        scenario: Scenario,
+        strategy: Strategy,
+        casebook: Casebook,
+        book: Logbook,
+        caught: Interruption,
+    ) -> None:
+        self._scenario, self._strategy, self._casebook = scenario, strategy, casebook
+        self._book, self._caught, self._party = book, caught, Party()
+        self._failed_starts = 0
+        self._is_out_of_time = False
+
+    def close(self) -> None:
+        self._party.stop()
+        self._wait_for_scouts(lambda: None)
+
+    @property
+    def may_go_on(self) -> bool:
+        return not (self._caught.number or self._is_out_of_time or self._book.record.why_no_search)
+
+    def go_on(self) -> None:
+        """Until there is something to explain, or no time."""
+        while self.may_go_on and not self._casebook.leads:
+            self._is_out_of_time |= self._book.left < _TEARDOWN
+            self._keep_scouts_out()
+            self._give_orders()
+            self._listen()
+        for scout in self._party.scouts:
+            scout.dismiss()
+        # A finding should not wait for a long watch to end.
+        patience = 3 * self._strategy.atlas.patience if self._casebook.leads else self._book.left
+        deadline = self._book.elapsed + min(patience, self._book.left - _TEARDOWN)
+
+        def stop_if_late() -> None:
+            if self._caught.number or self._book.elapsed > deadline:
+                self._party.stop()
+
+        self._wait_for_scouts(stop_if_late)
+
+    def _wait_for_scouts(self, meanwhile: Callable[[], None]) -> None:
+        while self._party.scouts:
+            meanwhile()
+            self._listen()
+
+    def _keep_scouts_out(self) -> None:
+        """One more than is asked for while one ails, so that the next cluster is ready in time."""
+        settings, scouts = self._book.settings, self._party.scouts
+        staying = [scout for scout in scouts if not scout.is_leaving]
+        wanted = settings.jobs + any(scout.is_ailing for scout in staying)
+        if len(staying) < wanted and len(scouts) <= settings.jobs:
+            number = f"{settings.shard[0]}/{self._party.sent_out}"
+            seed = stream(settings.seed, f"scout/{number}").randrange(1_000_000)
+            plan = Plan(format=FORMAT, seed=seed, workload=self._scenario.workload, probing=True)
+            self._party.send_out(Trial(self._scenario, plan, settings.runtime, self._book.folder))
+
+    def _give_orders(self) -> None:
+        scouts = self._party.scouts
+        for scout in scouts:
+            if (
+                scout.is_idle
+                and sum(bool(each.order) for each in scouts) < self._book.settings.jobs
+            ):
+                if order := self._strategy.next(
+                    self._book.left - self._scenario.linger - _TEARDOWN
+                ):
+                    scout.play(order)
+                else:
+                    self._is_out_of_time = True
+
+    def _listen(self) -> None:
+        for scout, message in self._party.news(0.1):
+            match message:
+                case Starting():
+                    self._book.say(f"cluster {scout.number}: {message.news}", "dim")
+                case Report() if scout.order:
+                    self._take_report(scout, scout.order, message)
+                case Result():
+                    self._take_result(scout, message)
+        doing = [str(x.order or ("ready" if x.is_idle else "")) for x in self._party.scouts]
+        self._book.show([each or "starting or ending a cluster" for each in doing])
+
+    def _take_report(self, scout: Scout, order: Order, report: Report) -> None:
+        record, findings = self._book.record, report.findings
+        # A finding that does no lasting harm costs nothing, and may come with no fault at all.
+        spoiled = report.is_last and bool(findings) and all(map(self._casebook.is_known, findings))
+        lesson = self._strategy.learn(order, report, spoiled=spoiled)
+        record.rounds[order.kind] = record.rounds.get(order.kind, 0) + 1
+        record.missed += bool(order.probe and not lesson.landed)
+        record.unsound += not report.is_sound
+        record.discoveries += [self._book.elapsed] * len(lesson.new)
+        missed = "missed: " if order.probe and not lesson.landed else ""
+        new = f"  (+{len(lesson.new)} new)" if lesson.new else ""
+        self._book.say(f"{missed}{lesson.landed or order}{new}", "dim" if missed else "")
+        probe = lesson.landed or (order.probe if order.probe and not order.probe.moments else None)
+        seconds = report.ended - report.began + (scout.ready.seconds if scout.ready else 0)
+        for finding in findings:
+            self._note(finding, scout, probe, seconds)
+
+    def _take_result(self, scout: Scout, result: Result) -> None:
+        record = self._book.record
+        if scout.order:
+            self._strategy.forget(scout.order)
+        for finding in result.findings:
+            if not self._casebook.cause_of(finding.signature):
+                self._note(finding, scout, None, 60)
+        has_broken_down = not scout.is_leaving
+        if has_broken_down and scout.order:
+            record.rounds["broken off"] = record.rounds.get("broken off", 0) + 1
+            record.unsound += 1
+        # A run that we cut short proves less, but casts no doubt on the others.
+        self._book.doubt([] if scout.was_stopped else result.doubts)
+        self._failed_starts = self._failed_starts + 1 if has_broken_down and not scout.ready else 0
+        if self._failed_starts >= _FAILED_STARTS:
+            record.why_no_search = next(iter(result.doubts), "no cluster became ready")
+        if result.path:
+            self._book.audience.finished(result)
+
+    def _note(self, finding: Finding, scout: Scout, probe: Probe | None, seconds: float) -> None:
+        cause = Cause(
+            [finding.signature],
+            finding.summary,
+            found_at=self._book.elapsed,
+            run=Path(scout.ready.path).name if scout.ready else "",
+            steps=to_data(self._strategy.writer.steps(probe, optional=False)) if probe else None,
+            checked=self._book.record.date,
+        )
+        if self._casebook.note(finding, Lead(cause, probe, seconds)):
+            waived = ", which is waived" if finding.waived else ""
+            self._book.say(f"found {finding.signature}{waived}", "yellow" if waived else "bold red")
+            self._book.save()
