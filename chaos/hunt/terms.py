@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from chaos.search.templates import readable
+
 LOGGER, RUNNER, AS_WRITTEN = "logger", "runner", "as-written"
 """Victims that are no role: the node that logged, the job's worker, and a fault's own `nodes`."""
 
@@ -21,7 +23,7 @@ class Moment(msgspec.Struct, frozen=True, order=True, array_like=True):
 
     def __str__(self) -> str:
         return {
-            "log": f"{self.group} logs: {self.what}",
+            "log": f'{self.group} logs "{readable(self.what)}"',
             "job": f"a job is {self.what}" + (f" after being {self.before}" if self.before else ""),
             "leader": f"the leader of {self.group} changes" if self.group else "the leader changes",
             "worker": f"a worker is listed as {self.what}",

@@ -4,9 +4,9 @@ from chaos.history.result import PASS, VIOLATION, Verdict
 from chaos.report.outcome import span_of
 from chaos.report.rates import hit_rate
 from chaos.spec.text import plural
-from chaos.store.hunt import Cause, HuntRecord
+from chaos.store.hunt import Cause, HuntRecord, MomentRow
 
-_KINDS = {"probe": "aimed", "quiet": "watching"}
+_KINDS = {"probe": "probing", "quiet": "watching"}
 
 
 def verdict(record: HuntRecord) -> Verdict:
@@ -17,20 +17,26 @@ def verdict(record: HuntRecord) -> Verdict:
 
 def facts(record: HuntRecord) -> dict[str, str]:
     worthwhile = [row for row in record.moments if row.blows]
-    tried, blows = sum(row.tried for row in worthwhile), sum(row.blows for row in worthwhile)
+    windows = [row for row in worthwhile if row.window]
     kinds = [f"{count:,} {_KINDS.get(kind, kind)}" for kind, count in record.rounds.items()]
     asides = {"missed their moment": record.missed, "raised a doubt": record.unsound}
     said = {
         "moments": f"{len(record.moments):,} known, {len(record.discoveries):,} of them new; "
         f"{len(worthwhile):,} worth aiming at",
         "tried": f"{sum(bool(row.tried) for row in worthwhile):,} of those moments, and "
-        f"{tried:,} of their {blows:,} pairings with a fault ({tried / (blows or 1):.0%})",
+        f"{_share(worthwhile)} pairings with a fault",
+        "windows": f"{len(windows):,}; {_share(windows)} pairings tried" if windows else "",
         "rounds": "; ".join(
             [", ".join(kinds) or "none", *(f"{n:,} {what}" for what, n in asides.items() if n)]
         ),
         "timers": "; ".join(record.timers),
     }
     return {label: text for label, text in said.items() if text}
+
+
+def _share(rows: list[MomentRow]) -> str:
+    tried, blows = sum(row.tried for row in rows), sum(row.blows for row in rows)
+    return f"{tried:,} of {blows:,} ({tried / (blows or 1):.0%})"
 
 
 def outlook(record: HuntRecord) -> str:

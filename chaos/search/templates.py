@@ -66,5 +66,10 @@ def _masked(line: str, *, whole: bool) -> str:
     return "".join(pieces[: 2 * _MOST_GAPS + 1])
 
 
+def readable(template: str) -> str:
+    """With an ellipsis for each variable part."""
+    return re.sub(r"\\S\+|\.\*|\\(.)", lambda match: match[1] or "…", template)
+
+
 def _as_pattern(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", text).replace(_WORD, r"\S+").replace(_TEXT, ".*")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chaos.search.templates import Templates
+from chaos.search.templates import Templates, readable
 from chaos.spec.patterns import Regex
 
 
@@ -34,6 +34,10 @@ from chaos.spec.patterns import Regex
 )
 def test_lines_of_one_kind_share_a_template(lines, template):
     assert {Templates().of(line) for line in lines} == {template}
+
+
+def test_a_template_is_shown_as_a_line():
+    assert readable(Templates().of("job 7 (a.*b) of [x, y] ends")) == "job … (a.*b) of … ends"
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)
