@@ -1,12 +1,9 @@
 """A hunt on the terminal: a line for each round, above a status, and the closing words."""
 
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
-from typing import Self
 
 from rich.console import Group
-from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
@@ -14,7 +11,7 @@ from rich.text import Text
 from chaos.report.hunt_words import facts, outlook, standing, verdict
 from chaos.report.outcome import span_of
 from chaos.report.summary import VERDICT_STYLES
-from chaos.report.terminal import Terminal, styled
+from chaos.report.terminal import StatusView, Terminal, styled
 from chaos.spec.text import one_line, plural
 from chaos.store.hunt import HuntRecord
 
@@ -22,22 +19,10 @@ _BARS, _WIDTH = " ▁▂▃▄▅▆▇█", 30
 _DOUBTS = 5
 
 
-class HuntView:
+class HuntView(StatusView):
     def __init__(self, terminal: Terminal, duration: float) -> None:
-        self._terminal, self._duration = terminal, duration
-        self._live = Live(console=terminal.console, auto_refresh=False, transient=True)
-
-    def __enter__(self) -> Self:
-        if self._terminal.console.is_terminal:
-            self._live.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with suppress(OSError):
-            self._live.stop()
-
-    def say(self, at: float, text: str, style: str = "") -> None:
-        self._terminal.say((f"{at:8.1f}s  ", "dim"), (one_line(text, 400), style))
+        super().__init__(terminal)
+        self._duration = duration
 
     def show(self, record: HuntRecord, doing: list[str]) -> None:
         if not self._live.is_started:
@@ -50,8 +35,7 @@ class HuntView:
         lines = [styled((f"{label:9}", "dim"), one_line(text)) for label, text in rows]
         for line in lines:
             line.no_wrap, line.overflow = True, "ellipsis"
-        with suppress(OSError):
-            self._live.update(Group(Text(), top, *lines), refresh=True)
+        self.draw(Group(Text(), top, *lines))
 
 
 def _sparks(record: HuntRecord) -> str:

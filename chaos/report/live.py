@@ -1,10 +1,8 @@
 """A run as it goes: a line for each notable event, above a status that a terminal keeps fresh."""
 
 from collections import Counter
-from contextlib import suppress
 
 from rich.console import Group
-from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
@@ -15,15 +13,15 @@ from chaos.history.result import Finding
 from chaos.history.state import State
 from chaos.plan.timeline import Plan
 from chaos.report.story import with_roles
-from chaos.report.terminal import Terminal, styled
+from chaos.report.terminal import StatusView, Terminal, styled
 from chaos.spec.steps import Parallel
-from chaos.spec.text import one_line, plural
+from chaos.spec.text import plural
 
 
-class LiveView:
+class LiveView(StatusView):
     def __init__(self, terminal: Terminal, plan: Plan) -> None:
-        self._terminal, self._plan = terminal, plan
-        self._live = Live(console=terminal.console, auto_refresh=False, transient=True)
+        super().__init__(terminal)
+        self._plan = plan
         self._phase = self._resumes = "starting the cluster"
         self._faults: dict[int, str] = {}
         self._lasting: set[int] = set()
@@ -31,27 +29,15 @@ class LiveView:
         self._done = self._findings = 0
         self._ready_at: float | None = None
 
-    def __enter__(self) -> "LiveView":
-        if self._terminal.console.is_terminal:
-            self._live.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with suppress(OSError):
-            self._live.stop()
-
     def tell(self, news: e.Event | Finding) -> None:
         if isinstance(news, Finding):
             self._findings += 1
-            self._line(news.at, f"found {news.check}: {news.summary}", "bold red")
+            self.say(news.at, f"found {news.check}: {news.summary}", "bold red")
         elif said := self._words(news):
-            self._line(news.t, *said)
+            self.say(news.t, *said)
 
     def progress(self, at: float, text: str) -> None:
-        self._line(at, text, "dim")
-
-    def _line(self, at: float, text: str, style: str) -> None:
-        self._terminal.say((f"{at:8.1f}s  ", "dim"), (one_line(text), style))
+        self.say(at, text, "dim")
 
     def _words(self, event: e.Event) -> tuple[str, str] | None:
         match event:
@@ -122,11 +108,6 @@ class LiveView:
         if self._plan.duration:
             return ProgressBar(self._plan.duration, now - self._ready_at, width=30)
         return ProgressBar(self._steps + 1, self._done, width=30)
-
-    def draw(self, status: Group | None) -> None:
-        with suppress(OSError):
-            if status:
-                self._live.update(status, refresh=True)
 
 
 def _fault(event: e.FaultBegan) -> str:

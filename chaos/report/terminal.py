@@ -2,12 +2,13 @@
 
 import sys
 from contextlib import suppress
-from typing import TextIO
+from typing import Self, TextIO
 
-from rich.console import Console
+from rich.console import Console, Group
+from rich.live import Live
 from rich.text import Text
 
-from chaos.spec.text import printable
+from chaos.spec.text import one_line, printable
 
 Part = str | tuple[str, str]
 """Text, or text with a style."""
@@ -26,6 +27,31 @@ class Terminal:
     def say(self, *parts: Part) -> None:
         with suppress(OSError):
             self.console.print(styled(*parts), soft_wrap=True)
+
+
+class StatusView:
+    """Lines that scroll, above a status that a terminal keeps fresh."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+        self._live = Live(console=terminal.console, auto_refresh=False, transient=True)
+
+    def __enter__(self) -> Self:
+        if self._terminal.console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self._live.stop()
+
+    def say(self, at: float, text: str, style: str = "") -> None:
+        self._terminal.say((f"{at:8.1f}s  ", "dim"), (one_line(text), style))
+
+    def draw(self, status: Group | None) -> None:
+        with suppress(OSError):
+            if status:
+                self._live.update(status, refresh=True)
 
 
 def styled(*parts: Part) -> Text:
