@@ -23,9 +23,12 @@ class Doubts:
         self._work_offered = self._work_accepted = False
         self._round: int | None = None
         self._round_had_effect = False
+        self.raised = 0
+        """Repeats included."""
         self.ended = self.ended_early = False
 
     def add(self, doubt: Doubt) -> None:
+        self.raised += 1
         # A flood of one kind must not hide another, since the exit status can depend on the kind.
         if len(self._doubts) < _MOST or all(each.kind != doubt.kind for each in self):
             doubt.at = doubt.at or self._now

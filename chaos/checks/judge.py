@@ -191,6 +191,10 @@ class Judge:
         for check in self._checks.values():
             yield from check.suspicions()
 
+    @property
+    def doubts_raised(self) -> int:
+        return self._doubts.raised
+
     def grace_of(self, check: str) -> float:
         return self._checks[check].watch.grace
 

@@ -11,6 +11,19 @@ def matches(glob: str, signature: str) -> bool:
     return signature == glob or fnmatchcase(signature, glob)
 
 
+def is_about(waiver: Waiver, signature: str) -> bool:
+    return waiver.check in (None, signature.partition(" ")[0]) and matches(waiver.match, signature)
+
+
+def is_waived(signature: str, waivers: list[Waiver], date: str) -> bool:
+    """For one occurrence on that date."""
+    return any(is_about(each, signature) and not _has_expired(each, date) for each in waivers)
+
+
+def _has_expired(waiver: Waiver, date: str) -> bool:
+    return bool(waiver.expires and waiver.expires < date[:10])
+
+
 def apply_waivers(findings: list[Finding], waivers: list[Waiver], date: str) -> list[WaiverResult]:
     """Marks the findings that are covered. `date` is the run's, so a stored verdict never ages."""
     for finding in findings:
@@ -24,7 +37,7 @@ def apply_waivers(findings: list[Finding], waivers: list[Waiver], date: str) -> 
             if waiver.check in (None, finding.check) and matches(waiver.match, finding.signature)
         ]
         result = WaiverResult(waiver.match, waiver.reason, "used", waiver.ticket)
-        if waiver.expires and waiver.expires < date[:10]:
+        if _has_expired(waiver, date):
             result.status = "expired"
         elif not matched:
             result.status = "unused"

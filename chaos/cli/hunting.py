@@ -70,10 +70,10 @@ def hunt_for(name: str, params: dict[str, str], settings: Settings, outlets: Out
 
 def _for_ci(record: HuntRecord, telling: dict[str, Result]) -> list[tuple[Path | None, Result]]:
     """The search as a whole, and a run for each cause."""
-    search = stand_in(record.name, record.why_no_search, INCONCLUSIVE)
+    search = stand_in(f"{record.name}: the search", record.why_no_search, INCONCLUSIVE)
     if not record.why_no_search:
         search = replace(
-            search, verdict="pass", expected=True, exit=PASS, doubts=[], doubt_details=[]
+            search, verdict="pass", expected=True, exit=PASS, doubts=record.doubts, doubt_details=[]
         )
     search = replace(
         search,
@@ -87,7 +87,7 @@ def _for_ci(record: HuntRecord, telling: dict[str, Result]) -> list[tuple[Path |
         file = Path(cause.file) if cause.file else None
         if result := telling.get(cause.run):
             results.append(
-                (file, replace(result, experiment=file.stem if file else result.experiment))
+                (file, replace(result, experiment=file.stem if file else cause.signatures[0]))
             )
         else:
             results.append((file, stand_in(cause.signatures[0], cause.summary, record.exit or 0)))

@@ -4,15 +4,19 @@ from collections import Counter
 
 from chaos.history.result import Finding
 from chaos.hunt.explain import Lead
-from chaos.store.hunt import Cause, HuntRecord
+from chaos.hunt.logbook import Logbook
+from chaos.hunt.probe import Probe
+from chaos.search.edits import Steps
+from chaos.spec.dump import to_data
+from chaos.store.hunt import Cause
 
 _ATTEMPTS = 3
 """To get a reproducer for one cause."""
 
 
 class Casebook:
-    def __init__(self, record: HuntRecord) -> None:
-        self._record = record
+    def __init__(self, book: Logbook) -> None:
+        self._book, self._record = book, book.record
         self.leads: list[Lead] = []
         self._attempts: Counter[str] = Counter()
 
@@ -26,22 +30,29 @@ class Casebook:
             cause and (cause.runs or self._attempts[cause.signatures[0]] >= _ATTEMPTS)
         )
 
-    def note(self, finding: Finding, lead: Lead) -> bool:
-        """`lead` is for the case that it needs explaining. Whether its signature is new."""
-        record, signature = self._record, finding.signature
+    def note(
+        self,
+        finding: Finding,
+        run: str,
+        steps: Steps | None,
+        probe: Probe | None = None,
+        seconds: float = 60,
+    ) -> None:
+        """`steps` are a first guess at its reproducer, and `seconds` how long they take."""
+        book, record, signature = self._book, self._record, finding.signature
         if finding.waived:
-            is_new = signature not in record.waived
-            record.waived += [signature] * is_new
-            return is_new
-        cause = self.cause_of(signature)
-        if cause is None:
-            record.causes = [each for each in record.causes if signature not in each.signatures]
-            record.causes.append(lead.cause)
-            self.leads.append(lead)
-        elif not self.is_known(finding) and all(each.cause is not cause for each in self.leads):
-            cause.steps, cause.run = lead.cause.steps, lead.cause.run
-            self.leads.append(lead._replace(cause=cause))
-        return cause is None
+            if signature not in record.waived:
+                record.waived.append(signature)
+                book.say(f"found {signature}, which is waived", "yellow")
+            return
+        if (cause := self.cause_of(signature)) is None:
+            cause = Cause([signature], finding.summary, book.elapsed, checked=record.date)
+            record.causes = [*(x for x in record.causes if signature not in x.signatures), cause]
+            book.say(f"found {signature}", "bold red")
+        if not self.is_known(finding) and all(each.cause is not cause for each in self.leads):
+            cause.steps, cause.run = to_data(steps), run
+            self.leads.append(Lead(cause, probe, seconds))
+            book.save()
 
     def next_lead(self) -> Lead | None:
         lead = self.leads.pop(0) if self.leads else None

@@ -3,7 +3,6 @@
 import math
 import re
 import shutil
-import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from chaos.cluster.lease import Lease
 from chaos.history.result import Result
 from chaos.hunt.logbook import Logbook
 from chaos.hunt.probe import Probe, Writer
@@ -58,7 +58,7 @@ class Outcome(NamedTuple):
     run: Result | None = None
     """One of its reproducer's, if it has a reproducer."""
     is_there: bool | None = None
-    """None if there was no time to tell."""
+    """None if the runs could not tell."""
 
 
 class Explainer:
@@ -68,14 +68,18 @@ class Explainer:
         self._scenario, self._writer, self._book, self._caught = scenario, writer, book, caught
         self._runtime, self._folder = book.settings.runtime, book.folder
         self._pool = Pool(book.settings.jobs)
+        self.strays: list[tuple[str, Steps, Result]] = []
+        """Other signatures that showed meanwhile, each with the steps and the run that did."""
 
     def explain(self, lead: Lead, budget: float) -> Outcome:
         """Fills the cause in."""
         cause = lead.cause
         with self._bench(cause, budget) as bench:
             if not (best := self._confirm(lead, bench)):
-                has_tried = bench.misses >= _FEWEST_RUNS
-                cause.remark = "it did not show again" if has_tried else "no time was left"
+                has_tried = bench.clear_misses >= _FEWEST_RUNS
+                cause.remark = (
+                    "it did not show again" if has_tried else "too few runs came to a verdict"
+                )
                 return Outcome(is_there=False if has_tried else None)
             measured = self._measure(bench, best)
             if measured.runs >= _FEWEST_RUNS and not _is_reliable(measured):
@@ -95,10 +99,13 @@ class Explainer:
             try:
                 measured = self._measure(bench, self._candidate(cause), _FEWEST_RUNS)
             except BadInput:  # The target has changed, so the search must find it anew.
-                measured = Measured([], _FEWEST_RUNS, 0)
-            if measured.hits:
+                return Outcome()
+            if len(measured.hits) > 1:
                 return Outcome(self._adopt(cause, measured), True)
-        return Outcome(is_there=False if measured.runs == _FEWEST_RUNS else None)
+        if measured.hits:  # It has become rarer, so its reproducer must be made anew.
+            cause.hits = cause.runs = 0
+            return self.explain(Lead(cause), self._book.left)._replace(is_there=True)
+        return Outcome(is_there=False if bench.clear_misses == _FEWEST_RUNS else None)
 
     def write(self, cause: Cause, shown: Result, output: Path) -> None:
         """Raises OSError."""
@@ -133,9 +140,20 @@ class Explainer:
     def _bench(self, cause: Cause, budget: float) -> Iterator[Bench]:
         signature = cause.signatures[0]
         write = partial(write_experiment, self._scenario, signature)
-        with tempfile.TemporaryDirectory(prefix="hunt-") as scratch:
-            arguments = (self._runtime, Path(scratch), self._pool, budget, self._caught, self._say)
-            yield Bench(write, signature, *arguments)
+        scratch = Lease()  # If we are killed, the next run clears it away.
+        arguments = (self._runtime, scratch.folder, self._pool, budget, self._caught, self._say)
+        try:
+            yield (bench := Bench(write, signature, *arguments))
+            for other, (scenario, result) in bench.strays.items():
+                if other not in cause.signatures:
+                    self.strays.append((other, scenario.experiment.steps, self._kept(result)))
+        finally:
+            scratch.release()
+
+    def _kept(self, result: Result) -> Result:
+        if Path(result.path).parent != self._folder:
+            result.path = str(shutil.move(result.path, self._folder))
+        return result
 
     def _confirm(self, lead: Lead, bench: Bench) -> Candidate | None:
         """The probe may have met its bug by luck, so one hit is enough only if nothing is surer."""
@@ -184,8 +202,7 @@ class Explainer:
         cause.signatures = list(dict.fromkeys([*cause.signatures, *shown]))
         cause.hits, cause.runs = cause.hits + len(measured.hits), cause.runs + measured.runs
         cause.remark = ""
-        result = max(measured.hits, key=lambda each: len(each.violations))
-        result.path = str(shutil.move(result.path, self._folder))
+        result = self._kept(max(measured.hits, key=lambda each: len(each.violations)))
         cause.run = Path(result.path).name
         return result
 
@@ -203,8 +220,6 @@ def _repeated(candidate: Candidate, measured: Measured) -> Candidate:
         return candidate._replace(
             steps=[replace(steps[0], times=Count.of(steps[0].times.high * 2))]
         )
-    if measured.unclear:  # Its moment does not always come.
-        steps = [replace(x, optional=True) if isinstance(x, s.Wait | s.Fault) else x for x in steps]
     is_undone = any(isinstance(step, s.Undo) for step in steps)
     once = [*steps, s.Settle(), *([] if is_undone else undoing(steps))]
     return candidate._replace(steps=[s.Repeat(Count.of(times), once)])

@@ -1,9 +1,11 @@
 """One hunt, from an empty folder to its causes. It searches, and stops to explain each finding."""
 
 from contextlib import closing
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from chaos.checks.waivers import is_waived
 from chaos.history.result import INCONCLUSIVE, PASS, VIOLATION
 from chaos.hunt import memory
 from chaos.hunt.aim import is_ours
@@ -24,6 +26,7 @@ class Hunt:
     def __init__(self, scenario: Scenario, book: Logbook, caught: Interruption) -> None:
         """Raises BadInput or ClusterError before anything is started."""
         self._book, self._caught, settings = book, caught, book.settings
+        self._waivers = scenario.waivers
         self._recalled = memory.recall(settings.memory, scenario.target.name)
         atlas = Atlas(book.record.date, patience_of(scenario))
         memory.restore(self._recalled, atlas)
@@ -32,7 +35,7 @@ class Hunt:
             scenario, menu, atlas, settings.seed, settings.shard, settings.duration
         )
         book.open(self._strategy)
-        self._casebook = Casebook(book.record)
+        self._casebook = Casebook(book)
         # A stored run says in its soak which faults its cluster had to be prepared for.
         soak = scenario.experiment.soak or menu.soak(atlas.patience, settings.duration)
         self._search = Search(
@@ -42,11 +45,13 @@ class Hunt:
 
     def run(self) -> None:
         with closing(self._search):
-            self._check_old_causes()
+            for old in self._recalled.causes:
+                if not old.is_gone and is_ours(self._book.settings.shard, old.signatures[0]):
+                    self._check_old_cause(old)
+            self._explain_leads()
             while self._search.may_go_on:
                 self._search.go_on()
-                while not self._caught.number and (lead := self._casebook.next_lead()):
-                    self._explain(lead)
+                self._explain_leads()
         self._book.record.exit = self._status()
         self._book.save()
 
@@ -62,30 +67,41 @@ class Hunt:
             return VIOLATION
         return INCONCLUSIVE if record.why_no_search else PASS
 
-    def _check_old_causes(self) -> None:
-        """A hunt steers clear of what is known, so it must check that it is still there."""
-        for old in self._recalled.causes:
-            if (
-                old.is_gone
-                or not old.steps
-                or not is_ours(self._book.settings.shard, old.signatures[0])
-            ):
-                continue
-            cause = replace(old, checked=self._book.record.date, file="", run="", found_at=0.0)
-            self._book.record.causes.append(cause)
-            self._book.say(f"checking on {cause.signatures[0]}", "bold")
-            if cause.runs:
-                outcome = self._hand_over(
-                    cause, self._explainer.check_again(cause, self._book.left)
-                )
-            else:
-                outcome = self._explain(Lead(cause))
-            if outcome.is_there is None:
-                self._book.record.causes.remove(cause)
-                self._book.record.why_no_search = "no time was left to check on the known causes"
-            elif not outcome.is_there:
-                cause.is_gone = True
-                self._book.say("it no longer shows", "green")
+    def _check_old_cause(self, old: Cause) -> None:
+        """A hunt steers clear of what it has tried, so it must check what it found there."""
+        book, record = self._book, self._book.record
+        signatures = [x for x in old.signatures if not is_waived(x, self._waivers, record.date)]
+        if not signatures or self._casebook.cause_of(signatures[0]):
+            return
+        cause = replace(
+            old, signatures=signatures, checked=record.date, file="", run="", found_at=0
+        )
+        record.causes.append(cause)
+        book.say(f"checking on {signatures[0]}", "bold")
+        if cause.runs:
+            outcome = self._hand_over(cause, self._explainer.check_again(cause, book.left))
+        else:
+            outcome = self._explain(Lead(cause))
+        if outcome.is_there is None:
+            record.causes.remove(cause)
+            book.doubt([f"an earlier hunt found this, and it may still be there: {signatures[0]}"])
+        elif not outcome.is_there:
+            cause.is_gone = True
+            book.say("it no longer shows", "green")
+
+    def _note_strays(self) -> None:
+        book, strays = self._book, self._explainer.strays
+        while strays:
+            signature, steps, result = strays.pop(0)
+            finding = next(each for each in result.findings if each.signature == signature)
+            finding.waived = is_waived(signature, self._waivers, book.record.date)
+            if not self._casebook.cause_of(signature):
+                book.audience.finished(result)
+                self._casebook.note(finding, Path(result.path).name, steps)
+
+    def _explain_leads(self) -> None:
+        while not self._caught.number and (lead := self._casebook.next_lead()):
+            self._explain(lead)
 
     def _explain(self, lead: Lead) -> Outcome:
         settings = self._book.settings
@@ -108,5 +124,6 @@ class Hunt:
                 cause.remark = f"cannot write in {self._book.settings.output}: {error.strerror}"
         if cause.remark:
             self._book.say(f"no reproducer: {cause.remark}", "magenta")
+        self._note_strays()
         self._book.save()
         return outcome

@@ -31,7 +31,6 @@ class Notes(NamedTuple):
     """How often each came before the first fault."""
     missed_at: list[float]
     """When waits ran out."""
-    doubted: bool
 
 
 class Lookout:
@@ -48,7 +47,7 @@ class Lookout:
     def begin(self, now: float) -> None:
         with self._lock:
             self._began, self._calm_until = now, float("inf")
-            self._notes = Notes([], Counter(), [], False)
+            self._notes = Notes([], Counter(), [])
             self._repeats: Counter[Moment] = Counter()
 
     def notes(self) -> Notes:
@@ -92,8 +91,6 @@ class Lookout:
                         self._calm_until = min(self._calm_until, event.t)
             case e.WaitMissed():
                 self._notes.missed_at.append(event.t)
-            case e.Doubted():
-                self._notes = self._notes._replace(doubted=True)
 
     def _jobs(self, now: float, changes: Changes) -> None:
         for job, before, after in changes.transitions:

@@ -21,7 +21,7 @@ from chaos.store.hunt import Cause
 
 FORMAT = 1
 _KEPT = timedelta(days=30)
-"""A moment that no hunt has seen for this long belongs to an older version of the system."""
+"""What no hunt has seen for this long belongs to an older version of the system."""
 _MOST_BYTES = 256 << 20
 
 
@@ -90,8 +90,10 @@ def merged(target: str, memories: Iterable[Memory]) -> Memory:
             pair = (cause, causes.get(cause.signatures[0], cause))
             causes[cause.signatures[0]] = max(pair, key=lambda each: each.checked)
     newest = sorted(moments.values(), key=lambda each: each.last_seen, reverse=True)[:MOST_MOMENTS]
-    recent = [each for each in newest if each.last_seen >= _oldest_kept(newest[0].last_seen)]
-    return Memory(FORMAT, target, recent, list(timers.values()), list(causes.values()))
+    oldest = _oldest_kept(newest[0].last_seen) if newest else ""
+    recent = [each for each in newest if each.last_seen >= oldest]
+    checked = [each for each in causes.values() if each.checked >= oldest]
+    return Memory(FORMAT, target, recent, list(timers.values()), checked)
 
 
 def _oldest_kept(newest: str) -> str:

@@ -33,6 +33,7 @@ class Menu:
     def __init__(self, scenario: Scenario, can_make: Callable[[list[s.Fault]], bool]) -> None:
         self._target = target = scenario.target
         self.roles = _roles(target)
+        self._places_jobs = target.has_ledger or target.maps("jobs", "node")
         samples = [each for action in ACTIONS.values() for each in action.samples(target)]
         if soak := scenario.experiment.soak:
             written = [entry.fault for entry in soak.faults if entry.weight]
@@ -70,7 +71,7 @@ class Menu:
             }
             if logger:
                 chosen = {each: 1.0 if each == LOGGER else n * _PEER for each, n in chosen.items()}
-            if runner and set(victims) == set(self.roles):
+            if runner and self._places_jobs and set(victims) == set(self.roles):
                 chosen[RUNNER] = 1.0
             for victim, weight in chosen.items():
                 yield Blow(name, victim), promise * weight

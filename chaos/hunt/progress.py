@@ -6,7 +6,7 @@ from chaos.hunt.probe import Probe
 from chaos.spec.units import show_seconds
 from chaos.store.hunt import HuntRecord, MomentRow
 
-_GIVEN_UP = {"down": "down", "paused": "paused", "cut": "cut off"}
+_GIVEN_UP = {"down": "down", "paused": "paused", "cut": "cut off", "none": "under an operation"}
 
 
 def update(record: HuntRecord, atlas: Atlas, aim: Aim) -> None:
@@ -23,7 +23,8 @@ def _row(known: Known, aim: Aim, window: float) -> MomentRow:
     needs_aim = known.moment.kind == "job" or not (
         known.is_common or (known.is_an_echo and not window)
     )
-    blows = [blow for blow, _ in aim.arms(known)] if needs_aim else []
+    is_a_one_off = known.sightings == 1 and known.in_calm
+    blows = [blow for blow, _ in aim.arms(known)] if needs_aim and not is_a_one_off else []
     tried = len(known.tries().keys() & blows)
     return MomentRow(str(known.moment), _comes(known), tried, len(blows), window)
 

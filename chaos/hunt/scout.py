@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from chaos.history.events import Doubted
 from chaos.history.result import Result
 from chaos.hunt.lookout import Lookout
 from chaos.hunt.survey import Report
 from chaos.run.run import Run
 from chaos.spec.steps import Step
 
+_BRIEF = 1.0
 _MOST_ROUNDS = 50
 """Then a new cluster takes over, so that replaying a run never takes long."""
 
@@ -55,23 +57,34 @@ def scout(run: Run, orders: Iterable[Step], tell: Callable[[Message], None]) -> 
         else:
             recorder.raise_if_stopped()
             run.wind_down(clean=True)
+    if recorder.stopping.is_set():
+        _doubt_open_symptoms(run)
     return run.finish()
+
+
+def _doubt_open_symptoms(run: Run) -> None:
+    """Leaves out those that have only just begun, as symptoms do all the time."""
+    with run.recorder.locked():
+        for _, case in list(run.recorder.judge.cases()):
+            if not case.reported and case.age > _BRIEF:
+                said = f"the hunt ended before the grace did: {case.symptom.summary}"
+                run.recorder.record(Doubted(said, "open", case.symptom.node))
 
 
 def _play(run: Run, lookout: Lookout, steps: Step) -> tuple[Report, bool]:
     recorder, number = run.recorder, len(run.plan.rounds)
     with recorder.locked():
         counts = {each.signature: each.count for each in recorder.judge.result().findings}
+        doubts = recorder.judge.doubts_raised
     lookout.begin(began := recorder.now())
     clean = run.play_round(number, steps)
     recorder.catch_up()
     with recorder.locked() as state:
         result, now = recorder.judge.result(), state.now
+        doubted = recorder.judge.doubts_raised > doubts
         faults = [replace(fault) for fault in result.faults if fault.round == number]
         findings = [replace(x) for x in result.findings if x.count > counts.get(x.signature, 0)]
     notes = lookout.notes()
-    # Those that are stamped with the present are about a run that would end now.
-    doubted = notes.doubted or any(began <= doubt.at < now for doubt in result.doubt_details)
     is_last = not clean or run.is_spoiled() or number >= _MOST_ROUNDS
     settled_from = max([began, *(fault.until or fault.at for fault in faults)]) if faults else now
     report = Report(began, now, settled_from, faults, notes, findings, not doubted, is_last)
@@ -83,6 +96,6 @@ def is_ailing(run: Run) -> bool:
     with run.recorder.locked() as state:
         judge = run.recorder.judge
         return state.settling_since is not None and any(
-            case.reported or case.age > max(judge.grace_of(name) / 2, 1)
+            case.reported or case.age > max(judge.grace_of(name) / 2, _BRIEF)
             for name, case in judge.cases()
         )

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from chaos.history.result import Finding, Result
 from chaos.hunt.casebook import Casebook
-from chaos.hunt.explain import Lead
 from chaos.hunt.logbook import Logbook
 from chaos.hunt.party import Party, Scout
 from chaos.hunt.probe import Probe
@@ -16,9 +15,7 @@ from chaos.plan.planner import FORMAT
 from chaos.plan.timeline import Plan, stream
 from chaos.run.supervise import Interruption
 from chaos.search.trial import Trial
-from chaos.spec.dump import to_data
 from chaos.spec.scenario import Scenario
-from chaos.store.hunt import Cause
 
 _TEARDOWN = 3.0
 _FAILED_STARTS = 2
@@ -36,6 +33,9 @@ class Search:
     ) -> None:
         self._scenario, self._strategy, self._casebook = scenario, strategy, casebook
         self._book, self._caught, self._party = book, caught, Party()
+        # The last round needs time for a symptom to outlast its grace, or else to linger.
+        grace = min(strategy.atlas.patience, book.settings.duration / 4)
+        self._reserve = max(scenario.linger, grace) + _TEARDOWN
         self._failed_starts = 0
         self._is_out_of_time = False
 
@@ -89,9 +89,7 @@ class Search:
                 scout.is_idle
                 and sum(bool(each.order) for each in scouts) < self._book.settings.jobs
             ):
-                if order := self._strategy.next(
-                    self._book.left - self._scenario.linger - _TEARDOWN
-                ):
+                if order := self._strategy.next(self._book.left - self._reserve):
                     scout.play(order)
                 else:
                     self._is_out_of_time = True
@@ -116,6 +114,7 @@ class Search:
         record.rounds[order.kind] = record.rounds.get(order.kind, 0) + 1
         record.missed += bool(order.probe and not lesson.landed)
         record.unsound += not report.is_sound
+        record.searched_until = self._book.elapsed
         record.discoveries += [self._book.elapsed] * len(lesson.new)
         missed = "missed: " if order.probe and not lesson.landed else ""
         new = f"  (+{len(lesson.new)} new)" if lesson.new else ""
@@ -137,7 +136,10 @@ class Search:
             record.rounds["broken off"] = record.rounds.get("broken off", 0) + 1
             record.unsound += 1
         # A run that we cut short proves less, but casts no doubt on the others.
-        self._book.doubt([] if scout.was_stopped else result.doubts)
+        still_open = [each.message for each in result.doubt_details if each.kind == "open"]
+        self._book.doubt(still_open if scout.was_stopped else result.doubts)
+        if still_open and scout.was_stopped and not self._casebook.leads:
+            record.why_no_search = still_open[0]
         self._failed_starts = self._failed_starts + 1 if has_broken_down and not scout.ready else 0
         if self._failed_starts >= _FAILED_STARTS:
             record.why_no_search = next(iter(result.doubts), "no cluster became ready")
@@ -145,15 +147,6 @@ class Search:
             self._book.audience.finished(result)
 
     def _note(self, finding: Finding, scout: Scout, probe: Probe | None, seconds: float) -> None:
-        cause = Cause(
-            [finding.signature],
-            finding.summary,
-            found_at=self._book.elapsed,
-            run=Path(scout.ready.path).name if scout.ready else "",
-            steps=to_data(self._strategy.writer.steps(probe, optional=False)) if probe else None,
-            checked=self._book.record.date,
-        )
-        if self._casebook.note(finding, Lead(cause, probe, seconds)):
-            waived = ", which is waived" if finding.waived else ""
-            self._book.say(f"found {finding.signature}{waived}", "yellow" if waived else "bold red")
-            self._book.save()
+        steps = self._strategy.writer.steps(probe, optional=False) if probe else None
+        run = Path(scout.ready.path).name if scout.ready else ""
+        self._casebook.note(finding, run, steps, probe, seconds)

@@ -41,11 +41,11 @@ def _share(rows: list[MomentRow]) -> str:
 
 def outlook(record: HuntRecord) -> str:
     """Whether another hunt is worth it."""
-    late = sum(at > record.seconds * 0.75 for at in record.discoveries)
+    late = sum(at > record.searched_until * 0.75 for at in record.discoveries)
     untried = sum(row.blows - row.tried for row in record.moments)
     if late:
-        quarter = span_of(record.seconds / 4)
-        return f"still finding: {plural(late, 'new moment')} in the last {quarter}"
+        quarter = span_of(record.searched_until / 4)
+        return f"still finding: {plural(late, 'new moment')} in the last {quarter} of searching"
     if untried:
         return f"no new moment lately, but {plural(untried, 'pairing')} not yet tried"
     return "no new moment lately, and every pairing has been tried"

@@ -48,7 +48,9 @@ class Bench:
         self._seeds = itertools.count(secrets.randbelow(1_000_000))
         self._rejected: set[tuple[str, Quorum]] = set()
         self._file = scratch / "reproducer.yaml"
-        self.trials = self.misses = 0
+        self.trials = self.clear_misses = 0
+        self.strays: dict[str, tuple[Scenario, Result]] = {}
+        """For each other signature that showed, a run that stays in the scratch folder."""
 
     @property
     def elapsed(self) -> float:
@@ -75,9 +77,8 @@ class Bench:
                     break
                 if done := self._pool.collect(0.1):
                     text = texts[id(done[0].scenario)]
-                    is_hit = self._is_hit(self._result(done[1]))
+                    is_hit = self._is_hit(self._result(*done))
                     (hits if is_hit else misses)[text] += 1
-                    self.misses += not is_hit
                     if hits[text] >= quorum.hits:
                         return loaded[text][0]
                     if hits[text] and not misses[text]:  # The likeliest is settled first.
@@ -99,7 +100,7 @@ class Bench:
                 while len(started) < runs and self._pool.has_room:
                     started.append(self._start(scenario, whole=whole))
                 if done := self._pool.collect(0.1):
-                    ended[id(done[0])] = self._result(done[1], keep=whole)
+                    ended[id(done[0])] = self._result(*done, keep=whole)
         finally:
             self._pool.stop()
         # A hit ends a run early, so counting past one that was cut off would flatter the rate.
@@ -130,9 +131,13 @@ class Bench:
         self.trials += 1
         return trial
 
-    def _result(self, outcome: Outcome, *, keep: bool = False) -> Result:
+    def _result(self, trial: Trial, outcome: Outcome, *, keep: bool = False) -> Result:
         if isinstance(outcome, BadInput):
             raise outcome
+        self.clear_misses += outcome.verdict != "inconclusive" and not self._is_hit(outcome)
+        for finding in outcome.violations:
+            if finding.signature not in (self._signature, *self.strays):
+                self.strays[finding.signature], keep = (trial.scenario, outcome), True
         if outcome.path and not keep:
             shutil.rmtree(outcome.path, ignore_errors=True)
         return outcome

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from chaos.checks.waivers import matches
+from chaos.checks.waivers import is_about, matches
 from chaos.history.result import Finding, Result
 from chaos.search.aimed import aimed_faults
 from chaos.search.shrink import Candidate, Quorum, StartingPoint
@@ -66,7 +66,7 @@ def write_experiment(
         steps=candidate.steps,
         linger=original.linger,
         checks=original.checks,
-        waivers=[each for each in scenario.waivers if not matches(each.match, signature)],
+        waivers=[each for each in scenario.waivers if not is_about(each, signature)],
     )
     comment = "".join(f"# {one_line(line, 500)}\n" for line in remark.splitlines())
     write_whole(path, (comment + to_yaml(experiment)).encode())

@@ -54,6 +54,8 @@ class HuntRecord(msgspec.Struct, kw_only=True):
     date: str
     shard: tuple[int, int] = (1, 1)
     seconds: float = 0.0
+    searched_until: float = 0.0
+    """When its last round ended."""
     exit: int | None = None
     """None while it goes on, and if it was killed."""
     why_no_search: str = ""

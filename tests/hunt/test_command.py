@@ -98,6 +98,45 @@ def test_a_waived_finding_is_named_and_not_explained(schedchaos):
     assert ("no finding" in ended.stdout, "explaining" in ended.stdout) == (True, False)
 
 
+def remember(schedchaos, signature, steps):
+    cause = {"signatures": [signature], "summary": "", "steps": steps, "hits": 6, "runs": 6}
+    memory = {"format": 1, "target": "toy", "causes": [cause]}
+    return f"--memory={schedchaos.write('memory.jsonl', json.dumps(memory))}"
+
+
+@pytest.mark.long
+def test_another_finding_in_the_place_of_a_known_one_is_a_finding(schedchaos):
+    memory = remember(schedchaos, "lost-job on server: gone", [{"do": "stuck"}])
+    ended = hunt_until(schedchaos, "explaining stuck-running", fragile_toy(schedchaos), memory)
+    assert "FAIL hunt-toy" in ended.stdout
+
+
+@pytest.mark.long
+def test_a_known_cause_whose_line_is_gone_is_not_taken_as_fixed(schedchaos):
+    steps = [{"wait": {"log": "old words", "timeout": "100ms"}}, {"do": "stuck"}]
+    memory = remember(schedchaos, "lost-job on server: gone", steps)
+    ended = hunt_until(
+        schedchaos, "pause server", fragile_toy(schedchaos), memory, "--set=fragile="
+    )
+    assert "it may still be there: lost-job" in ended.stdout
+    assert '"is_gone":false' in (schedchaos.folder / "memory.jsonl").read_text()
+
+
+def test_a_known_cause_that_has_been_waived_is_left_alone(schedchaos):
+    memory = remember(schedchaos, "stuck-running on server: x", [{"do": "stuck"}])
+    file = fragile_toy(schedchaos, waivers=[{"match": "stuck-*", "reason": "known"}])
+    assert "checking on" not in schedchaos("hunt", file, memory, "--duration=1s").stdout
+
+
+@pytest.mark.long
+def test_a_symptom_that_is_open_when_the_time_is_up_is_no_pass(schedchaos):
+    soak = {"duration": "1h", "faults": [{"do": "error"}]}
+    checks = {"unresponsive": {"grace": "10m"}}
+    file = toy(schedchaos, [], soak=soak, checks=checks, linger="0s")
+    ended = schedchaos("hunt", file, "--duration=40s")
+    assert (ended.status, "ended before the grace did" in ended.stdout) == (3, True)
+
+
 def test_a_system_that_cannot_start_is_no_pass(schedchaos):
     toy(schedchaos, [], env={"MODE": "dead"})
     ended = schedchaos("hunt", "target.yaml", "--markdown=summary.md")

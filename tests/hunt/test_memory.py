@@ -31,7 +31,7 @@ def test_shards_merge_in_one_file_or_by_joining_theirs(tmp_path):
 
 def test_the_newest_word_on_a_cause_counts(tmp_path):
     there, gone = (
-        Cause(["a"], "", checked="2026-03-01"),
+        Cause(["a"], "", checked="2026-03-01T03"),
         Cause(["a"], "", checked="2026-03-02", is_gone=True),
     )
     for cause in (gone, there):

@@ -141,3 +141,14 @@ def test_a_round_that_is_too_long_gives_way_to_one_that_fits():
     assert strategy.next(25).kind == "probe"
     assert strategy.next(60).kind == "quiet"
     assert strategy.next(2) is None
+
+
+def test_a_doubt_that_stands_spoils_every_round(tmp_path):
+    def odd_states(cluster, clock):
+        rows = cluster.system.rows
+        clock.sleep(3)
+        cluster.system.rows = lambda node: [*rows(node), {"id": str(clock.now()), "state": "odd"}]
+
+    played = explore(tmp_path, 3, system=odd_states).played
+    assert [each.report.is_sound for each in played] == [False] * len(played)
+    assert len(played) > 1

@@ -37,10 +37,11 @@ def test_the_guess_is_the_steps_that_a_person_would_write():
 
 
 def test_a_reproducer_drops_the_waiver_of_its_own_finding(tmp_path):
+    other_check = scenario(waivers=[{"check": "log", "match": "*", "reason": "x"}]).waivers
     waivers = scenario(
         waivers=[{"match": each, "reason": "x"} for each in ("leak*", "log*")]
     ).waivers
-    waiving = bare_scenario("reference", "soak", {}).changed(waivers=waivers)
+    waiving = bare_scenario("reference", "soak", {}).changed(waivers=waivers + other_check)
     candidate = Candidate([Kill(nodes="leader")], waiving.workload)
     write_experiment(waiving, "leak on a: b", candidate, tmp_path / "small.yaml")
-    assert [each.match for each in load_scenario(tmp_path / "small.yaml").waivers] == ["log*"]
+    assert [each.match for each in load_scenario(tmp_path / "small.yaml").waivers] == ["log*", "*"]

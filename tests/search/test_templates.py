@@ -25,7 +25,16 @@ from chaos.spec.patterns import Regex
         (["requeued [a, b] at once", "requeued [] at once"], "requeued .* at once"),
         (
             [f'{{"ts":1.5,"msg":"checkpoint","pod":"{name}"}}' for name in ("web", "db")],
-            r'ts"\S+,"msg":"checkpoint","pod":"\S+"\}',
+            r'msg":"checkpoint',
+        ),
+        (
+            ['{"time": 1, "host": "a", "pid": 2, "thread": "t", "msg": "saving 3 jobs"}'],
+            r'msg": "saving \S+ jobs',
+        ),
+        (["ts=1 host=a pid=2 tid=3 seq=4 span=5 action=writing n=6"], "action=writing"),
+        (
+            ["pid 1 tid 2 seq 3 span 4 line 5 col 6 the checkpoint has now begun"],
+            r"tid \S+ seq \S+ span \S+ line \S+ col \S+ the checkpoint has now begun",
         ),
         (["\x1b[32mINFO\x1b[0m the password is [secret] now"], "INFO.* the password is .* now"),
         (["cost (in $) is a+b?"], r"cost \(in \$\) is a\+b\?"),
@@ -65,4 +74,5 @@ def test_memory_is_flat_over_distinct_lines_and_an_old_line_keeps_its_template()
     finally:
         tracemalloc.stop()
     assert late < early * 1.1
+    assert [templates.of("checkpoint begins") for _ in range(2)] == [None, "checkpoint begins"]
     assert templates.of("INFO taking over") == "INFO taking over"
