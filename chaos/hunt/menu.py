@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from chaos.faults.base import Sample
 from chaos.faults.registry import ACTIONS
 from chaos.hunt.terms import AS_WRITTEN, LOGGER, RUNNER, Blow
+from chaos.search.aimed import logger_name
 from chaos.spec import steps as s
 from chaos.spec.experiment import Soak, SoakFault
 from chaos.spec.problems import BadInput
@@ -92,7 +93,7 @@ class Menu:
         """`seconds` is held within the `for` that the experiment wrote."""
         step = self.entries[blow.fault].step
         named: dict[str, s.Selector] = {
-            LOGGER: LOGGER,
+            LOGGER: logger_name(self._target),
             RUNNER: s.Pick(running=job),
             AS_WRITTEN: step.nodes,
         }

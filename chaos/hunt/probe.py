@@ -7,12 +7,14 @@ from msgspec.structs import replace
 from chaos.hunt.atlas import Atlas
 from chaos.hunt.menu import Menu
 from chaos.hunt.terms import LOGGER, Blow, Moment, Route, Shot
+from chaos.search.aimed import logger_name
 from chaos.spec import steps as s
 from chaos.spec.patterns import Regex
 from chaos.spec.scenario import Scenario
 from chaos.spec.units import Duration
 
 _JOB = "victim"
+_RUNNING = Moment("job", what="running")
 _AGAIN, _BETWEEN = 3, Duration.of(0.7)
 _ASKED_FOR = {"cancelled": "cancel", "held": "hold"}
 
@@ -80,7 +82,7 @@ class Writer:
         shots, left = probe.shots, set[str]()
         if job := next((x.moment for x in shots if x.moment and x.moment.kind == "job"), None):
             steps += self._job_for(job, probe)
-        elif shots[0].moment and self._workload.rate:
+        elif shots[0].moment and self._workload.rate and _RUNNING in self._atlas.moments:
             # The next wait counts from this one, and so misses the lines of the lead-in.
             steps.append(s.Wait(state="running", timeout=Duration.of(self._atlas.patience)))
         for number, shot in enumerate(shots):
@@ -130,7 +132,7 @@ class Writer:
         match moment.kind:
             case "log":
                 pattern = Regex("|".join(each.what for each in moments))
-                name = LOGGER if shot.blow.victim == LOGGER else None
+                name = logger_name(self._target) if shot.blow.victim == LOGGER else None
                 return [s.Wait(log=pattern, nodes=nodes, as_=name, timeout=timeout)]
             case "leader":
                 return [s.Wait(leader="changed", nodes=nodes, timeout=timeout)]

@@ -6,8 +6,8 @@ import msgspec
 
 from chaos.search.templates import readable
 
-LOGGER, RUNNER, AS_WRITTEN = "logger", "runner", "as-written"
-"""Victims that are no role: the node that logged, the job's worker, and a fault's own `nodes`."""
+LOGGER, RUNNER, AS_WRITTEN = "the logger", "the runner", "as written"
+"""The node that logged, the job's worker, and a fault's own `nodes`. No node has such a name."""
 
 
 class Moment(msgspec.Struct, frozen=True, order=True, array_like=True):

@@ -1,5 +1,6 @@
 """Guesses that a fault did its harm by landing just after a line, written as a person would."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -20,9 +21,15 @@ _WINDOW = 0.5
 _COMMON = 0.5
 """Lines a second. Any fault lands near such a line, so waiting for it adds nothing."""
 _MOST_FAULTS, _MOST_LINES = 3, 2
-_LOGGER = "logger"
+_FOR_WORK = s.Wait(state="running", timeout=Duration.of(10), optional=True)
 _Kind = tuple[str, str]
 """A group, and a template."""
+
+
+def logger_name(target: Target) -> str:
+    """For a wait's `as`, which must not be a name of the target's."""
+    names = (f"logger{number or ''}" for number in itertools.count())
+    return next(name for name in names if not target.members(name))
 
 
 def aimed_faults(
@@ -32,7 +39,7 @@ def aimed_faults(
     suspects = sorted(faults, key=lambda each: abs(finding.since - each.at))[:_MOST_FAULTS]
     counts: Counter[_Kind] = Counter()
     near: dict[float, dict[_Kind, LogLine]] = {fault.at: {} for fault in suspects}
-    templates = Templates()
+    templates, name = Templates(), logger_name(target)
     for line in lines() if suspects else ():
         if line.t >= (result.ready_at or 0) and (template := templates.of(line.text)):
             counts[kind := (target.group_of(line.node), template)] += 1
@@ -46,16 +53,16 @@ def aimed_faults(
         for kind in sorted(rare, key=lambda each: -near[fault.at][each].t)[:_MOST_LINES]:
             line = near[fault.at][kind]
             if earlier and earlier.at < line.t:
-                yield _after(earlier, line, _aimed(fault, line, kind, line.t - earlier.at))
+                yield _after(earlier, line, _aimed(fault, line, kind, line.t - earlier.at, name))
             every = min(result.seconds / counts[kind], 30)
-            yield [s.Wait(state="running"), *_aimed(fault, line, kind, every)]
+            yield [_FOR_WORK, *_aimed(fault, line, kind, every, name)]
 
 
-def _aimed(fault: FaultResult, line: LogLine, kind: _Kind, usual_wait: float) -> Steps:
+def _aimed(fault: FaultResult, line: LogLine, kind: _Kind, usual_wait: float, name: str) -> Steps:
     step, timeout = as_step(fault), Duration.of(math.ceil(usual_wait * 2 + 10))
     wait = s.Wait(log=Regex(kind[1]), nodes=kind[0], timeout=timeout)
     if fault.nodes == [line.node] and kind[0] != line.node and fault.kind != "do":
-        wait.as_, step.nodes = _LOGGER, _LOGGER
+        wait.as_ = step.nodes = name
     return [wait, step]
 
 

@@ -1,6 +1,9 @@
 from chaos.faults.registry import ACTIONS
+from chaos.hunt.menu import Menu
 from chaos.hunt.preparing import menu_for, scenario_for
+from chaos.hunt.terms import LOGGER, Blow
 from chaos.spec.steps import DiskFull
+from tests.fake.runs import TARGET, scenario
 
 
 def test_every_fault_that_needs_no_path_offers_itself():
@@ -16,3 +19,9 @@ def test_it_holds_what_the_runtime_can_make_and_the_targets_own_operations():
     assert {"kill", "partition reset", "do restart-services"} <= menu.entries.keys()
     assert not {"throttle", "do cancel", "do submit"} & menu.entries.keys()
     assert list(menu.roles) == ["leader", "follower", "scheduler"]
+
+
+def test_nodes_may_be_called_logger_and_runner():
+    menu = Menu(scenario({"nodes": TARGET["nodes"] | {"logger": {}, "runner": {}}}), lambda _: True)
+    victims = [menu.step(Blow("kill", each), 1).nodes for each in ("logger", "runner", LOGGER)]
+    assert victims == ["logger", "runner", "logger1"]
