@@ -169,7 +169,7 @@ def test_a_pause_is_undone_whatever_the_status_says(start, find_job):
     job = find_job()
     step = build(Fault, {"pause": "server"})
     action = PauseAction(
-        step, ["server"], [], Tools(cluster, SimpleNamespace(clock=REAL), None, None)
+        step, ["server"], [], Tools(cluster, SimpleNamespace(clock=REAL), None, None, set())
     )
     action.apply()
     cluster.signal("server", "SIGCONT")
