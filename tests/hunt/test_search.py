@@ -64,6 +64,7 @@ def test_each_round_is_stored_as_the_steps_that_ran(healthy):
         ({"recovery": "paused"}, RECOVERY, "pause", 2),
     ],
 )
+@pytest.mark.long
 def test_it_hits_a_narrow_window(tmp_path, race, moment, fault, depth):
     hunt = explore(tmp_path, 25, system=busy_system(**race))
     probe = hunt.played[-1].lesson.landed
@@ -71,6 +72,7 @@ def test_it_hits_a_narrow_window(tmp_path, race, moment, fault, depth):
     assert (probe.moments, probe.blow, len(probe.shots)) == ((moment,), Blow(fault, LOGGER), depth)
 
 
+@pytest.mark.long
 def test_a_system_that_logs_nothing_still_has_moments(tmp_path):
     def silence(cluster, clock):
         cluster.system._log = lambda node, line: None
@@ -81,6 +83,7 @@ def test_a_system_that_logs_nothing_still_has_moments(tmp_path):
     assert hunt.result.verdict == "pass"
 
 
+@pytest.mark.long
 def test_a_moment_that_stops_coming_is_no_doubt_and_is_given_up(tmp_path, healthy):
     hunter = strategy_for(date="2026-03-02T02:00:00+00:00")
     known = list(healthy.atlas.moments.values())

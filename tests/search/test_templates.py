@@ -58,6 +58,7 @@ def test_a_template_is_printable_and_matches_its_line(line):
         assert not re.search(r"[\x00-\x1f]", template)
 
 
+@pytest.mark.long
 def test_memory_is_flat_over_distinct_lines_and_an_old_line_keeps_its_template():
     random, templates = Random(1), Templates()
     assert templates.of("INFO taking over") == "INFO taking over"
