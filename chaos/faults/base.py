@@ -18,8 +18,8 @@ class Tools(NamedTuple):
     journal: Journal
     operate: Callable[[str, str, str | None], Answered]
     """Calls an operation on a node, perhaps for a job."""
-    set_link: Callable[[object, list[Pair], Link], None]
-    """Replaces one fault's share of the links."""
+    set_link: Callable[[object, list[Pair], Link, Callable[[], None]], None]
+    """Replaces one fault's share of the links, and calls back before it measures them."""
     used_links: set[Pair]
     """Those that the system had used when a soak's round began."""
 

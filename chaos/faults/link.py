@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import Self
 
@@ -44,7 +44,13 @@ class LinkShares:
         self._shares: dict[object, dict[Pair, Link]] = {}
         self._lock = threading.Lock()
 
-    def set(self, owner: object, pairs: list[Pair], link: Link) -> None:
+    def set(
+        self,
+        owner: object,
+        pairs: list[Pair],
+        link: Link,
+        once_set: Callable[[], None] = lambda: None,
+    ) -> None:
         """Replaces one fault's share. Raises ClusterError unless the links then measure as told."""
         with self._lock:
             before = self._shares.pop(owner, {})
@@ -56,6 +62,7 @@ class LinkShares:
                 for pair in {pair for share in shares for pair in share}
             }
             self._cluster.set_links(wanted)
+            once_set()
             for pair, found in self._cluster.measure_links({*before, *pairs}).items():
                 if not _same(found, wanted.get(pair, HEALTHY)):
                     raise ClusterError(f"the link from {pair[0]} to {pair[1]} measures as {found}")
@@ -124,12 +131,15 @@ class LinkAction(Action):
         return list(filter(self.cluster.linked, pairs))
 
     def apply(self) -> None:
-        # Counting takes time, so it comes second, unless making the fault is itself the effect.
-        if breaks_connections := self._link.cut == "reset":
-            self._traffic_before = self._traffic()
-        self._set()
-        if not breaks_connections:
-            self._traffic_before, self._bypasses_before = self._traffic(), self._bypasses()
+        if self._link.cut == "reset":  # Making this fault is itself the effect.
+            self._start_counting()
+            self._set()
+        else:
+            # Traffic that comes while the links are being measured has met the fault too.
+            self._set(self._start_counting)
+
+    def _start_counting(self) -> None:
+        self._traffic_before, self._bypasses_before = self._traffic(), self._bypasses()
 
     def prove(self) -> None:
         """It must still be there, and have met the nodes' traffic."""
@@ -147,8 +157,8 @@ class LinkAction(Action):
         """Healing the whole far side heals the near side too."""
         return self.nodes if set(self.others) <= set(named) else named
 
-    def _set(self) -> None:
-        self.tools.set_link(self, self.pairs, self._link)
+    def _set(self, once_set: Callable[[], None] = lambda: None) -> None:
+        self.tools.set_link(self, self.pairs, self._link, once_set)
 
     def _traffic(self) -> int:
         return sum(self.cluster.traffic(self._all_pairs, proxied=not self._link.cut).values())

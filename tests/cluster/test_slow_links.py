@@ -25,13 +25,15 @@ def chatting(schedchaos, habit, steps, database=None, **target):
     return schedchaos.run(file, runtime="compose")
 
 
-def logs(word):
-    return {"wait": {"log": word, "nodes": "client"}}
+def logs(word, **more):
+    return {"wait": {"log": word, "nodes": "client", **more}}
 
 
 @pytest.mark.parametrize(("habit", "database"), [("stay", {"expose": [7000]}), ("redial", None)])
 def test_latency_reaches_a_port_that_the_target_does_not_list(schedchaos, habit, database):
-    steps = [logs("quick"), SLOW, logs("slow"), "heal", SLOW, logs("slow")]
+    # The first line may come while the fault is being made. The next two frame a whole exchange.
+    slowed = [SLOW, logs("slow"), logs("slow", nth=2)]
+    steps = [logs("quick"), *slowed, "heal", *slowed]
     ended = chatting(schedchaos, habit, steps, database)
     assert [fault["effective"] for fault in ended.result["faults"]] == [True, True]
     assert ended.result["faults"][1]["bypasses"] == []

@@ -8,6 +8,7 @@ from chaos.checks.rules import Rules
 from chaos.cluster.base import Output
 from chaos.history import events as e
 from chaos.store.stored import StoredRun
+from tests.fake.cluster import FakeCluster
 from tests.fake.runs import TARGET, run, scenario
 
 FAILOVER = [{"sleep": 3}, {"kill": {"nodes": "leader", "for": 3}}]
@@ -143,6 +144,18 @@ def test_slow_shutdown_is_no_crash(tmp_path, drain, verdict):
     steps = [{"signal": {"nodes": "w1", "name": "TERM"}}, {"sleep": 20}]
     result = run(tmp_path, steps, params={"drain": drain})
     assert (result.verdict, result.findings) == (verdict, [])
+
+
+def test_traffic_that_meets_a_fault_while_its_links_are_measured_counts(tmp_path, monkeypatch):
+    measure, packets = FakeCluster.measure_links, iter([1])
+
+    def measure_as_a_packet_passes(cluster, pairs):
+        cluster._traffic["w1", "w2"] += next(packets, 0)
+        return measure(cluster, pairs)
+
+    monkeypatch.setattr(FakeCluster, "measure_links", measure_as_a_packet_passes)
+    result = run(tmp_path, [{"partition": {"nodes": "w1", "from": "w2", "for": 2}}])
+    assert [fault.effective for fault in result.faults] == [True]
 
 
 def test_link_fault_on_links_that_are_never_used_is_a_doubt(tmp_path):
