@@ -21,6 +21,7 @@ ALL = QUICK | {
     "mutants": mutants.measure,
     "hunt": finding.hunts,
     "soak": finding.soaks,
+    "soak-of-all": finding.soaks_of_all,
 }
 
 
