@@ -4,7 +4,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import alarms, finding, mutants, polling, reading, soak, stack, timing, validate
+from benchmarks import (
+    alarms,
+    finding,
+    mutants,
+    polling,
+    reading,
+    reporting,
+    soak,
+    stack,
+    timing,
+    validate,
+)
 
 QUICK = {
     "validate": validate.measure,
@@ -14,6 +25,7 @@ QUICK = {
     "reading": reading.measure,
     "nodes": polling.more_nodes,
     "duration": soak.measure,
+    "report": reporting.measure,
     "stack": stack.measure,
 }
 ALL = QUICK | {

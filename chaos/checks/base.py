@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, NamedTuple
 
-from chaos.checks.symptom import Reading, Symptom
+from chaos.checks.symptom import Gone, Reading, Symptom
 from chaos.checks.watch import Watch
 from chaos.history.events import Event, JobsPoll
 from chaos.history.jobs import Job
@@ -18,7 +18,7 @@ class Later(NamedTuple):
     work: Callable[[], list[Reading | Doubt]]
 
 
-Answer = Symptom | Reading | Doubt | Later
+Answer = Symptom | Gone | Reading | Doubt | Later
 """A symptom on its own is a finding at once. One in a reading first gets its grace."""
 
 
@@ -30,6 +30,8 @@ class Invariant:
     """Its grace counts calm time alone."""
     EAGER: ClassVar[bool] = False
     """With no grace, one sighting is enough."""
+    ONE_OFF: ClassVar[bool] = False
+    """What it finds has happened, and cannot clear later."""
     BLAMES_READS: ClassVar[bool] = False
     """It reports reads that keep failing. With no such check on, those are a doubt."""
 
@@ -46,6 +48,9 @@ class Invariant:
 
     def see(self, event: Any, changes: Changes) -> Iterable[Answer]:
         raise NotImplementedError
+
+    def will_see_the_end_of(self, symptom: Symptom) -> bool:
+        return not self.ONE_OFF
 
     def suspicions(self) -> Iterable[str]:
         """What a quiet point must stay open for, beside open symptoms."""

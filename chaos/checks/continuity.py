@@ -16,6 +16,7 @@ _WRONG_ENDS = {"failed": "fails", "lost": "is lost", "cancelled": "is cancelled 
 
 
 class Continuity(JobInvariant):
+    ONE_OFF = True
     EVENTS = (JobsPoll, LedgerPoll)
 
     def grace(self) -> float:

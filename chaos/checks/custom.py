@@ -106,6 +106,10 @@ class SnapshotInvariant(Invariant):
         self._held[part] = held
         return Reading(part, symptoms, known=seen > NEVER and not scene.unknown)
 
+    def will_see_the_end_of(self, symptom: Symptom) -> bool:
+        """A reported job is passed over once it has ended, right or not."""
+        return symptom.job is None
+
 
 class Plugin(SnapshotInvariant):
     def __init__(self, check: Check, settings: Any, state: State, checks: Checks) -> None:

@@ -1,6 +1,6 @@
 """Feeds a history to the checks and collects the result. Live and stored runs share it."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from chaos.checks import registry
@@ -10,7 +10,9 @@ from chaos.checks.blindness import Blindness
 from chaos.checks.coverage import Tally
 from chaos.checks.doubts import Doubts
 from chaos.checks.findings import Findings
-from chaos.checks.symptom import Reading, Symptom
+from chaos.checks.recovery_time import RecoveryTime
+from chaos.checks.stopwatch import Stopwatch
+from chaos.checks.symptom import Gone, Reading, Symptom
 from chaos.checks.verdict import set_exit_status, verdict
 from chaos.checks.waivers import apply_waivers
 from chaos.checks.watch import Case, Moment
@@ -47,6 +49,8 @@ class Judge:
         self.onlooker: Callable[[e.Event, Changes], None] | None = None
         """Sees each event once it has been folded in."""
         self.tally = Tally(scenario)
+        self.stopwatch = Stopwatch(self._open_symptoms)
+        self._rebuilt_at: list[float] = []
         self._findings, self._doubts = Findings(scenario.target), Doubts()
         self._books = Books(self._is_reported)
         self._began = e.Began(e.FORMAT, "", 0, "")
@@ -71,6 +75,8 @@ class Judge:
                     self._checks[name] = registry.create(name, self.state, chosen)
                 except Exception as error:
                     self.give_up(name, f"{type(error).__name__}: {error}")
+        if isinstance(timed := self._checks.get("recovery-time"), RecoveryTime):
+            timed.stopwatch = self.stopwatch
         for name in self._checks.keys() & earlier:
             self._checks[name].succeed(earlier[name])
         graces = [check.watch.grace for check in self._checks.values() if check.CALM_ONLY]
@@ -98,12 +104,15 @@ class Judge:
                         found += self._take(name, check, answer, moment)
                 except Exception as error:
                     self.give_up(name, f"{type(error).__name__}: {error}")
+        self.stopwatch.see(event, state, changes)
         if isinstance(event, e.JobsPoll):
             self._retire_jobs()
         elif isinstance(event, e.Rebuilt):
             for doubt in self._loose_ends("the cluster's life ended"):
                 self._doubts.add(doubt)
             self._books.close_cluster(state)
+            self._findings.leave_cluster()
+            self._rebuilt_at.append(event.t)
             self._new_cluster()
         return found
 
@@ -147,10 +156,15 @@ class Judge:
 
     def _take(self, name: str, check: Invariant, answer: Answer, moment: Moment) -> list[Finding]:
         due: list[tuple[Symptom, float | None]] = []
+        key: Hashable = None
         if isinstance(answer, Reading):
             due = [(case.symptom, case.since) for case in check.watch.update(answer, moment)]
+            self._findings.follow(name, key := answer.key, check.watch.is_open, moment.now)
         elif isinstance(answer, Symptom):
             due = [(answer, answer.since)]
+            key = Gone(answer.node, answer.subject) if answer.lasts else None
+        elif isinstance(answer, Gone):
+            self._findings.follow(name, answer, lambda *_: False, moment.now)
         elif isinstance(answer, Doubt):
             answer.at = moment.now
             self._doubts.add(answer)
@@ -162,7 +176,8 @@ class Judge:
         found = []
         for symptom, since in due:
             check.watch.note_report(symptom)
-            if finding := self._findings.add(name, symptom, since, moment):
+            followed = key if check.will_see_the_end_of(symptom) else None
+            if finding := self._findings.add(name, symptom, since, moment, followed):
                 found.append(finding)
         return found
 
@@ -173,6 +188,9 @@ class Judge:
             self._books.close_job(self.state, key, job)
             for check in self._checks.values():
                 check.watch.forget(key)
+
+    def _open_symptoms(self) -> set[Hashable]:
+        return {(name, case.symptom.subject) for name, case in self.cases()}
 
     def _is_reported(self, job: str) -> bool:
         return any(check.watch.has_reported(job) for check in self._checks.values())
@@ -195,6 +213,10 @@ class Judge:
     def doubts_raised(self) -> int:
         return self._doubts.raised
 
+    @property
+    def sightings(self) -> int:
+        return self._findings.sightings
+
     def grace_of(self, check: str) -> float:
         return self._checks[check].watch.grace
 
@@ -203,9 +225,12 @@ class Judge:
         return max((check.watch.grace for check in self._checks.values()), default=0.0)
 
     def has_violation(self) -> bool:
-        findings = self._findings.all()
-        apply_waivers(findings, self.scenario.waivers, self._began.date)
-        return any(not finding.waived for finding in findings)
+        return not all(finding.waived for finding in self.mark_waived())
+
+    def mark_waived(self) -> list[Finding]:
+        """Returns the findings so far."""
+        apply_waivers(findings := self._findings.all(), self.scenario.waivers, self._began.date)
+        return findings
 
     # The result
 
@@ -237,6 +262,8 @@ class Judge:
             coverage=self.tally.coverage(self.state),
             accounts=self._books.accounts(self.state),
             blind_spots=blind_spots(self.scenario.target),
+            rebuilt_at=list(self._rebuilt_at),
+            recovery=self.stopwatch.table(),
         )
         set_exit_status(result, experiment.expect)
         return result

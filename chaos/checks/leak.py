@@ -7,16 +7,19 @@ from typing import Any
 import msgspec
 
 from chaos.checks.base import Invariant
+from chaos.checks.rises import Rises
 from chaos.checks.staircase import Staircase
-from chaos.checks.symptom import Symptom
+from chaos.checks.symptom import Gone, Symptom
 from chaos.history.events import FaultBegan, QuietBegan, QuietEnded, TaskGroups, TasksPoll
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
+from chaos.spec.text import plural
 
 DUMPS = 3
 """A quiet point takes each group's least count over at least this many dumps."""
 _LEAP = 10
 """A pool may grow once, but not by this factor: many leaks between two settles are one rise."""
+_TRAIL = 12
 
 
 class _Point(msgspec.Struct):
@@ -77,6 +80,11 @@ def _stray(
     return (counts[-2:], novel) if novel and counts[-2] else ([], [])
 
 
+def _before(leak: Symptom) -> int:
+    counts: list[int] = (leak.evidence or {})["counts"]
+    return counts[-2:][0]
+
+
 class Leak(Invariant):
     EVENTS = (QuietBegan, QuietEnded, TasksPoll, FaultBegan)
 
@@ -89,6 +97,9 @@ class Leak(Invariant):
         self._staircases: dict[tuple[str, str], Staircase] = {}
         """By node and role, since a leak with each takeover spans many terms."""
         self._compared: set[str] = set()
+        self._rises: dict[str, Rises] = {}
+        self._leaked: dict[tuple[str, str], int] = {}
+        """By node and group, the count before its first leak."""
 
     def succeed(self, earlier: "Leak") -> None:
         super().succeed(earlier)
@@ -100,7 +111,7 @@ class Leak(Invariant):
 
     def see(
         self, event: QuietBegan | QuietEnded | TasksPoll | FaultBegan, changes: Changes
-    ) -> Iterator[Symptom]:
+    ) -> Iterator[Symptom | Gone]:
         state = self.state
         if isinstance(event, FaultBegan):
             for staircase in self._staircases.values():
@@ -112,15 +123,28 @@ class Leak(Invariant):
             for node, point in self._usable():
                 for group, symptom in self._leaks(node, point).items():
                     self._staircase(node).forget(group)
+                    self._leaked.setdefault((node, group), _before(symptom))
                     yield symptom
                 self._remember(node, point)
                 self._staircase(node).rest(point.counts)
             self._points = {}
         elif state.read_at(event.node, "tasks") >= event.start:
             self._dumped(event)
+            yield from self._ended(event.node)
+
+    def _ended(self, node: str) -> Iterator[Gone]:
+        tasks = self.state.nodes[node].tasks
+        for (leaker, group), before in list(self._leaked.items()):
+            if leaker == node and sum(tasks.get(group, {}).values()) <= before:
+                del self._leaked[node, group]
+                yield Gone(node, f"tasks {group}")
 
     def _dumped(self, poll: TasksPoll) -> None:
         state, point = self.state, _Point.of(self.state.nodes[poll.node].tasks)
+        node = state.nodes[poll.node]
+        if poll.node not in self._rises or self._rises[poll.node].life != node.life:
+            self._rises[poll.node] = Rises(node.life)
+        self._rises[poll.node].add(poll.t, point.counts)
         quiet = state.quiet_since is not None and poll.start >= state.quiet_since
         if quiet:
             earlier = self._points.get(poll.node)
@@ -182,8 +206,13 @@ class Leak(Invariant):
         trend = " to ".join(map(str, counts[-5:]))
         summary = f"on {node} the tasks of {group} rose from {trend}{place}"
         stack = self.state.nodes[node].stacks.get(group, {}).get(frame, "")
-        evidence = {"counts": counts[-20:], "stack": stack}
-        return Symptom(node, f"tasks {group}", group + place, summary, evidence=evidence)
+        rises = self._rises[node].above(group, counts[-2:][0])
+        trail = [[at, node, f"{plural(count, 'task')} of {group}"] for at, count in rises]
+        evidence = {"counts": counts[-20:], "stack": stack, "trail": trail[:_TRAIL]}
+        since, subject = rises[0][0] if rises else None, f"tasks {group}"
+        return Symptom(
+            node, subject, group + place, summary, evidence=evidence, since=since, lasts=True
+        )
 
     def _remember(self, node: str, point: _Point) -> None:
         series = self._current(node)

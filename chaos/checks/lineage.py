@@ -12,6 +12,7 @@ _REASON = "a job's retries fall"
 
 
 class Lineage(JobInvariant):
+    ONE_OFF = True
     CALM_ONLY = False
     EAGER = True
 

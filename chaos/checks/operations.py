@@ -25,6 +25,7 @@ class _Request(NamedTuple):
 
 class Operations(Invariant):
     EVENTS = (Asked, Answered, JobsPoll)
+    ONE_OFF = True
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
@@ -83,7 +84,9 @@ class Operations(Invariant):
             summary += f": it is still {row.shown}" + (f" ({answer.error})" if answer.error else "")
             seen = state.authority.read_at(job)
             seen, reason = seen if seen > answer.t else NEVER, f"{asked.operation} {what}"
-            return Reading(key, [Symptom(asked.node, job.subject, reason, summary, seen, job)])
+            evidence = _naming(asked, job.title)
+            symptom = Symptom(asked.node, job.subject, reason, summary, seen, job, evidence)
+            return Reading(key, [symptom])
         if not (row and row.state == "completing"):
             del self._open[key]
             # A job that ended by itself, too soon to tell, is no occasion.
@@ -113,7 +116,10 @@ class Operations(Invariant):
                     title = meant.title if meant else asked.job
                     summary = f"{operation} of {title} at {asked.node} hit {job.title} instead"
                     reason = f"{operation} hits another job"
-                    yield Symptom(asked.node, job.subject, reason, summary, job=job, since=asked.t)
+                    evidence = _naming(asked, title)
+                    yield Symptom(
+                        asked.node, job.subject, reason, summary, NEVER, job, evidence, asked.t
+                    )
                     break
 
     def _may_yet_stray(self, asked: Asked) -> bool:
@@ -131,6 +137,10 @@ class Operations(Invariant):
         if asked.operation == "release":
             return row is not None and row.state == "held"
         return row is None or row.state != _LEADS_TO[asked.operation]
+
+
+def _naming(asked: Asked, job: str | None) -> dict[str, Any]:
+    return {"operation": [asked.t, f"{asked.operation} of {job} at {asked.node}"]}
 
 
 def _unasked(job: Job, before: Row | None, after: Row) -> str | None:

@@ -27,6 +27,7 @@ class _Objection(NamedTuple):
 
 
 class Outcome(JobInvariant):
+    ONE_OFF = True
     EVENTS = (JobsPoll, LedgerPoll)
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:

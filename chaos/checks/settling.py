@@ -42,6 +42,14 @@ def fresh_probes(state: State, since: float) -> Iterator[Job]:
             yield job
 
 
+def backlog(state: State, since: float) -> Iterator[Job]:
+    """Ours from before that time that have yet to start."""
+    for job in state.jobs.ours.values():
+        waits = job.state in ("pending", "absent") and not state.is_over(job)
+        if waits and job.ticket and job.ticket.asked_at <= since:
+            yield job
+
+
 def unsettled(judge: Judge, since: float) -> Iterator[str]:
     """What a settle that began at `since` is still waiting for."""
     state, reported = judge.state, Reported(judge)

@@ -10,6 +10,7 @@ from chaos.history.state import Changes
 
 
 class StateRegression(JobInvariant):
+    ONE_OFF = True
     CALM_ONLY = False
     EAGER = True
 

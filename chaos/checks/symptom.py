@@ -27,8 +27,17 @@ class Symptom(msgspec.Struct, gc=False):
     """In place of the check's."""
     certain: bool = False
     """No later read can put it right, so it needs no grace and no calm."""
+    lasts: bool = False
+    """It is a finding at once, and its check will say when it is `Gone`."""
     blocks: Literal["job", "node", "leader", "probe"] | None = "job"
     """What a settle stops waiting for while this is reported and lasts."""
+
+
+class Gone(NamedTuple):
+    """The end of a symptom that was a finding at once, and `lasts`."""
+
+    node: str | None
+    subject: str
 
 
 class Reading(NamedTuple):

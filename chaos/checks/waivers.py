@@ -31,11 +31,7 @@ def apply_waivers(findings: list[Finding], waivers: list[Waiver], date: str) -> 
         finding.evidence.pop("waiver", None)
     results = []
     for waiver in waivers:
-        matched = [
-            finding
-            for finding in findings
-            if waiver.check in (None, finding.check) and matches(waiver.match, finding.signature)
-        ]
+        matched = [finding for finding in findings if is_about(waiver, finding.signature)]
         result = WaiverResult(waiver.match, waiver.reason, "used", waiver.ticket)
         if _has_expired(waiver, date):
             result.status = "expired"

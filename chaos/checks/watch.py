@@ -67,6 +67,9 @@ class Watch:
     def reported_under(self, key: Hashable) -> list[Symptom]:
         return [case.symptom for case in self._cases.get(key, ()) if case.reported]
 
+    def is_open(self, key: Hashable, subject: str) -> bool:
+        return any(case.symptom.subject == subject for case in self._cases.get(key, ()))
+
     def has_reported(self, job: str, reason: str | None = None) -> bool:
         return job in self._reports and (reason is None or reason in self._reports[job])
 

@@ -23,6 +23,7 @@ from chaos.store.hunt import telling_run
 from chaos.store.stored import StoredRun
 
 _UNMEASURED = "The finding showed while shrinking, but its hit rate was not measured."
+_UNFINISHED = "Shrinking did not get to its end, so a smaller experiment may exist."
 
 
 def shrink_run(
@@ -51,7 +52,8 @@ def shrink_run(
         terminal.say((f"{bench.elapsed:6.0f}s  ", "dim"), text)
 
     def improved(best: Candidate) -> None:
-        write(best, file, _UNMEASURED)
+        write(best, file, f"{_UNMEASURED}\n{_UNFINISHED}")
+        bench.unfinished.clear()
         say(f"it shows with {plural(fault_count(best.steps), 'fault')}; saved")
 
     with catching_signals() as caught, tempfile.TemporaryDirectory(prefix="shrink-") as scratch:
@@ -60,12 +62,14 @@ def shrink_run(
         starts = starting_points(stored, scenario, result, finding)
         best = shrink(starts, stored.plan.workload, bench, improved)
         if best and not caught.number:
+            remark = _out_of_time(bench.unfinished)
+            write(best, file, _UNMEASURED + remark)
             say("measuring the hit rate")
             hits, runs, unclear = bench.measure(best)
             if runs := runs - unclear:
                 apart = f" Left out: {plural(unclear, 'inconclusive run')}." if unclear else ""
                 rate = f"Hit rate and 95% interval ({runtime}): {hit_rate(len(hits), runs)}."
-                write(best, file, rate + apart)
+                write(best, file, rate + apart + remark)
     if best:
         terminal.say(f"\n{file.read_text()}")
         terminal.say(f"wrote {file} after {plural(bench.trials, 'run')} in {bench.elapsed:.0f}s")
@@ -74,6 +78,15 @@ def shrink_run(
             f"The finding did not show in {plural(bench.trials, 'run')}; nothing was written."
         )
     return 128 + caught.number if caught.number else PASS if best else INCONCLUSIVE
+
+
+def _out_of_time(purposes: list[str]) -> str:
+    if not purposes:
+        return ""
+    return (
+        f"\nShrinking ran out of time before it was done with {', '.join(purposes)}."
+        "\nA larger --budget may give a smaller experiment."
+    )
 
 
 def _unused(stem: str) -> Path:

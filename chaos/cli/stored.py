@@ -26,7 +26,7 @@ def check(path: Path, other: str | None, as_json: bool) -> int:
 
 
 def _check(path: Path, other: str | None, as_json: bool) -> int:
-    from chaos.report.story import stories
+    from chaos.report.story import stories_of
     from chaos.report.summary import print_summary
     from chaos.report.terminal import Terminal
     from chaos.spec.lint_experiment import lint_judging
@@ -47,7 +47,7 @@ def _check(path: Path, other: str | None, as_json: bool) -> int:
             checks=judging.checks, waivers=judging.waivers, expect=judging.expect
         )
     result = run.judge(scenario)
-    print_summary(Terminal(stderr=as_json), result, stories(run, result))
+    print_summary(Terminal(stderr=as_json), result, stories_of(result))
     if as_json:
         click.echo(result_json(result))
     return result.exit

@@ -31,15 +31,15 @@ def disagreements(state: State, jobs: Iterable[Job]) -> Iterator[tuple[str, str,
 
 
 def named_jobs_match(wait: Wait, state: State, keys: list[str]) -> bool:
-    return sum(_matches(wait, state, key) for key in keys) >= wanted(wait, keys)
+    return sum(job_matches(wait, state, key) for key in keys) >= wanted(wait, keys)
 
 
 def count_jobs(wait: Wait, state: State) -> int:
     """Of all jobs. Ours that have ended count for good."""
     if wait.state not in FINAL or wait.retries is not None:
-        return sum(_matches(wait, state, key) for key in state.jobs.live)
+        return sum(job_matches(wait, state, key) for key in state.jobs.live)
     others = state.jobs.live.keys() - state.jobs.ours.keys()
-    return state.finished[wait.state] + sum(_matches(wait, state, key) for key in others)
+    return state.finished[wait.state] + sum(job_matches(wait, state, key) for key in others)
 
 
 def wanted(wait: Wait, named: Collection[str] = ()) -> int:
@@ -47,7 +47,7 @@ def wanted(wait: Wait, named: Collection[str] = ()) -> int:
     return wait.at_least.low if wait.at_least else len(named) or 1
 
 
-def _matches(wait: Wait, state: State, key: str) -> bool:
+def job_matches(wait: Wait, state: State, key: str) -> bool:
     job = state.jobs.live.get(key)
     if job and state.authority.read_at(job) == NEVER:
         return False

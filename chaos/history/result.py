@@ -11,6 +11,14 @@ Status = Literal["pass", "fail", "waived", "not exercised", "not applicable", "o
 PASS, VIOLATION, BAD_INPUT, INCONCLUSIVE = 0, 1, 2, 3
 
 
+class Sighting(msgspec.Struct):
+    """One of the times that a finding showed."""
+
+    subject: str
+    since: float
+    at: float
+
+
 class Finding(msgspec.Struct):
     check: str
     node: str | None
@@ -24,6 +32,16 @@ class Finding(msgspec.Struct):
     since: float = 0.0
     """When the symptom was first seen."""
     round: int | None = None
+    lasting: bool = False
+    """It is a state that can end, and not a single event."""
+    cleared_at: float | None = None
+    """When its first subject was seen to be right again."""
+    repeats: list[Sighting] = []
+    """The next times that it showed, up to a limit."""
+
+    @property
+    def sightings(self) -> list[Sighting]:
+        return [Sighting(self.subject, self.since or self.at, self.at), *self.repeats]
 
 
 class Doubt(msgspec.Struct):
@@ -99,6 +117,21 @@ class Coverage(msgspec.Struct):
     """For each supervised node or service with a restart policy, its unasked exits once ready."""
 
 
+Milestone = Literal["leader", "job", "clean"]
+
+
+class Times(msgspec.Struct):
+    """How long one kind of fault kept the cluster from one milestone."""
+
+    count: int = 0
+    median: float | None = None
+    worst: float | None = None
+    worst_at: float | None = None
+    """When the fault with the worst time began."""
+    unreached: int = 0
+    """How often the cluster was given up first."""
+
+
 class Result(msgspec.Struct, kw_only=True):
     format: int = 1
     experiment: str
@@ -134,6 +167,9 @@ class Result(msgspec.Struct, kw_only=True):
     accounts: Accounts | None = None
     blind_spots: list[str] = []
     """What this target cannot show."""
+    rebuilt_at: list[float] = []
+    recovery: dict[str, dict[Milestone, Times]] = {}
+    """By the kind of fault."""
 
     @property
     def violations(self) -> list[Finding]:

@@ -76,6 +76,16 @@ def snapshot(state: State) -> dict[str, Any]:
     return scene.as_data(scene.jobs.values())
 
 
+def job_as_data(state: State, job: Job) -> dict[str, Any]:
+    """As in a snapshot, however long ago it was read. Its state is None until it is listed."""
+    row = job.last_truth or Row(job.id or "", "", name=job.key)
+    hosts = [_worker(x) for x in state.roster().known if row.id in x.jobs or x.name == row.node]
+    data = _job(job, row, hosts, [_run(job, each) for each in state.ledger.runs(job.key)])
+    # A scheduler that forgets finished jobs never shows their end.
+    end = job.ticket.end if job.ticket else None
+    return data | {"id": row.id or None, "state": end or row.state or None}
+
+
 def row_fields(row: Row) -> dict[str, Any]:
     return (row.extra or {}) | {"id": row.id, "name": row.name} | _progress(row)
 

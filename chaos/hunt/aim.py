@@ -15,6 +15,8 @@ from chaos.hunt.terms import Blow, Moment, Route, Shot
 Shard = tuple[int, int]
 _CENSUS, _BLIND = 10.0, 0.3
 """The interest of a blow at any time: at first, for the moments that it shows, and after that."""
+_UNSEEN = 4.0
+"""A kind of fault that has not been made yet shows more than another victim of one that has."""
 _WINDOW, _LINE, _ECHO = 4.0, 0.6, 0.1
 _UNTOUCHED = 1.6
 _POLLED = {"leader": 0.6, "worker": 0.4, "job": 0.3, "view": 0.1}
@@ -62,9 +64,12 @@ class Aim:
             yield from self._menu.blows(known.role, runner=runner, vacant=known.is_vacant)
 
     def _blind(self, busy: set[tuple[Moment | None, Blow]]) -> Iterator[tuple[float, Probe]]:
+        made = [*+self._atlas.blows, *(blow for _, blow in busy)]
         for blow, promise in self._menu.blows():
             tries = self._atlas.blows[blow] + ((None, blow) in busy)
             value = promise * (_BLIND / tries if tries else _CENSUS * promise)
+            if all(each.fault != blow.fault for each in made):
+                value *= _UNSEEN
             probe = Probe((), (), blow)
             yield value * self._unspoiled(probe) / self._seconds(probe), probe
 

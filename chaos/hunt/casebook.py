@@ -35,8 +35,9 @@ class Casebook:
         finding: Finding,
         run: str,
         steps: Steps | None,
-        probe: Probe | None = None,
+        probes: tuple[Probe, ...] = (),
         seconds: float = 60,
+        ago: float = 0,
     ) -> None:
         """`steps` are a first guess at its reproducer, and `seconds` how long they take."""
         book, record, signature = self._book, self._record, finding.signature
@@ -46,12 +47,13 @@ class Casebook:
                 book.say(f"found {signature}, which is waived", "yellow")
             return
         if (cause := self.cause_of(signature)) is None:
-            cause = Cause([signature], finding.summary, book.elapsed, checked=record.date)
+            found_at = max(book.elapsed - ago, 0)
+            cause = Cause([signature], finding.summary, found_at, checked=record.date)
             record.causes = [*(x for x in record.causes if signature not in x.signatures), cause]
             book.say(f"found {signature}", "bold red")
         if not self.is_known(finding) and all(each.cause is not cause for each in self.leads):
             cause.steps, cause.run = to_data(steps), run
-            self.leads.append(Lead(cause, probe, seconds))
+            self.leads.append(Lead(cause, probes, seconds, "retries" in finding.evidence))
             book.save()
 
     def next_lead(self) -> Lead | None:

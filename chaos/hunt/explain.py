@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from chaos.cluster.lease import Lease
 from chaos.history.result import Result
 from chaos.hunt.logbook import Logbook
 from chaos.hunt.probe import Probe, Writer
-from chaos.hunt.terms import LOGGER, RUNNER, Blow
+from chaos.hunt.terms import RUNNER, Blow
 from chaos.report.rates import hit_rate
 from chaos.run.supervise import Interruption
 from chaos.search.bench import Bench, Measured
@@ -49,9 +49,12 @@ class Lead(NamedTuple):
     """A cause that has no reproducer yet, or an old one to check."""
 
     cause: Cause
-    probe: Probe | None = None
+    probes: tuple[Probe, ...] = ()
+    """Those since its cluster last settled, the latest first."""
     seconds: float = 60.0
     """About how long one run of it takes."""
+    was_retried: bool = False
+    """Its job was."""
 
 
 class Outcome(NamedTuple):
@@ -160,15 +163,27 @@ class Explainer:
         cause, workload = lead.cause, self._scenario.workload
         guesses = [self._candidate(cause).steps] if cause.steps else []
         from_the_run = self._starting_points(cause)
+        earlier = [self._steps(probe) for probe in lead.probes[1:]]
         probes = [
             StartingPoint("confirming", guesses, Quorum(2, 3, 0.3)),
+            StartingPoint("hitting a retried job", self._on_a_retry(lead), Quorum(2, 3, 0.35)),
+            StartingPoint("trying the probes before it", earlier, Quorum(2, 2, 0.4)),
             *islice(from_the_run, 1),
-            StartingPoint("trying it again", guesses, Quorum(1, 4, 0.4)),
+            StartingPoint("trying it again", guesses + earlier, Quorum(1, 4, 0.5)),
         ]
-        plainer = ("trying with less", partial(self._plainer, lead.probe), EVERY_TIME)
-        return shrink(probes, workload, bench, lambda _: None, [plainer]) or shrink(
-            from_the_run, workload, bench, lambda _: None, FEWER_FAULTS
-        )
+        plainer = ("trying with less", partial(self._plainer, lead.probes), EVERY_TIME)
+        if best := shrink(probes, workload, bench, lambda _: None, [plainer]):
+            return best
+        in_a_row = [step for probe in reversed(lead.probes) for step in self._steps(probe)]
+        together = [StartingPoint("trying them in a row", [in_a_row], Quorum(1, 3))] * bool(earlier)
+        return shrink(chain(together, from_the_run), workload, bench, lambda _: None, FEWER_FAULTS)
+
+    def _on_a_retry(self, lead: Lead) -> Iterator[Steps]:
+        """A busy cluster has such jobs, and a fresh one has none."""
+        retried = s.Wait(state="running", retries=1, timeout=Duration.of(_WATCH * 2))
+        for probe in lead.probes[:1] if lead.was_retried else ():
+            for alone in self._unaimed(probe) or [probe]:
+                yield [retried, *self._steps(alone)[1:]]
 
     def _starting_points(self, cause: Cause) -> Iterator[StartingPoint]:
         """The first are the faults, each aimed at the line that came before it."""
@@ -179,16 +194,21 @@ class Explainer:
                 if finding.signature == cause.signatures[0] and finding.round:
                     yield from starting_points(stored, self._scenario, result, finding)
 
-    def _plainer(self, probe: Probe | None, best: Candidate) -> Iterator[Candidate]:
+    def _unaimed(self, probe: Probe) -> list[Probe]:
+        """Each fault of an aimed probe, at any time."""
+        return [
+            Probe((), (), Blow(shot.blow.fault, self._writer.role(shot), shot.blow.long))
+            for shot in (probe.shots if probe.moments else ())
+            if shot.blow.victim != RUNNER
+        ]
+
+    def _plainer(self, probes: tuple[Probe, ...], best: Candidate) -> Iterator[Candidate]:
         """With no fault, with one that is not aimed, or with the last aimed one alone."""
-        if probe is None or best.steps != self._steps(probe):
+        probe = next((each for each in probes if best.steps == self._steps(each)), None)
+        if probe is None:
             return
         yield best._replace(steps=[s.Sleep(Duration.of(_WATCH))])
-        for shot in probe.shots if probe.moments else ():
-            if shot.blow.victim != RUNNER:
-                victim = self._writer.role(shot) if shot.blow.victim == LOGGER else shot.blow.victim
-                alone = Probe((), (), Blow(shot.blow.fault, victim, shot.blow.long))
-                yield best._replace(steps=self._steps(alone))
+        yield from (best._replace(steps=self._steps(alone)) for alone in self._unaimed(probe))
         if len(probe.route) > 1:
             yield best._replace(steps=self._steps(probe._replace(route=probe.route[1:])))
 

@@ -8,11 +8,13 @@ from chaos.history import events as e
 from chaos.history.conditions import disagreements
 from chaos.history.state import Changes, State
 from chaos.hunt.terms import Moment
-from chaos.search.templates import Templates
+from chaos.store.templates import Templates
 
 _LINES_A_SECOND = 2000
 """Of one node. Its other lines are stored and judged, but not mined."""
 _REPEATS, _MOST_SIGHTINGS = 3, 5000
+_AFTERMATH = 3.0
+"""After a round with no settle, what comes within this time may be that round's doing."""
 
 
 class Sighting(NamedTuple):
@@ -28,7 +30,8 @@ class Notes(NamedTuple):
     sightings: list[Sighting]
     """In order. Of each moment only the first few after each step."""
     in_calm: Counter[Moment]
-    """How often each came before the first fault."""
+    """How often each came between `calm_from` and the first fault."""
+    calm_from: float
     missed_at: list[float]
     """When waits ran out."""
 
@@ -44,10 +47,10 @@ class Lookout:
         self._workers: dict[str, str] = {}
         self.begin(float("inf"))
 
-    def begin(self, now: float) -> None:
+    def begin(self, now: float, *, is_calm: bool = True) -> None:
         with self._lock:
             self._began, self._calm_until = now, float("inf")
-            self._notes = Notes([], Counter(), [])
+            self._notes = Notes([], Counter(), now if is_calm else now + _AFTERMATH, [])
             self._repeats: Counter[Moment] = Counter()
 
     def notes(self) -> Notes:
@@ -116,7 +119,7 @@ class Lookout:
             if sighting.at < self._began:
                 return
             notes, moment = self._notes, sighting.moment
-            if sighting.at < self._calm_until:
+            if notes.calm_from <= sighting.at < self._calm_until:
                 notes.in_calm[moment] += 1
             self._repeats[moment] += 1
             if self._repeats[moment] <= _REPEATS and len(notes.sightings) < _MOST_SIGHTINGS:

@@ -3,10 +3,11 @@
 import queue
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from chaos.history.result import Result
-from chaos.hunt.scout import Ailing, Message, Ready
+from chaos.hunt.probe import Probe
+from chaos.hunt.scout import Ailing, Message, Ready, Round
 from chaos.hunt.strategy import Order
 from chaos.hunt.survey import Report
 from chaos.search.child import Child
@@ -20,6 +21,8 @@ class Scout:
     ready: Ready | None = None
     order: Order | None = None
     """The round that it is playing."""
+    unsettled: list[Probe] = field(default_factory=list)
+    """Its probes since its last settle."""
     is_ailing: bool = False
     is_leaving: bool = False
     was_stopped: bool = False
@@ -30,7 +33,7 @@ class Scout:
 
     def play(self, order: Order) -> None:
         self.order = order
-        self.child.send(order.steps)
+        self.child.send(Round(order.steps, order.is_brief))
 
     def dismiss(self) -> None:
         """It ends its run in good order, after the round that it is playing."""

@@ -111,6 +111,12 @@ class Writer:
             for step in steps
         ]
 
+    def is_brief(self, probe: Probe) -> bool:
+        """Whether it can do with no settle. Nothing but a rest shows what an operation left."""
+        steps = [self._menu.entries[shot.blow.fault].step for shot in probe.shots]
+        is_plain = not any(map(self._is_over_at_once, steps))
+        return is_plain and bool(self._workload.rate) and not probe.leaves_faults
+
     def _survivor(self) -> s.Selector:
         """A candidate that is awake, whether or not we have seen it take the lead by then."""
         target = self._target

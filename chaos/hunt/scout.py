@@ -15,6 +15,14 @@ from chaos.spec.steps import Step
 _BRIEF = 1.0
 _MOST_ROUNDS = 50
 """Then a new cluster takes over, so that replaying a run never takes long."""
+_MOST_UNSETTLED = 3
+"""In a row. Some checks look only at a cluster that is at rest."""
+
+
+class Round(NamedTuple):
+    steps: Step
+    is_brief: bool
+    """It needs no settle if the cluster recovers."""
 
 
 class Ready(NamedTuple):
@@ -35,18 +43,23 @@ class Ailing(NamedTuple):
 Message = Ready | Starting | Ailing | Report | Result
 
 
-def scout(run: Run, orders: Iterable[Step], tell: Callable[[Message], None]) -> Result:
+def scout(run: Run, orders: Iterable[Round], tell: Callable[[Message], None]) -> Result:
     recorder = run.recorder
     lookout = Lookout(recorder.judge.state)
     recorder.judge.onlooker, recorder.logs.onlooker = lookout.see, lookout.hear
     with run.guarded():
         run.bring_up()
         tell(Ready(str(run.folder.path), recorder.now()))
-        for steps in orders:
+        unsettled = 0
+        for steps, is_brief in orders:
             recorder.raise_if_stopped()
             run.plan.rounds.append(steps)
+            number = len(run.plan.rounds)
+            if is_brief and unsettled < _MOST_UNSETTLED and number < _MOST_ROUNDS:
+                run.plan.brief.append(number)
             run.folder.write_plan(run.plan)
             report, clean = _play(run, lookout, steps)
+            unsettled = 0 if run.is_settled else unsettled + 1
             tell(report)
             if not clean or run.is_spoiled():
                 run.leave_cluster(clean=clean)
@@ -76,7 +89,7 @@ def _play(run: Run, lookout: Lookout, steps: Step) -> tuple[Report, bool]:
     with recorder.locked():
         counts = {each.signature: each.count for each in recorder.judge.result().findings}
         doubts = recorder.judge.doubts_raised
-    lookout.begin(began := recorder.now())
+    lookout.begin(began := recorder.now(), is_calm=run.is_settled)
     clean = run.play_round(number, steps)
     recorder.catch_up()
     with recorder.locked() as state:
@@ -87,7 +100,9 @@ def _play(run: Run, lookout: Lookout, steps: Step) -> tuple[Report, bool]:
     notes = lookout.notes()
     is_last = not clean or run.is_spoiled() or number >= _MOST_ROUNDS
     settled_from = max([began, *(fault.until or fault.at for fault in faults)]) if faults else now
-    report = Report(began, now, settled_from, faults, notes, findings, not doubted, is_last)
+    report = Report(
+        began, now, settled_from, faults, notes, findings, not doubted, is_last, run.is_settled
+    )
     return report, clean
 
 

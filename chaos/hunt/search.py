@@ -7,7 +7,6 @@ from chaos.history.result import Finding, Result
 from chaos.hunt.casebook import Casebook
 from chaos.hunt.logbook import Logbook
 from chaos.hunt.party import Party, Scout
-from chaos.hunt.probe import Probe
 from chaos.hunt.scout import Starting
 from chaos.hunt.strategy import Order, Strategy
 from chaos.hunt.survey import Report
@@ -121,8 +120,11 @@ class Search:
         self._book.say(f"{missed}{lesson.landed or order}{new}", "dim" if missed else "")
         probe = lesson.landed or (order.probe if order.probe and not order.probe.moments else None)
         seconds = report.ended - report.began + (scout.ready.seconds if scout.ready else 0)
+        scout.unsettled += filter(None, [probe])
         for finding in findings:
-            self._note(finding, scout, probe, seconds)
+            self._note(finding, scout, seconds, ago=report.ended - finding.at)
+        if report.has_settled:
+            scout.unsettled = []
 
     def _take_result(self, scout: Scout, result: Result) -> None:
         record = self._book.record
@@ -130,7 +132,7 @@ class Search:
             self._strategy.forget(scout.order)
         for finding in result.findings:
             if not self._casebook.cause_of(finding.signature):
-                self._note(finding, scout, None, 60)
+                self._note(finding, scout, 60, ago=result.seconds - finding.at)
         has_broken_down = not scout.is_leaving
         if has_broken_down and scout.order:
             record.rounds["broken off"] = record.rounds.get("broken off", 0) + 1
@@ -146,7 +148,8 @@ class Search:
         if result.path:
             self._book.audience.finished(result)
 
-    def _note(self, finding: Finding, scout: Scout, probe: Probe | None, seconds: float) -> None:
-        steps = self._strategy.writer.steps(probe, optional=False) if probe else None
+    def _note(self, finding: Finding, scout: Scout, seconds: float, *, ago: float) -> None:
+        probes = tuple(reversed(scout.unsettled))
+        steps = self._strategy.writer.steps(probes[0], optional=False) if probes else None
         run = Path(scout.ready.path).name if scout.ready else ""
-        self._casebook.note(finding, run, steps, probe, seconds)
+        self._casebook.note(finding, run, steps, probes, seconds, ago)

@@ -20,6 +20,8 @@ from chaos.spec.units import Duration
 _Kind = Literal["quiet", "probe", "random"]
 _SHARES: dict[_Kind, float] = {"quiet": 0.08, "random": 0.1}
 _MOST_CHOICES = 200
+_FIRST_PROBES = 4
+"""They come before the first watch, since a plain fault finds the plainest bugs."""
 _FIRST_WATCH, _LONGEST_WATCH = 30.0, 600.0
 """Watches double in length, to see rarer and rarer housekeeping."""
 
@@ -28,6 +30,7 @@ class Order(NamedTuple):
     kind: _Kind
     steps: s.Parallel
     probe: Probe | None = None
+    is_brief: bool = False
 
     @property
     def longest(self) -> float:
@@ -69,14 +72,14 @@ class Strategy:
 
     def _orders_by_merit(self, random: Random) -> Iterator[Order]:
         long = self.atlas.seconds("", "", long=True)
-        if self._orders > 1 and self._is_due("quiet", self._watch * self._has_watched):
+        if self._orders > _FIRST_PROBES and self._is_due("quiet", self._watch * self._has_watched):
             yield Order("quiet", s.Parallel([[s.Sleep(Duration.of(round(self._watch, 1)))]]))
         if self._is_due("random", long * 4 + self.aim.settle_seconds):
             soak = self._scenario.experiment.soak or self._menu.soak(long, self._duration)
             yield Order("random", plan_round(soak, self._scenario.target, random, long * 4))
         for probe in self.aim.ranked([x.probe for x in self._under_way if x.probe], random):
             steps = unrolled(self.writer.steps(probe), random.randrange(1 << 30))
-            yield Order("probe", s.Parallel([steps]), probe)
+            yield Order("probe", s.Parallel([steps]), probe, self.writer.is_brief(probe))
 
     def _is_due(self, kind: _Kind, seconds: float) -> bool:
         if any(order.kind == kind for order in self._under_way):
@@ -89,7 +92,7 @@ class Strategy:
         self.has_struck |= any(fault.effective for fault in report.faults)
         if order.kind == "quiet":
             self._has_watched, self._watch = True, min(self._watch * 2, _LONGEST_WATCH)
-        if not report.findings:
+        if report.has_settled and not report.findings:
             self.aim.settle_seconds += (
                 report.ended - report.settled_from - self.aim.settle_seconds
             ) / 4

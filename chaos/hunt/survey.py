@@ -36,6 +36,7 @@ class Report(NamedTuple):
     """It raised no doubt."""
     is_last: bool
     """Its cluster is spent."""
+    has_settled: bool = True
 
 
 class Lesson(NamedTuple):
@@ -86,7 +87,8 @@ class Survey:
         return [moment for moment in new if moment in atlas.moments]
 
     def _time_calm(self, report: Report) -> None:
-        seconds = (report.faults[0].at if report.faults else report.ended) - report.began
+        calm_until = report.faults[0].at if report.faults else report.ended
+        seconds = max(calm_until - report.notes.calm_from, 0)
         self._atlas.calm_seconds += seconds
         for moment, known in self._atlas.moments.items():
             known.calm_seconds += seconds

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from chaos.search.templates import readable
+from chaos.store.templates import readable
 
 LOGGER, RUNNER, AS_WRITTEN = "the logger", "the runner", "as written"
 """The node that logged, the job's worker, and a fault's own `nodes`. No node has such a name."""

@@ -5,14 +5,13 @@ from functools import partial
 
 from chaos.cluster.base import ClusterError
 from chaos.faults.registry import needs_of
-from chaos.hunt.scout import Ailing, Starting, is_ailing, scout
+from chaos.hunt.scout import Ailing, Round, Starting, is_ailing, scout
 from chaos.run.run import Run
 from chaos.run.slow_start import SlowStart
 from chaos.run.supervise import supervise
 from chaos.search.child import Parent, serve
 from chaos.search.trial import Trial, without_verdict
 from chaos.spec.problems import BadInput
-from chaos.spec.steps import Step
 
 
 def work(parent: Parent) -> None:
@@ -30,9 +29,9 @@ def work(parent: Parent) -> None:
         return
     recorder, start, has_ailed = run.recorder, SlowStart(run), False
 
-    def orders() -> Iterator[Step]:
-        while steps := parent.receive(recorder.stopping.is_set):
-            yield steps
+    def orders() -> Iterator[Round]:
+        while order := parent.receive(recorder.stopping.is_set):
+            yield order
         if parent.caught.number:
             recorder.abort("the run was interrupted")
 

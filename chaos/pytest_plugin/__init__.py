@@ -1,5 +1,7 @@
 """Experiments as pytest tests. Every project loads this, so it imports nothing until asked to."""
 
+import os
+import shlex
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,6 +37,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--schedchaos-duration", metavar="D", help="how long a soak runs")
     add("--schedchaos-results", default="results", metavar="DIR", help="where runs are stored")
     parser.addini("schedchaos_paths", "folders whose experiments are collected", type="paths")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    words = [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *config.invocation_params.args]
+    words = list(map(str, words))
+    is_worker = hasattr(config, "workerinput")
+    if not is_worker and any(word.startswith("--schedchaos-") for word in words):
+        from chaos.pytest_plugin.arguments import refuse_a_missed_configuration
+
+        refuse_a_missed_configuration(config, words)
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

@@ -18,6 +18,7 @@ from chaos.spec.experiment import Experiment
 from chaos.spec.load import VERSION, find_target, with_target
 from chaos.spec.problems import BadInput
 from chaos.spec.steps import Fault
+from chaos.spec.text import one_line
 
 _KEYS = ("params", "workload", "checks", "waivers", "expect")
 
@@ -70,19 +71,28 @@ class Clusters(Runs):
         __tracebackhide__ = True
         try:
             yield
-        except Inconclusive:
+        except Inconclusive as error:
+            if len(self._drivers) > 1:  # It has cut the other clusters' steps short.
+                self._doubt_all(error)
             self._end_all()
             self.conclude()
             raise self.error(self.told()) from None
         except (BadInput, ClusterError) as error:
+            self._doubt_all(error)
             raise self.error(str(error)) from None
-        except (Exception, pytest.fail.Exception):
+        except (Exception, pytest.fail.Exception) as error:
+            self._doubt_all(error)
             # The test's own failure comes first, and what the checks saw may explain it.
             self._end_all()
             print(self.told())
             raise
         self._end_all()
         self.conclude()
+
+    def _doubt_all(self, error: BaseException) -> None:
+        said = one_line(f"the test raised {type(error).__name__}: {error}".rstrip(": "))
+        for driver in self._drivers:
+            driver.doubt(said)
 
     def _end_all(self) -> None:
         while self._drivers:

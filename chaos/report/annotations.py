@@ -4,9 +4,11 @@ import os
 from pathlib import Path
 
 from chaos.history.result import PASS, Result
-from chaos.report.outcome import fails_the_run, reason, stories_of
+from chaos.report.outcome import fails_the_run, reason
 from chaos.report.source_lines import SourceLines
-from chaos.report.story import replay_command, story_lines
+from chaos.report.story import stories_of
+from chaos.report.story_text import story_lines
+from chaos.report.words import describe_doubt, doubts_of, replay_command
 from chaos.spec.text import one_line, printable
 
 _STORIES = 10  # GitHub shows no more than this many errors of a step.
@@ -31,7 +33,8 @@ def annotations(result: Result, experiment_file: Path | None) -> list[str]:
 
     for story in stories_of(result)[:_STORIES]:
         finding = story.finding
-        line = lines.of_fault(story.faults[-1]) if story.faults else lines.of_steps()
+        fault = story.cause.fault if story.cause else None
+        line = lines.of_fault(fault) if fault else lines.of_steps()
         if fails_the_run(result, finding):
             add("error", line, finding.check, [*story_lines(story)])
         else:
@@ -42,7 +45,8 @@ def annotations(result: Result, experiment_file: Path | None) -> list[str]:
     if result.doubts:
         level = "warning" if result.exit == PASS else "error"
         title = "inconclusive" if result.verdict == "inconclusive" else "doubts"
-        add(level, lines.of_steps(), title, [one_line(doubt, 500) for doubt in result.doubts])
+        said = [one_line(describe_doubt(doubt), 500) for doubt in doubts_of(result)]
+        add(level, lines.of_steps(), title, said)
     if result.exit != PASS and not any(each.startswith("::error") for each in commands):
         add("error", lines.of_steps(), result.verdict, [reason(result)])
     if idle_waivers:

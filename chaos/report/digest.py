@@ -1,6 +1,7 @@
 """One pass over a history, keeping what a report draws."""
 
 from collections import Counter, defaultdict
+from fnmatch import fnmatchcase
 
 from chaos.history import events as e
 from chaos.history.jobs import Job
@@ -8,6 +9,8 @@ from chaos.history.nodes import NEVER
 from chaos.history.reads import entries_for
 from chaos.history.result import Finding, Result
 from chaos.history.state import State
+from chaos.report.cause import Trail
+from chaos.report.clusters import Clusters
 from chaos.report.series import Series, Spans
 from chaos.spec.problems import BadInput
 from chaos.spec.target import TOPICS, Target
@@ -16,11 +19,11 @@ from chaos.store.stored import StoredRun
 
 RUN_LANE = ""
 LIVE_STATES = ("pending", "held", "running", "completing")
-Trail = list[tuple[float, str, str]]
 
 # Shared by all nodes, so that the page's size depends on neither time nor the cluster.
 _POINTS, _SPANS = 120_000, 40_000
-_CLOSE_UPS = 5
+_CLOSE_UPS, _TASK_LINES = 5, 6
+_OF_TASKS = ("leak", "vanished-task")
 _JOB_COUNT_EVERY = 0.2
 
 
@@ -39,8 +42,11 @@ class Digest:
         self.spans: dict[tuple[str, str], Spans] = defaultdict(lambda: Spans(spans))
         """By lane and kind."""
         self.rebuilds: list[float] = []
-        self.trails: dict[str, Trail] = {}
-        """The lives of the jobs that findings name, by subject."""
+        self.trails: dict[tuple[int, str], Trail] = {}
+        """The lives of the jobs that findings name, by cluster and subject."""
+        groups = [(x.node, x.subject.partition(" ")[2]) for x in findings if x.check in _OF_TASKS]
+        self.task_lines = {f"{x} on {node}": (node, x) for node, x in groups[:_TASK_LINES]}
+        """The node and the group, or glob, of each."""
 
 
 def digest_history(run: StoredRun, result: Result) -> Digest:
@@ -69,10 +75,10 @@ class _Reader:
         self._failing: dict[str, set[str]] = defaultdict(set)
         self._counted_at = NEVER
         self._in_rounds = False
-        # A rebuilt cluster gives out the same ids again, so a subject would not name one job.
-        findings = [] if result.coverage.rebuilds else result.findings
-        self._subjects = {name for each in findings for name in each.evidence.get("subjects", [])}
-        self._keys: dict[str, str] = {}
+        # A rebuilt cluster gives out the same ids again.
+        clusters, sightings = Clusters(result), (x for f in result.findings for x in f.sightings)
+        self._subjects = {(clusters.at(each.at).number, each.subject) for each in sightings}
+        self._keys: dict[tuple[int, str], str] = {}
 
     def see(self, event: e.Event) -> None:
         self._digest.end = max(self._digest.end, event.t)
@@ -163,6 +169,11 @@ class _Reader:
         if isinstance(poll, e.TasksPoll):
             count = sum(sum(frames.values()) for frames in node.tasks.values())
             self._series["tasks", poll.node].add(poll.t, count if poll.outcome == "ok" else None)
+            for line, (owner, glob) in self._digest.task_lines.items():
+                if owner == poll.node:
+                    groups = [x for x in node.tasks if x == glob or fnmatchcase(x, glob)]
+                    count = sum(sum(node.tasks[group].values()) for group in groups)
+                    self._series["leaks", line].add(poll.t, count if poll.outcome == "ok" else None)
         elif isinstance(poll, e.UsagePoll):
             for name, value in poll.values.items():
                 shown = round(value / 2**20, 1) if name == "memory" else round(value)
@@ -182,9 +193,9 @@ class _Reader:
     def _jobs(self, t: float, changed: list[Job]) -> None:
         state = self._state
         for job in changed:
-            name = job.subject
-            if name in self._subjects and self._keys.setdefault(name, job.key) == job.key:
-                self._digest.trails[name] = job.trail
+            which = len(self._digest.rebuilds), job.subject
+            if which in self._subjects and self._keys.setdefault(which, job.key) == job.key:
+                self._digest.trails[which] = job.trail
         if t - self._counted_at < _JOB_COUNT_EVERY:
             return
         self._counted_at = t

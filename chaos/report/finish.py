@@ -4,20 +4,17 @@ from pathlib import Path
 
 from chaos.history.result import Result
 from chaos.report.html import write_report
-from chaos.report.story import Story, stories
+from chaos.report.story import Story, tell
 from chaos.spec.problems import BadInput
 from chaos.store.stored import StoredRun
 
 
 def report_on(result: Result) -> tuple[list[Story], str]:
     """Writes report.html. Returns the findings' stories, and what went wrong if anything did."""
-    told = [Story(finding, [], []) for finding in result.findings]
-    if not result.path:
-        return told, ""
+    stories = tell(result)
     try:
-        run = StoredRun(Path(result.path))
-        told = stories(run, result)
-        write_report(run, result)
+        if result.path:
+            write_report(StoredRun(Path(result.path)), result, stories)
     except (OSError, BadInput) as error:
-        return told, f"warning: no report was written: {error}"
-    return told, ""
+        return stories.findings, f"warning: no report was written: {error}"
+    return stories.findings, ""

@@ -4,59 +4,69 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from chaos.history.result import Finding, Result
+from chaos.history.result import Result
 from chaos.report.accounting import account_of_faults, account_of_jobs, what_it_cannot_show
+from chaos.report.cause import Trail, trail_of
+from chaos.report.clusters import Clusters
 from chaos.report.digest import Digest, digest_history
 from chaos.report.life import Life, life_of
-from chaos.report.outcome import fails_the_run, stories_of
+from chaos.report.log_view import log_view
+from chaos.report.outcome import fails_the_run
 from chaos.report.pages import render
-from chaos.report.story import Story, describe_fault, replay_command
+from chaos.report.recovery import MILESTONES
+from chaos.report.story import TOLD, Stories, Story, tell
+from chaos.report.story_text import verdict_on
 from chaos.report.timeline import timeline_data
+from chaos.report.words import describe_fault, replay_command
 from chaos.spec.problems import BadInput
+from chaos.spec.text import one_line
 from chaos.store.folder import write_whole
-from chaos.store.logs import LogLine
 from chaos.store.stored import StoredRun
 
 REPORT = "report.html"
-_TOLD, _LISTED, _WITH_OTHER_LIVES, _FAULTS = 40, 1000, 10, 200
+_LISTED, _WITH_OTHER_LIVES, _OTHER_LIVES, _FAULTS = 1000, 10, 9, 200
 _STACK = 6000
-_SHOWN_APART = {"subjects", "job", "views", "trail", "stack", "waiver"}
+_SHOWN_APART = {"subjects", "job", "views", "trail", "stack", "waiver", "operation"}
 _CHECK_ORDER = ("fail", "crashed", "waived", "pass", "not exercised", "not applicable", "off")
 
 
 class _Card(NamedTuple):
-    finding: Finding
+    story: Story
     excuse: str
     """Why it does not fail the run, if it does not."""
-    moments: list[tuple[float, str, str]]
-    logs: list[LogLine]
+    verdict: list[tuple[str, str]]
     life: Life | None
-    other_lives: dict[str, Life]
+    other_lives: list[tuple[str, Life]]
     stack: str
     facts: dict[str, Any]
 
 
-def write_report(run: StoredRun, result: Result) -> Path:
-    digest = digest_history(run, result)
-    stories = stories_of(result, run)
-    findings = [story.finding for story in stories[:_LISTED]]
+def write_report(run: StoredRun, result: Result, stories: Stories | None = None) -> Path:
+    digest, stories = digest_history(run, result), stories or tell(result, run)
+    listed = stories.findings[:_LISTED]
+    groups: list[list[_Card]] = []
+    for story in listed[:TOLD]:
+        groups += [] if story.follows else [[]]
+        groups[-1].append(_card(story, result, digest, stories.clusters))
     page = render(
         "report.html",
         ["page.css", "report.css"],
-        ["page.js", "drawing.js", "timeline.js"],
+        ["page.js", "drawing.js", "timeline.js", "pointer.js", "logs.js", "report.js"],
         result=result,
         accounts=account_of_jobs(result),
         fault_accounts=account_of_faults(result),
         limits=what_it_cannot_show(result),
         description=_description(run),
-        cards=[
-            _card(story, result, digest, with_others=number < _WITH_OTHER_LIVES)
-            for number, story in enumerate(stories[:_TOLD])
-        ],
-        untold=findings[_TOLD:],
+        groups=groups,
+        untold=listed[TOLD:],
+        doubts=stories.doubts,
+        unlike=stories.unlike,
+        nodes=digest.nodes,
+        milestones=MILESTONES,
+        describe_fault=describe_fault,
         checks=sorted(result.checks.items(), key=lambda item: _CHECK_ORDER.index(item[1].status)),
-        faults=[(fault.at, describe_fault(fault)) for fault in result.faults[:_FAULTS]],
-        timeline=timeline_data(digest, result, findings),
+        faults=result.faults[:_FAULTS],
+        data=timeline_data(digest, result, listed, stories.doubts) | _logs(stories, digest.nodes),
         history_problem=_history_problem(digest, result),
         replay=replay_command(result) if result.path else "",
     )
@@ -75,24 +85,37 @@ def _history_problem(digest: Digest, result: Result) -> str:
     return digest.problem or (f"it ends at {digest.end:.1f}s" if ends_early else "")
 
 
-def _card(story: Story, result: Result, digest: Digest, *, with_others: bool) -> _Card:
+def _logs(stories: Stories, nodes: list[str]) -> dict[str, Any]:
+    views = {}
+    for story in stories.findings:
+        marks = [(x.at, "fault", x.what) for x in story.moments if x.who == "operation"]
+        marks += [(story.onset, "finding", "first seen to be wrong")]
+        marks += [(story.finding.at, "finding", f"found {story.finding.check}")]
+        if story.logs:
+            views[f"finding-{story.number}"] = log_view(story.logs, nodes, stories.clusters, marks)
+    for number, (doubt, _, window) in enumerate(stories.doubts, 1):
+        if window:
+            marks = [(doubt.at, "doubt", doubt.message)]
+            views[f"doubt-{number}"] = log_view(window, nodes, stories.clusters, marks)
+    return {"nodes": [one_line(node, 60) for node in nodes], "logs": views}
+
+
+def _card(story: Story, result: Result, digest: Digest, clusters: Clusters) -> _Card:
     finding, evidence = story.finding, story.finding.evidence
-    trail = [(at, who, what) for at, who, what in evidence.get("trail", [])]
-    trail = trail or [
-        each for each in digest.trails.get(finding.subject, []) if each[0] <= finding.at
-    ]
-    moments = [(fault.at, "fault", describe_fault(fault)) for fault in story.faults]
-    moments += [*trail, (finding.at, "finding", finding.check)]
-    others = evidence.get("subjects", [])[1:] if with_others else []
-    lives = {name: life_of(digest.trails.get(name, []), result.faults, 0) for name in others}
+
+    def seen(subject: str, at: float) -> Trail:
+        return [x for x in digest.trails.get((clusters.at(at).number, subject), []) if x[0] <= at]
+
+    others = finding.repeats[:_OTHER_LIVES] if story.number <= _WITH_OTHER_LIVES else []
+    lives = [(x.subject, life_of(seen(x.subject, x.at), clusters, x.since, x.at)) for x in others]
+    trail = trail_of(finding) or seen(finding.subject, finding.at)
     excuse = "" if fails_the_run(result, finding) else "expected"
     return _Card(
-        finding,
+        story,
         "waived" if finding.waived else excuse,
-        sorted(moments, key=lambda moment: moment[0]),
-        story.logs,
-        life_of(trail, story.faults, finding.at),
-        {name: life for name, life in lives.items() if life},
+        list(verdict_on(story)),
+        life_of(trail, clusters, story.onset, finding.at, story.cause),
+        [(subject, life) for subject, life in lives if life],
         str(evidence.get("stack") or "")[:_STACK],
         {key: _plain(value) for key, value in evidence.items() if key not in _SHOWN_APART},
     )

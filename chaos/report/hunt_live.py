@@ -9,9 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from chaos.report.hunt_words import facts, outlook, standing, verdict
-from chaos.report.outcome import span_of
 from chaos.report.summary import VERDICT_STYLES
 from chaos.report.terminal import StatusView, Terminal, styled
+from chaos.report.words import span_of
 from chaos.spec.text import one_line, plural
 from chaos.store.hunt import HuntRecord
 

@@ -1,8 +1,8 @@
 """What a hunt's record means for its reader, in the same words in every report."""
 
 from chaos.history.result import PASS, VIOLATION, Verdict
-from chaos.report.outcome import span_of
 from chaos.report.rates import hit_rate
+from chaos.report.words import span_of
 from chaos.spec.text import plural
 from chaos.store.hunt import Cause, HuntRecord, MomentRow
 

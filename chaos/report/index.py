@@ -12,6 +12,8 @@ from chaos.history.result import PASS, VIOLATION, Result
 from chaos.report.html import REPORT, write_report
 from chaos.report.pages import render
 from chaos.report.rates import wilson
+from chaos.report.recovery import MILESTONES
+from chaos.report.recovery_trends import recovery_trends
 from chaos.report.trends import IndexedRun, split_nights, trends
 from chaos.spec.problems import BadInput
 from chaos.store.folder import write_whole
@@ -41,6 +43,8 @@ def write_index(folder: Path) -> Path:
         nights=[_night(runs) for runs in nights],
         run_count=len(paths),
         trends=trends(nights),
+        recovery=recovery_trends(nights),
+        milestones=MILESTONES,
         status=_status,
         wilson=wilson,
     )

@@ -6,8 +6,10 @@ from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from chaos.history.result import PASS, VIOLATION, Result
-from chaos.report.outcome import fails_the_run, outcome, reason, stories_of
-from chaos.report.story import Story, replay_command, story_lines
+from chaos.report.outcome import fails_the_run, outcome, reason
+from chaos.report.story import Story, stories_of
+from chaos.report.story_text import story_lines
+from chaos.report.words import describe_doubt, doubts_of, replay_command
 from chaos.spec.text import one_line, printable
 
 _STORIES = 20
@@ -74,7 +76,7 @@ def _count(element: Element, seconds: float) -> None:
 def _experiment_case(result: Result) -> _Case:
     message = f"{outcome(result)}: {reason(result)}"
     lines = [message, *(f"finding: {each.summary}" for each in result.violations[:_STORIES])]
-    lines += [f"doubt: {doubt}" for doubt in result.doubts]
+    lines += [f"doubt: {describe_doubt(doubt)}" for doubt in doubts_of(result)]
     text = "\n".join([*(one_line(line, 1000) for line in lines), *_replay(result)])
     if result.exit == PASS:
         return _Case("verdict", None, message, text)

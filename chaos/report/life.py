@@ -1,15 +1,15 @@
-"""A job's life as each node saw it, laid out as bars on one axis."""
+"""A job's life as each node saw it, or a leak's, laid out as bars on one axis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple, get_args
 
-from chaos.history.result import FaultResult
-from chaos.report.outcome import ended_at
-from chaos.report.story import describe_fault
+from chaos.report.cause import HARNESS, Cause, Trail
+from chaos.report.clusters import Clusters
+from chaos.report.words import describe_fault, ended_at
 from chaos.spec.steps import JobState
 
 _STATES = frozenset(get_args(JobState))
-_FAULT_ROWS = 3
+_FAULT_ROWS, _LONGEST_PAST = 5, 60.0
 
 
 class Bar(NamedTuple):
@@ -24,42 +24,56 @@ class Bar(NamedTuple):
 class Life(NamedTuple):
     start: float
     end: float
+    onset: float
+    """As a percentage of the axis."""
     rows: list[tuple[str, list[Bar]]]
 
 
 def life_of(
-    trail: Sequence[tuple[float, str, str]], faults: list[FaultResult], until: float
+    trail: Trail, clusters: Clusters, onset: float, until: float, cause: Cause | None = None
 ) -> Life | None:
-    # What we asked for is not a view of the job.
-    views = [entry for entry in trail if entry[1] != "harness"]
-    if not views:
+    if all(who == HARNESS for _, who, _ in trail):
         return None
-    start, last = views[0][0], views[-1][0]
+    start, last = min(trail[0][0], onset), trail[-1][0]
+    start = min(start, max(cause.at, onset - _LONGEST_PAST)) if cause else start
     # The last view needs some width, even if it came at the very end.
     end = max(until, last + max(last - start, 1) / 8)
 
+    def place(t: float) -> float:
+        return round(100 * (min(max(t, start), end) - start) / (end - start), 2)
+
     def bar(begin: float, finish: float, kind: str, text: str) -> Bar:
-        left, right = (
-            100 * (min(max(t, start), end) - start) / (end - start) for t in (begin, finish)
-        )
-        return Bar(round(left, 2), round(right - left, 2), kind, text, begin)
+        # What is over at once is a mark, with its words beside it.
+        if finish - begin < 0.1 and kind in ("cause", "fault"):
+            finish, kind = end, f"{kind} instant"
+        return Bar(place(begin), round(place(finish) - place(begin), 2), kind, text, begin)
 
     def bars(who: str) -> Iterator[Bar]:
-        own = [(at, what) for at, observer, what in views if observer == who]
+        own = [(at, what) for at, observer, what in trail if observer == who]
         for (at, what), (finish, _) in zip(own, [*own[1:], (end, "")], strict=True):
             yield bar(at, finish, _kind(who, what), what)
 
-    during = [f for f in faults if f.at <= end and ended_at(f, end) >= start]
-    rows = [
-        ("fault", [bar(f.at, ended_at(f, end), "fault", describe_fault(f))])
-        for f in during[-_FAULT_ROWS:]
-    ]
-    observers = sorted({who for _, who, _ in views}, key=lambda who: (who == "ledger", who))
-    return Life(start, end, rows + [(who, list(bars(who))) for who in observers])
+    rows = []
+    if cause:
+        finish = ended_at(cause.fault, end) if cause.fault else cause.until
+        rows.append(("likely cause", [bar(cause.at, finish, "cause", cause.text)]))
+    faults = [x for x in clusters.faults_during(start, until) if not (cause and cause.fault is x)]
+    faults.sort(key=lambda each: max(each.at - onset, onset - ended_at(each, end), 0))
+    others = [bar(x.at, ended_at(x, end), "fault", describe_fault(x)) for x in faults]
+    apart = len(others) if len(others) <= _FAULT_ROWS else _FAULT_ROWS - 1
+    rows += [("fault", [each]) for each in sorted(others[:apart], key=lambda each: each.at)]
+    if rest := sorted(others[apart:], key=lambda each: each.at):
+        rows.append((f"{len(rest)} more faults", rest))
+    observers = {who for _, who, _ in trail}
+    for who in sorted(observers, key=lambda who: (who != HARNESS, who == "ledger", who)):
+        rows.append(("we asked" if who == HARNESS else who, list(bars(who))))
+    return Life(start, end, place(onset), rows)
 
 
 def _kind(who: str, what: str) -> str:
     word = what.partition(" ")[0]
+    if who == HARNESS:
+        return "asked instant"
     if who == "ledger" and word == "start":
         return "running"
-    return word if word in _STATES else "absent"
+    return word if word in _STATES else "leaked" if word.isdecimal() else "absent"

@@ -12,8 +12,8 @@ from chaos.history import events as e
 from chaos.history.result import Finding
 from chaos.history.state import State
 from chaos.plan.timeline import Plan
-from chaos.report.story import with_roles
 from chaos.report.terminal import StatusView, Terminal, styled
+from chaos.report.words import with_roles
 from chaos.spec.steps import Parallel
 from chaos.spec.text import plural
 
@@ -26,11 +26,14 @@ class LiveView(StatusView):
         self._faults: dict[int, str] = {}
         self._lasting: set[int] = set()
         self._steps = sum(not isinstance(step, Parallel) for step in plan.every_step())
-        self._done = self._findings = 0
+        self._done = self._findings = self._waived = 0
         self._ready_at: float | None = None
 
     def tell(self, news: e.Event | Finding) -> None:
-        if isinstance(news, Finding):
+        if isinstance(news, Finding) and news.waived:
+            self._waived += 1
+            self.say(news.at, f"found {news.check}, which is waived: {news.summary}", "yellow")
+        elif isinstance(news, Finding):
             self._findings += 1
             self.say(news.at, f"found {news.check}: {news.summary}", "bold red")
         elif said := self._words(news):
@@ -98,6 +101,7 @@ class LiveView(StatusView):
             "faults": "; ".join(faults) or "none",
             "jobs": ", ".join(f"{count:,} {name}" for name, count in jobs.items()) or "none",
             "found": plural(self._findings, "finding") if self._findings else "",
+            "waived": plural(self._waived, "finding") if self._waived else "",
         }
         lines = [styled((f"{key:8}", "dim"), value) for key, value in rows.items() if value]
         return Group(Text(), top, *lines)

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from chaos.history.result import PASS, VIOLATION, Result, worst
-from chaos.report.outcome import fails_the_run, outcome, reason, span_of, stories_of
-from chaos.report.story import replay_command, story_lines
+from chaos.report.outcome import fails_the_run, outcome, reason
+from chaos.report.story import stories_of
+from chaos.report.story_text import story_lines
+from chaos.report.words import describe_doubt, doubts_of, replay_command, span_of
 from chaos.spec.text import one_line, plural
 
 # Together these stay below the 1 MiB at which GitHub drops a step's whole summary.
@@ -73,7 +75,7 @@ def _has_details(result: Result) -> bool:
 def _details(result: Result) -> Iterator[str]:
     yield f"\n### {_text(result.experiment)}, seed {result.seed}: {outcome(result)}\n"
     notes = [f"expect: {line}" for line in result.unmet]
-    notes += [f"doubt: {doubt}" for doubt in result.doubts]
+    notes += [f"doubt: {describe_doubt(doubt)}" for doubt in doubts_of(result)]
     notes += [f"{w.status} waiver: {w.match}" for w in result.waivers if w.status != "used"]
     if notes:
         yield _block(one_line(note, 500) for note in notes[:60])
@@ -82,10 +84,11 @@ def _details(result: Result) -> Iterator[str]:
         finding = story.finding
         title = f"**{_text(finding.check)}** on {_text(finding.node or 'the cluster')}"
         body = _block(story_lines(story))
-        if fails_the_run(result, finding):
+        if fails_the_run(result, finding) and not story.follows:
             yield f"\n{title}\n{body}"
         else:
-            why = "waived" if finding.waived else "expected"
+            excuse = "waived" if finding.waived else "expected"
+            why = "probably the same cause" if fails_the_run(result, finding) else excuse
             yield f"\n{title}, {why}\n\n<details><summary>Its story</summary>\n{body}\n</details>\n"
     if len(stories) > _STORIES:
         yield f"\nThe run's report has {plural(len(stories) - _STORIES, 'more finding')}.\n"

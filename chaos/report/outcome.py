@@ -1,16 +1,7 @@
 """What a result means for its reader, in the same words in every report."""
 
-from pathlib import Path
-
-import msgspec
-
-from chaos.history.result import PASS, FaultResult, Finding, Result
-from chaos.report.story import Story, stories
-from chaos.spec.problems import BadInput
+from chaos.history.result import PASS, Finding, Result
 from chaos.spec.text import plural
-from chaos.store.stored import StoredRun
-
-_LOG_EXCERPTS = 100
 
 
 def outcome(result: Result) -> str:
@@ -46,32 +37,6 @@ def fails_the_run(result: Result, finding: Finding) -> bool:
     return not result.expect or finding.check in result.surprises
 
 
-def stories_of(result: Result, run: StoredRun | None = None) -> list[Story]:
-    """Every finding's story, the gravest first. If the run cannot be read, they have no logs."""
-    findings = sorted(result.findings, key=lambda f: (f.waived, not fails_the_run(result, f)))
-    told: list[Story] = []
-    if findings and (run or result.path):
-        first = msgspec.structs.replace(result, findings=findings[:_LOG_EXCERPTS])
-        try:
-            told = stories(run or StoredRun(Path(result.path)), first)
-        except (BadInput, OSError, ValueError):
-            told = []
-    return told + [
-        Story(finding, [fault for fault in result.faults if fault.at <= finding.at][-5:], [])
-        for finding in findings[len(told) :]
-    ]
-
-
-def ended_at(fault: FaultResult, otherwise: float) -> float:
-    """An operation that stops no node has no end on record, as it is over at once."""
-    if fault.until is not None:
-        return fault.until
-    return fault.at if fault.kind == "do" and not fault.others else otherwise
-
-
-def span_of(seconds: float) -> str:
-    """A length of time, as precise as a reader needs."""
-    if seconds < 60:
-        return f"{seconds:.1f}s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}m {rest:02}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02}m"
+def gravest_first(result: Result) -> list[Finding]:
+    """In the order that gives them their numbers."""
+    return sorted(result.findings, key=lambda each: (each.waived, not fails_the_run(result, each)))

@@ -10,7 +10,8 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from chaos.report.outcome import outcome, reason, span_of
+from chaos.report.outcome import outcome, reason
+from chaos.report.words import clock, span_of
 from chaos.spec.text import one_line, plural, printable
 
 _ASSETS = Path(__file__).parent / "assets"
@@ -26,15 +27,6 @@ def render(template: str, styles: list[str], scripts: list[str], **values: Any) 
         script_digest=digest,
         **values,
     ).encode()
-
-
-def clock(seconds: float) -> str:
-    """A moment of a run, as the timeline's axis names it."""
-    minutes, hundredths = divmod(round(max(seconds, 0) * 100), 6000)
-    if not minutes:
-        return f"{hundredths / 100:.2f}s"
-    head = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
-    return f"{head}:{hundredths / 100:05.2f}"
 
 
 def _asset(name: str) -> str:

@@ -1,115 +1,190 @@
-"""A finding with what surrounds it. Every kind of report tells this same story."""
+"""A finding or a doubt with what surrounds it. Every kind of report tells these same stories."""
 
-import re
-import shlex
-from collections import deque
-from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
 
-from chaos.checks.coverage import fault_label
-from chaos.history.result import FaultResult, Finding, Result
-from chaos.spec.text import one_line, plural, printable
-from chaos.store.logs import LogLine
+from chaos.history.result import Doubt, FaultResult, Finding, Result
+from chaos.report.cause import HARNESS, Cause, likely_cause, onset_of, trail_of
+from chaos.report.clusters import Clusters, Lifetime
+from chaos.report.kinship import group_by_cause
+from chaos.report.log_windows import Line, Window, fill
+from chaos.report.outcome import gravest_first
+from chaos.report.usual_lines import HealthyTime
+from chaos.report.words import clock, describe_fault, doubts_of, ended_at, name_fault
+from chaos.spec.problems import BadInput
+from chaos.spec.text import plural
 from chaos.store.stored import StoredRun
 
-_FAULTS, _LINES, _TRAIL, _STACK = 5, 6, 12, 12
+TOLD = 40
+"""So many findings are told with their logs, and grouped."""
+_AROUND, _LONGEST_PAST = 5.0, 120.0
+_MOST_MOMENTS, _MOST_FOLDED, _KEY_LINES = 16, 40, 8
 
 
-class Story(NamedTuple):
+class Moment(NamedTuple):
+    at: float
+    who: str
+    what: str
+    kind: Literal["view", "fault", "cause", "finding"] = "view"
+
+
+@dataclass
+class Story:
     finding: Finding
-    faults: list[FaultResult]
-    """The last ones that began before the finding."""
-    logs: list[LogLine]
-
-
-def stories(run: StoredRun, result: Result) -> list[Story]:
-    """Unwaived findings come first."""
-    findings = sorted(result.findings, key=lambda finding: finding.waived)
-    if not findings:
-        return []
-    excerpts = [_Excerpt(finding) for finding in findings]
-    for line in run.log_lines():
-        for excerpt in excerpts:
-            excerpt.see(line)
-    return [
-        Story(finding, [f for f in result.faults if f.at <= finding.at][-_FAULTS:], excerpt.lines)
-        for finding, excerpt in zip(findings, excerpts, strict=True)
-    ]
-
-
-class _Excerpt:
-    """The lines that name the job, or else the node's last ones."""
-
-    def __init__(self, finding: Finding) -> None:
-        self._finding = finding
-        names = [re.escape(name) for name in finding.evidence.get("job", {}).values() if name]
-        self._mention = re.compile(rf"(?<![\w.:-])({'|'.join(names)})(?![\w:-]|\.\d)")
-        self._has_job = bool(names)
-        self._of_job: deque[LogLine] = deque(maxlen=_LINES)
-        self._of_node: deque[LogLine] = deque(maxlen=_LINES)
-
-    def see(self, line: LogLine) -> None:
-        finding = self._finding
-        if not finding.since - 120 <= line.t <= finding.at:
-            return
-        if self._has_job and self._mention.search(line.text):
-            self._of_job.append(line)
-        elif finding.node in (line.node, None):
-            self._of_node.append(line)
+    number: int
+    cluster: Lifetime
+    onset: float
+    """When it first went wrong."""
+    cause: Cause | None
+    fate: str = ""
+    moments: list[Moment] = field(default_factory=list)
+    folded: list[Moment] = field(default_factory=list)
+    """The latest of those that `moments` leaves out."""
+    left_out: str = ""
+    """Their count, in words."""
+    is_cut: bool = False
+    """`folded` lacks some."""
+    kin: list[Finding] = field(default_factory=list)
+    """The others of its probable cause."""
+    follows: bool = False
+    """One of those is told before it."""
+    logs: Window | None = None
+    unlike: str = ""
+    """When no line like an unusual one was logged."""
 
     @property
-    def lines(self) -> list[LogLine]:
-        return list(self._of_job or self._of_node)
+    def key_lines(self) -> list[Line]:
+        """One of each unusual kind, and those that name the job. Or else, its node's."""
+
+        def distance(line: Line) -> tuple[bool, bool, float]:
+            is_telling = line.is_unusual and line.names_the_job
+            return not is_telling, not line.names_the_job, abs(line.at - self.onset)
+
+        lines = [x for x in self.logs.lines if x.at <= self.finding.at] if self.logs else []
+        lines.sort(key=distance)
+        kinds = sorted({(x.node, x.kind): x for x in reversed(lines)}.values(), key=distance)
+        unusual = [x for x in kinds if x.is_unusual][: _KEY_LINES // 2]
+        others = [x for x in lines if x.names_the_job] or [
+            x for x in kinds if self.finding.node in (x.node, None)
+        ]
+        chosen = list(dict.fromkeys(unusual + others))[:_KEY_LINES]
+        return sorted(chosen, key=lambda line: line.at)
 
 
-def replay_command(result: Result) -> str:
-    return printable(f"schedchaos replay {shlex.quote(result.path)}")
+class DoubtStory(NamedTuple):
+    doubt: Doubt
+    faults: list[FaultResult]
+    """Those in force then, or just before."""
+    logs: Window | None
 
 
-def with_roles(nodes: list[str], roles: dict[str, str]) -> str:
-    return ", ".join(
-        f"{node} ({role})" if (role := roles.get(node)) in ("leader", "follower") else node
-        for node in nodes
+class Stories(NamedTuple):
+    findings: list[Story]
+    """The gravest first, each followed by its kin."""
+    doubts: list[DoubtStory]
+    clusters: Clusters
+    unlike: str
+
+
+def tell(result: Result, run: StoredRun | None = None) -> Stories:
+    """If the run cannot be read, the stories have no log lines."""
+    clusters, healthy = Clusters(result), HealthyTime(result)
+    stories = [_begin(x, n, clusters) for n, x in enumerate(gravest_first(result), 1)]
+    groups = group_by_cause([story.finding for story in stories[:TOLD]], clusters)
+    told = [story for group in groups for story in _joined([stories[n] for n in group])]
+    for story in stories:
+        _lay_out(story, clusters)
+    for story in told:
+        story.logs, story.unlike = _window(story), healthy.unlike
+    doubts = [_doubt(each, clusters) for each in doubts_of(result)]
+    windows = [*(story.logs for story in told), *(doubt.logs for doubt in doubts)]
+    if any(windows) and (run or result.path):
+        with suppress(BadInput, OSError, ValueError):
+            fill(list(filter(None, windows)), run or StoredRun(Path(result.path)), healthy)
+    return Stories(told + stories[TOLD:], doubts, clusters, healthy.unlike)
+
+
+def stories_of(result: Result) -> list[Story]:
+    return tell(result).findings if result.findings else []
+
+
+def _begin(finding: Finding, number: int, clusters: Clusters) -> Story:
+    cluster, onset = clusters.at(finding.at), onset_of(finding)
+    story = Story(
+        finding, number, cluster, onset, likely_cause(finding, clusters.faults_until(onset))
     )
+    if finding.cleared_at is not None:
+        since = [x for x in clusters.faults_during(finding.at, finding.cleared_at) if x.effective]
+        after = f", after {name_fault(since[-1])}" if since else ""
+        story.fate = f"cleared at {clock(finding.cleared_at)}{after}"
+    elif finding.lasting:
+        what = "the cluster was rebuilt" if cluster.was_rebuilt else "the run ended"
+        story.fate = f"still there when {what}, at {clock(cluster.end)}"
+    return story
 
 
-def describe_fault(fault: FaultResult) -> str:
-    nodes = with_roles(fault.nodes, fault.roles)
-    text = f"{fault_label(fault.kind, fault.step)} {'on ' * (fault.kind == 'do')}{nodes}"
-    if (far := fault.others + fault.services) and fault.kind != "do":
-        text += f" from {', '.join(far)}"
-    if fault.until is not None and fault.until - fault.at >= 0.1:
-        text += f" for {fault.until - fault.at:.1f}s"
-    if fault.idle:
-        return f"{text}, idle: no traffic met it"
-    return text if fault.effective else f"{text}, not shown to have taken effect"
+def _joined(group: list[Story]) -> list[Story]:
+    for story in group:
+        story.kin = [other.finding for other in group if other is not story]
+        story.follows = story is not group[0]
+        same = [other for other in group if other.finding.subject == story.finding.subject]
+        first = min(same, key=lambda other: other.onset)
+        if "operation" not in story.finding.evidence:
+            story.onset, story.cause = first.onset, first.cause
+    return group
 
 
-def story_lines(story: Story) -> Iterator[str]:
-    """The story as plain lines, below a heading that names the check. All are printable."""
-    finding, evidence = story.finding, story.finding.evidence
-    yield one_line(finding.summary, 500)
-    if finding.count > 1:
-        subjects = ", ".join(evidence.get("subjects", []))
-        yield one_line(f"seen {plural(finding.count, 'time')}: {subjects}")
-    if finding.waived:
-        yield one_line(f"waived: {evidence.get('waiver', '')}")
-    moments = [(fault.at, "fault", describe_fault(fault)) for fault in story.faults]
-    moments += [tuple(entry) for entry in evidence.get("trail", [])[-_TRAIL:]]
-    moments.append((finding.at, "finding", finding.check))
-    yield ""
-    yield from _table(sorted(moments, key=lambda moment: moment[0]))
-    if stack := evidence.get("stack"):
-        yield from ("", "stack:")
-        yield from (f"  {printable(line[:200])}" for line in stack.splitlines()[:_STACK])
-    if story.logs:
-        yield from ("", "log lines:")
-        yield from _table([*story.logs])
-    yield ""
-    yield one_line(f"signature: {finding.signature}", 500)
+def _lay_out(story: Story, clusters: Clusters) -> None:
+    """From the cause on, with the view that each node had just before."""
+    finding, cause, trail = story.finding, story.cause, trail_of(story.finding)
+    start = min(cause.at, story.onset) if cause else story.onset
+    before = {who: number for number, (at, who, _) in enumerate(trail) if at < start}
+    told = [n for n, (at, _, _) in enumerate(trail) if at >= start or n in before.values()]
+    told = told[:_MOST_MOMENTS]
+    moments = [Moment(*trail[number]) for number in told]
+    folded = [Moment(*entry) for number, entry in enumerate(trail) if number not in told]
+    faults_told = 0
+    for fault in clusters.faults_until(finding.at):
+        is_cause = cause is not None and cause.fault is fault
+        moment = Moment(fault.at, "fault", describe_fault(fault), "cause" if is_cause else "fault")
+        if is_cause or (fault.at <= story.onset and ended_at(fault, story.onset) >= start):
+            faults_told += 1
+            moments.append(moment)
+            if fault.until is not None and fault.at + 0.1 <= fault.until <= finding.at:
+                moments.append(Moment(fault.until, "fault", f"end of {name_fault(fault)}", "fault"))
+        else:
+            folded.append(moment)
+    if cause and not cause.fault:
+        # The job's own trail has the answer to it, a moment later.
+        echo = next((x for x in moments if x.who == HARNESS and x.at >= cause.at), None)
+        if echo and echo.what.partition(" ")[0] == cause.text.partition(" ")[0]:
+            moments.remove(echo)
+        moments.append(Moment(cause.at, "operation", cause.text, "cause"))
+    moments.append(Moment(finding.at, "finding", finding.check, "finding"))
+    story.moments = sorted(moments, key=lambda moment: moment.at)
+    story.folded = sorted(folded, key=lambda moment: moment.at)[-_MOST_FOLDED:]
+    counts = {
+        "other fault": clusters.count_faults_until(finding.at) - faults_told,
+        "other change": len(trail) - len(told),
+    }
+    story.is_cut = sum(counts.values()) > len(story.folded)
+    story.left_out = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
 
 
-def _table(moments: list[tuple[float, str, str]]) -> Iterator[str]:
-    width = max(len(who) for _, who, _ in moments)
-    for at, who, what in moments:
-        yield f"{at:8.2f}s  {printable(who):<{width}}  {one_line(what, 200)}"
+def _window(story: Story) -> Window:
+    finding, cluster = story.finding, story.cluster
+    start = min([story.onset - _AROUND, *(moment.at - 1 for moment in story.moments)])
+    start = max(start, story.onset - _LONGEST_PAST, cluster.start)
+    names = [str(name) for name in finding.evidence.get("job", {}).values() if name]
+    return Window(start, story.onset, min(finding.at + _AROUND, cluster.end + 0.001), names)
+
+
+def _doubt(doubt: Doubt, clusters: Clusters) -> DoubtStory:
+    if not doubt.at:
+        return DoubtStory(doubt, [], None)
+    cluster, names = clusters.at(doubt.at), (doubt.job or "").replace("(", "").replace(")", "")
+    start, end = max(doubt.at - 2 * _AROUND, cluster.start), min(doubt.at + _AROUND, cluster.end)
+    window = Window(start, doubt.at, end + 0.001, names.removeprefix("job ").split())
+    return DoubtStory(doubt, clusters.faults_during(doubt.at - _AROUND, doubt.at)[-5:], window)

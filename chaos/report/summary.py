@@ -6,8 +6,11 @@ from collections.abc import Iterable
 from chaos.history.result import Result
 from chaos.report.accounting import account_of_faults, account_of_jobs, what_it_cannot_show
 from chaos.report.rates import could_be_missed, hit_rate
-from chaos.report.story import Story, replay_command, story_lines
+from chaos.report.recovery import recovery_lines
+from chaos.report.story import Story
+from chaos.report.story_text import story_lines
 from chaos.report.terminal import Part, Terminal
+from chaos.report.words import describe_doubt, doubts_of, replay_command
 from chaos.spec.text import one_line, plural
 
 VERDICT_STYLES = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold magenta"}
@@ -41,7 +44,7 @@ def print_summary(terminal: Terminal, result: Result, stories: list[Story]) -> N
 
 
 def _facts(result: Result) -> Iterable[tuple[str, str]]:
-    yield from (("doubt", doubt) for doubt in result.doubts)
+    yield from (("doubt", describe_doubt(doubt)) for doubt in doubts_of(result))
     yield from (("expect", unmet) for unmet in result.unmet)
     for waiver in result.waivers:
         if waiver.status != "used":
@@ -51,6 +54,8 @@ def _facts(result: Result) -> Iterable[tuple[str, str]]:
             sums, *details = account(result)
             yield label, sums
             yield from (("", detail) for detail in details)
+        for number, line in enumerate(recovery_lines(result)):
+            yield "" if number else "recovery", one_line(line)
         yield from _checks(result)
         if limits := what_it_cannot_show(result):
             yield "limits", limits

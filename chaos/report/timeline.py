@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from chaos.history.result import FaultResult, Finding, Result
+from chaos.history.result import Doubt, FaultResult, Result
 from chaos.report.digest import LIVE_STATES, RUN_LANE, Digest
-from chaos.report.outcome import ended_at
 from chaos.report.series import FINEST
-from chaos.report.story import describe_fault
+from chaos.report.story import DoubtStory, Story
+from chaos.report.words import describe_fault, ended_at
 from chaos.spec.text import one_line
 
 _CHARTS = {
+    "leaks": "Tasks in findings",
     "jobs": "Jobs by state",
     "tasks": "Tasks",
     "memory": "Memory, MiB",
@@ -17,7 +18,9 @@ _CHARTS = {
 }
 
 
-def timeline_data(digest: Digest, result: Result, findings: list[Finding]) -> dict[str, Any]:
+def timeline_data(
+    digest: Digest, result: Result, stories: list[Story], doubts: list[DoubtStory]
+) -> dict[str, Any]:
     """A span is `[start, end, label]`, its label an index into `labels`."""
     end = max(digest.end, result.seconds, 1.0)
     _add_faults(digest, result.faults, end)
@@ -33,18 +36,38 @@ def timeline_data(digest: Digest, result: Result, findings: list[Finding]) -> di
         "end": end,
         "labels": list(labels),
         "lanes": [{"name": one_line(node, 60) or "run", "spans": lanes[node]} for node in nodes],
-        "findings": [
-            {
-                "number": number,
-                "lane": nodes.index(finding.node) if finding.node in nodes else 0,
-                "since": finding.since or finding.at,
-                "at": finding.at,
-                "check": one_line(finding.check, 60),
-                "waived": finding.waived,
-            }
-            for number, finding in enumerate(findings, 1)
+        "findings": [_marker(story, nodes) for story in stories],
+        "doubts": [
+            _doubt_marker(number, story.doubt, nodes)
+            for number, story in enumerate(doubts, 1)
+            if story.doubt.at
         ],
         "charts": [chart for name in _CHARTS if (chart := _chart(digest, name))["lines"]],
+    }
+
+
+def _marker(story: Story, lanes: list[str]) -> dict[str, Any]:
+    finding = story.finding
+    return {
+        "id": f"finding-{story.number}",
+        "sign": story.number,
+        "kind": "finding waived" if finding.waived else "finding",
+        "lane": lanes.index(finding.node) if finding.node in lanes else 0,
+        "from": story.cause.at if story.cause else story.onset,
+        "since": story.onset,
+        "at": finding.at,
+        "text": one_line(finding.check, 60),
+    }
+
+
+def _doubt_marker(number: int, doubt: Doubt, lanes: list[str]) -> dict[str, Any]:
+    return {
+        **dict.fromkeys(("from", "since", "at"), doubt.at),
+        "id": f"doubt-{number}",
+        "sign": "?",
+        "kind": "doubt",
+        "lane": lanes.index(doubt.node) if doubt.node in lanes else 0,
+        "text": one_line(doubt.message, 100),
     }
 
 
@@ -59,7 +82,8 @@ def _add_faults(digest: Digest, faults: list[FaultResult], end: float) -> None:
 
 def _chart(digest: Digest, name: str) -> dict[str, Any]:
     lines, resolution = [], FINEST
-    for number, line in enumerate(LIVE_STATES if name == "jobs" else digest.nodes):
+    names = {"jobs": LIVE_STATES, "leaks": list(digest.task_lines)}.get(name, digest.nodes)
+    for number, line in enumerate(names):
         series = digest.series.get((name, line))
         if series and any(value for _, value in series.points):
             colour = line if name == "jobs" else f"node-{number % 6}"

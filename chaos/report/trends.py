@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from chaos.history.result import Finding, Result
+from chaos.report.outcome import gravest_first
 
 _PAUSE, _LONGEST_NIGHT = timedelta(hours=4), timedelta(hours=20)
 Standing = Literal["new", "recurring", "not retested", "gone"]
@@ -18,6 +19,11 @@ class IndexedRun(NamedTuple):
     result: Result | None
     link: str = ""
     problem: str = ""
+
+    def link_to(self, signature: str) -> str:
+        findings = gravest_first(self.result) if self.result and self.link else []
+        numbers = (n for n, each in enumerate(findings, 1) if each.signature == signature)
+        return next((f"{self.link}#finding-{number}" for number in numbers), self.link)
 
 
 class Hits(NamedTuple):
@@ -70,9 +76,10 @@ def trends(nights: list[list[IndexedRun]]) -> list[Trend]:
         experiments = sorted({result.experiment for _, result, _ in seen})
         showed = {run.name for run, _, _ in seen}
         own = [[run for run in night if _is_of(run, target, experiments)] for night in nights]
-        hits = [_hits(night, showed, finding.check) for night in own]
+        hits = [_hits(night, showed, finding) for night in own]
         standing = _standing(hits, own[-1], experiments, finding.check)
-        found.append(Trend(target, finding, latest.link, experiments, standing, hits))
+        link = latest.link_to(finding.signature)
+        found.append(Trend(target, finding, link, experiments, standing, hits))
     return sorted(found, key=lambda t: (_ORDER.index(t.standing), t.finding.waived, -t.by_run.hits))
 
 
@@ -88,10 +95,10 @@ def _could_show(run: IndexedRun, check: str) -> bool:
     return run.result.checks[check].status in ("pass", "fail", "waived")
 
 
-def _hits(runs: list[IndexedRun], showed: set[str], check: str) -> Hits:
+def _hits(runs: list[IndexedRun], showed: set[str], finding: Finding) -> Hits:
     hits = [run for run in runs if run.name in showed]
-    misses = sum(run.name not in showed and _could_show(run, check) for run in runs)
-    return Hits(len(hits), len(hits) + misses, hits[-1].link if hits else "")
+    misses = sum(run.name not in showed and _could_show(run, finding.check) for run in runs)
+    return Hits(len(hits), len(hits) + misses, hits[-1].link_to(finding.signature) if hits else "")
 
 
 def _standing(

@@ -1,6 +1,7 @@
 """What a `wait` waits for."""
 
 from collections import Counter
+from collections.abc import Callable
 from random import Random
 
 from chaos.faults.select import Names, select
@@ -21,6 +22,8 @@ class Conditions:
     def __init__(self, recorder: Recorder, names: Names) -> None:
         self._recorder, self._names = recorder, names
         self._finished_before: Counter[str] = Counter()
+        self.on_jobs_met: Callable[[Wait, State], None] = lambda wait, state: None
+        """Sees the state at the very moment at which a wait for jobs is over."""
 
     def count_from_now(self) -> None:
         """Leaves out the jobs that showed the cluster to be ready."""
@@ -54,6 +57,11 @@ class Conditions:
         return recorder.wait(lambda state: self._jobs_match(wait, state), timeout)
 
     def _jobs_match(self, wait: Wait, state: State) -> bool:
+        if is_met := self._are_enough(wait, state):
+            self.on_jobs_met(wait, state)
+        return is_met
+
+    def _are_enough(self, wait: Wait, state: State) -> bool:
         if wait.job:
             return named_jobs_match(wait, state, self._names.jobs.get(wait.job, []))
         earlier = self._finished_before[wait.state or ""] if wait.retries is None else 0

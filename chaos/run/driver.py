@@ -9,11 +9,13 @@ from msgspec.structs import replace
 
 from chaos.cluster.base import ClusterError
 from chaos.faults.registry import needs_of
+from chaos.history.events import Doubted
 from chaos.history.journal import Stopped
 from chaos.history.result import Result
 from chaos.history.snapshot import snapshot
 from chaos.plan.planner import make_plan
 from chaos.plan.timeline import unrolled
+from chaos.run.job_book import JobBook, JobData
 from chaos.run.run import Run
 from chaos.run.settle import settle_fully
 from chaos.run.steps import StepFailed, Stepper
@@ -85,11 +87,17 @@ class Cluster:
     def heal(self, nodes: _Nodes = "all") -> None:
         self._driver.step("heal", nodes=nodes)
 
-    def submit(self, **keys: Any) -> None:
-        self._driver.step("submit", **keys)
+    def submit(self, **keys: Any) -> list[dict[str, Any]]:
+        """Returns the jobs. One that has not been listed yet has the `state` None."""
+        return self._driver.submit(**keys)
 
-    def wait(self, **keys: Any) -> None:
-        self._driver.step("wait", **keys)
+    def wait(self, **keys: Any) -> list[dict[str, Any]]:
+        """Returns the jobs that met it, as they were then."""
+        return self._driver.wait(**keys)
+
+    def jobs(self, name: str) -> list[dict[str, Any]]:
+        """Those that were submitted `as_` this name, as last read, even after they finish."""
+        return self._driver.jobs(name)
 
     def sleep(self, duration: str | float) -> None:
         self._driver.step("sleep", for_=duration)
@@ -130,6 +138,9 @@ class Driver:
             steps_unknown=True,
         )
         self._stepper = Stepper(self.run.stage)
+        judge, stage = self.run.recorder.judge, self.run.stage
+        self._book = JobBook(judge.state, stage.injector.names)
+        judge.onlooker, stage.conditions.on_jobs_met = self._book.see, self._book.note_wait
         self._steps: list[s.Step] = []
         self._seen = Counter[str]()
         self._idle_since = 0.0
@@ -161,6 +172,28 @@ class Driver:
             run.recorder.abort(str(error))
         self._pause_here()
         return [node for fault in list(faults.values())[known:] for node in fault.nodes]
+
+    def submit(self, **keys: Any) -> list[JobData]:
+        self.step("submit", **keys)
+        with self.run.recorder.locked():
+            return self._book.read(self._stepper.submitted)
+
+    def wait(self, **keys: Any) -> list[JobData]:
+        self._book.awaited = []
+        self.step("wait", **keys)
+        return self._book.awaited
+
+    def jobs(self, name: str) -> list[JobData]:
+        named = self.run.stage.injector.names.jobs
+        if name not in named:
+            known = f"; the names are {', '.join(named)}" if named else ""
+            raise BadInput.saying(f"no job was submitted as '{name}'{known}")
+        with self.run.recorder.locked():
+            return self._book.read(named[name])
+
+    def doubt(self, why: str) -> None:
+        """The run goes on to its end, since the checks may explain what happened."""
+        self.run.recorder.record(Doubted(why, "stopped"))
 
     def _pause_here(self) -> None:
         self._idle_since = self.run.recorder.now()

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from msgspec.structs import replace
+
 from chaos.checks.crash import may_be_explained
 from chaos.checks.judge import Deferred, Judge
 from chaos.clock import Clock, Flag
@@ -28,6 +30,8 @@ _PULSE = 0.1
 _FLUSH_EVERY = 0.5
 _MOST_LOOKS = 1000
 _LOOK_PATIENCE = 10.0
+_PINNED_DOUBTS = 10
+"""The logs around so many are kept, as they are around each finding."""
 _ROUTINE = (e.Poll, e.Asked, e.Answered, e.Withheld, e.Overloaded)
 
 
@@ -132,11 +136,17 @@ class Recorder:
         self._store(partial(self._folder.history.append, event))
         if not isinstance(event, _ROUTINE):
             self.news.put(event)
+        doubts = self.judge.doubts_raised
         self._announce(self.judge.feed(event))
+        if doubts < min(self.judge.doubts_raised, _PINNED_DOUBTS):
+            self.logs.pin()
 
     def _announce(self, findings: list[Finding]) -> None:
+        if findings:
+            self.judge.mark_waived()
         for finding in findings:
-            self.news.put(finding)
+            # A copy, since waivers are applied afresh while another thread reads the news.
+            self.news.put(replace(finding))
             self.logs.pin()
             if self.stop_at(finding):
                 self.abort("the run was stopped at this finding, as asked", "stopped")

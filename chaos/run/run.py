@@ -21,7 +21,7 @@ from chaos.run.errors import explain
 from chaos.run.host import Host
 from chaos.run.readiness import NotReady, get_ready
 from chaos.run.recorder import Recorder
-from chaos.run.settle import leave_off, linger, settle_fully
+from chaos.run.settle import leave_off, linger, recovers, settle_fully
 from chaos.run.stage import Sequences, Stage
 from chaos.run.steps import StepFailed, Stepper
 from chaos.spec.checks import plugins
@@ -68,6 +68,8 @@ class Run:
         )
         self.stage = self._new_stage(cluster)
         self.kept = ""
+        self.is_settled = True
+        """False after a round that ended with no settle."""
         self._begin(cluster)
 
     def execute(self) -> Result:
@@ -92,10 +94,15 @@ class Run:
 
     def wind_down(self, *, clean: bool) -> None:
         """After the last settle: some damage shows only a while after the fault."""
-        clean = clean and linger(self.stage, self.scenario.linger)
+        clean = clean and self._settle_if_due() and linger(self.stage, self.scenario.linger)
         self.leave_cluster(clean=clean)
 
+    def _settle_if_due(self) -> bool:
+        is_due, self.is_settled = not self.is_settled, True
+        return not is_due or settle_fully(self.stage)
+
     def leave_cluster(self, *, clean: bool) -> None:
+        clean = clean and self._settle_if_due()
         self.stage.watchdog.check()
         self.recorder.catch_up()
         if clean:
@@ -119,9 +126,11 @@ class Run:
         """Whether the cluster came clean after it, apart from what has been reported."""
         self.stage.injector.survey_links()
         self.recorder.record(e.RoundBegan(number, self.plan.probing))
+        sightings = self.recorder.judge.sightings
         with suppress(StepFailed):
             Stepper(self.stage).run([steps])
-        return settle_fully(self.stage)
+        self.is_settled = not (number in self.plan.brief and recovers(self.stage, sightings))
+        return not self.is_settled or settle_fully(self.stage)
 
     def is_spoiled(self) -> bool:
         with self.recorder.locked():

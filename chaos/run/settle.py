@@ -2,7 +2,7 @@
 
 from chaos.checks.crash import LOOP
 from chaos.checks.leak import DUMPS
-from chaos.checks.settling import Reported, fresh_probes, undecided, unread, unsettled
+from chaos.checks.settling import Reported, backlog, fresh_probes, undecided, unread, unsettled
 from chaos.history import events as e
 from chaos.history.state import State
 from chaos.run.stage import Stage
@@ -55,6 +55,24 @@ def settle_fully(stage: Stage) -> bool:
     if stage.injector.in_force:
         clean &= settle(stage, keep_tolerated=False)
     return clean
+
+
+def recovers(stage: Stage, sightings: int) -> bool:
+    """Whether it gets over its faults with the workload on, and no finding shows beyond these."""
+    recorder, judge = stage.recorder, stage.recorder.judge
+    if stage.injector.in_force:
+        return False
+    with recorder.locked() as state:
+        since = state.calm.last_fault_at or 0
+
+    def has_recovered(state: State) -> bool:
+        return judge.stopwatch.has_recovered and not any(backlog(state, since))
+
+    stage.polling.hurry()
+    is_over = recorder.wait(
+        lambda state: judge.sightings > sightings or has_recovered(state), judge.longest_grace / 2
+    )
+    return is_over and judge.sightings == sightings
 
 
 def linger(stage: Stage, seconds: float) -> bool:

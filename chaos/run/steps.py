@@ -30,6 +30,8 @@ class Stepper:
         self._cursor = self._recorder.now()
         self._since = self._cursor if since is None else since
         """When the step before began."""
+        self.submitted: list[str] = []
+        """The jobs of the last `submit`."""
 
     def run(self, steps: list[s.Step]) -> None:
         for step in steps:
@@ -115,6 +117,7 @@ class Stepper:
             keys.append(asked.job or "")
             if step.as_ and answer.outcome == "refused":
                 self._fail(step, f"the job '{step.as_}' was refused: {answer.error}")
+        self.submitted = keys
         if step.as_:
             names.jobs[step.as_] = keys
 

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from chaos.history.result import FaultResult, Finding, Result
 from chaos.search.edits import Steps
 from chaos.search.suspects import as_step, made_before, undoing
-from chaos.search.templates import Templates
 from chaos.spec import steps as s
 from chaos.spec.patterns import Regex
 from chaos.spec.target import Target
 from chaos.spec.units import Duration
 from chaos.store.logs import LogLine
+from chaos.store.templates import Templates
 
 _WINDOW = 0.5
 _COMMON = 0.5

@@ -49,6 +49,8 @@ class Bench:
         self._rejected: set[tuple[str, Quorum]] = set()
         self._file = scratch / "reproducer.yaml"
         self.trials = self.clear_misses = 0
+        self.unfinished: list[str] = []
+        """The purposes that had candidates left when their time was up."""
         self.strays: dict[str, tuple[Scenario, Result]] = {}
         """For each other signature that showed, a run that stays in the scratch folder."""
 
@@ -62,9 +64,10 @@ class Bench:
     def first(
         self, purpose: str, candidates: Iterable[Candidate], quorum: Quorum
     ) -> Candidate | None:
-        if self._over(quorum.deadline) or not (loaded := self._load(candidates, quorum)):
+        if not (loaded := self._load(candidates, quorum)):
             return None
-        self._say(f"{purpose}: {plural(len(loaded), 'candidate')}")
+        if not self._over(quorum.deadline):
+            self._say(f"{purpose}: {plural(len(loaded), 'candidate')}")
         hits, misses = Counter[str](), Counter[str]()
         turns = [*loaded] * quorum.tries
         texts = {id(scenario): text for text, (_, scenario) in loaded.items()}
@@ -74,7 +77,7 @@ class Bench:
                 while turns and self._pool.has_room:
                     self._start(loaded[turns.pop(0)][1])
                 if all((text, quorum) in self._rejected for text in loaded) or not self._pool:
-                    break
+                    return None
                 if done := self._pool.collect(0.1):
                     text = texts[id(done[0].scenario)]
                     is_hit = self._is_hit(self._result(*done))
@@ -85,6 +88,7 @@ class Bench:
                         turns.sort(key=lambda each: each != text)
                     if misses[text] > quorum.tries - quorum.hits:
                         self._rejected.add((text, quorum))
+            self.unfinished.append(purpose)
             return None
         finally:
             self._pool.stop()

@@ -54,6 +54,10 @@ def _has_job_operations(target: "Target", settings: Any) -> bool:
     return not {"cancel", "hold", "release"}.isdisjoint(target.operations)
 
 
+def _has_a_limit(target: "Target", settings: Any) -> bool:
+    return (settings.leader, settings.job, settings.clean) != (None, None, None)
+
+
 _TASKS = Need("observe.tasks", lambda target, _: target.observe.tasks)
 _WORKERS = Need("observe.workers", lambda target, _: target.observe.workers)
 _LEDGER = Need("a ledger", lambda target, _: target.has_ledger)
@@ -101,6 +105,7 @@ CATALOG = {
         "overfull workers",
     ),
     "recovery": Descriptor(s.Graced, (_WORKERS,), "workers that stay down"),
+    "recovery-time": Descriptor(s.RecoveryTimeSettings, (Need("a limit", _has_a_limit),)),
     "progress": Descriptor(s.Graced),
     "operations": Descriptor(s.Graced, (Need("cancel, hold or release", _has_job_operations),)),
     "lineage": Descriptor(s.LineageSettings, (_RETRIES,)),

@@ -19,6 +19,12 @@ class OverCommitSettings(Graced):
     grace: Annotated[Seconds, "How much calm time a worker has to shed its excess."] = Seconds(10)
 
 
+class RecoveryTimeSettings(Model):
+    leader: Annotated[Seconds | None, "The longest until there is a leader again."] = None
+    job: Annotated[Seconds | None, "The longest until a job succeeds."] = None
+    clean: Annotated[Seconds | None, "The longest from a fault's end to a clean cluster."] = None
+
+
 class Allowance(Model):
     at_most: Annotated[int, "The most tasks that the group may have."]
     reason: Annotated[str, "Why that many are no leak."]

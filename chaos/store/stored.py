@@ -11,8 +11,8 @@ import msgspec
 
 from chaos.checks.judge import Judge
 from chaos.checks.registry import check_names
-from chaos.history.events import Began, Doubted, Event, Logged
-from chaos.history.result import Doubt, Result
+from chaos.history.events import Began, Doubted, Event, Logged, Rebuilt
+from chaos.history.result import Doubt, Result, Sighting
 from chaos.plan.planner import FORMAT
 from chaos.plan.timeline import Plan
 from chaos.spec.bind import build
@@ -81,6 +81,8 @@ class StoredRun:
         if result is None or not result.seconds:
             return self.judge()
         result.path = str(self.path)
+        if len(result.rebuilt_at) < result.coverage.rebuilds:  # It is from before that field.
+            result.rebuilt_at = [each.t for each in self.events() if isinstance(each, Rebuilt)]
         return result
 
     def events(self) -> Iterator[Event]:
@@ -151,6 +153,11 @@ def _completed(result: Result) -> Result:
     """Results from before there were such fields say these things in sentences alone."""
     if len(result.doubt_details) < len(result.doubts):
         result.doubt_details = [Doubt("other", message) for message in result.doubts]
+    for finding in result.findings if not result.coverage.rebuilds else ():
+        others = finding.evidence.get("subjects", [])[1:]
+        finding.repeats = finding.repeats or [
+            Sighting(x, finding.since, finding.at) for x in others
+        ]
     if not (result.missing or result.surprises):
         for line in result.unmet:
             check, _, said = line.partition(" ")

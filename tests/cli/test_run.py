@@ -54,6 +54,11 @@ def test_fail_fast_stops_at_the_finding_and_a_waiver_cannot_make_that_a_pass(sch
     assert schedchaos("check", ended.result["path"], "--with", lenient).status == 3
 
 
+def test_a_waived_finding_is_called_that_as_it_is_found(schedchaos):
+    ended = schedchaos.run(toy(schedchaos, BROKEN, waivers=[{"match": "*", "reason": "Known"}]))
+    assert "found unresponsive, which is waived: " in ended.stderr
+
+
 def test_replay_makes_the_same_faults_and_reports_the_hit_rate(schedchaos):
     steps = [{"pause": {"nodes": "any", "for": "50ms..500ms"}}, *BROKEN]
     first = schedchaos.run(toy(schedchaos, steps)).result

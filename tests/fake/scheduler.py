@@ -44,7 +44,7 @@ class Worker:
 class Scheduler:
     def __init__(self, defects, is_awake, passes, log):
         self.defects, self._is_awake, self._passes, self._log = set(defects), is_awake, passes, log
-        self.jobs, self.ledger = {}, []
+        self.jobs, self.ledger, self.extra_rows = {}, [], []
         self.workers = {name: Worker() for name in WORKERS}
         self.leader, self.terms, self._vacant, self._led = "c1", 1, 0.0, 0.0
         self._marks = itertools.count(1)
@@ -61,7 +61,7 @@ class Scheduler:
         if node in WORKERS:
             runs = self.workers[node].runs.values()
             return [vars(run.job) | {"state": "running", "attempt": run.attempt} for run in runs]
-        return [vars(job) for job in self.jobs.values()]
+        return [vars(job) for job in self.jobs.values()] + self.extra_rows
 
     def roster(self):
         return [
@@ -86,6 +86,10 @@ class Scheduler:
             "release": (("held",), "pending"),
         }[operation]
         job = self.jobs.get(job_id)
+        if operation == "hold" and "holds-another" in self.defects:
+            for other in [each for each in self._jobs_in("running") if each is not job][:1]:
+                other.state = "held"
+            return True
         if valid := job is not None and job.state in before:
             job.state = job.state if f"ignores-{operation}" in self.defects else after
         return valid
@@ -159,8 +163,16 @@ class Scheduler:
             for job_id, run in worker.runs.items()
             if (run.job.state, run.job.attempt) == ("running", run.attempt)
             or (run.left > 0 and "never-kills" in self.defects)
+            or self._is_kept(name, run)
         }
         self._dispatch(name, worker)
+
+    def _is_kept(self, name, run):
+        if is_kept := "keeps-requeued" in self.defects and run.attempt < run.job.attempt:
+            if run.job.state == "pending":
+                self._log(name, f"ignoring the old snapshot of job {run.job.id}")
+            run.job.state = "cancelled"
+        return is_kept
 
     def _dispatch(self, name, worker):
         for job in self._jobs_in("pending"):

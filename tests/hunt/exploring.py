@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from chaos.faults.registry import needs_of
 from chaos.hunt.atlas import Atlas
 from chaos.hunt.menu import Menu
-from chaos.hunt.scout import scout
+from chaos.hunt.scout import Round, scout
 from chaos.hunt.strategy import Strategy
 from chaos.hunt.survey import Report
 from chaos.plan.timeline import Plan
@@ -29,7 +29,7 @@ def explore(folder, rounds, *, system=None, defects=(), hunter=None):
     def orders():
         while len(played) < rounds:
             played.append(SimpleNamespace(order=strategy.next(float("inf"))))
-            yield played[-1].order.steps
+            yield Round(played[-1].order.steps, played[-1].order.is_brief)
 
     def tell(message):
         if isinstance(message, Report):

@@ -31,6 +31,20 @@ def test_a_correct_cluster_passes_with_no_doubt(healthy):
     assert {each.order.kind for each in healthy.played} >= {"quiet", "probe"}
 
 
+def test_a_cluster_that_recovers_settles_only_now_and_then_and_at_the_end(healthy):
+    settled = "".join("S" if each.report.has_settled else "-" for each in healthy.played)
+    assert ("--" in settled, "----" in settled) == (True, False)
+    accounts = healthy.result.accounts
+    assert (accounts.not_judged, accounts.submitted > 50) == ({}, True)
+
+
+def test_a_symptom_that_stays_open_gets_its_settle_in_the_round_that_caused_it(tmp_path):
+    hunt = explore(tmp_path, 10, defects=["stays-down"])
+    last = hunt.played[-1]
+    assert (last.order.is_brief, last.report.has_settled) == (True, True)
+    assert (last.order.probe.blow.victim, last.report.findings[0].check) == ("workers", "recovery")
+
+
 def test_it_tells_windows_from_noise(healthy):
     windows = healthy.atlas.windows()
     assert {CHECKPOINT, RECOVERY} <= windows.keys()

@@ -13,13 +13,18 @@ from tests.systems.toys import toy
 DRIVEN = """
 def test_passes(chaos_cluster):
     cluster = chaos_cluster("reference")
+    (quick,) = cluster.submit(runtime="300ms", as_="quick")
+    assert quick["id"] in [job["id"] for job in cluster.wait(job="quick", state="succeeded")]
     cluster.submit(runtime="2s", as_="victim")
-    cluster.wait(job="victim", state="running")
+    (victim,) = cluster.wait(job="victim", state="running")
+    assert (victim["state"], victim["node"]) == ("running", "scheduler")
     assert cluster.partition({"running": "victim"}, from_="controllers") == ["scheduler"]
     cluster.heal()
     (old,) = cluster.kill("leader")
     cluster.wait(leader="changed")
     assert cluster.state()["leader"] not in (None, old)
+    (done,) = cluster.jobs("quick")
+    assert (done["id"], done["state"], done["runs"][0]["finished"]) == (quick["id"], "succeeded", 1)
 
 def test_fails(chaos_cluster):
     chaos_cluster("target.yaml").do("error")
@@ -100,6 +105,20 @@ def test_paths_settings_markers_and_seeds_select(schedchaos, run_pytest):
     assert selected("-k", "unclear") == ["unclear"]
 
 
+def test_a_results_folder_that_pytest_takes_for_tests_cannot_hide_the_experiments(
+    schedchaos, run_pytest, tmp_path_factory
+):
+    experiments(schedchaos)
+    schedchaos.write("pytest.ini", "[pytest]\nschedchaos_paths = .\n")
+    schedchaos.write("test_it.py", "def test_it(): pass")
+    outside = tmp_path_factory.mktemp("results")
+    ended = run_pytest("--schedchaos-results", outside)
+    assert ended.status == pytest.ExitCode.USAGE_ERROR
+    assert f"write --schedchaos-results={outside}" in ended.stderr
+    for option in ([f"--schedchaos-results={outside}"], ["--schedchaos-results", "."]):
+        assert "4 tests collected" in run_pytest("--collect-only", *option).stdout
+
+
 def test_the_fixture_drives_a_cluster_with_the_same_checks(schedchaos, run_pytest):
     toy(schedchaos, ["settle"])
     ended = run_pytest(schedchaos.write("test_driven.py", DRIVEN), "-n", "2")
@@ -112,6 +131,8 @@ def test_the_fixture_drives_a_cluster_with_the_same_checks(schedchaos, run_pytes
     }
     assert "did you mean 'server'?" in ended.stdout
     assert schedchaos.leftovers() == []
+    (raised,) = (run for run in schedchaos.stored_runs() if "own_failure" in run.name)
+    assert "the test raised AssertionError" in schedchaos("check", raised, "--json").doubts
     (failed,) = (run for run in schedchaos.stored_runs() if "test_fails" in run.name)
     assert schedchaos("replay", failed, "--json").failed_checks == {"unresponsive"}
 

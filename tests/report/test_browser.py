@@ -1,7 +1,5 @@
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from chaos.report.html import write_report
 from chaos.report.hunt_page import write_hunt_page
@@ -11,27 +9,7 @@ from tests.command import ROOT
 from tests.report import stored_runs as runs
 
 pytestmark = pytest.mark.browser
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 WHOLE_RUN = "0.00s to 10.00s"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        executable = next(filter(None, map(shutil.which, BROWSERS)))
-        yield playwright.chromium.launch(executable_path=executable)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails its test on any console message, script error or use of the network."""
-    page, complaints = browser.new_page(), []
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(str(error)))
-    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or complaints.append(r.url))
-    yield page
-    page.close()
-    assert complaints == []
 
 
 def show(page, stored):
@@ -50,7 +28,7 @@ def test_the_verdict_is_on_the_first_screen_and_the_timeline_is_drawn(
     expect(page.locator("#verdict")).to_be_in_viewport()
     expect(page.locator("#drawing text.name")).to_have_text(["run", *runs.NODES])
     expect(page.locator("#drawing .box.fault")).to_have_count(1)
-    expect(page.locator("#drawing .marker")).to_have_count(int(verdict == "fail"))
+    expect(page.locator("#drawing .marker")).to_have_count(int(verdict != "pass"))
 
 
 def test_a_run_with_no_history_opens(page, tmp_path):
@@ -65,7 +43,7 @@ def test_the_keyboard_reaches_and_works_the_timeline(page, tmp_path):
     show(page, runs.failing(tmp_path))
     for _ in range(30):
         page.keyboard.press("Tab")
-        if page.evaluate("document.activeElement.dataset.finding"):
+        if page.evaluate("document.activeElement.hash === '#timeline/finding-1'"):
             break
     page.keyboard.press("Enter")
     expect(page.locator("#plot")).to_be_focused()

@@ -7,7 +7,7 @@ import pytest
 from chaos.history import events as e
 from chaos.history.result import Accounts, FaultResult, Finding
 from chaos.report.html import write_report
-from chaos.report.pages import clock
+from chaos.report.words import clock
 from chaos.store.stored import StoredRun
 from tests.report import stored_runs as runs
 
@@ -91,7 +91,7 @@ def test_each_job_of_a_finding_has_its_life(tmp_path):
         (runs.failing, "expect: {fail: [stuck-running]}", "As expected:"),
         (runs.passing, "expect: {fail: [leak]}", "Not as expected:</b> leak found nothing"),
         (runs.failing, "waivers: [{match: '*', reason: Harmless}]", "<dd>Harmless</dd>"),
-        (runs.inconclusive, "", "<li>a wait timed out</li>"),
+        (runs.inconclusive, "", "<span>a wait timed out</span>"),
     ],
 )
 def test_what_qualifies_the_verdict_comes_before_the_timeline(tmp_path, make, extra, said):

@@ -24,7 +24,7 @@ def index(folder):
 def signature_row(folder):
     """The standing, the nights hit and the runs hit."""
     page = index(folder)
-    table = page[page.index('<section id="signatures">') : page.index('<section id="runs">')]
+    table = page[page.index('<section id="signatures">') : page.index("</table>")]
     return re.search('class="tag [^"]*">(.*?)<', table)[1], *re.findall(r'"n">(\d+ of \d+)', table)
 
 
@@ -72,7 +72,7 @@ def test_an_unreadable_run_is_listed_and_proves_nothing_gone(tmp_path, lost):
 def test_missing_reports_are_written_and_linked(tmp_path):
     kept, missing = store(tmp_path, 1).path, store(tmp_path, 2, **HIT).path
     (kept / "report.html").write_text("as it was")
-    links = {tmp_path / unquote(link) for link in re.findall(r'href="(\./.*?)"', index(tmp_path))}
+    links = {tmp_path / unquote(link) for link in re.findall(r'href="(\./[^"#]*)', index(tmp_path))}
     assert links == {kept / "report.html", missing / "report.html"}
     assert (kept / "report.html").read_text() == "as it was"
     assert "stuck-running" in (missing / "report.html").read_text(encoding="utf-8")

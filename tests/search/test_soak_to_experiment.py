@@ -5,6 +5,9 @@ import signal
 import pytest
 import yaml
 
+from chaos.cli.shrinking import shrink_run
+from chaos.search.bench import Bench
+from chaos.search.shrink import EVERY_TIME
 from tests.command import read_until
 from tests.systems.toys import toy
 
@@ -39,8 +42,18 @@ def test_the_shrunk_experiment_is_ordinary_and_shows_the_same_finding(schedchaos
     text = (schedchaos.folder / "small.yaml").read_text()
     assert (ended.status, yaml.safe_load(text)["steps"]) == (0, [{"do": "stuck"}])
     assert text.startswith("# Hit rate and 95% interval (local): 12/12, 100%, 76-100%")
+    assert "out of time" not in text
     assert schedchaos.run("small.yaml").failed_checks == {"stuck-running"}
     assert schedchaos.leftovers() == []
+
+
+@pytest.mark.long
+def test_a_shrink_that_runs_out_of_time_says_so_in_its_file(schedchaos, monkeypatch):
+    run, file = schedchaos.folder / found_by_a_soak(schedchaos), schedchaos.folder / "small.yaml"
+    # There is time to show the finding and to measure, and none to make it smaller.
+    monkeypatch.setattr(Bench, "_over", lambda _, share: share == EVERY_TIME.deadline)
+    assert shrink_run(run, file, 600, None, 3, None, None) == 0
+    assert "# Shrinking ran out of time before it was done with doing it once" in file.read_text()
 
 
 def test_an_interrupted_shrink_leaves_the_best_so_far(schedchaos):
@@ -48,6 +61,7 @@ def test_an_interrupted_shrink_leaves_the_best_so_far(schedchaos):
     read_until(process.stdout, "saved")
     process.send_signal(signal.SIGINT)
     assert schedchaos.finish(process).status == 130
-    assert "was not measured" in (schedchaos.folder / "toy-shrunk.yaml").read_text()
+    text = (schedchaos.folder / "toy-shrunk.yaml").read_text()
+    assert "was not measured.\n# Shrinking did not get to its end" in text
     assert schedchaos("validate", "toy-shrunk.yaml").status == 0
     assert schedchaos.leftovers() == []

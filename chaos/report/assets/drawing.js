@@ -5,6 +5,8 @@ const ROW = 18;
 const STRIP = 6;
 const CHART = 84;
 const LETTER = 6.4;
+const WIDE_LETTER = 6.9;
+const NARROW = 600;
 const MOST_ROWS = 4;
 const BOXES = ["step", "settle", "fault", "unproven"];
 const STRIPS = [["leader", "down"], ["blind"]];
@@ -106,7 +108,7 @@ class Drawing {
     this.belowLanes = y;
     for (const chart of this.data.charts) y = this.drawChart(chart, y);
     this.drawAxis(y);
-    this.drawFindings(middles, y);
+    this.drawMarkers(middles, y);
     this.svg.setAttribute("height", y + AXIS);
   }
 
@@ -179,27 +181,40 @@ class Drawing {
   }
 
   drawChart(chart, top) {
-    const [ceiling, floor] = [top + 32, top + 32 + CHART];
+    const ceiling = this.drawHeading(chart, top + 22) + 10;
+    const floor = ceiling + CHART;
     const columns = chart.lines.map((line) => this.columns(line.points));
     const peak = columns.flat().reduce((most, column) => Math.max(most, column.high ?? 0), 0);
     const most = roundedUp(peak);
     const y = (value) => Math.round(2 * (floor - (value / most) * CHART)) / 2;
-    const heading = shape(this.front, "text", { x: this.left + 6, y: top + 22 });
-    shape(heading, "tspan", { class: "name", style: "fill: inherit" }, chart.title);
     for (const value of [0, most]) {
       shape(this.back, "path", { class: "grid", d: `M${this.left} ${y(value)}H${this.right}` });
       const place = { class: "tick", x: this.left - 8, y: y(value), dy: 4, "text-anchor": "end" };
       shape(this.back, "text", place, value.toLocaleString("en"));
     }
     chart.lines.forEach((line, number) => {
-      const key = shape(heading, "tspan", { class: line.colour, dx: 14 }, "● ");
-      shape(key, "tspan", { style: "fill: var(--muted)" }, line.name);
       // Nodes of one kind often have the same values, and would hide each other.
       const lift = line.colour.startsWith("node") ? 1.5 * (number % 3) : 0;
       this.drawLine(line.colour, columns[number], (value) => y(value) - lift);
     });
-    shape(heading, "tspan", { style: "fill: var(--muted)", dx: 20 }, chart.note);
     return floor;
+  }
+
+  // The title and the legend, on as many rows as they need. Returns the last row's baseline.
+  drawHeading(chart, y) {
+    const start = this.right < NARROW ? 0 : this.left + 6;
+    const keys = [...chart.lines, ...(chart.note ? [{ name: chart.note }] : [])];
+    shape(this.front, "text", { class: "title", x: start, y }, chart.title);
+    let x = start + chart.title.length * 7.6 + 14;
+    for (const { name, colour } of keys) {
+      const text = fitted(name, this.right - start - 12, WIDE_LETTER);
+      const width = text.length * WIDE_LETTER + 12;
+      if (x + width > this.right) [x, y] = [start, y + 15];
+      if (colour) shape(this.front, "circle", { class: `solid ${colour}`, cx: x + 4, cy: y - 4, r: 4 });
+      shape(this.front, "text", { class: "key", x: x + 12, y }, text);
+      x += width + 8;
+    }
+    return y;
   }
 
   // The points in view, gathered by pixel: their range, and the value that each pixel ends on.
@@ -236,27 +251,30 @@ class Drawing {
     shape(this.front, "path", { class: `line ${colour}`, d: line });
   }
 
-  drawFindings(middles, bottom) {
-    const placed = [];
-    const visible = this.data.findings.filter(({ at }) => this.from <= at && at <= this.to);
-    const markers = [];
-    for (const finding of visible) {
-      const kind = `finding${finding.waived ? " waived" : ""}`;
-      const [at, y] = [this.x(finding.at), middles[finding.lane]];
+  drawMarkers(middles, bottom) {
+    this.markers = [];
+    for (const subject of [...this.data.findings, ...this.data.doubts]) {
+      if (subject.at < this.from || subject.at > this.to) continue;
+      const [at, y] = [this.x(subject.at), middles[subject.lane]];
       // Markers that would cover each other line up to the left, a few at most.
-      const taken = (x) => placed.some((other) => other.y === y && Math.abs(other.x - x) < 14);
-      const x = [0, 17, 34, 51].map((shift) => at - shift).find((each) => !taken(each));
+      const x = [0, 17, 34, 51].map((shift) => at - shift).find((each) => !this.markerAt(each, y, 14));
       if (x === undefined) continue;
-      placed.push({ x, y });
-      shape(this.front, "path", { class: `moment ${kind}`, d: `M${at} ${AXIS}V${bottom}` });
-      const since = `M${this.x(finding.since)} ${y - 4}v8m0 -4H${at}`;
-      shape(this.front, "path", { class: `line ${kind}`, d: since });
-      markers.push([kind, x, y, finding.number]);
+      this.markers.push({ x, y, subject });
+      shape(this.front, "path", { class: `moment ${subject.kind}`, d: `M${at} ${AXIS}V${bottom}` });
+      const since = `M${this.x(subject.since)} ${y - 4}v8m0 -4H${at}`;
+      shape(this.front, "path", { class: `line ${subject.kind}`, d: since });
     }
-    for (const [kind, x, y, number] of markers) {
-      const marker = shape(this.front, "g", { class: `marker ${kind}` });
+    for (const { x, y, subject } of this.markers) {
+      const marker = shape(this.front, "g", { class: `marker ${subject.kind}` });
       shape(marker, "circle", { cx: x, cy: y, r: 9 });
-      shape(marker, "text", { x, y: y + 4, "text-anchor": "middle" }, number);
+      shape(marker, "text", { x, y: y + 4, "text-anchor": "middle" }, subject.sign);
     }
+  }
+
+  // The finding or doubt whose marker is nearest to a place, if any is within reach.
+  markerAt(x, y, reach) {
+    const distance = (marker) => Math.hypot(marker.x - x, marker.y - y);
+    const near = this.markers.filter((marker) => distance(marker) < reach);
+    return near.sort((one, other) => distance(one) - distance(other))[0]?.subject;
   }
 }

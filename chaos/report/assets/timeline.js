@@ -1,11 +1,12 @@
-// Moving about in the drawing, by pointer and by keyboard.
+// Moving about in the drawing, and reading it.
 
 const NARROWEST = 0.2;
 const READOUT_LINES = 14;
 
 class Timeline {
-  constructor(data) {
-    this.data = data;
+  // `moved` is told when the reader has moved the view, and `open` of a marker that was chosen.
+  constructor(data, { moved, open }) {
+    Object.assign(this, { data, moved, open });
     for (const id of ["plot", "brush", "cursor", "readout", "range"]) {
       this[id] = document.getElementById(id);
     }
@@ -26,8 +27,13 @@ class Timeline {
     this.from = Math.min(Math.max(from, 0), this.data.end - length);
     this.to = this.from + length;
     this.drawing.draw(this.from, this.to);
+    this.plot.classList.toggle("zoomed", this.isZoomed);
     this.range.textContent = `${clock(this.from)} to ${clock(this.to)}`;
     this.point(this.at !== null && this.sees(this.at) ? this.at : null);
+  }
+
+  get isZoomed() {
+    return this.to - this.from < this.data.end - 1e-6;
   }
 
   sees(time) {
@@ -62,8 +68,13 @@ class Timeline {
 
   showFinding(finding) {
     this.finding = finding;
-    this.show(Math.max(finding.since - 20, 0), Math.min(finding.at + 5, this.data.end));
+    this.show(Math.max(finding.from - 10, 0), Math.min(finding.at + 5, this.data.end));
     this.point(finding.at);
+  }
+
+  showMoment(time) {
+    this.show(time - 10, time + 20);
+    this.point(time);
   }
 
   // Puts the cursor at a time, or takes it away, and says what was going on then.
@@ -87,9 +98,9 @@ class Timeline {
 
   describe(time) {
     const pixel = (this.to - this.from) / (this.drawing.right - this.drawing.left);
-    const findings = this.findings
+    const findings = [...this.findings, ...this.data.doubts]
       .filter((finding) => finding.since - 9 * pixel <= time && time <= finding.at + 9 * pixel)
-      .map((finding) => [`finding ${finding.number}`, finding.check]);
+      .map((finding) => [finding.id.replace("-", " "), finding.text]);
     const lanes = this.spans.flatMap((spans, lane) =>
       spans
         .filter(({ start, end }) =>
@@ -123,66 +134,19 @@ class Timeline {
       Escape: () => this.point(null),
     }[key];
     action?.();
+    if (action) this.moved();
     return Boolean(action);
   }
 
   listen() {
     this.plot.addEventListener("keydown", (event) => {
       const shortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"[]".includes(event.key);
+      if (event.key === "Enter" && this.finding) this.open(this.finding);
       if (!shortcut && this.press(event.key)) event.preventDefault();
     });
     for (const button of document.querySelectorAll("[data-key]")) {
       button.addEventListener("click", () => this.press(button.dataset.key));
     }
-    for (const button of document.querySelectorAll("[data-finding]")) {
-      button.addEventListener("click", () => {
-        document.getElementById("timeline").scrollIntoView();
-        this.plot.focus({ preventScroll: true });
-        this.showFinding(this.data.findings[button.dataset.finding - 1]);
-      });
-      button.hidden = false;
-    }
     addEventListener("resize", () => this.show(this.from, this.to));
-    this.listenToPointer();
-  }
-
-  listenToPointer() {
-    const { plot, brush, drawing } = this;
-    const timeOf = (event) => drawing.time(event.clientX - plot.getBoundingClientRect().left);
-    const stretch = (event) => [anchor, timeOf(event)].sort((one, other) => one - other);
-    let anchor = null;
-    plot.addEventListener("pointerdown", (event) => {
-      if (event.button !== 0) return;
-      anchor = timeOf(event);
-      plot.setPointerCapture(event.pointerId);
-    });
-    plot.addEventListener("pointermove", (event) => {
-      this.point(timeOf(event), event.clientY - plot.getBoundingClientRect().top + 24);
-      if (anchor === null) return;
-      const [left, right] = stretch(event).map((time) => drawing.x(time));
-      Object.assign(brush.style, { left: `${left}px`, width: `${right - left}px` });
-      brush.hidden = false;
-    });
-    plot.addEventListener("pointerup", (event) => {
-      if (anchor === null) return;
-      const [from, to] = stretch(event);
-      if (drawing.x(to) - drawing.x(from) > 4) this.show(from, to);
-    });
-    plot.addEventListener("lostpointercapture", () => {
-      anchor = null;
-      brush.hidden = true;
-    });
-    plot.addEventListener("pointerleave", () => this.point(null));
-    plot.addEventListener("dblclick", () => this.press("0"));
-    const onWheel = (event) => {
-      const sideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
-      if (event.ctrlKey || event.metaKey) this.zoom(1.004 ** event.deltaY, timeOf(event));
-      else if (sideways) this.pan(event.deltaX / plot.clientWidth);
-      else return;
-      event.preventDefault();
-    };
-    plot.addEventListener("wheel", onWheel, { passive: false });
   }
 }
-
-new Timeline(JSON.parse(document.getElementById("data").textContent));

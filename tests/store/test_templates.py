@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chaos.search.templates import Templates, readable
 from chaos.spec.patterns import Regex
+from chaos.store.templates import Templates, readable
 
 
 @pytest.mark.parametrize(

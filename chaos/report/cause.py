@@ -1,0 +1,81 @@
+"""Which fault or operation most likely made a finding go wrong."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from chaos.faults.registry import ACTIONS
+from chaos.history.result import FaultResult, Finding
+from chaos.report.words import describe_fault, ended_at, span_of
+
+Trail = list[tuple[float, str, str]]
+HARNESS = "harness"
+_READ_LAG, _FADE = 1.0, 2.0
+"""A fault's share of the blame is whole for so long after its end, and then halves in so long."""
+_EFFECTS = {step.KIND: step.EFFECT for step in ACTIONS}
+
+
+class Cause(NamedTuple):
+    at: float
+    until: float
+    text: str
+    fault: FaultResult | None = None
+    """None for an operation on a job."""
+
+    def told_from(self, onset: float) -> str:
+        gap = onset - self.until
+        return f"{self.text}, {span_of(gap)} earlier" if gap >= 0.1 else self.text
+
+
+def trail_of(finding: Finding) -> Trail:
+    return [(at, who, what) for at, who, what in finding.evidence.get("trail", [])]
+
+
+def onset_of(finding: Finding) -> float:
+    return finding.since or finding.at
+
+
+def likely_cause(finding: Finding, faults: list[FaultResult]) -> Cause | None:
+    """`faults` are those of its cluster that began before it went wrong."""
+    if operation := finding.evidence.get("operation"):
+        return Cause(operation[0], operation[0], operation[1])
+    onset = onset_of(finding)
+    suspects = [*_operations(finding, onset)]
+    for fault in faults if finding.check != "operations" else ():
+        if fault.effective:
+            cause = Cause(fault.at, ended_at(fault, onset), describe_fault(fault), fault)
+            suspects.append((_nearness(fault, finding) * _force(fault, finding), cause))
+
+    def rank(suspect: tuple[float, Cause]) -> tuple[float, float]:
+        blame, cause = suspect
+        return blame / (1 + max(onset - cause.until - _READ_LAG, 0) / _FADE), cause.at
+
+    return max(suspects, key=rank)[1] if suspects else None
+
+
+def _operations(finding: Finding, onset: float) -> Iterator[tuple[float, Cause]]:
+    for at, who, what in trail_of(finding):
+        if who == HARNESS and at <= onset and not what.startswith("submit "):
+            operation, _, rest = what.partition(" ")
+            yield 0.9, Cause(at, at, f"{operation} of {finding.subject} {rest}")
+
+
+def _nearness(fault: FaultResult, finding: Finding) -> float:
+    parties = {finding.node, *(who for _, who, _ in trail_of(finding))}
+    roles = [fault.roles.get(node, "").rpartition(" ")[2] for node in fault.nodes]
+    if finding.node in fault.nodes:
+        return 1.0
+    if set(roles) == {"follower"}:
+        return 0.25
+    if not (parties.isdisjoint(fault.nodes) or (fault.others and parties.isdisjoint(fault.others))):
+        return 1.0
+    return 0.8 if "leader" in roles else 0.6
+
+
+def _force(fault: FaultResult, finding: Finding) -> float:
+    """A job that lost its worker points to what took the worker away."""
+    effect = _EFFECTS.get(fault.kind)
+    hit = [*fault.nodes, *(fault.others if effect == "cut" else [])]
+    workers = finding.evidence.get("requeued from", [])
+    if effect in ("down", "paused", "cut") and set(hit) & set(workers):
+        return 2.0
+    return 0.4 if effect == "slow" else 1.0

@@ -1,0 +1,81 @@
+"""Faults, doubts and times, in the same words in every report."""
+
+import shlex
+
+from chaos.checks.coverage import fault_label
+from chaos.history.result import Doubt, FaultResult, Result
+from chaos.spec.text import printable
+
+
+def clock(seconds: float) -> str:
+    """A moment of a run, as the timeline's axis names it."""
+    minutes, hundredths = divmod(round(max(seconds, 0) * 100), 6000)
+    if not minutes:
+        return f"{hundredths / 100:.2f}s"
+    head = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{head}:{hundredths / 100:05.2f}"
+
+
+def span_of(seconds: float) -> str:
+    """A length of time, as precise as a reader needs."""
+    if seconds < 60:
+        return f"{seconds:.1f}s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m {rest:02}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02}m"
+
+
+def replay_command(result: Result) -> str:
+    return printable(f"schedchaos replay {shlex.quote(result.path)}")
+
+
+def with_roles(nodes: list[str], roles: dict[str, str]) -> str:
+    return ", ".join(
+        f"{node} ({role})" if (role := roles.get(node)) in ("leader", "follower") else node
+        for node in nodes
+    )
+
+
+def name_fault(fault: FaultResult) -> str:
+    nodes = with_roles(fault.nodes, fault.roles)
+    text = f"{fault_label(fault.kind, fault.step)} {'on ' * (fault.kind == 'do')}{nodes}"
+    if (far := fault.others + fault.services) and fault.kind != "do":
+        way = {"out": "outbound ", "in": "inbound "}.get(_setting(fault, "direction"), "")
+        text += f" {way}from {', '.join(far)}"
+    return text
+
+
+def _setting(fault: FaultResult, key: str) -> str:
+    body = fault.step.get(fault.kind) if isinstance(fault.step, dict) else None
+    return str(body.get(key, "")) if isinstance(body, dict) else ""
+
+
+def describe_fault(fault: FaultResult) -> str:
+    text = name_fault(fault)
+    if fault.until is not None and fault.until - fault.at >= 0.1:
+        text += f" for {fault.until - fault.at:.1f}s"
+    if fault.idle:
+        return f"{text}, idle: no traffic met it"
+    return text if fault.effective else f"{text}, not shown to have taken effect"
+
+
+def ended_at(fault: FaultResult, otherwise: float) -> float:
+    """An operation that stops no node has no end on record, as it is over at once."""
+    if fault.until is not None:
+        return fault.until
+    return fault.at if fault.kind == "do" and not fault.others else otherwise
+
+
+def doubts_of(result: Result) -> list[Doubt]:
+    details = {doubt.message: doubt for doubt in result.doubt_details}
+    return [details.get(message) or Doubt("other", message) for message in result.doubts]
+
+
+def describe_doubt(doubt: Doubt) -> str:
+    """With its time, and whatever else of its place the sentence leaves out."""
+    named = {"on": doubt.node, "for": doubt.job, "in the step": doubt.step}
+    place = [f"at {clock(doubt.at)}"] if doubt.at else []
+    place += [
+        f"{word} {name}" for word, name in named.items() if name and name not in doubt.message
+    ]
+    first, *quoted = doubt.message.split("\n")
+    return "\n".join([f"{first} ({', '.join(place)})" if place else first, *quoted])

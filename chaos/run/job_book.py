@@ -1,0 +1,44 @@
+"""The jobs of a cluster that Python drives, kept whole after they finish."""
+
+from copy import deepcopy
+from typing import Any
+
+from chaos.faults.select import Names
+from chaos.history.conditions import job_matches
+from chaos.history.events import FINAL, Answered, Event
+from chaos.history.snapshot import job_as_data
+from chaos.history.state import Changes, State
+from chaos.spec.steps import Wait
+
+JobData = dict[str, Any]
+
+
+class JobBook:
+    """Use it under the recorder's lock."""
+
+    def __init__(self, state: State, names: Names) -> None:
+        self._state, self._names = state, names
+        self._jobs: dict[str, JobData] = {}
+        self.awaited: list[JobData] = []
+        """Those that met the last wait."""
+
+    def see(self, event: Event, changes: Changes) -> None:
+        jobs = [*changes.jobs, *changes.ended]
+        if isinstance(event, Answered) and changes.answered:
+            jobs += filter(None, [self._state.jobs.live.get(changes.answered.job or "")])
+        for job in jobs:
+            if job.ticket and not job.ticket.spec.probe:
+                data, earlier = job_as_data(self._state, job), self._jobs.get(job.key)
+                # A finished job that shows again comes back without its past.
+                is_stub = earlier and len(data["transitions"]) < len(earlier["transitions"])
+                if not (is_stub and data["state"] in FINAL):
+                    self._jobs[job.key] = data
+
+    def read(self, keys: list[str]) -> list[JobData]:
+        return [deepcopy(self._jobs[key]) for key in keys if key in self._jobs]
+
+    def note_wait(self, wait: Wait, state: State) -> None:
+        others = {key: job for key, job in state.jobs.live.items() if not job.ticket}
+        keys = self._names.jobs.get(wait.job, []) if wait.job else [*self._jobs, *others]
+        met = [key for key in keys if job_matches(wait, state, key)]
+        self.awaited = self.read(met) + [job_as_data(state, others[x]) for x in met if x in others]

@@ -1,0 +1,136 @@
+"""How long recovery took, and the limits on that."""
+
+import pytest
+
+from chaos.history import events as e
+from tests.checks.story import at, heal, kill, partition, pause, polls, rebuild, story, submit
+
+
+def leads(node):
+    def happen(world):
+        world.leaders = {node}
+        world.views[node] = world.views.get("controller", {})
+
+    return happen
+
+
+def failover(start, *, leader, job, back=20):
+    """The other times count from the kill."""
+    return [
+        at(start - 1, submit(f"j{start}"), controller={f"j{start}": "running"}),
+        at(start, kill("controller")),
+        at(start + leader, leads("backup")),
+        at(start + job, backup={f"j{start}": "succeeded"}),
+        at(start + back, heal(), controller={f"j{start}": "succeeded"}),
+    ]
+
+
+def times(told, kind):
+    return {name: round(each.median) for name, each in told.result.recovery[kind].items()}
+
+
+def limited(**limits):
+    return {"checks": {"recovery-time": limits}}
+
+
+def test_a_tolerated_fault_is_timed_from_its_start_and_clean_from_its_end():
+    told = story(*failover(2, leader=3, job=4), polls(25))
+    assert times(told, "kill") == {"leader": 3, "job": 4, "clean": 0}
+    assert told.status("recovery-time") == "not applicable"
+
+
+def test_any_other_is_timed_from_its_end_until_its_symptoms_are_gone():
+    told = story(
+        at(1, submit("1"), submit("2"), both={"1": "running", "2": "running"}),
+        at(2, partition("scheduler")),
+        at(3, controller={"1": "pending"}),
+        at(30, heal()),
+        at(32, both={"2": "succeeded"}),
+        at(33, both={"1": "succeeded"}),
+    )
+    assert times(told, "partition") == {"job": 2, "clean": 3}
+
+
+def test_the_median_and_the_worst_are_of_one_kind_of_fault():
+    def cut(start, seconds):
+        job = str(start)
+        return [
+            at(start, submit(job), partition("scheduler"), both={job: "running"}),
+            at(start + 1, heal()),
+            at(start + 1 + seconds, both={job: "succeeded"}),
+        ]
+
+    told = story(*cut(1, 1), *cut(11, 4), *cut(21, 2))
+    job = told.result.recovery["partition"]["job"]
+    assert (job.count, round(job.median), round(job.worst), round(job.worst_at)) == (3, 2, 4, 11)
+
+
+def test_faults_that_run_into_each_other_are_no_sample_of_either():
+    told = story(at(1, partition("scheduler")), at(2, pause("backup")), at(4, heal()), polls(6))
+    assert list(told.result.recovery) == ["several faults"]
+
+
+def test_a_fault_that_did_nothing_is_not_timed():
+    told = story(at(1, partition("scheduler", idle=True)), at(2, heal()), polls(4))
+    assert told.result.recovery == {}
+
+
+def test_time_in_which_we_had_no_job_for_it_does_not_count():
+    told = story(
+        at(1, partition("scheduler")),
+        at(2, heal()),
+        at(40, submit("1"), both={"1": "running"}),
+        at(42, both={"1": "succeeded"}),
+        **limited(job="5s"),
+    )
+    assert (told.findings, told.status("recovery-time")) == ([], "pass")
+
+
+def test_a_cluster_that_is_given_up_never_came_clean():
+    told = story(
+        at(1, both={"1": "running"}),
+        at(2, partition("scheduler"), controller={"1": "pending"}),
+        at(3, heal()),
+        at(20, rebuild()),
+    )
+    clean = told.result.recovery["partition"]["clean"]
+    assert (clean.count, clean.median, clean.unreached) == (0, None, 1)
+
+
+@pytest.mark.parametrize(
+    ("limits", "reason"),
+    [
+        ({"leader": "1500ms"}, "no leader in time after kill"),
+        ({"job": "2500ms"}, "no finished job in time after kill"),
+        ({"leader": "3500ms", "job": "4500ms", "clean": "1s"}, None),
+        # It may have had a leader at any time since the read before.
+        ({"leader": "2500ms"}, None),
+    ],
+)
+def test_a_limit_is_broken_only_by_a_read_that_began_after_it(limits, reason):
+    told = story(*failover(2, leader=3, job=4), polls(25), **limited(**limits))
+    assert told.signatures == [f"recovery-time on cluster: {reason}"] * bool(reason)
+    assert told.status("recovery-time") == ("fail" if reason else "pass")
+
+
+def test_a_limit_holds_for_a_cluster_that_never_comes_clean():
+    told = story(
+        at(1, both={"1": "running"}),
+        at(2, partition("scheduler"), controller={"1": "pending"}),
+        at(3, heal()),
+        polls(6),
+        **limited(clean="2s"),
+    )
+    assert told.signatures == ["recovery-time on cluster: no clean cluster in time after partition"]
+
+
+def test_an_overloaded_machine_makes_it_a_doubt():
+    overloaded = [at(second, e.Overloaded(9.0)) for second in (3, 4)]
+    told = story(*failover(2, leader=3, job=4), *overloaded, **limited(leader="1500ms"))
+    assert (told.findings, len(told.doubts)) == ([], 1)
+    assert "no leader within 1.5s of kill" in told.doubts[0]
+
+
+def test_a_limit_that_met_no_occasion_is_a_doubt():
+    told = story(at(1, partition("scheduler")), at(2, heal()), polls(4), **limited(leader="5s"))
+    assert "met no occasion" in told.doubts[0]

@@ -1,0 +1,94 @@
+"""What a story names as the cause, and what it keeps of the logs."""
+
+import io
+from xml.etree.ElementTree import fromstring
+
+import msgspec
+import pytest
+
+from chaos.history import events as e
+from chaos.history.result import Doubt, FaultResult, Finding
+from chaos.report.cause import likely_cause
+from chaos.report.html import write_report
+from chaos.report.junit import junit_xml
+from chaos.report.markdown import markdown_summary
+from chaos.report.story import stories_of, tell
+from chaos.report.story_text import story_lines
+from chaos.report.summary import print_summary
+from chaos.report.terminal import Terminal
+from tests.report import stored_runs as runs
+
+ROLES = {"c1": "leader", "c2": "follower", "w1": "workers", "w2": "workers"}
+
+
+def fault(kind, node, at, until=None, *, effective=True):
+    return FaultResult(kind, [node], at, until, effective, roles={node: ROLES[node]})
+
+
+@pytest.mark.parametrize(
+    ("guilty", "innocent", "left"),
+    [
+        (fault("partition", "w1", 7, 12), fault("latency", "w1", 9.9), []),
+        (fault("partition", "w1", 7, 12), fault("kill", "w2", 9.9), []),
+        (fault("kill", "c1", 7, 9), fault("kill", "c2", 9.9), []),
+        (fault("kill", "c1", 8, 9), fault("kill", "c1", 1, 3), []),
+        (fault("kill", "c1", 7, 9), fault("pause", "w1", 9, effective=False), []),
+        (fault("kill", "w1", 5, 8), fault("pause", "c1", 9), ["w1"]),
+    ],
+    ids=["harder", "nearer", "leader", "later", "proven", "took its worker"],
+)
+def test_the_likely_cause(guilty, innocent, left):
+    evidence = {"trail": [[1, "w1", "running"], [10, "c1", "pending"]], "requeued from": left}
+    finding = Finding("stuck-running", "c1", "job 1", 1, 30, "", "", evidence=evidence, since=10)
+    assert likely_cause(finding, [guilty, innocent]).fault is guilty
+
+
+def test_every_report_tells_the_same_story(soak):
+    _, result = soak
+    lines = list(story_lines(stories_of(result)[1]))
+    assert any(line.startswith("likely cause: partition w") for line in lines)
+    assert any(line.startswith("later: still there when the cluster was rebuilt") for line in lines)
+    print_summary(Terminal(file=(terminal := io.StringIO())), result, stories_of(result))
+    junit = "".join(fromstring(junit_xml([result])).itertext())
+    for text in (terminal.getvalue(), junit, markdown_summary([result])):
+        assert [line for line in lines if line not in text] == []
+        assert f"(at {result.doubt_details[0].at:.2f}s" in text
+
+
+def test_a_result_from_before_rebuilds_were_stored_is_told_by_its_history(soak):
+    run, result = soak
+    stored = msgspec.to_builtins(result)
+    del stored["rebuilt_at"]
+    (run.path / "result.json").write_bytes(msgspec.json.encode(stored))
+    assert run.result().rebuilt_at == result.rebuilt_at != []
+
+
+def test_a_doubt_keeps_its_job_and_its_step(tmp_path):
+    doubt = e.Doubted("it got no answer", "wait", "backup", "job 17", "wait: {job: x}", t=10)
+    *events, end = runs.requeue()
+    run, result = runs.store(tmp_path, [*events, doubt, end])
+    assert "(at 10.00s, on backup, for job 17, in the step wait: {job: x})" in markdown_summary(
+        [result]
+    )
+    assert "<dt>Step</dt><dd>wait: {job: x}</dd>" in write_report(run, result).read_text()
+
+
+def test_a_chatty_node_crowds_out_neither_a_quiet_one_nor_its_own_rare_line(tmp_path):
+    logs = [(0.5, "scheduler", "tick 0"), (1, "backup", "all quiet")]
+    logs += [(3 + n / 10_000, "scheduler", f"tick {n}") for n in range(5000)]
+    logs += [(9, "scheduler", "giving up on the resync")]
+    run, result = runs.store(tmp_path, runs.requeue(stuck=True), logs=logs)
+    window = tell(result, run).findings[0].logs
+    assert len(window.lines) + window.left_out == len(logs) > 2 * len(window.lines)
+    assert "all quiet" in [line.text for line in window.lines]
+    assert [line.text for line in window.lines if line.is_unusual] == ["giving up on the resync"]
+
+
+@pytest.mark.long
+def test_the_worst_logs_keep_the_report_under_20_mb(tmp_path):
+    logs = [(2 + n / 1000, node, "<" * 500) for n in range(300) for node in runs.NODES]
+    run, result = runs.store(tmp_path, runs.requeue(stuck=True), logs=logs)
+    result.findings *= 60
+    result.doubts = [f"doubt {n}" for n in range(60)]
+    result.doubt_details = [Doubt("other", each, 5) for each in result.doubts]
+    assert 8_000_000 < write_report(run, result).stat().st_size < 20_000_000
