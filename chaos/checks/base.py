@@ -32,6 +32,8 @@ class Invariant:
     """With no grace, one sighting is enough."""
     ONE_OFF: ClassVar[bool] = False
     """What it finds has happened, and cannot clear later."""
+    LAGS: ClassVar[bool] = False
+    """In a live run it looks some time after each event."""
     BLAMES_READS: ClassVar[bool] = False
     """It reports reads that keep failing. With no such check on, those are a doubt."""
 

@@ -40,6 +40,7 @@ class Check:
 class SnapshotInvariant(Invariant):
     """Takes a scene whenever an authority has been read, and has it looked at later."""
 
+    LAGS = True
     EVENTS = (JobsPoll,)
     EAGER = True
 

@@ -49,7 +49,7 @@ class Judge:
         self.onlooker: Callable[[e.Event, Changes], None] | None = None
         """Sees each event once it has been folded in."""
         self.tally = Tally(scenario)
-        self.stopwatch = Stopwatch(self._open_symptoms)
+        self._stopwatch = Stopwatch(self._open_symptoms)
         self._rebuilt_at: list[float] = []
         self._findings, self._doubts = Findings(scenario.target), Doubts()
         self._books = Books(self._is_reported)
@@ -76,7 +76,7 @@ class Judge:
                 except Exception as error:
                     self.give_up(name, f"{type(error).__name__}: {error}")
         if isinstance(timed := self._checks.get("recovery-time"), RecoveryTime):
-            timed.stopwatch = self.stopwatch
+            timed.stopwatch = self._stopwatch
         for name in self._checks.keys() & earlier:
             self._checks[name].succeed(earlier[name])
         graces = [check.watch.grace for check in self._checks.values() if check.CALM_ONLY]
@@ -104,7 +104,7 @@ class Judge:
                         found += self._take(name, check, answer, moment)
                 except Exception as error:
                     self.give_up(name, f"{type(error).__name__}: {error}")
-        self.stopwatch.see(event, state, changes)
+        self._stopwatch.see(event, state, changes)
         if isinstance(event, e.JobsPoll):
             self._retire_jobs()
         elif isinstance(event, e.Rebuilt):
@@ -190,7 +190,9 @@ class Judge:
                 check.watch.forget(key)
 
     def _open_symptoms(self) -> set[Hashable]:
-        return {(name, case.symptom.subject) for name, case in self.cases()}
+        """Without users' checks, so that a stored run gives the times that the live one did."""
+        prompt = (each for each in self.cases() if not self._checks[each[0]].LAGS)
+        return {(name, case.symptom.subject) for name, case in prompt}
 
     def _is_reported(self, job: str) -> bool:
         return any(check.watch.has_reported(job) for check in self._checks.values())
@@ -200,6 +202,12 @@ class Judge:
     def cases(self) -> Iterator[tuple[str, Case]]:
         for name, check in self._checks.items():
             yield from ((name, case) for case in check.watch.cases())
+
+    @property
+    def has_recovered(self) -> bool:
+        """From the last fault, by the users' checks too."""
+        lagging = (check for check in self._checks.values() if check.LAGS)
+        return self._stopwatch.has_recovered and not any(check.watch.watched for check in lagging)
 
     def persisting(self) -> list[Symptom]:
         """The reported symptoms that are still there."""
@@ -263,7 +271,7 @@ class Judge:
             accounts=self._books.accounts(self.state),
             blind_spots=blind_spots(self.scenario.target),
             rebuilt_at=list(self._rebuilt_at),
-            recovery=self.stopwatch.table(),
+            recovery=self._stopwatch.table(),
         )
         set_exit_status(result, experiment.expect)
         return result

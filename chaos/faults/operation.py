@@ -27,7 +27,7 @@ class DoAction(Down):
     ) -> None:
         super().__init__(step, nodes, others, tools)
         self._operation, self._jobs = tools.cluster.target.operations[step.operation], jobs
-        self._lives = 0
+        self._called, self._lives = list(others or nodes), 0
         self._done: dict[tuple[str, str | None], CallOutcome] = {}
         """The calls that may have changed something."""
 
@@ -73,7 +73,7 @@ class DoAction(Down):
     def apply(self) -> None:
         jobs: list[str | None] = [*self._jobs] or [None]
         self._lives = self._count_lives()
-        for node in self.others or self.nodes:
+        for node in self._called:
             for job in jobs:
                 answer = self.tools.operate(self.step.operation, node, job)
                 if answer.outcome != "refused":
@@ -110,8 +110,10 @@ class DoAction(Down):
         return target.callees(undo) if elsewhere and not is_pinned else [node]
 
     def _count_lives(self) -> int:
+        """And terms, of the nodes that could hold what the operation did in their memory."""
         with self.tools.journal.locked() as state:
-            return sum(node.life + node.term for node in state.nodes.values())
+            keepers = {*self._called, *state.target.callees(self._operation)}
+            return sum(state.nodes[node].life + state.nodes[node].term for node in keepers)
 
     def _call_undo(self, undo: str, node: str, job: str | None, *, surely_done: bool) -> None:
         """Tries for as long as a node may take to start, since one may just have."""
@@ -135,7 +137,8 @@ class DoAction(Down):
 
 def _is_in_force(step: Do, state: State) -> bool:
     """Two at once could not be undone one by one, unless they are written for different things."""
-    others = [build(Fault, each.step) for each in state.calm.faults.values() if each.step]
+    operations = [each for each in state.calm.faults.values() if each.kind == step.KIND]
+    others = [build(Fault, each.step) for each in operations if each.step]
     return any(
         isinstance(other, Do)
         and (other.operation, other.job, other.nodes) == (step.operation, step.job, step.nodes)

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from fnmatch import fnmatchcase
 
 from chaos.history import events as e
-from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
 from chaos.history.reads import entries_for
 from chaos.history.result import Finding, Result
-from chaos.history.state import State
+from chaos.history.state import Changes, State
 from chaos.report.cause import Trail
 from chaos.report.clusters import Clusters
 from chaos.report.series import Series, Spans
+from chaos.report.sieve import Sieve
 from chaos.spec.problems import BadInput
 from chaos.spec.target import TOPICS, Target
 from chaos.spec.text import one_line
@@ -24,7 +24,6 @@ LIVE_STATES = ("pending", "held", "running", "completing")
 _POINTS, _SPANS = 120_000, 40_000
 _CLOSE_UPS, _TASK_LINES = 5, 6
 _OF_TASKS = ("leak", "vanished-task")
-_JOB_COUNT_EVERY = 0.2
 
 
 class Digest:
@@ -70,21 +69,31 @@ def digest_history(run: StoredRun, result: Result) -> Digest:
 class _Reader:
     def __init__(self, digest: Digest, target: Target, result: Result) -> None:
         self._digest, self._spans, self._series = digest, digest.spans, digest.series
-        self._state = State(target)
+        self._begin_cluster(State(target))
         self._leader: str | None = None
         self._failing: dict[str, set[str]] = defaultdict(set)
-        self._counted_at = NEVER
+        self._sieve = Sieve(result.findings)
         self._in_rounds = False
         # A rebuilt cluster gives out the same ids again.
         clusters, sightings = Clusters(result), (x for f in result.findings for x in f.sightings)
         self._subjects = {(clusters.at(each.at).number, each.subject) for each in sightings}
         self._keys: dict[tuple[int, str], str] = {}
 
+    def _begin_cluster(self, state: State) -> None:
+        self._state = state
+        self._states: dict[str, str] = {}
+        """Of the live jobs. `_counts` sums them up."""
+        self._counts: Counter[str] = Counter()
+        self._shown: list[int | None] = [None] * len(LIVE_STATES)
+
     def see(self, event: e.Event) -> None:
-        self._digest.end = max(self._digest.end, event.t)
+        if event.t > self._digest.end:
+            self._digest.end = event.t
+        if not self._sieve.passes(event):
+            return
         changes = self._state.apply(event)
         if isinstance(event, e.JobsPoll):
-            self._jobs(event.t, changes.jobs)
+            self._jobs(event.t, changes)
             self._state.retire(lambda job: False)
         if isinstance(event, e.Poll):
             self._poll(event)
@@ -143,7 +152,7 @@ class _Reader:
 
     def _rebuilt(self, t: float) -> None:
         self._digest.rebuilds.append(t)
-        self._state = State(self._state.target, self._state.history_format)
+        self._begin_cluster(State(self._state.target, self._state.history_format))
         self._failing.clear()
         for spans in self._spans.values():
             spans.end(t)
@@ -152,6 +161,7 @@ class _Reader:
         self._phase(t, "rebuilding the cluster")
 
     def _leader_changed(self, t: float) -> None:
+        self._sieve.forget(t)
         old, self._leader = self._leader, self._state.leader
         if old:
             self._spans[old, "leader"].end(t)
@@ -190,16 +200,20 @@ class _Reader:
             if not failing and self._state.awake(poll.node):
                 self._spans[poll.node, "blind"].end(poll.t)
 
-    def _jobs(self, t: float, changed: list[Job]) -> None:
+    def _jobs(self, t: float, changes: Changes) -> None:
         state = self._state
-        for job in changed:
+        for job in changes.jobs:
             which = len(self._digest.rebuilds), job.subject
             if which in self._subjects and self._keys.setdefault(which, job.key) == job.key:
                 self._digest.trails[which] = job.trail
-        if t - self._counted_at < _JOB_COUNT_EVERY:
-            return
-        self._counted_at = t
         known = any(state.read_at(node, "jobs") > NEVER for node in state.authority.deciders)
-        counts = Counter(job.state for job in state.jobs.live.values())
-        for name in LIVE_STATES:
-            self._series["jobs", name].add(t, counts[name] if known else None)
+        for job, _, after in changes.transitions:
+            self._counts[self._states.pop(job.key, "")] -= 1
+            if after and after.state in LIVE_STATES:
+                self._states[job.key] = after.state
+                self._counts[after.state] += 1
+        shown = [self._counts[name] if known else None for name in LIVE_STATES]
+        for name, count, before in zip(LIVE_STATES, shown, self._shown, strict=True):
+            if count != before:
+                self._series["jobs", name].add(t, count)
+        self._shown = shown

@@ -14,6 +14,7 @@ from chaos.report.log_view import log_view
 from chaos.report.outcome import fails_the_run
 from chaos.report.pages import render
 from chaos.report.recovery import MILESTONES
+from chaos.report.sieve import LIVES
 from chaos.report.story import TOLD, Stories, Story, tell
 from chaos.report.story_text import verdict_on
 from chaos.report.timeline import timeline_data
@@ -24,7 +25,7 @@ from chaos.store.folder import write_whole
 from chaos.store.stored import StoredRun
 
 REPORT = "report.html"
-_LISTED, _WITH_OTHER_LIVES, _OTHER_LIVES, _FAULTS = 1000, 10, 9, 200
+_LISTED, _WITH_OTHER_LIVES, _FAULTS = 1000, 10, 200
 _STACK = 6000
 _SHOWN_APART = {"subjects", "job", "views", "trail", "stack", "waiver", "operation"}
 _CHECK_ORDER = ("fail", "crashed", "waived", "pass", "not exercised", "not applicable", "off")
@@ -106,7 +107,7 @@ def _card(story: Story, result: Result, digest: Digest, clusters: Clusters) -> _
     def seen(subject: str, at: float) -> Trail:
         return [x for x in digest.trails.get((clusters.at(at).number, subject), []) if x[0] <= at]
 
-    others = finding.repeats[:_OTHER_LIVES] if story.number <= _WITH_OTHER_LIVES else []
+    others = finding.sightings[1:LIVES] if story.number <= _WITH_OTHER_LIVES else []
     lives = [(x.subject, life_of(seen(x.subject, x.at), clusters, x.since, x.at)) for x in others]
     trail = trail_of(finding) or seen(finding.subject, finding.at)
     excuse = "" if fails_the_run(result, finding) else "expected"

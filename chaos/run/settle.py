@@ -66,7 +66,7 @@ def recovers(stage: Stage, sightings: int) -> bool:
         since = state.calm.last_fault_at or 0
 
     def has_recovered(state: State) -> bool:
-        return judge.stopwatch.has_recovered and not any(backlog(state, since))
+        return judge.has_recovered and not any(backlog(state, since))
 
     stage.polling.hurry()
     is_over = recorder.wait(

@@ -154,7 +154,8 @@ def test_the_atlas_is_bounded():
 
 def test_a_round_that_is_too_long_gives_way_to_one_that_fits():
     _, strategy = strategy_for()
-    strategy.next(float("inf"))
+    for _ in range(4):
+        strategy.next(float("inf"))
     assert strategy.next(25).kind == "probe"
     assert strategy.next(60).kind == "quiet"
     assert strategy.next(2) is None

@@ -77,7 +77,8 @@ def test_a_refusal_after_a_restart_means_that_it_is_undone(tmp_path):
     assert (result.verdict, result.doubts) == ("pass", [])
 
 
-def test_an_undo_that_is_refused_is_a_doubt_and_blames_nobody(tmp_path):
-    result, _ = closing(tmp_path, {"do": "close"}, defects=["stays-closed"])
+@pytest.mark.parametrize("meanwhile", [[], [{"restart": "w1"}]])
+def test_an_undo_that_is_refused_is_a_doubt_and_blames_nobody(tmp_path, meanwhile):
+    result, _ = closing(tmp_path, {"do": "close"}, *meanwhile, defects=["stays-closed"])
     assert (result.verdict, result.findings) == ("inconclusive", [])
     assert "could not be undone: open was not accepted" in result.doubts[0]
