@@ -9,18 +9,22 @@ from chaos.checks.watch import Moment
 from chaos.history.jobs import Job, same_attempt
 from chaos.history.nodes import NEVER
 from chaos.history.result import Finding, Sighting
-from chaos.spec.target import Target
+from chaos.history.state import State
 
 _SUBJECTS, _REPEATS = 10, 50
+_SHORTLY = 10.0
 
 
 class Findings:
-    def __init__(self, target: Target) -> None:
-        self._target = target
+    _state: State
+
+    def __init__(self) -> None:
         self._by_signature: dict[str, Finding] = {}
         self.sightings = 0
         self._followed: dict[tuple[str, Hashable], list[Finding]] = defaultdict(list)
         """This cluster's lasting ones, by check and by the key that tells of them."""
+        self._keys: dict[str, Hashable] = {}
+        """By signature."""
 
     def all(self) -> list[Finding]:
         return sorted(self._by_signature.values(), key=lambda each: each.at)
@@ -29,43 +33,56 @@ class Findings:
         self, check: str, symptom: Symptom, since: float | None, moment: Moment, key: Hashable
     ) -> Finding | None:
         """Returns the finding if its signature is new. With no `key`, it is a single event."""
-        group = self._target.group_of(symptom.node) if symptom.node else "cluster"
+        group = self._state.target.group_of(symptom.node) if symptom.node else "cluster"
         signature = f"{check} on {group}: {symptom.reason}"
         self.sightings += 1
         since = since if since and since > NEVER else moment.now
-        if finding := self._by_signature.get(signature):
-            _note_repeat(finding, Sighting(symptom.subject, since, moment.now))
-            is_followed = any(x is finding for x in self._followed.get((check, key), ()))
-            if is_followed and symptom.job and symptom.subject == finding.subject:
-                finding.cleared_at = None  # It was only out of sight, as while its node was down.
-            return None
-        finding = self._by_signature[signature] = Finding(
-            check,
-            symptom.node,
-            symptom.subject,
-            1,
-            moment.now,
-            symptom.summary,
-            signature,
-            evidence=_evidence(symptom),
-            since=since,
-            round=moment.round,
-            lasting=key is not None,
-        )
+        sighting = Sighting(symptom.subject, since, moment.now)
+        if (finding := self._by_signature.get(signature)) is None:
+            finding = Finding(check, None, "", 1, moment.now, "", signature, round=moment.round)
+            self._by_signature[signature] = finding
+            self._tell_of(finding, symptom, since, key)
+            return finding
+        if moment.now == finding.at and since < finding.since:
+            # Of those that fall due together, the first to go wrong is the nearest to the cause.
+            sighting = finding.sightings[0]
+            self._tell_of(finding, symptom, since, key)
+        elif symptom.job and symptom.subject == finding.subject and signature in self._keys:
+            finding.cleared_at = None  # It was only out of sight, as while its node was down.
+        _note_repeat(finding, sighting)
+        return None
+
+    def _tell_of(self, finding: Finding, symptom: Symptom, since: float, key: Hashable) -> None:
+        others = [x for x in finding.evidence.get("subjects", []) if x != symptom.subject]
+        finding.node, finding.subject = symptom.node, symptom.subject
+        finding.summary, finding.since, finding.lasting = symptom.summary, since, key is not None
+        finding.evidence = _evidence(symptom) | _takeover(self._state, symptom.node, since)
+        finding.evidence["subjects"] += others[: _SUBJECTS - 1]
         if key is not None:
-            self._followed[check, key].append(finding)
-        return finding
+            self._keys[finding.signature] = key
+            self._followed[finding.check, key].append(finding)
 
     def follow(
         self, check: str, key: Hashable, is_open: Callable[[Hashable, str], bool], now: float
     ) -> None:
         """Notes which of the findings under a key have cleared."""
         for finding in self._followed.get((check, key), ()):
-            if finding.cleared_at is None and not is_open(key, finding.subject):
+            is_its_own = self._keys[finding.signature] == key
+            if is_its_own and finding.cleared_at is None and not is_open(key, finding.subject):
                 finding.cleared_at = now
 
-    def leave_cluster(self) -> None:
+    def begin_cluster(self, state: State) -> None:
+        self._state = state
+        self._keys.clear()
         self._followed.clear()
+
+
+def _takeover(state: State, node: str | None, since: float) -> dict[str, float]:
+    """If the node took the lead from another shortly before that time."""
+    election = state.authority.election_of(node or "")
+    terms = [each for each in election.leaders if each[0] <= since] if election else []
+    is_new = len(terms) > 1 and terms[-1][1] == node and since - terms[-1][0] < _SHORTLY
+    return {"takeover": terms[-1][0]} if is_new else {}
 
 
 def _note_repeat(finding: Finding, sighting: Sighting) -> None:

@@ -51,7 +51,7 @@ class Judge:
         self.tally = Tally(scenario)
         self._stopwatch = Stopwatch(self._open_symptoms)
         self._rebuilt_at: list[float] = []
-        self._findings, self._doubts = Findings(scenario.target), Doubts()
+        self._findings, self._doubts = Findings(), Doubts()
         self._books = Books(self._is_reported)
         self._began = e.Began(e.FORMAT, "", 0, "")
         self._ready_at: float | None = None
@@ -61,6 +61,7 @@ class Judge:
 
     def _new_cluster(self) -> None:
         self.state = State(self.scenario.target, self._began.format)
+        self._findings.begin_cluster(self.state)
         chosen, earlier, self._checks = self.scenario.checks, self._checks, {}
         for name in dict.fromkeys([*registry.check_names(), *chosen]):
             settings = chosen.settings(name)
@@ -111,7 +112,6 @@ class Judge:
             for doubt in self._loose_ends("the cluster's life ended"):
                 self._doubts.add(doubt)
             self._books.close_cluster(state)
-            self._findings.leave_cluster()
             self._rebuilt_at.append(event.t)
             self._new_cluster()
         return found

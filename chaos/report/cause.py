@@ -72,10 +72,13 @@ def _nearness(fault: FaultResult, finding: Finding) -> float:
 
 
 def _force(fault: FaultResult, finding: Finding) -> float:
-    """A job that lost its worker points to what took the worker away."""
+    """A requeue points to what took the worker away, and a takeover to what took the leader."""
     effect = _EFFECTS.get(fault.kind)
-    hit = [*fault.nodes, *(fault.others if effect == "cut" else [])]
-    workers = finding.evidence.get("requeued from", [])
-    if effect in ("down", "paused", "cut") and set(hit) & set(workers):
-        return 2.0
-    return 0.4 if effect == "slow" else 1.0
+    if effect not in ("down", "paused", "cut"):
+        return 0.4 if effect == "slow" else 1.0
+    hit = {*fault.nodes, *(fault.others if effect == "cut" else [])}
+    deposes = fault.at <= finding.evidence.get("takeover", 0) and any(
+        node != finding.node and fault.roles.get(node, "").endswith("leader")
+        for node in fault.nodes
+    )
+    return 2.0 if deposes or hit.intersection(finding.evidence.get("requeued from", [])) else 1.0

@@ -27,7 +27,7 @@ from chaos.store.stored import StoredRun
 REPORT = "report.html"
 _LISTED, _WITH_OTHER_LIVES, _FAULTS = 1000, 10, 200
 _STACK = 6000
-_SHOWN_APART = {"subjects", "job", "views", "trail", "stack", "waiver", "operation"}
+_SHOWN_APART = {"subjects", "job", "views", "trail", "stack", "waiver", "operation", "takeover"}
 _CHECK_ORDER = ("fail", "crashed", "waived", "pass", "not exercised", "not applicable", "off")
 
 

@@ -48,6 +48,8 @@ class Story:
     """`folded` lacks some."""
     kin: list[Finding] = field(default_factory=list)
     """The others of its probable cause."""
+    precursor: "Story | None" = None
+    """The first of the others that were already wrong on its cluster."""
     follows: bool = False
     """One of those is told before it."""
     logs: Window | None = None
@@ -97,6 +99,7 @@ def tell(result: Result, run: StoredRun | None = None) -> Stories:
     for story in stories:
         _lay_out(story, clusters)
     for story in told:
+        story.precursor = _precursor(story, told)
         story.logs, story.unlike = _window(story), healthy.unlike
     doubts = [_doubt(each, clusters) for each in doubts_of(result)]
     windows = [*(story.logs for story in told), *(doubt.logs for doubt in doubts)]
@@ -136,6 +139,17 @@ def _joined(group: list[Story]) -> list[Story]:
     return group
 
 
+def _precursor(story: Story, others: list[Story]) -> Story | None:
+    earlier = [
+        other
+        for other in others
+        if other.cluster == story.cluster and other.onset < story.onset and other.finding.lasting
+        if (other.finding.cleared_at or story.onset) >= story.onset
+        if all(other.finding is not each for each in story.kin)
+    ]
+    return min(earlier, key=lambda other: other.onset, default=None)
+
+
 def _lay_out(story: Story, clusters: Clusters) -> None:
     """From the cause on, with the view that each node had just before."""
     finding, cause, trail = story.finding, story.cause, trail_of(story.finding)
@@ -162,6 +176,8 @@ def _lay_out(story: Story, clusters: Clusters) -> None:
         if echo and echo.what.partition(" ")[0] == cause.text.partition(" ")[0]:
             moments.remove(echo)
         moments.append(Moment(cause.at, "operation", cause.text, "cause"))
+    if takeover := finding.evidence.get("takeover"):
+        moments.append(Moment(takeover, finding.node or "", "is seen to have taken the lead"))
     moments.append(Moment(finding.at, "finding", finding.check, "finding"))
     story.moments = sorted(moments, key=lambda moment: moment.at)
     story.folded = sorted(folded, key=lambda moment: moment.at)[-_MOST_FOLDED:]

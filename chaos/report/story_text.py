@@ -14,6 +14,8 @@ def verdict_on(story: Story) -> Iterator[tuple[str, str]]:
     yield "went wrong", f"at {clock(story.onset)}"
     cause = story.cause.told_from(story.onset) if story.cause else "no fault came before it"
     yield "likely cause", cause
+    if other := story.precursor:
+        yield "already wrong", f"since {clock(other.onset)}, {other.finding.signature}"
     if story.fate:
         yield "later", story.fate
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.checks.story import at, heal, kill, polls, quiet_point, rebuild, row, story
+from tests.checks.story import at, heal, kill, partition, polls, quiet_point, rebuild, row, story
 
 STUCK = at(1, scheduler={"1": "running"}, controller={"1": "pending"})
 
@@ -32,6 +32,19 @@ def tasks(**frames):
 )
 def test_a_finding_clears_only_when_its_job_is_seen_to_be_right(later, cleared_at):
     assert fate(story(STUCK, later)) == (True, cleared_at)
+
+
+def test_of_jobs_that_are_found_together_it_tells_of_the_first_to_go_wrong():
+    told = story(
+        at(1, both={"1": "running", "2": "running"}),
+        at(2, partition("scheduler"), both={"2": "completing"}),
+        at(4, both={"1": "completing"}),
+        at(5, heal()),
+        at(12, both={"1": "succeeded"}),
+    )
+    finding = told.findings[0]
+    assert (finding.subject, round(finding.since), fate(told)) == ("job 2", 2, (True, None))
+    assert finding.evidence["subjects"] == ["job 2", "job 1"]
 
 
 def test_what_has_happened_does_not_clear():

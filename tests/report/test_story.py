@@ -16,6 +16,7 @@ from chaos.report.story import stories_of, tell
 from chaos.report.story_text import story_lines
 from chaos.report.summary import print_summary
 from chaos.report.terminal import Terminal
+from tests.fake import runs as fake
 from tests.report import stored_runs as runs
 
 ROLES = {"c1": "leader", "c2": "follower", "w1": "workers", "w2": "workers"}
@@ -41,6 +42,21 @@ def test_the_likely_cause(guilty, innocent, left):
     evidence = {"trail": [[1, "w1", "running"], [10, "c1", "pending"]], "requeued from": left}
     finding = Finding("stuck-running", "c1", "job 1", 1, 30, "", "", evidence=evidence, since=10)
     assert likely_cause(finding, [guilty, innocent]).fault is guilty
+
+
+def test_what_goes_wrong_just_after_a_takeover_is_put_down_to_the_loss_of_the_old_leader(tmp_path):
+    cut = {"partition": {"nodes": "leader", "from": "workers", "for": "1500ms"}}
+    kill, wait = {"kill": {"nodes": "leader"}}, {"wait": {"leader": "changed"}}
+    (story,) = stories_of(fake.run(tmp_path, [kill, wait, cut], defects=["no-agent"]))
+    assert (story.cause.fault.kind, story.cause.fault.nodes) == ("kill", ["c1"])
+    assert [x.who for x in story.moments if "taken the lead" in x.what] == ["c2"]
+
+
+def test_a_finding_names_another_that_was_already_wrong(tmp_path):
+    steps = [{"kill": {"nodes": "leader"}}, {"sleep": 6}, {"kill": {"nodes": "w1", "for": 4}}]
+    first, second, *_ = stories_of(fake.run(tmp_path, steps, defects=["no-agent", "stays-down"]))
+    assert (first.finding.check, first.precursor) == ("vanished-task", None)
+    assert f"already wrong: since {first.onset:.2f}s, vanished-task" in "".join(story_lines(second))
 
 
 def test_every_report_tells_the_same_story(soak):
