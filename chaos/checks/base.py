@@ -58,6 +58,14 @@ class Invariant:
         """What a quiet point must stay open for, beside open symptoms."""
         return ()
 
+    def wants_a_rest(self) -> bool:
+        """Whether it has seen something that only a quiet point can decide."""
+        return False
+
+    def unexercised(self) -> list[str]:
+        """The settings that met no occasion, though others did."""
+        return []
+
     def succeed(self, earlier: Any) -> None:
         """Takes over from the same check on the cluster before a rebuild."""
         self.examined, self.broken = earlier.examined, earlier.broken

@@ -101,7 +101,7 @@ def _evidence(symptom: Symptom) -> dict[str, Any]:
         evidence["views"] = {node: row.shown for node, row in job.views.items()}
         evidence["trail"] = [list(entry) for entry in job.trail]
         if retries := max((move.row.retries or 0 for move in job.moves), default=0):
-            evidence["retries"] = retries
+            evidence["most retries"] = retries
         if job.ticket and job.ticket.workers and _was_just_requeued(job):
             evidence["requeued from"] = sorted(job.ticket.workers)
     return evidence

@@ -207,7 +207,11 @@ class Judge:
     def has_recovered(self) -> bool:
         """From the last fault, by the users' checks too."""
         lagging = (check for check in self._checks.values() if check.LAGS)
-        return self._stopwatch.has_recovered and not any(check.watch.watched for check in lagging)
+        return self._stopwatch.is_clean and not any(check.watch.watched for check in lagging)
+
+    @property
+    def wants_a_rest(self) -> bool:
+        return any(check.wants_a_rest() for check in self._checks.values())
 
     def persisting(self) -> list[Symptom]:
         """The reported symptoms that are still there."""
@@ -300,6 +304,12 @@ class Judge:
             )
             for name in self.scenario.experiment.checks
             if self.state.ready and checks[name].status == "not exercised"
+        ]
+        late += [
+            Doubt("unexercised", f"the experiment sets `{key}` of {name}, which met no occasion")
+            for name, check in self._checks.items()
+            if name in self.scenario.experiment.checks and checks[name].status == "pass"
+            for key in check.unexercised()
         ]
         for doubt in late:
             doubt.at = doubt.at or self.state.now

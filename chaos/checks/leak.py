@@ -11,6 +11,7 @@ from chaos.checks.rises import Rises
 from chaos.checks.staircase import Staircase
 from chaos.checks.symptom import Gone, Symptom
 from chaos.history.events import FaultBegan, QuietBegan, QuietEnded, TaskGroups, TasksPoll
+from chaos.history.nodes import NEVER
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
 from chaos.spec.text import plural
@@ -166,6 +167,21 @@ class Leak(Invariant):
         for node, point in self._usable():
             if since is not None and self.state.read_at(node, "tasks") - since < self.watch.grace:
                 yield from (symptom.summary for symptom in self._leaks(node, point).values())
+
+    def wants_a_rest(self) -> bool:
+        """Rises with no quiet point between them would count as one, which a pool may make."""
+        state = self.state
+        for node, rises in self._rises.items():
+            rest = self._by_role.get((node, state.role(node)))
+            if state.read_at(node, "tasks") == NEVER:
+                continue
+            if rest is None:
+                return True
+            for group in state.nodes[node].tasks:
+                steps = rises.above(group, rest.counts.get(group, [0])[-1])
+                if steps and steps[0][0] < state.nodes[node].last["tasks"].t:
+                    return True
+        return False
 
     def _epoch(self, node: str) -> tuple[int, int]:
         return self.state.nodes[node].life, self.state.nodes[node].term

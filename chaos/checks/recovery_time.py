@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from chaos.checks.base import Invariant
-from chaos.checks.stopwatch import Episode, Stopwatch, last_reads
+from chaos.checks.episode import Episode
+from chaos.checks.stopwatch import Stopwatch
 from chaos.checks.symptom import Symptom
-from chaos.history.events import Ended, Poll, Rebuilt, Stalled
-from chaos.history.nodes import NEVER
+from chaos.history.events import Ended, Event, FaultBegan, Poll, Rebuilt, Stalled
 from chaos.history.result import Doubt, Milestone
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
@@ -20,49 +20,55 @@ _LACKS: dict[Milestone, str] = {
 
 
 class RecoveryTime(Invariant):
-    EVENTS = (Poll, Stalled, Rebuilt, Ended)
+    EVENTS = (Poll, Stalled, FaultBegan, Rebuilt, Ended)
     stopwatch: Stopwatch
     """The judge's. It has seen every event but the one at hand."""
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
         self._limits = {x: limit for x in _LACKS if (limit := getattr(settings, x)) is not None}
-        self._read_at = NEVER
-        """When the oldest of the reads began on which the stopwatch stands."""
         self._stalls: list[Stalled] = []
         self._reported: set[tuple[float, Milestone]] = set()
         self._excused: dict[tuple[float, Milestone], Doubt] = {}
 
     def succeed(self, earlier: "RecoveryTime") -> None:
         super().succeed(earlier)
-        self._excused = earlier._excused
+        self._excused, self._reported = earlier._excused, earlier._reported
 
-    def see(self, event: Poll | Stalled | Rebuilt | Ended, changes: Changes) -> Iterator[Symptom]:
+    def see(self, event: Event, changes: Changes) -> Iterator[Symptom]:
         if isinstance(event, Stalled):
             self._stalls.append(event)
-        self.examined = sum(self.stopwatch.reached[each] for each in self._limits)
+        if not isinstance(event, Poll):
+            self.examined = sum(map(self.stopwatch.count, self._limits))
         if episode := self.stopwatch.episode:
-            for milestone, since in episode.clocks():
-                if milestone in self._limits and (episode.began, milestone) not in self._reported:
-                    yield from self._overrun(episode, milestone, since)
-        starts = [poll.start if poll else NEVER for poll in last_reads(self.state)]
-        self._read_at = min(starts, default=NEVER)
+            for milestone, limit in self._limits.items():
+                if (episode.began, milestone) not in self._reported:
+                    yield from self._overrun(episode, milestone, limit)
 
-    def _overrun(self, episode: Episode, milestone: Milestone, since: float) -> Iterator[Symptom]:
-        key, limit, until = (episode.began, milestone), self._limits[milestone], self._read_at
-        if until - since <= limit:
+    def _overrun(self, episode: Episode, milestone: Milestone, limit: float) -> Iterator[Symptom]:
+        key, seconds = (episode.began, milestone), episode.at_least.get(milestone, 0)
+        if max(seconds, episode.unseen.get(milestone, 0)) <= limit:
             return
         summary = f"{_LACKS[milestone]} within {limit:g}s of {episode.kind}"
+        since = (episode.ended if milestone == "clean" else episode.since) or episode.began
+        until = self.state.now
         stalled = sum(each.seconds for each in self._stalls if each.t > since)
-        if until - since - stalled - self.state.calm.overloaded(since, until) <= limit:
+        if seconds <= limit:
+            said = f"reads failed, so there may have been {summary}"
+            self._excused.setdefault(key, Doubt("unread", said, until))
+        elif seconds - stalled - self.state.calm.overloaded(since, until) <= limit:
             said = f"the machine was overloaded, which may or may not explain this: {summary}"
             self._excused.setdefault(key, Doubt("overload", said, until))
-            return
-        self._excused.pop(key, None)
-        self._reported.add(key)
-        reason = f"{_LACKS[milestone]} in time after {episode.kind}"
-        began = episode.since if episode.ended is None else min(episode.ended, since)
-        yield Symptom(None, f"the recovery at {episode.began:.1f}s", reason, summary, since=began)
+        else:
+            self._excused.pop(key, None)
+            self._reported.add(key)
+            reason = f"{_LACKS[milestone]} in time after {episode.kind}"
+            subject = f"the recovery at {episode.began:.1f}s"
+            yield Symptom(None, subject, reason, summary, since=since)
+
+    def unexercised(self) -> list[str]:
+        broken = {milestone for _, milestone in self._reported}
+        return [x for x in self._limits if not (self.stopwatch.count(x) or x in broken)]
 
     def doubts(self) -> Iterator[Doubt]:
         return iter(self._excused.values())

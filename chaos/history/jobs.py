@@ -178,7 +178,10 @@ class JobTable:
             job = self.get(self.key_of(row.key))
             before, job.views[node] = job.views.get(node), row
             if before is None or before.state != row.state or not same_attempt(before, row):
-                job.note(now, node, row.shown + (f" on {row.node}" if row.node else ""))
+                place = f" on {row.node}" if row.node else ""
+                job.note(
+                    now, node, row.shown + place + f", retry {row.retries}" * bool(row.retries)
+                )
             if job.id is None:
                 self.identify(job, row.id)
             changed.append(job)

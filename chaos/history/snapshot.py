@@ -58,7 +58,7 @@ class Scene(NamedTuple):
         by_name = {worker["name"]: [worker] for worker in workers}
         jobs, ledger = [], []
         for job, executions, _ in sightings:
-            ledger += (runs := [_run(job, each) for each in executions])
+            ledger += (runs := [run_fields(job, each) for each in executions])
             if row := job.truth or (job.last_truth if job.seen_final else None):
                 jobs.append(_job(job, row, hosts.get(row.id) or by_name.get(row.node, []), runs))
         metrics = {node: dict(values) for node, values in self.metrics.items()}
@@ -80,7 +80,7 @@ def job_as_data(state: State, job: Job) -> dict[str, Any]:
     """As in a snapshot, however long ago it was read. Its state is None until it is listed."""
     row = job.last_truth or Row(job.id or "", "", name=job.key)
     hosts = [_worker(x) for x in state.roster().known if row.id in x.jobs or x.name == row.node]
-    data = _job(job, row, hosts, [_run(job, each) for each in state.ledger.runs(job.key)])
+    data = _job(job, row, hosts, [run_fields(job, each) for each in state.ledger.runs(job.key)])
     # A scheduler that forgets finished jobs never shows their end.
     end = job.ticket.end if job.ticket else None
     return data | {"id": row.id or None, "state": end or row.state or None}
@@ -110,7 +110,7 @@ def _job(
     return past | row_fields(row) | {"views": views, "workers": workers}
 
 
-def _run(job: Job, run: Execution) -> dict[str, Any]:
+def run_fields(job: Job, run: Execution) -> dict[str, Any]:
     return {
         "job": job.id or job.key,
         "node": run.node,

@@ -53,7 +53,7 @@ class Casebook:
             book.say(f"found {signature}", "bold red")
         if not self.is_known(finding) and all(each.cause is not cause for each in self.leads):
             cause.steps, cause.run = to_data(steps), run
-            self.leads.append(Lead(cause, probes, seconds, "retries" in finding.evidence))
+            self.leads.append(Lead(cause, probes, seconds, "most retries" in finding.evidence))
             book.save()
 
     def next_lead(self) -> Lead | None:

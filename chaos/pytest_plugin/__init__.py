@@ -1,8 +1,7 @@
 """Experiments as pytest tests. Every project loads this, so it imports nothing until asked to."""
 
-import os
-import shlex
 from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ import pytest
 if TYPE_CHECKING:
     from chaos.run.driver import Cluster
 
+_RESULTS = "results"
 OUTCOMES = pytest.StashKey[Any]()
 """On a test that made runs: its `Runs`."""
 
@@ -35,18 +35,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     add("--schedchaos-runtime", choices=("auto", "compose", "local"), default="auto")
     add("--schedchaos-duration", metavar="D", help="how long a soak runs")
-    add("--schedchaos-results", default="results", metavar="DIR", help="where runs are stored")
+    add("--schedchaos-results", default=_RESULTS, metavar="DIR", help="where runs are stored")
     parser.addini("schedchaos_paths", "folders whose experiments are collected", type="paths")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    words = [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *config.invocation_params.args]
-    words = list(map(str, words))
-    is_worker = hasattr(config, "workerinput")
-    if not is_worker and any(word.startswith("--schedchaos-") for word in words):
+    folder = config.getoption("schedchaos_results")
+    if folder != _RESULTS and not hasattr(config, "workerinput"):
         from chaos.pytest_plugin.arguments import refuse_a_missed_configuration
 
-        refuse_a_missed_configuration(config, words)
+        refuse_a_missed_configuration(config, folder)
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -75,10 +73,13 @@ def chaos_cluster(request: pytest.FixtureRequest) -> Iterator[Callable[..., "Clu
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     __tracebackhide__ = True
-    if OUTCOMES not in item.stash:
-        return (yield)
-    with item.stash[OUTCOMES].concluding():
-        return (yield)
+    # The body itself may ask for the fixture, so only its end tells whether it made runs.
+    with ExitStack() as stack:
+        try:
+            return (yield)
+        finally:
+            if OUTCOMES in item.stash:
+                stack.enter_context(item.stash[OUTCOMES].concluding())
 
 
 @pytest.hookimpl(wrapper=True)

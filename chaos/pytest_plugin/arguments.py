@@ -1,42 +1,44 @@
-"""A path after one of our options can lead pytest away from the project's configuration."""
+"""A folder after our option can lead pytest away from the project's configuration."""
 
 import os
-from itertools import pairwise
+import tomllib
 from pathlib import Path
 
 import pytest
 
-_CONFIGURATIONS = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
-_SHARED_FILES = ("pyproject.toml", "tox.ini", "setup.cfg")
+_OPTION = "--schedchaos-results"
+_OWN_FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini")
+_SECTIONS = {"tox.ini": "[pytest]", "setup.cfg": "[tool:pytest]"}
 
 
-def refuse_a_missed_configuration(config: pytest.Config, words: list[str]) -> None:
-    """pytest looks for its configuration before it knows that our options take a value."""
-    here = config.invocation_params.dir
-    for option, value in pairwise(words):
-        takes_it = option.startswith("--schedchaos-") and "=" not in option
-        if not (takes_it and os.path.exists(here / value)) or config.getoption("inifilename"):
-            continue
-        tests = [here / each.partition("::")[0] for each in config.getoption("file_or_dir") or []]
-        meant = _configuration_above(
-            Path(os.path.commonpath(map(os.path.abspath, tests or [here])))
+def refuse_a_missed_configuration(config: pytest.Config, folder: str) -> None:
+    """pytest looks for its configuration before it knows that the option takes a value."""
+    here, words = config.invocation_params.dir, map(str, config.invocation_params.args)
+    is_safe = f"{_OPTION}=" in " ".join([*words, os.environ.get("PYTEST_ADDOPTS", "")])
+    if is_safe or config.getoption("inifilename") or not os.path.exists(here / folder):
+        return
+    tests = [here / each.partition("::")[0] for each in config.getoption("file_or_dir") or []]
+    start = Path(os.path.commonpath(map(os.path.abspath, tests or [here])))
+    meant = next(filter(None, map(_configuration_in, (start, *start.parents))), None)
+    if meant and meant.parent != (config.inipath and config.inipath.parent):
+        raise pytest.UsageError(
+            f"pytest took {folder} for a path to test, and so did not read {meant}; "
+            f"write {_OPTION}={folder}"
         )
-        if meant and meant.parent != (config.inipath and config.inipath.parent):
-            raise pytest.UsageError(
-                f"pytest took {value} for a path to test, and so did not read {meant}; "
-                f"write {option}={value}"
-            )
 
 
-def _configuration_above(start: Path) -> Path | None:
-    for folder in (start, *start.parents):
-        for name in (*_CONFIGURATIONS, *_SHARED_FILES):
-            file = folder / name
-            if os.path.isfile(file) and (name in _CONFIGURATIONS or _has_a_section(file)):
-                return file
-    return None
+def _configuration_in(folder: Path) -> Path | None:
+    files = (folder / name for name in (*_OWN_FILES, "pyproject.toml", *_SECTIONS))
+    return next((file for file in files if os.path.isfile(file) and _is_pytests(file)), None)
 
 
-def _has_a_section(file: Path) -> bool:
-    lines = file.read_text(errors="replace").splitlines()
-    return any(line.startswith(("[pytest]", "[tool:pytest]", "[tool.pytest")) for line in lines)
+def _is_pytests(file: Path) -> bool:
+    if file.name in _OWN_FILES:
+        return True
+    text = file.read_text(errors="replace")
+    if file.name in _SECTIONS:
+        return _SECTIONS[file.name] in map(str.strip, text.splitlines())
+    try:
+        return "pytest" in tomllib.loads(text).get("tool", {})
+    except tomllib.TOMLDecodeError:
+        return False

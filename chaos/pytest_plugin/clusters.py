@@ -86,8 +86,16 @@ class Clusters(Runs):
             self._end_all()
             print(self.told())
             raise
+        # For a unittest case, pytest keeps what the body raised and lets nothing through.
+        for caught in getattr(self._test, "_excinfo", None) or ():
+            self._doubt_all(caught.value)
         self._end_all()
         self.conclude()
+
+    def amend(self, report: pytest.TestReport, call: pytest.CallInfo[None]) -> None:
+        if report.failed and call.excinfo:  # A subtest's, while the clusters are still up.
+            self._doubt_all(call.excinfo.value)
+        super().amend(report, call)
 
     def _doubt_all(self, error: BaseException) -> None:
         said = one_line(f"the test raised {type(error).__name__}: {error}".rstrip(": "))

@@ -81,4 +81,6 @@ def _force(fault: FaultResult, finding: Finding) -> float:
         node != finding.node and fault.roles.get(node, "").endswith("leader")
         for node in fault.nodes
     )
-    return 2.0 if deposes or hit.intersection(finding.evidence.get("requeued from", [])) else 1.0
+    if hit.intersection(finding.evidence.get("requeued from", [])):
+        return 2.0
+    return 1.5 if deposes else 1.0

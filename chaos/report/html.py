@@ -89,7 +89,7 @@ def _history_problem(digest: Digest, result: Result) -> str:
 def _logs(stories: Stories, nodes: list[str]) -> dict[str, Any]:
     views = {}
     for story in stories.findings:
-        marks = [(x.at, "fault", x.what) for x in story.moments if x.who == "operation"]
+        marks = [(x.at, "operation", x.what) for x in story.moments if x.who == "operation"]
         marks += [(story.onset, "finding", "first seen to be wrong")]
         marks += [(story.finding.at, "finding", f"found {story.finding.check}")]
         if story.logs:

@@ -4,6 +4,8 @@ from chaos.history.result import Finding
 from chaos.report.clusters import Clusters
 
 _NEAR = 2.0
+_AFTERMATH = 30.0
+"""For so long, a single event may be why its job goes wrong."""
 
 
 def group_by_cause(findings: list[Finding], clusters: Clusters) -> list[list[int]]:
@@ -27,7 +29,8 @@ def _are_kin(one: Finding, other: Finding, clusters: Clusters) -> bool:
 
 def _meets(one: Finding, other: Finding, clusters: Clusters) -> bool:
     """Whether the job that one tells of went wrong in the other's way too, before it cleared."""
-    first, until = one.sightings[0], one.cleared_at or clusters.at(one.at).end
+    first = one.sightings[0]
+    until = (one.cleared_at or clusters.at(one.at).end) if one.lasting else one.at + _AFTERMATH
     return "job" in one.evidence and any(
         each.subject == one.subject
         and clusters.at(each.at) == clusters.at(one.at)

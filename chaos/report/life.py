@@ -71,7 +71,7 @@ def life_of(
 
 
 def _kind(who: str, what: str) -> str:
-    word = what.partition(" ")[0]
+    word = what.partition(" ")[0].rstrip(",")
     if who == HARNESS:
         return "asked instant"
     if who == "ledger" and word == "start":

@@ -43,8 +43,8 @@ class Window:
         self.start, self.moment, self.end = start, moment, end
         self.lines: list[Line] = []
         self.left_out = 0
-        names = "|".join(map(re.escape, job))
-        self._mention = re.compile(rf"(?<![\w.:-])({names})(?![\w:-]|\.\d)") if names else None
+        names = "|".join(map(_mention, job))
+        self._mention = re.compile(rf"(?:{names})(?!\w|[.:-]\d)") if names else None
         self._kept: dict[str, list[_Kept]] = defaultdict(list)
         self._kinds: Counter[tuple[str, str | None]] = Counter()
         self._seen = 0
@@ -76,6 +76,12 @@ class Window:
         self.lines = [line for *_, line in sorted(chosen)]
         self.left_out = self._seen - len(chosen)
         self._kept.clear()
+
+
+def _mention(name: str) -> str:
+    """A bare number may count anything."""
+    before = r"(?i:job|id|#)[\W_]{0,4}" if name.isdecimal() else r"(?<![\w.])"
+    return before + re.escape(name)
 
 
 def fill(windows: list[Window], run: StoredRun, healthy: HealthyTime) -> None:

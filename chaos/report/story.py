@@ -122,9 +122,12 @@ def _begin(finding: Finding, number: int, clusters: Clusters) -> Story:
         since = [x for x in clusters.faults_during(finding.at, finding.cleared_at) if x.effective]
         after = f", after {name_fault(since[-1])}" if since else ""
         story.fate = f"cleared at {clock(finding.cleared_at)}{after}"
+        repeats = [x.at for x in finding.repeats if x.subject == finding.subject]
+        if again := [at for at in repeats if finding.cleared_at < at <= cluster.end]:
+            story.fate += f"; found again at {clock(again[0])}"
     elif finding.lasting:
         what = "the cluster was rebuilt" if cluster.was_rebuilt else "the run ended"
-        story.fate = f"still there when {what}, at {clock(cluster.end)}"
+        story.fate = f"not seen to clear before {what}, at {clock(cluster.end)}"
     return story
 
 
@@ -143,7 +146,9 @@ def _precursor(story: Story, others: list[Story]) -> Story | None:
     earlier = [
         other
         for other in others
-        if other.cluster == story.cluster and other.onset < story.onset and other.finding.lasting
+        if other.cluster == story.cluster
+        and other.onset < story.onset - 1
+        and other.finding.lasting
         if (other.finding.cleared_at or story.onset) >= story.onset
         if all(other.finding is not each for each in story.kin)
     ]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from chaos.cluster.base import ClusterError
 from chaos.faults.registry import needs_of
-from chaos.history.events import Doubted
+from chaos.history.events import FINAL, Doubted
 from chaos.history.journal import Stopped
 from chaos.history.result import Result
 from chaos.history.snapshot import snapshot
@@ -28,6 +28,7 @@ from chaos.spec.scenario import Scenario
 from chaos.spec.units import Duration
 
 _Nodes = str | list[str] | dict[str, str]
+_LEDGER_PATIENCE = 5.0
 _PAUSE = 0.05
 """Time that passes in Python between two steps is stored as a `sleep` if it is longer than this."""
 
@@ -179,9 +180,15 @@ class Driver:
             return self._book.read(self._stepper.submitted)
 
     def wait(self, **keys: Any) -> list[JobData]:
-        self._book.awaited = []
         self.step("wait", **keys)
-        return self._book.awaited
+        recorder, met_at = self.run.recorder, self.run.recorder.now()
+        if keys.get("state") in FINAL and self.run.scenario.target.has_ledger:
+            # A short job can be over before the ledger has been read.
+            self.run.stage.polling.hurry()
+            with suppress(Stopped):
+                recorder.wait(lambda state: state.ledger_at() >= met_at, _LEDGER_PATIENCE)
+        with recorder.locked():
+            return self._book.take_awaited()
 
     def jobs(self, name: str) -> list[JobData]:
         named = self.run.stage.injector.names.jobs

@@ -66,13 +66,14 @@ def recovers(stage: Stage, sightings: int) -> bool:
         since = state.calm.last_fault_at or 0
 
     def has_recovered(state: State) -> bool:
-        return judge.has_recovered and not any(backlog(state, since))
+        return judge.has_recovered and state.last_success > since and not any(backlog(state, since))
 
     stage.polling.hurry()
     is_over = recorder.wait(
         lambda state: judge.sightings > sightings or has_recovered(state), judge.longest_grace / 2
     )
-    return is_over and judge.sightings == sightings
+    with recorder.locked():
+        return is_over and judge.sightings == sightings and not judge.wants_a_rest
 
 
 def linger(stage: Stage, seconds: float) -> bool:

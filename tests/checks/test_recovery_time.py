@@ -17,8 +17,7 @@ def leads(node):
 def failover(start, *, leader, job, back=20):
     """The other times count from the kill."""
     return [
-        at(start - 1, submit(f"j{start}"), controller={f"j{start}": "running"}),
-        at(start, kill("controller")),
+        at(start, kill("controller"), submit(f"j{start}", node="backup", runtime=0)),
         at(start + leader, leads("backup")),
         at(start + job, backup={f"j{start}": "succeeded"}),
         at(start + back, heal(), controller={f"j{start}": "succeeded"}),
@@ -41,10 +40,10 @@ def test_a_tolerated_fault_is_timed_from_its_start_and_clean_from_its_end():
 
 def test_any_other_is_timed_from_its_end_until_its_symptoms_are_gone():
     told = story(
-        at(1, submit("1"), submit("2"), both={"1": "running", "2": "running"}),
+        at(1, submit("1"), both={"1": "running"}),
         at(2, partition("scheduler")),
         at(3, controller={"1": "pending"}),
-        at(30, heal()),
+        at(30, heal(), submit("2", runtime=0)),
         at(32, both={"2": "succeeded"}),
         at(33, both={"1": "succeeded"}),
     )
@@ -55,8 +54,8 @@ def test_the_median_and_the_worst_are_of_one_kind_of_fault():
     def cut(start, seconds):
         job = str(start)
         return [
-            at(start, submit(job), partition("scheduler"), both={job: "running"}),
-            at(start + 1, heal()),
+            at(start, partition("scheduler")),
+            at(start + 1, heal(), submit(job), controller={job: "pending"}),
             at(start + 1 + seconds, both={job: "succeeded"}),
         ]
 
@@ -75,12 +74,12 @@ def test_a_fault_that_did_nothing_is_not_timed():
     assert told.result.recovery == {}
 
 
-def test_time_in_which_we_had_no_job_for_it_does_not_count():
+def test_neither_time_with_no_job_for_it_nor_the_jobs_runtime_counts():
     told = story(
         at(1, partition("scheduler")),
         at(2, heal()),
-        at(40, submit("1"), both={"1": "running"}),
-        at(42, both={"1": "succeeded"}),
+        at(40, submit("1", runtime=30), both={"1": "running"}),
+        at(71, both={"1": "succeeded"}),
         **limited(job="5s"),
     )
     assert (told.findings, told.status("recovery-time")) == ([], "pass")
@@ -131,6 +130,48 @@ def test_an_overloaded_machine_makes_it_a_doubt():
     assert "no leader within 1.5s of kill" in told.doubts[0]
 
 
-def test_a_limit_that_met_no_occasion_is_a_doubt():
-    told = story(at(1, partition("scheduler")), at(2, heal()), polls(4), **limited(leader="5s"))
+@pytest.mark.parametrize("idle_fault", [[], at(5, partition("backup", idle=True)) + at(6, heal())])
+def test_only_a_job_that_had_yet_to_start_stops_the_clock(idle_fault):
+    told = story(
+        at(1, submit("1"), both={"1": "running"}),
+        at(2, partition("scheduler")),
+        at(3, heal(), submit("2"), both={"1": "succeeded"}, controller={"2": "pending"}),
+        idle_fault,
+        at(11, both={"2": "succeeded"}),
+        checks={"recovery-time": {"job": "5s"}, "progress": False},
+    )
+    assert told.signatures == ["recovery-time on cluster: no finished job in time after partition"]
+
+
+@pytest.mark.parametrize(("vacancy", "findings"), [(1, 0), (4, 1)])
+def test_each_vacancy_is_timed_from_its_own_start(vacancy, findings):
+    def nobody_leads(world):
+        world.leaders = set()
+
+    told = story(
+        at(1, kill("controller"), leads("backup")),
+        at(20, nobody_leads),
+        at(20 + vacancy, leads("backup")),
+        polls(26),
+        **limited(leader="2s"),
+    )
+    assert (len(told.findings), times(told, "kill")["leader"]) == (findings, vacancy)
+
+
+def test_reads_that_fail_past_the_limit_make_it_a_doubt():
+    told = story(
+        at(1, partition("scheduler")),
+        at(2, heal(), submit("1"), controller={"1": "pending"}),
+        at(3, lambda world: world.broken.update({("controller", "jobs"): "failed"})),
+        at(7, lambda world: world.broken.clear(), both={"1": "succeeded"}),
+        **limited(job="2s"),
+    )
+    assert (told.findings, len(told.doubts)) == ([], 1)
+    assert "reads failed, so there may have been no finished job" in told.doubts[0]
+
+
+@pytest.mark.parametrize("others", [{}, {"clean": "5s"}])
+def test_a_limit_that_met_no_occasion_is_a_doubt(others):
+    steps = at(1, partition("scheduler")), at(2, heal()), polls(4)
+    told = story(*steps, **limited(leader="5s", **others))
     assert "met no occasion" in told.doubts[0]

@@ -45,6 +45,13 @@ def test_a_symptom_that_stays_open_gets_its_settle_in_the_round_that_caused_it(t
     assert (last.order.probe.blow.victim, last.report.findings[0].check) == ("workers", "recovery")
 
 
+def test_a_leak_with_each_failover_gets_the_quiet_points_that_show_it(tmp_path):
+    hunter = strategy_for([{"kill": {"nodes": "leader", "for": "2s"}}])
+    hunt = explore(tmp_path, 3, defects=["failover-leaks"], hunter=hunter)
+    assert all(each.order.is_brief and each.report.has_settled for each in hunt.played)
+    assert [each.check for each in hunt.result.findings] == ["leak"]
+
+
 def test_it_tells_windows_from_noise(healthy):
     windows = healthy.atlas.windows()
     assert {CHECKPOINT, RECOVERY} <= windows.keys()

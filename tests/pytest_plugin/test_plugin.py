@@ -11,10 +11,13 @@ from tests.command import ROOT, eventually, read_until
 from tests.systems.toys import toy
 
 DRIVEN = """
+import unittest, pytest
+
 def test_passes(chaos_cluster):
     cluster = chaos_cluster("reference")
-    (quick,) = cluster.submit(runtime="300ms", as_="quick")
-    assert quick["id"] in [job["id"] for job in cluster.wait(job="quick", state="succeeded")]
+    (quick,) = cluster.submit(runtime="50ms", as_="quick")
+    (over,) = cluster.wait(job="quick", state="succeeded")
+    assert [run["finished"] for run in over["runs"]] == [True]
     cluster.submit(runtime="2s", as_="victim")
     (victim,) = cluster.wait(job="victim", state="running")
     assert (victim["state"], victim["node"]) == ("running", "scheduler")
@@ -28,6 +31,17 @@ def test_passes(chaos_cluster):
 
 def test_fails(chaos_cluster):
     chaos_cluster("target.yaml").do("error")
+
+def test_asks_for_it_late(request):
+    request.getfixturevalue("chaos_cluster")("target.yaml").do("error")
+
+class TestOldStyle(unittest.TestCase):
+    @pytest.fixture(autouse=True)
+    def start(self, chaos_cluster):
+        self.cluster = chaos_cluster("target.yaml")
+
+    def test_own_failure(self):
+        self.fail("no")
 
 def test_is_inconclusive(chaos_cluster):
     chaos_cluster("target.yaml").wait(log="never", timeout="10ms")
@@ -109,7 +123,7 @@ def test_a_results_folder_that_pytest_takes_for_tests_cannot_hide_the_experiment
     schedchaos, run_pytest, tmp_path_factory
 ):
     experiments(schedchaos)
-    schedchaos.write("pytest.ini", "[pytest]\nschedchaos_paths = .\n")
+    schedchaos.write("pyproject.toml", "[tool]\npytest.ini_options.schedchaos_paths = '.'\n")
     schedchaos.write("test_it.py", "def test_it(): pass")
     outside = tmp_path_factory.mktemp("results")
     ended = run_pytest("--schedchaos-results", outside)
@@ -125,14 +139,16 @@ def test_the_fixture_drives_a_cluster_with_the_same_checks(schedchaos, run_pytes
     assert cases(schedchaos) == {
         "test_passes": "",
         "test_fails": "failure",
+        "test_asks_for_it_late": "failure",
+        "test_own_failure": "failure",
         "test_is_inconclusive": "error",
         "test_has_a_typo": "error",
         "test_has_its_own_failure": "failure",
     }
     assert "did you mean 'server'?" in ended.stdout
     assert schedchaos.leftovers() == []
-    (raised,) = (run for run in schedchaos.stored_runs() if "own_failure" in run.name)
-    assert "the test raised AssertionError" in schedchaos("check", raised, "--json").doubts
+    raised = [run / "result.json" for run in schedchaos.stored_runs() if "own_failure" in run.name]
+    assert ["the test raised AssertionError" in each.read_text() for each in raised] == [True] * 2
     (failed,) = (run for run in schedchaos.stored_runs() if "test_fails" in run.name)
     assert schedchaos("replay", failed, "--json").failed_checks == {"unresponsive"}
 

@@ -123,6 +123,8 @@ def test_a_plain_mouse_zooms_and_then_moves_and_the_view_has_a_link(page, addres
     assert (moved[0] > start, moved[1] - moved[0]) == (True, pytest.approx(end - start))
     page.reload()
     assert shown_range(page) == pytest.approx(moved, abs=0.01)
+    page.go_back()
+    expect(page.locator("#range")).to_contain_text("0.00s to ")
 
 
 def test_a_finger_moves_it_too(phone, address):

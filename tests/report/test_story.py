@@ -53,7 +53,7 @@ def test_what_goes_wrong_just_after_a_takeover_is_put_down_to_the_loss_of_the_ol
 
 
 def test_a_finding_names_another_that_was_already_wrong(tmp_path):
-    steps = [{"kill": {"nodes": "leader"}}, {"sleep": 6}, {"kill": {"nodes": "w1", "for": 4}}]
+    steps = [{"kill": {"nodes": "leader"}}, {"sleep": 9}, {"kill": {"nodes": "w1", "for": 4}}]
     first, second, *_ = stories_of(fake.run(tmp_path, steps, defects=["no-agent", "stays-down"]))
     assert (first.finding.check, first.precursor) == ("vanished-task", None)
     assert f"already wrong: since {first.onset:.2f}s, vanished-task" in "".join(story_lines(second))
@@ -63,7 +63,7 @@ def test_every_report_tells_the_same_story(soak):
     _, result = soak
     lines = list(story_lines(stories_of(result)[1]))
     assert any(line.startswith("likely cause: partition w") for line in lines)
-    assert any(line.startswith("later: still there when the cluster was rebuilt") for line in lines)
+    assert any(line.startswith("later: not seen to clear before the cluster") for line in lines)
     print_summary(Terminal(file=(terminal := io.StringIO())), result, stories_of(result))
     junit = "".join(fromstring(junit_xml([result])).itertext())
     for text in (terminal.getvalue(), junit, markdown_summary([result])):
@@ -87,6 +87,26 @@ def test_a_doubt_keeps_its_job_and_its_step(tmp_path):
         [result]
     )
     assert "<dt>Step</dt><dd>wait: {job: x}</dd>" in write_report(run, result).read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "names_it"),
+    [
+        *((each, True) for each in ("job 17: refused", "job:17", "job-17", "JobId=17 ended.")),
+        *((each, False) for each in ("took 17 ms", "job 170", "job 17.5", "queue length 17")),
+    ],
+)
+def test_a_number_names_the_job_only_after_a_word_for_it(tmp_path, text, names_it):
+    run, result = runs.store(tmp_path, runs.requeue(stuck=True), logs=[(3, "backup", text)])
+    assert [line.names_the_job for line in tell(result, run).findings[0].logs.lines] == [names_it]
+
+
+def test_what_goes_wrong_long_after_a_single_event_has_a_cause_of_its_own(tmp_path):
+    _, result = runs.failing(tmp_path)
+    (early,) = result.findings
+    late = msgspec.structs.replace(early, signature="late", since=300, at=305)
+    early.lasting, result.findings = False, [early, late]
+    assert [(story.onset, story.kin) for story in stories_of(result)] == [(4, []), (300, [])]
 
 
 def test_a_chatty_node_crowds_out_neither_a_quiet_one_nor_its_own_rare_line(tmp_path):

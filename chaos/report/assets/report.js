@@ -30,6 +30,7 @@ function followAddress() {
     fillLogs(place);
   }
   if (id === "timeline" && what) showOnTimeline(what);
+  if (!id && timeline.isZoomed) timeline.show(0, data.end);
   place?.scrollIntoView();
 }
 

@@ -1,0 +1,4 @@
+version: 1
+name: fake
+target: target.yaml
+steps: []
