@@ -81,16 +81,20 @@ class Clusters(Runs):
             self._doubt_all(error)
             raise self.error(str(error)) from None
         except (Exception, pytest.fail.Exception) as error:
-            self._doubt_all(error)
-            # The test's own failure comes first, and what the checks saw may explain it.
-            self._end_all()
-            print(self.told())
+            self._end_after(error)
             raise
         # For a unittest case, pytest keeps what the body raised and lets nothing through.
-        for caught in getattr(self._test, "_excinfo", None) or ():
-            self._doubt_all(caught.value)
+        if caught := getattr(self._test, "_excinfo", None):
+            self._end_after(caught[0].value)
+        else:
+            self._end_all()
+            self.conclude()
+
+    def _end_after(self, error: BaseException) -> None:
+        """The test's own failure comes first, and what the checks saw may explain it."""
+        self._doubt_all(error)
         self._end_all()
-        self.conclude()
+        print(self.told())
 
     def amend(self, report: pytest.TestReport, call: pytest.CallInfo[None]) -> None:
         if report.failed and call.excinfo:  # A subtest's, while the clusters are still up.

@@ -60,15 +60,14 @@ def _operations(finding: Finding, onset: float) -> Iterator[tuple[float, Cause]]
 
 
 def _nearness(fault: FaultResult, finding: Finding) -> float:
-    parties = {finding.node, *(who for _, who, _ in trail_of(finding))}
-    roles = [fault.roles.get(node, "").rpartition(" ")[2] for node in fault.nodes]
-    if finding.node in fault.nodes:
+    """A fault knows its nodes' roles only as they were when it began."""
+    views = {who: what for at, who, what in trail_of(finding) if at <= onset_of(finding)}
+    parties = {finding.node, *(who for who, what in views.items() if what != "not listed")}
+    ends = [fault.nodes, fault.others] if fault.others else [fault.nodes]
+    if finding.node in fault.nodes or all(parties.intersection(end) for end in ends):
         return 1.0
-    if set(roles) == {"follower"}:
-        return 0.25
-    if not (parties.isdisjoint(fault.nodes) or (fault.others and parties.isdisjoint(fault.others))):
-        return 1.0
-    return 0.8 if "leader" in roles else 0.6
+    roles = {fault.roles.get(node, "").rpartition(" ")[2] for node in fault.nodes}
+    return 0.8 if "leader" in roles else 0.25 if roles == {"follower"} else 0.6
 
 
 def _force(fault: FaultResult, finding: Finding) -> float:
