@@ -58,7 +58,7 @@ def shrink_run(
 
     with catching_signals() as caught, tempfile.TemporaryDirectory(prefix="shrink-") as scratch:
         pool = Pool(jobs or (6 if runtime == LOCAL else 2))
-        bench = Bench(write, finding.signature, runtime, Path(scratch), pool, budget, caught, say)
+        bench = Bench(write, [finding.signature], runtime, Path(scratch), pool, budget, caught, say)
         starts = starting_points(stored, scenario, result, finding)
         best = shrink(starts, stored.plan.workload, bench, improved)
         if best and not caught.number:

@@ -46,14 +46,23 @@ class Casebook:
                 record.waived.append(signature)
                 book.say(f"found {signature}, which is waived", "yellow")
             return
-        if (cause := self.cause_of(signature)) is None:
+        job = finding.subject if "job" in finding.evidence else ""
+        cause = self.cause_of(signature)
+        twins = [
+            each.cause for each in self.leads if job and (each.cause.run, each.job) == (run, job)
+        ]
+        if cause is None and twins:
+            # One job, gone wrong in two ways. A reproducer may show either.
+            (cause := twins[0]).signatures.append(signature)
+            book.say(f"found {signature}, of the same job", "bold red")
+        elif cause is None:
             found_at = max(book.elapsed - ago, 0)
             cause = Cause([signature], finding.summary, found_at, checked=record.date)
             record.causes = [*(x for x in record.causes if signature not in x.signatures), cause]
             book.say(f"found {signature}", "bold red")
         if not self.is_known(finding) and all(each.cause is not cause for each in self.leads):
             cause.steps, cause.run = to_data(steps), run
-            self.leads.append(Lead(cause, probes, seconds, "most retries" in finding.evidence))
+            self.leads.append(Lead(cause, probes, seconds, "most retries" in finding.evidence, job))
             book.save()
 
     def next_lead(self) -> Lead | None:

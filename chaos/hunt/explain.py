@@ -55,6 +55,7 @@ class Lead(NamedTuple):
     """About how long one run of it takes."""
     was_retried: bool = False
     """Its job was."""
+    job: str = ""
 
 
 class Outcome(NamedTuple):
@@ -118,7 +119,8 @@ class Explainer:
         lines = [
             f"Hit rate and 95% interval ({self._runtime}): {hit_rate(cause.hits, cause.runs)}."
         ]
-        lines += [f"Also shows {other}" for other in cause.signatures[1:]]
+        others = dict.fromkeys(x.signature for x in shown.violations if x.signature != signature)
+        lines += [f"Also shows {other}" for other in others]
         # To name a check that meets no occasion is a doubt, so it could never pass once fixed.
         named = self._scenario.experiment.checks
         idle = {name for name, check in shown.checks.items() if check.status == "not exercised"}
@@ -141,12 +143,11 @@ class Explainer:
 
     @contextmanager
     def _bench(self, cause: Cause, budget: float) -> Iterator[Bench]:
-        signature = cause.signatures[0]
-        write = partial(write_experiment, self._scenario, signature)
+        write = partial(write_experiment, self._scenario, cause.signatures[0])
         scratch = Lease()  # If we are killed, the next run clears it away.
         arguments = (self._runtime, scratch.folder, self._pool, budget, self._caught, self._say)
         try:
-            yield (bench := Bench(write, signature, *arguments))
+            yield (bench := Bench(write, cause.signatures, *arguments))
             for other, (scenario, result) in bench.strays.items():
                 if other not in cause.signatures:
                     self.strays.append((other, scenario.experiment.steps, self._kept(result)))
@@ -164,12 +165,14 @@ class Explainer:
         guesses = [self._candidate(cause).steps] if cause.steps else []
         from_the_run = self._starting_points(cause)
         earlier = [self._steps(probe) for probe in lead.probes[1:]]
+        # Some symptoms show only while the workload goes on.
+        busy = [[*steps, s.Sleep(Duration.of(self._scenario.linger))] for steps in guesses]
         probes = [
             StartingPoint("confirming", guesses, Quorum(2, 3, 0.3)),
             StartingPoint("hitting a retried job", self._on_a_retry(lead), Quorum(2, 3, 0.35)),
             StartingPoint("trying the probes before it", earlier, Quorum(2, 2, 0.4)),
             *islice(from_the_run, 1),
-            StartingPoint("trying it again", guesses + earlier, Quorum(1, 4, 0.5)),
+            StartingPoint("trying it again", guesses + busy + earlier, Quorum(1, 4, 0.5)),
         ]
         plainer = ("trying with less", partial(self._plainer, lead.probes), EVERY_TIME)
         if best := shrink(probes, workload, bench, lambda _: None, [plainer]):
@@ -219,7 +222,8 @@ class Explainer:
     def _adopt(self, cause: Cause, measured: Measured) -> Result:
         """Takes the signatures that the reproducer shows, and keeps its most telling run."""
         shown = Counter(x.signature for result in measured.hits for x in result.violations)
-        cause.signatures = list(dict.fromkeys([*cause.signatures, *shown]))
+        signatures = dict.fromkeys([*cause.signatures, *shown])
+        cause.signatures = sorted(signatures, key=lambda each: each not in shown)
         cause.hits, cause.runs = cause.hits + len(measured.hits), cause.runs + measured.runs
         cause.remark = ""
         result = self._kept(max(measured.hits, key=lambda each: len(each.violations)))

@@ -34,7 +34,7 @@ class Bench:
     def __init__(
         self,
         write: Callable[[Candidate, Path], None],
-        signature: str,
+        signatures: Iterable[str],
         runtime: str,
         scratch: Path,
         pool: Pool,
@@ -42,7 +42,7 @@ class Bench:
         caught: Interruption,
         say: Callable[[str], None],
     ) -> None:
-        self._write, self._signature, self._runtime = write, signature, runtime
+        self._write, self._signatures, self._runtime = write, tuple(signatures), runtime
         self._scratch, self._pool, self._caught, self._say = scratch, pool, caught, say
         self._began, self._budget = time.monotonic(), budget
         self._seeds = itertools.count(secrets.randbelow(1_000_000))
@@ -128,7 +128,7 @@ class Bench:
         return loaded
 
     def _start(self, scenario: Scenario, *, whole: bool = False) -> Trial:
-        plan, seeking = make_plan(scenario, next(self._seeds)), "" if whole else self._signature
+        plan, seeking = make_plan(scenario, next(self._seeds)), () if whole else self._signatures
         self._pool.start(
             trial := Trial(scenario, plan, self._runtime, self._scratch, seeking=seeking)
         )
@@ -140,11 +140,11 @@ class Bench:
             raise outcome
         self.clear_misses += outcome.verdict != "inconclusive" and not self._is_hit(outcome)
         for finding in outcome.violations:
-            if finding.signature not in (self._signature, *self.strays):
+            if finding.signature not in (*self._signatures, *self.strays):
                 self.strays[finding.signature], keep = (trial.scenario, outcome), True
         if outcome.path and not keep:
             shutil.rmtree(outcome.path, ignore_errors=True)
         return outcome
 
     def _is_hit(self, result: Result) -> bool:
-        return any(finding.signature == self._signature for finding in result.findings)
+        return any(finding.signature in self._signatures for finding in result.findings)

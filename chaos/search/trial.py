@@ -25,8 +25,8 @@ class Trial(NamedTuple):
     results: Path
     keep: bool = False
     fail_fast: bool = False
-    seeking: str = ""
-    """A signature at which to stop."""
+    seeking: tuple[str, ...] = ()
+    """Signatures at which to stop."""
 
 
 def run_trial(trial: Trial, caught: Interruption, terminal: Terminal | None = None) -> Result:
@@ -36,7 +36,7 @@ def run_trial(trial: Trial, caught: Interruption, terminal: Terminal | None = No
         return without_verdict(trial, f"the {trial.runtime} runtime cannot work: {error}")
     recorder = run.recorder
     recorder.stop_at = lambda finding: (
-        finding.signature == trial.seeking or (trial.fail_fast and recorder.judge.has_violation())
+        finding.signature in trial.seeking or (trial.fail_fast and recorder.judge.has_violation())
     )
     with ExitStack() as stack:
         view = stack.enter_context(LiveView(terminal, trial.plan)) if terminal else None
