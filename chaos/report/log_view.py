@@ -4,7 +4,7 @@ from typing import Any
 
 from chaos.report.clusters import Clusters
 from chaos.report.log_windows import Window
-from chaos.report.words import describe_fault, name_fault
+from chaos.report.words import describe_fault, ending_of
 from chaos.spec.text import one_line
 
 _MOST_FAULTS = 60
@@ -18,9 +18,7 @@ def log_view(
     last = min(window.end, clusters.at(window.moment).end)
     faults = clusters.faults_during(window.start, last)
     for fault in sorted(faults, key=lambda each: abs(each.at - window.moment))[:_MOST_FAULTS]:
-        marks = [*marks, (fault.at, "fault", describe_fault(fault))]
-        if fault.until is not None and fault.at + 0.1 <= fault.until <= window.end:
-            marks.append((fault.until, "fault", f"end of {name_fault(fault)}"))
+        marks = [*marks, (fault.at, "fault", describe_fault(fault)), *ending_of(fault, window.end)]
     return {
         "moment": window.moment,
         "marks": [(at, kind, one_line(text, 200)) for at, kind, text in sorted(marks)],

@@ -12,7 +12,7 @@ from chaos.report.kinship import group_by_cause
 from chaos.report.log_windows import Line, Window, fill
 from chaos.report.outcome import gravest_first
 from chaos.report.usual_lines import HealthyTime
-from chaos.report.words import clock, describe_fault, doubts_of, ended_at, name_fault
+from chaos.report.words import clock, describe_fault, doubts_of, ended_at, ending_of, name_fault
 from chaos.spec.problems import BadInput
 from chaos.spec.text import plural
 from chaos.store.stored import StoredRun
@@ -171,8 +171,7 @@ def _lay_out(story: Story, clusters: Clusters) -> None:
         if is_cause or (fault.at <= story.onset and ended_at(fault, story.onset) >= start):
             faults_told += 1
             moments.append(moment)
-            if fault.until is not None and fault.at + 0.1 <= fault.until <= finding.at:
-                moments.append(Moment(fault.until, "fault", f"end of {name_fault(fault)}", "fault"))
+            moments += [Moment(*row, "fault") for row in ending_of(fault, finding.at)]
         else:
             folded.append(moment)
     if cause and not cause.fault:

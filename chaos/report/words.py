@@ -65,6 +65,13 @@ def ended_at(fault: FaultResult, otherwise: float) -> float:
     return fault.at if fault.kind == "do" and not fault.others else otherwise
 
 
+def ending_of(fault: FaultResult, by: float) -> list[tuple[float, str, str]]:
+    """A row for its end, if it lasted and was over by then."""
+    if fault.until is None or not fault.at + 0.1 <= fault.until <= by:
+        return []
+    return [(fault.until, "fault", f"end of {name_fault(fault)}")]
+
+
 def doubts_of(result: Result) -> list[Doubt]:
     details = {doubt.message: doubt for doubt in result.doubt_details}
     return [details.get(message) or Doubt("other", message) for message in result.doubts]
