@@ -20,7 +20,7 @@ def verdict_on(story: Story) -> Iterator[tuple[str, str]]:
         yield "later", story.fate
 
 
-def story_lines(story: Story) -> Iterator[str]:
+def story_lines(story: Story, *, briefly: bool = False) -> Iterator[str]:
     """Below a heading that names the check. All are printable."""
     finding, evidence = story.finding, story.finding.evidence
     yield one_line(finding.summary, 500)
@@ -31,11 +31,17 @@ def story_lines(story: Story) -> Iterator[str]:
         yield one_line(f"waived: {evidence.get('waiver', '')}")
     yield from (one_line(f"{label}: {text}") for label, text in verdict_on(story))
     yield from (one_line(f"probably one cause with: {each.signature}") for each in story.kin[:5])
+    if not briefly:
+        yield from _details(story)
+    yield one_line(f"signature: {finding.signature}", 500)
+
+
+def _details(story: Story) -> Iterator[str]:
     yield ""
     yield from _table([(x.at, x.who, x.what, x.kind == "cause") for x in story.moments], ">")
     if story.left_out:
         yield f"left out: {story.left_out}"
-    if stack := evidence.get("stack"):
+    if stack := story.finding.evidence.get("stack"):
         yield from ("", "stack:")
         yield from (f"  {printable(line[:200])}" for line in stack.splitlines()[:_STACK])
     if lines := story.key_lines:
@@ -43,7 +49,6 @@ def story_lines(story: Story) -> Iterator[str]:
         yield from ("", f"log lines{key}:")
         yield from _table([(x.at, x.node, x.text, x.is_unusual) for x in lines], "*")
     yield ""
-    yield one_line(f"signature: {finding.signature}", 500)
 
 
 def _table(rows: list[tuple[float, str, str, bool]], mark: str) -> Iterator[str]:

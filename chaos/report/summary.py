@@ -28,13 +28,15 @@ def headline(result: Result) -> list[Part]:
 
 def print_summary(terminal: Terminal, result: Result, stories: list[Story]) -> None:
     say = terminal.say
+    told: set[tuple[int, str]] = set()
     for story in stories[:_STORIES]:
-        finding = story.finding
+        finding, job = story.finding, (story.cluster.number, story.finding.subject)
         place = f" on {finding.node}" if finding.node else ""
         say()
         say((finding.check, "bold yellow" if finding.waived else "bold red"), (place, "bold"))
-        for line in story_lines(story):
+        for line in story_lines(story, briefly=story.follows and job in told):
             say(f"  {line}".rstrip())
+        told.add(job)
     if len(stories) > _STORIES:
         say(f"\n... and {plural(len(stories) - _STORIES, 'more finding')} in the report")
     say()

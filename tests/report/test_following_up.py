@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from chaos.report.html import write_report
 from chaos.report.index import write_index
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.long]
 REQUEUE, HOLD, HELD, LEAK = "#finding-2", "#finding-3", "#finding-4", "#finding-5"
 
 

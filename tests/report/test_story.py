@@ -65,6 +65,7 @@ def test_every_report_tells_the_same_story(soak):
     assert any(line.startswith("likely cause: partition w") for line in lines)
     assert any(line.startswith("later: not seen to clear before the cluster") for line in lines)
     print_summary(Terminal(file=(terminal := io.StringIO())), result, stories_of(result))
+    assert terminal.getvalue().count("operation  hold of job") == 1
     junit = "".join(fromstring(junit_xml([result])).itertext())
     for text in (terminal.getvalue(), junit, markdown_summary([result])):
         assert [line for line in lines if line not in text] == []
