@@ -20,7 +20,7 @@ DEFECTS = FOUNDING | {
     "volatile-cancel": ("cancel-then-takeover", "state-regression"),
     "no-fencing": ("paused-leader", "single-leader"),
     "kept-slot": ("cancel-frees-slot", "allocation-leak"),
-    "standby-renews": ("leader-failover", "progress"),
+    "standby-renews": ("leader-failover", "progress", "recovery-time"),
     "fatal-reset": ("reset-connections", "crash"),
     "held-lock": ("deposed-leader-answers", "unresponsive"),
     "open-output": ("steady-descriptors", "growth"),
