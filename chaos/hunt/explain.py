@@ -206,13 +206,14 @@ class Explainer:
         ]
 
     def _plainer(self, probes: tuple[Probe, ...], best: Candidate) -> Iterator[Candidate]:
-        """With no fault, with one that is not aimed, or with the last aimed one alone."""
+        """With no fault, with one that is not aimed, or without its first."""
         probe = next((each for each in probes if best.steps == self._steps(each)), None)
         if probe is None:
             return
         yield best._replace(steps=[s.Sleep(Duration.of(_WATCH))])
         yield from (best._replace(steps=self._steps(alone)) for alone in self._unaimed(probe))
-        if len(probe.route) > 1:
+        # A moment may only have seemed to need its route, having come by itself meanwhile.
+        if probe.route:
             yield best._replace(steps=self._steps(probe._replace(route=probe.route[1:])))
 
     def _measure(self, bench: Bench, candidate: Candidate, runs: int = _RUNS) -> Measured:

@@ -36,6 +36,15 @@ def test_the_guess_is_the_steps_that_a_person_would_write():
     assert "beat" not in str(guesses)
 
 
+def test_a_fault_that_a_later_step_undid_keeps_its_length():
+    paused = replace(fault("pause", "w1", "workers", 3, 7), step={"pause": {"nodes": "w1"}})
+    result = replace(stand_in("soak", "", 1), faults=[paused], seconds=10, ready_at=1)
+    lines = [LogLine(2.8, "w1", "compacting the store")]
+    finding = Finding("leak", "w1", "", 1, 8, "", "", since=7, round=1)
+    (guess,) = aimed_faults(lambda: lines, scenario().target, result, finding)
+    assert in_words(guess[-1]) == "pause: {nodes: logger, for: 4s}"
+
+
 def test_a_reproducer_drops_the_waiver_of_its_own_finding(tmp_path):
     other_check = scenario(waivers=[{"check": "log", "match": "*", "reason": "x"}]).waivers
     waivers = scenario(

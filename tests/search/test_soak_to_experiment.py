@@ -53,7 +53,9 @@ def test_a_shrink_that_runs_out_of_time_says_so_in_its_file(schedchaos, monkeypa
     # There is time to show the finding and to measure, and none to make it smaller.
     monkeypatch.setattr(Bench, "_over", lambda _, share: share == EVERY_TIME.deadline)
     assert shrink_run(run, file, 600, None, 3, None, None) == 0
-    assert "# Shrinking ran out of time before it was done with doing it once" in file.read_text()
+    remark = file.read_text().splitlines()[1]
+    assert remark.startswith("# Shrinking ran out of time before it was done with ")
+    assert "thinning the workload" in remark
 
 
 def test_an_interrupted_shrink_leaves_the_best_so_far(schedchaos):
