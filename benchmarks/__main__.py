@@ -25,10 +25,10 @@ QUICK = {
     "reading": reading.measure,
     "nodes": polling.more_nodes,
     "duration": soak.measure,
-    "report": reporting.measure,
     "stack": stack.measure,
 }
 ALL = QUICK | {
+    "report": reporting.measure,
     "false-alarms": alarms.measure,
     "mutants": mutants.measure,
     "hunt": finding.hunts,

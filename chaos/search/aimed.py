@@ -60,10 +60,10 @@ def aimed_faults(
 
 def _aimed(fault: FaultResult, line: LogLine, kind: _Kind, usual_wait: float, name: str) -> Steps:
     step, timeout = as_step(fault), Duration.of(math.ceil(usual_wait * 2 + 10))
-    if isinstance(step, s.LastingFault) and not step.for_ and fault.until and fault.kind != "do":
+    lasted = round(fault.until - fault.at, 1) if fault.until and fault.kind != "do" else 0
+    if isinstance(step, s.LastingFault) and not step.for_ and lasted >= _WINDOW:
         # A later step undid it, and here the settle would do so at once.
-        if (seconds := round(fault.until - fault.at, 1)) >= _WINDOW:
-            step = replace(step, for_=Duration.of(seconds))
+        step = replace(step, for_=Duration.of(lasted))
     wait = s.Wait(log=Regex(kind[1]), nodes=kind[0], timeout=timeout)
     if fault.nodes == [line.node] and kind[0] != line.node and fault.kind != "do":
         wait.as_ = step.nodes = name
