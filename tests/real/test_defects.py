@@ -65,7 +65,10 @@ def test_the_defect_is_caught_and_its_absence_is_clean(schedchaos, defect, runti
     assert schedchaos.leftovers(runtime) == []
     if defect in FOUNDING:
         waived = waiving(schedchaos, experiment, broken.failed_checks)
-        assert schedchaos("check", broken.result["path"], "--with", waived).status == 0
+        again = schedchaos("check", broken.result["path"], "--with", waived, "--json")
+        # On an overloaded machine a side effect of the defect is a doubt, which no waiver covers.
+        doubts = [each["kind"] for each in again.result["doubt_details"]]
+        assert (again.status, set(doubts)) == ((3, {"overload"}) if doubts else (0, set()))
 
 
 def test_a_stuck_job_is_named_with_both_views(schedchaos):
