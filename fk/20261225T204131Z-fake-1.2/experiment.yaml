@@ -1,4 +1,0 @@
-version: 1
-name: fake
-target: target.yaml
-steps: []
