@@ -17,6 +17,8 @@ _CENSUS, _BLIND = 10.0, 0.3
 """The interest of a blow at any time: at first, for the moments that it shows, and after that."""
 _UNSEEN = 4.0
 """A kind of fault that has not been made yet shows more than another victim of one that has."""
+_MAIN, _OUT_OF_TURN = 0.5, 0.4
+"""In the census, the victims of the blows that promise most take turns."""
 _WINDOW, _LINE, _ECHO = 4.0, 0.6, 0.1
 _UNTOUCHED = 1.6
 _POLLED = {"leader": 0.6, "worker": 0.4, "job": 0.3, "view": 0.1}
@@ -61,15 +63,21 @@ class Aim:
         moment = known.moment
         if self._writer.can_wait_for(moment):
             runner = moment.kind == "job" and moment.what in ("running", "completing")
-            yield from self._menu.blows(known.role, runner=runner, vacant=known.is_vacant)
+            yield from self._menu.blows(
+                known.role, known.about, runner=runner, vacant=known.is_vacant
+            )
 
     def _blind(self, busy: set[tuple[Moment | None, Blow]]) -> Iterator[tuple[float, Probe]]:
         made = [*+self._atlas.blows, *(blow for _, blow in busy)]
+        main = {blow.victim for blow, promise in self._menu.blows() if promise > _MAIN}
+        fewest_hits = min((sum(x.victim == victim for x in made) for victim in main), default=0)
         for blow, promise in self._menu.blows():
             tries = self._atlas.blows[blow] + ((None, blow) in busy)
             value = promise * (_BLIND / tries if tries else _CENSUS * promise)
             if all(each.fault != blow.fault for each in made):
                 value *= _UNSEEN
+            if not tries and sum(each.victim == blow.victim for each in made) > fewest_hits:
+                value *= _OUT_OF_TURN
             probe = Probe((), (), blow)
             yield value * self._unspoiled(probe) / self._seconds(probe), probe
 

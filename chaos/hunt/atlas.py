@@ -15,6 +15,9 @@ from chaos.hunt.terms import Blow, Moment, Route
 
 MOST_MOMENTS = 2000
 _MOST_WAYS, _MOST_FOLLOWERS, _RECENT = 6, 4, 5
+_UNDER_WAY = re.compile(r"\b(?![Ww]arning)[A-Za-z][a-z]{2,}ing\b")
+_MERELY_SAID = 0.6
+"""A line that says "saving" is likelier to open a window than one that says "saved"."""
 
 
 class Way(msgspec.Struct):
@@ -68,6 +71,8 @@ class Known(msgspec.Struct, omit_defaults=True):
     misses: int = 0
     """Waits for it that ran out, since the last that did not."""
     tried: list[Tried] = []
+    about: str = ""
+    """The role of another node that it names."""
 
     @property
     def rate(self) -> float:
@@ -104,6 +109,7 @@ class Known(msgspec.Struct, omit_defaults=True):
         odds = (
             share * (1 if follower.times > 1 else 0.8 if is_akin else 0.2) * (1 if is_akin else 0.7)
         )
+        odds *= 1 if _UNDER_WAY.search(self.moment.what) else _MERELY_SAID
         return Window(follower.line, seconds, odds) if share > 0.6 else None
 
     def tries(self) -> dict[Blow, float]:

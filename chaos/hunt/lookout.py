@@ -1,5 +1,6 @@
 """Notes the moments that a running cluster shows, in bounded memory."""
 
+import re
 import threading
 from collections import Counter
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from chaos.store.templates import Templates
 
 _LINES_A_SECOND = 2000
 """Of one node. Its other lines are stored and judged, but not mined."""
+_READ = 200
+"""Characters of a line in which the names of nodes are looked for."""
 _REPEATS, _MOST_SIGHTINGS = 3, 5000
 _AFTERMATH = 3.0
 """After a round with no settle, what comes within this time may be that round's doing."""
@@ -24,6 +27,8 @@ class Sighting(NamedTuple):
     role: str = ""
     is_vacant: bool = False
     """We knew of no leader."""
+    about: str = ""
+    """The role of another node that the line names."""
 
 
 class Notes(NamedTuple):
@@ -42,6 +47,9 @@ class Lookout:
         target = state.target
         self._groups = {node: target.group_of(node) for node in target.nodes}
         self._templates = {group: Templates() for group in self._groups.values()}
+        self._names = re.compile(
+            rf"(?<![\w-])(?:{'|'.join(map(re.escape, target.nodes))})(?![\w-])"
+        )
         self._mined: dict[str, tuple[int, int]] = {}
         self._leaders: dict[str, str | None] = {}
         self._workers: dict[str, str] = {}
@@ -70,8 +78,13 @@ class Lookout:
         self._mined[node] = int(at), count + len(lines)
         group, role = self._groups[node], self._state.role(node)
         is_vacant = self._state.leader is None
-        for template in filter(None, map(self._templates[group].of, lines)):
-            self._note(Sighting(at, Moment("log", group, template), node, role, is_vacant))
+        for line in lines:
+            if template := self._templates[group].of(line):
+                other = next((x for x in self._names.findall(line[:_READ]) if x != node), None)
+                about = self._state.role(other) if other else ""
+                self._note(
+                    Sighting(at, Moment("log", group, template), node, role, is_vacant, about)
+                )
 
     def see(self, event: e.Event, changes: Changes) -> None:
         match event:

@@ -18,7 +18,7 @@ from chaos.spec.units import Count, Duration
 
 _NAMED_BY = ("operation", "name", "mode", "path", "direction")
 _PEER = 0.7
-"""The promise of a victim beside the node that logged."""
+"""The promise of a victim that neither logged the line nor is named in it."""
 _UNSAMPLED = 0.5
 """The promise of a fault that only the experiment offers."""
 
@@ -58,11 +58,12 @@ class Menu:
         return [entry.step for entry in self.entries.values()]
 
     def blows(
-        self, logger: str = "", *, runner: bool = False, vacant: bool = False
+        self, logger: str = "", about: str = "", *, runner: bool = False, vacant: bool = False
     ) -> Iterator[tuple[Blow, float]]:
         """Each with its promise. `logger` is the role of the node that logs the moment.
 
-        While the lead is `vacant`, the node that is taking it is still a follower to us.
+        The line may be `about` a node of another role. While the lead is `vacant`, the node that is
+        taking it is still a follower to us.
         """
         for name, (step, promise, victims) in self.entries.items():
             chosen = {
@@ -71,7 +72,7 @@ class Menu:
                 if not (vacant and each == "leader")
             }
             if logger:
-                chosen = {each: 1.0 if each == LOGGER else n * _PEER for each, n in chosen.items()}
+                chosen = {x: 1.0 if x in (LOGGER, about) else n * _PEER for x, n in chosen.items()}
             if runner and self._places_jobs and set(victims) == set(self.roles):
                 chosen[RUNNER] = 1.0
             for victim, weight in chosen.items():

@@ -23,6 +23,8 @@ class Scout:
     """The round that it is playing."""
     unsettled: list[Probe] = field(default_factory=list)
     """Its probes since its last settle."""
+    is_warm: bool = False
+    """Its last round ended with no settle."""
     is_ailing: bool = False
     is_leaving: bool = False
     was_stopped: bool = False
@@ -79,6 +81,7 @@ class Party:
                 scout.is_ailing = True
             case Report():
                 scout.order, scout.is_ailing = None, False
+                scout.is_warm = not message.has_settled
                 scout.is_leaving |= message.is_last
             case Result():
                 self.scouts.remove(scout)

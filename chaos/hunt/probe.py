@@ -15,7 +15,8 @@ from chaos.spec.units import Duration
 
 _JOB = "victim"
 _RUNNING = Moment("job", what="running")
-_AGAIN, _BETWEEN = 3, Duration.of(0.7)
+_AGAIN, _BETWEEN = 9, Duration.of(0.3)
+_BREATH = 0.1
 _ASKED_FOR = {"cancelled": "cancel", "held": "hold"}
 
 
@@ -76,9 +77,12 @@ class Writer:
         starts_well = moment.before in ("", "submitted", "running")
         return starts_well and (operation is None or operation in self._target.operations)
 
-    def steps(self, probe: Probe, *, optional: bool = True) -> list[s.Step]:
-        """In a search a moment may be missed. In a reproducer that is a doubt."""
-        steps: list[s.Step] = [s.Sleep(Duration.of(self.lead_in))]
+    def steps(self, probe: Probe, *, optional: bool = True, warm: bool = False) -> list[s.Step]:
+        """In a search a moment may be missed. In a reproducer that is a doubt.
+
+        A cluster is `warm` if its workload has stayed on since its last round.
+        """
+        steps = self._opening(probe, optional=optional, warm=warm)
         shots, left = probe.shots, set[str]()
         if job := next((x.moment for x in shots if x.moment and x.moment.kind == "job"), None):
             steps += self._job_for(job, probe)
@@ -110,6 +114,13 @@ class Writer:
             else step
             for step in steps
         ]
+
+    def _opening(self, probe: Probe, *, optional: bool, warm: bool) -> list[s.Step]:
+        if probe.moments or not (optional and self._workload.ops.fail):
+            return [s.Sleep(Duration.of(_BREATH if warm else self.lead_in))]
+        # A job that is on its second try has most to lose, and few of the workload's are.
+        failing = s.Submit(runtime=Duration.of(round(self.lead_in * 0.6, 2)), fail=True)
+        return [failing, s.Sleep(Duration.of(self.lead_in))]
 
     def is_brief(self, probe: Probe) -> bool:
         """Whether it can do with no settle. Nothing but a rest shows what an operation left."""

@@ -88,7 +88,9 @@ class Search:
                 scout.is_idle
                 and sum(bool(each.order) for each in scouts) < self._book.settings.jobs
             ):
-                if order := self._strategy.next(self._book.left - self._reserve):
+                if order := self._strategy.next(
+                    self._book.left - self._reserve, warm=scout.is_warm
+                ):
                     scout.play(order)
                 else:
                     self._is_out_of_time = True

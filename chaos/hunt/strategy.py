@@ -22,6 +22,8 @@ _SHARES: dict[_Kind, float] = {"quiet": 0.08, "random": 0.1}
 _MOST_CHOICES = 200
 _FIRST_PROBES = 4
 """They come before the first watch, since a plain fault finds the plainest bugs."""
+_AIMED_FIRST = 50
+"""Rounds before the first random one. So early, most windows have yet to be tried."""
 _FIRST_WATCH, _LONGEST_WATCH = 30.0, 600.0
 """Watches double in length, to see rarer and rarer housekeeping."""
 
@@ -60,25 +62,26 @@ class Strategy:
         self.has_struck = False
         """Some fault has taken effect."""
 
-    def next(self, within: float) -> Order | None:
+    def next(self, within: float, *, warm: bool = False) -> Order | None:
         """The best round that cannot take longer, if there is one."""
         self._orders += 1
-        orders = self._orders_by_merit(stream(self._seed, f"hunt/{self._shard[0]}/{self._orders}"))
-        for order in islice(orders, _MOST_CHOICES):
+        random = stream(self._seed, f"hunt/{self._shard[0]}/{self._orders}")
+        for order in islice(self._orders_by_merit(random, warm=warm), _MOST_CHOICES):
             if order.longest + self.aim.settle_seconds <= within:
                 self._under_way.append(order)
                 return order
         return None
 
-    def _orders_by_merit(self, random: Random) -> Iterator[Order]:
+    def _orders_by_merit(self, random: Random, *, warm: bool) -> Iterator[Order]:
         long = self.atlas.seconds("", "", long=True)
         if self._orders > _FIRST_PROBES and self._is_due("quiet", self._watch * self._has_watched):
             yield Order("quiet", s.Parallel([[s.Sleep(Duration.of(round(self._watch, 1)))]]))
-        if self._is_due("random", long * 4 + self.aim.settle_seconds):
+        is_early = self._orders <= _AIMED_FIRST and self._spent.total() < self._duration / 3
+        if not is_early and self._is_due("random", long * 4 + self.aim.settle_seconds):
             soak = self._scenario.experiment.soak or self._menu.soak(long, self._duration)
             yield Order("random", plan_round(soak, self._scenario.target, random, long * 4))
         for probe in self.aim.ranked([x.probe for x in self._under_way if x.probe], random):
-            steps = unrolled(self.writer.steps(probe), random.randrange(1 << 30))
+            steps = unrolled(self.writer.steps(probe, warm=warm), random.randrange(1 << 30))
             yield Order("probe", s.Parallel([steps]), probe, self.writer.is_brief(probe))
 
     def _is_due(self, kind: _Kind, seconds: float) -> bool:

@@ -83,7 +83,7 @@ class Survey:
             known.vacancy += (sighting.is_vacant - known.vacancy) / min(known.sightings, 4)
             # A line that comes by itself is aimed at in calm, so its role there is what counts.
             if not (known.in_calm and sighting.is_vacant):
-                known.role = sighting.role
+                known.role, known.about = sighting.role, sighting.about
         return [moment for moment in new if moment in atlas.moments]
 
     def _time_calm(self, report: Report) -> None:
