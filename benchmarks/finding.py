@@ -15,7 +15,7 @@ from chaos.store.hunt import read_record
 _RACES = ",".join(name for name in bundled.experiments() if name.startswith("race-"))
 _DEFECTS = os.environ.get("DEFECTS", _RACES).split(",")
 _SEEDS = [int(seed) for seed in os.environ.get("SEEDS", "1,2,3").split(",")]
-_BUDGET = int(os.environ.get("BUDGET", "1200"))
+_BUDGET = int(os.environ.get("BUDGET", "900"))
 _RESULTS = Path(os.environ.get("RESULTS", "results/finding")).resolve()
 _JOBS = 2
 _MISSED = (float(_BUDGET), "missed")
