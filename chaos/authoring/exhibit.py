@@ -8,7 +8,7 @@ from typing import Any
 from chaos.history import events as e
 from chaos.history.snapshot import row_fields
 from chaos.observe.answer import Answer
-from chaos.spec.target import Call
+from chaos.spec.calls import Call
 from chaos.spec.text import one_line, plural
 
 _ROWS, _WIDTH = 6, 400

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from chaos.history.state import State
-from chaos.spec.target import TOPICS, Observation
+from chaos.spec.calls import Observation
+from chaos.spec.target import TOPICS
 
 
 def entries_for(state: State, node: str, topic: str) -> list[Observation]:

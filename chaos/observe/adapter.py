@@ -15,7 +15,7 @@ from chaos.cluster.base import NoAnswer
 from chaos.observe.answer import Answer
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
-from chaos.spec.target import Call, Http
+from chaos.spec.calls import Call, Http
 
 
 class Refused(Exception):

@@ -10,7 +10,7 @@ from chaos.observe import fields as field
 from chaos.observe.answer import Answer, Unreadable
 from chaos.observe.reader import Reader
 from chaos.spec.placeholders import as_text
-from chaos.spec.target import Observation
+from chaos.spec.calls import Observation
 
 
 class LedgerFile:

@@ -10,7 +10,7 @@ from chaos.observe import fields as field
 from chaos.observe.answer import Answer
 from chaos.observe.reader import Reader
 from chaos.observe.table import Table
-from chaos.spec.target import Observation
+from chaos.spec.calls import Observation
 from chaos.spec.topics import JOBS
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from chaos.observe.answer import Answer, Unreadable
 from chaos.spec.patterns import PatternTooSlow, Regex
-from chaos.spec.target import Call, Observation
+from chaos.spec.calls import Call, Observation
 
 ANSWER_SECONDS = 10.0
 

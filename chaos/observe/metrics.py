@@ -10,7 +10,7 @@ from chaos.history.events import MetricsPoll
 from chaos.observe.answer import Answer, Unreadable
 from chaos.observe.reader import Reader
 from chaos.observe.table import decode, search
-from chaos.spec.target import Observation
+from chaos.spec.calls import Observation
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _SAMPLE = re.compile(

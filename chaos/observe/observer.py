@@ -13,7 +13,7 @@ from chaos.observe.table import document, search
 from chaos.observe.tasks import TasksReader
 from chaos.observe.workers import WorkersReader
 from chaos.spec.patterns import truthy
-from chaos.spec.target import Observation
+from chaos.spec.calls import Observation
 
 _READERS: dict[str, type[Reader]] = {
     reader.POLL.TOPIC: reader

@@ -17,7 +17,8 @@ from chaos.observe.answer import Answer, Unreadable
 from chaos.observe.caller import Caller
 from chaos.observe.table import document, search
 from chaos.spec.patterns import Expression, truthy
-from chaos.spec.target import Operation, Target
+from chaos.spec.calls import Operation
+from chaos.spec.target import Target
 
 
 class Operator:

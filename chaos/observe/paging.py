@@ -7,7 +7,7 @@ from chaos.observe.answer import Unreadable
 from chaos.observe.table import decode, search
 from chaos.spec.patterns import Expression
 from chaos.spec.placeholders import as_text
-from chaos.spec.target import Paging
+from chaos.spec.calls import Paging
 
 
 class Pages:

@@ -7,7 +7,7 @@ from chaos.observe.answer import Answer
 from chaos.observe.table import Table, document, search
 from chaos.spec import topics
 from chaos.spec.patterns import truthy
-from chaos.spec.target import Observation
+from chaos.spec.calls import Observation
 
 
 class Reader:

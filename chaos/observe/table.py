@@ -10,7 +10,7 @@ from jmespath.exceptions import JMESPathError
 from chaos.observe.answer import Answer, Unreadable
 from chaos.observe.matching import LineMatcher
 from chaos.spec.patterns import Expression
-from chaos.spec.target import Call, Observation
+from chaos.spec.calls import Call, Observation
 
 _any = msgspec.json.Decoder()
 _members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode

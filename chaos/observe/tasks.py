@@ -8,7 +8,7 @@ from chaos.observe.answer import Answer
 from chaos.observe.dumps import DumpedTask, read_go, read_python
 from chaos.observe.reader import Reader
 from chaos.spec.placeholders import as_text
-from chaos.spec.target import Observation
+from chaos.spec.calls import Observation
 
 _STACK = 4000
 

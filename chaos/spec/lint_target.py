@@ -16,17 +16,8 @@ from chaos.spec.placeholders import names_in
 from chaos.spec.problems import BadInput, Problems, Where
 from chaos.spec.settings import VanishedSettings
 from chaos.spec.steps import ROLES
-from chaos.spec.target import (
-    LOGIN,
-    LOGIN_TOKEN,
-    Call,
-    Observation,
-    Operation,
-    Paging,
-    Target,
-    Tolerates,
-    direct_ports,
-)
+from chaos.spec.calls import Call, Observation, Operation, Paging
+from chaos.spec.target import LOGIN, LOGIN_TOKEN, Target, Tolerates, direct_ports
 
 MAX_NODES = 256
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)

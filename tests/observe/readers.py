@@ -5,7 +5,7 @@ import json
 from chaos.observe.answer import Answer
 from chaos.observe.observer import Observer
 from chaos.spec.bind import build
-from chaos.spec.target import Observation
+from chaos.spec.calls import Observation
 
 
 class Script:

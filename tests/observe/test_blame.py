@@ -20,7 +20,7 @@ from chaos.observe import adapter_calls, backoff, caller
 from chaos.observe.answer import Unreadable
 from chaos.observe.observer import Observer
 from chaos.spec.bind import build
-from chaos.spec.target import Observation, Operation
+from chaos.spec.calls import Observation, Operation
 from tests.command import eventually
 
 HTTP = {"http": {"port": "api"}}

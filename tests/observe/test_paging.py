@@ -4,7 +4,7 @@ import pytest
 
 from chaos.observe.observer import Observer
 from chaos.spec.bind import build
-from chaos.spec.target import Observation
+from chaos.spec.calls import Observation
 from tests.checks.story import scenario
 from tests.observe.server import serving
 
