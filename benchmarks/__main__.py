@@ -15,6 +15,7 @@ from benchmarks import (
     stack,
     timing,
     validate,
+    workflows,
 )
 
 QUICK = {
@@ -25,6 +26,7 @@ QUICK = {
     "reading": reading.measure,
     "nodes": polling.more_nodes,
     "duration": soak.measure,
+    "workflow": workflows.measure,
     "stack": stack.measure,
 }
 ALL = QUICK | {

@@ -7,6 +7,7 @@ from pathlib import Path
 from random import Random
 
 from chaos.authoring.exhibit import raw_lines, reading_lines, request_line, shorten
+from chaos.authoring.kinds import member_lines, shortcoming
 from chaos.cluster.base import ClusterError
 from chaos.cluster.choose import choose_runtime
 from chaos.faults.select import callee
@@ -23,6 +24,7 @@ from chaos.run.run import Run
 from chaos.run.slow_start import SlowStart
 from chaos.run.supervise import catching_signals, supervise
 from chaos.spec.dump import in_words
+from chaos.spec.kinds import PLAIN
 from chaos.spec.load import bare_scenario
 from chaos.spec.target import LOGIN, TOPICS
 from chaos.spec.text import plural
@@ -85,6 +87,7 @@ class _Probe:
             if job:
                 self._follow_to_the_end(job)
                 self._job_operations()
+                self._kinds()
                 self._other_operations()
         # The verdict is not asked for: no experiment has run.
         doubts = [
@@ -119,7 +122,9 @@ class _Probe:
             if not entries:
                 continue
             heard: list[Answer] = []
-            poll = Observer(self._stage.caller, node, topic).poll(entries, heard)
+            families = self._target.has_families
+            observer = Observer(self._stage.caller, node, topic, has_families=families)
+            poll = observer.poll(entries, heard)
             self._show(f"{topic} of {node}", "; ".join(map(request_line, entries)), heard)
             self._block("reads as", reading_lines(poll), "green" if poll.answered else "red")
             if not poll.answered:
@@ -129,12 +134,14 @@ class _Probe:
                 if "name" in mapped and not any(row.name for row in poll.rows):
                     self._problems.append(f"no job of {node} has a value for the field 'name'")
 
-    def _submit(self, runtime: float, *, quietly: bool = False) -> str | None:
+    def _submit(
+        self, runtime: float, kind: str | None = None, *, quietly: bool = False
+    ) -> str | None:
         with self._recorder.locked() as state:
-            node = callee(state, "submit", None, Random(0))
+            node = callee(state, "submit", None, Random(0), kind)
         if node is None:
             return None
-        asked = self._stage.operator.submission(node, e.JobSpec(runtime, probe=True))
+        asked = self._stage.operator.submission(node, e.JobSpec(runtime, probe=True, kind=kind))
         return asked.job if self._call(asked, quietly=quietly) else None
 
     def _call(self, asked: e.Asked, *, quietly: bool = False) -> bool:
@@ -143,7 +150,8 @@ class _Probe:
         answer = operator.send(asked)
         accepted = answer.outcome == "accepted"
         if not (quietly and accepted):
-            call = self._target.operations[asked.operation]
+            with self._recorder.locked() as state:
+                call = self._target.operations_for(state.kind_of(asked.job))[asked.operation]
             heard: list[Answer] = list(filter(None, [operator.last_answer]))
             self._show(f"{asked.operation} at {asked.node}", request_line(call), heard)
             said = f"{answer.outcome}  id={answer.job_id}" if answer.job_id else answer.outcome
@@ -212,6 +220,32 @@ class _Probe:
         now = "still" if after == row else "now"
         self._block("the job", [f"is {now} {after.shown if after else 'not listed'}"], "")
 
+    def _kinds(self) -> None:
+        for name, kind in self._target.kinds.items():
+            if name == PLAIN:
+                continue
+            self._show(f"the kind {name}", "", [])
+            if key := name if kind.standing else self._submit(1, name):
+                self._follow_kind(name, key)
+                if kind.is_endless and not kind.standing:
+                    self._ask("cancel", key)
+
+    def _follow_kind(self, name: str, key: str) -> None:
+        kind = self._target.kind(name)
+        timeout = (kind.every or 0) + 2 * _PATIENCE + 5 * min(len(kind.tasks), 20)
+        self._recorder.wait(lambda state: not shortcoming(state, key, kind), timeout)
+        with self._recorder.locked() as state:
+            problem, lines = shortcoming(state, key, kind), list(member_lines(state, key))
+        self._block("its jobs", lines, "red" if problem else "green")
+        if problem:
+            self._problems.append(f"the kind {name}: {problem}")
+
+    def _ask(self, operation: str, key: str | None) -> None:
+        with self._recorder.locked() as state:
+            node = callee(state, operation, key, Random(0))
+        if node:
+            self._call(self._stage.operator.request(operation, node, key))
+
     def _other_operations(self) -> None:
         """A login is tried by the calls that need it, and its answer is not for showing."""
         operations = self._target.operations
@@ -220,10 +254,7 @@ class _Probe:
         for name in sorted(names, key=lambda name: bool(operations[name].stops)):
             key = self._submit(5, quietly=True) if operations[name].acts_on_a_job else None
             for each in filter(None, (name, operations[name].undo)):
-                with self._recorder.locked() as state:
-                    node = callee(state, each, key, Random(0))
-                if node:
-                    self._call(self._stage.operator.request(each, node, key))
+                self._ask(each, key)
 
     def _show(self, title: str, request: str, heard: Iterable[Answer]) -> None:
         self._terminal.say("\n", (title, "bold"), (f"  {shorten(request)}".rstrip(), "dim"))

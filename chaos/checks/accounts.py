@@ -42,7 +42,7 @@ class Books:
         jobs = [
             job
             for job in state.jobs.ours.values()
-            if not (state.is_over(job) or self._is_reported(job.key))
+            if not (state.is_over(job) or state.is_blocked(job) or self._is_reported(job.key))
         ]
         if jobs:
             others = f" and {len(jobs) - 1:,} more" if len(jobs) > 1 else ""
@@ -55,7 +55,8 @@ class Books:
                 yield self._entry(state, key, past.ticket, past.state is not None, True)
         for key, job in state.jobs.ours.items():
             if job.ticket:
-                yield self._entry(state, key, job.ticket, job.seen_final, state.is_over(job))
+                over = state.is_over(job) or state.is_blocked(job)
+                yield self._entry(state, key, job.ticket, job.seen_final, over)
 
     def _entry(self, state: State, key: str, ticket: Ticket, end_shown: bool, over: bool) -> str:
         """One of the four accounts, or else why the job was not judged."""
@@ -63,6 +64,9 @@ class Books:
             return _IN_FINDINGS
         if not over:
             return _UNFINISHED
+        if ticket.is_bound and ticket.outcome == "accepted" and ticket.end != "succeeded":
+            asked = ticket.spec.fails or ticket.cancel_asked
+            return _AS_ASKED if asked else "depended on a job that did not succeed"
         if ticket.end is None:
             return _REFUSED if ticket.outcome == "refused" else "got no clear answer to the submit"
         if not (end_shown or ticket.may_be_cancelled or ticket.finished_runs):

@@ -36,6 +36,8 @@ class Invariant:
     """In a live run it looks some time after each event."""
     BLAMES_READS: ClassVar[bool] = False
     """It reports reads that keep failing. With no such check on, those are a doubt."""
+    ASKED_BY: ClassVar[str] = ""
+    """The step without which it does not apply."""
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         self.settings, self.state, self.checks = settings, state, checks
@@ -98,7 +100,7 @@ class JobInvariant(Invariant):
         keys = [job.key for job in changes.jobs + changes.ended]
         keys += [key for key in watched if isinstance(key, str)]
         if self.TIMED:
-            keys += jobs.ours
+            keys += [job.key for job in changes.stirred]
         for key in dict.fromkeys(keys):
             job = jobs.live.get(key)
             symptoms = list(self.symptoms(job)) if job else []

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from chaos.checks.base import Answer, JobInvariant
+from chaos.checks.base import Answer, JobInvariant, authority_says
 from chaos.checks.symptom import Symptom
 from chaos.history.events import JobsPoll, LedgerPoll
 from chaos.history.jobs import Job, later_attempt
@@ -37,13 +37,18 @@ class Continuity(JobInvariant):
 
     def symptoms(self, job: Job) -> Iterator[Symptom]:
         ticket, authority = job.ticket, self.state.authority
-        if ticket is None or not self._is_spared(ticket):
+        if ticket and ticket.is_service and ticket.end and not ticket.cancel_asked:
+            yield from self._dead_service(job, ticket)
+            return
+        # What becomes of a job whose dependency fails is the scheduler's choice.
+        if ticket is None or ticket.is_bound or not self._is_spared(ticket):
             return
         outage = max(ticket.outage, 0 if ticket.end else self.state.calm.outage(self.state.now))
         must_go_on, seen = outage <= self.settings.outage, authority.read_at(job)
         if ticket.end in _WRONG_ENDS and not ticket.ended_as_asked and job.last_truth:
             what, said = _WRONG_ENDS[ticket.end], f"is shown {job.last_truth.shown}"
-            certain = ticket.starved or (must_go_on and ticket.end != "lost")
+            may_come_back = ticket.end == "lost" or ticket.planned_retries
+            certain = ticket.starved or (must_go_on and not may_come_back)
         elif self.state.failed_unrun(ticket):
             what, said, certain = "fails", "failed before any run of it had finished", False
             seen = min(seen, self.state.ledger_at())
@@ -58,6 +63,15 @@ class Continuity(JobInvariant):
             node = authority.node_of(job)
             yield Symptom(node, job.subject, reason, summary, seen, job, certain=certain)
 
+    def _dead_service(self, job: Job, ticket: Ticket) -> Iterator[Symptom]:
+        """Touched or not, it is to be brought back."""
+        authority, reason = self.state.authority, "a service ends, and is not started again"
+        if not (ticket.operated_on or self.watch.has_reported(job.key, reason)):
+            said = authority_says(self.state, job)
+            summary = f"{job.title} is to run until it is cancelled, but {said}"
+            node, seen = authority.node_of(job), authority.read_at(job)
+            yield Symptom(node, job.subject, reason, summary, seen, job)
+
     def _is_spared(self, ticket: Ticket) -> bool:
         ready_at = self.state.calm.ready_at
         after_the_start = ready_at is not None and ticket.asked_at >= ready_at
@@ -67,12 +81,16 @@ class Continuity(JobInvariant):
         """A job that was told to fail may be retried once a run of it has finished."""
         ledger = self.state.ledger
         if not self.state.target.has_ledger:
-            return not ticket.spec.fails and self._is_shown_restarted(job)
+            return not (ticket.spec.fails or ticket.planned_retries) and self._is_shown_restarted(
+                job
+            )
         runs = ledger.runs(job.key)
         if ticket.spec.fails:
             cut_short = (not one.ended and one.start < two.start for one, two in pairwise(runs))
             return self.state.target.ledger and any(cut_short)
-        return len({*ticket.finished_runs, *(run.mark for run in runs)}) > 1
+        return (
+            len({*ticket.finished_runs, *(run.mark for run in runs)}) > 1 + ticket.planned_retries
+        )
 
     def _is_shown_restarted(self, job: Job) -> bool:
         first = next((move for move in job.moves if move.row.state == "running"), None)

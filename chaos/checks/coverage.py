@@ -32,6 +32,7 @@ class Tally:
         coverage = self._coverage
         match event:
             case e.JobsPoll():
+                self._jobs["accepted"] += len(changes.ticks)
                 coverage.requeues += sum(
                     _requeued(before, after)
                     for _, before, after in changes.transitions
@@ -43,7 +44,8 @@ class Tally:
             case e.Poll():
                 pass
             case e.Answered() if changes.answered and changes.answered.operation == "submit":
-                self._jobs[event.outcome] += 1
+                family = state.families.get(changes.answered.job)
+                self._jobs[event.outcome] += len(family.kind.tasks) if family else 1
             case e.FaultBegan():
                 self._job_states[event.id] = event.job_states
                 self.faults[event.id] = FaultResult(

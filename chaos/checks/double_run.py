@@ -31,6 +31,8 @@ class DoubleRun(Invariant):
 
     def _too_many(self, name: str, start: Entry) -> Iterator[Symptom]:
         limit, marks = self.settings.at_most, self._starts.get(name, ())
+        if limit is not None and (ticket := self.state.jobs.ticket(name)):
+            limit += ticket.planned_retries
         # Several nodes may each report the same run from a user's ledger.
         if limit is None or start.mark in marks or len(marks) > limit:
             return

@@ -133,7 +133,7 @@ class _JobClock:
         state = self._state
         is_owed = state.now - self._turned_away_at < _STILL_TRYING
         for key, job in state.jobs.ours.items():
-            if (ticket := job.ticket) is None:
+            if (ticket := job.ticket) is None or ticket.is_service or ticket.is_bound:
                 continue
             waits = job.state == "pending" and state.authority.read_at(job) >= since
             if waits or ticket.asked_at >= since:

@@ -233,6 +233,11 @@ class Judge:
         return self._checks[check].watch.grace
 
     @property
+    def longest_period(self) -> float:
+        periodic = self.state.families.periodic.values()
+        return max((each.every for each in periodic if each.is_ticking), default=0.0)
+
+    @property
     def longest_grace(self) -> float:
         return max((check.watch.grace for check in self._checks.values()), default=0.0)
 
@@ -282,6 +287,8 @@ class Judge:
 
     def _status(self, name: str, findings: list[Finding]) -> CheckResult:
         check = self._checks[name]
+        if check.ASKED_BY and not check.examined:
+            return CheckResult("not applicable", 0, f"needs the step {check.ASKED_BY}")
         status: Status = (
             "crashed" if check.broken else "pass" if check.examined else "not exercised"
         )

@@ -21,6 +21,8 @@ class LostJob(JobInvariant):
         state, ticket = self.state, job.ticket
         if ticket is None or job.truth or ticket.outcome != "accepted" or state.is_over(job):
             return
+        if state.families.is_yet_to_be_listed(job):
+            return
         seen = state.authority.read_at(job)
         last = f"it was last seen {job.last_truth.shown}" if job.last_truth else "it never did"
         summary = f"{job.title} was acknowledged, but {authority_says(state, job)}; {last}"

@@ -56,15 +56,28 @@ class Outcome(JobInvariant):
         return len(changes.ended)
 
     def symptoms(self, job: Job) -> Iterator[Symptom]:
-        if (ticket := job.ticket) is None:
-            return
-        objections = [*self._from_rows(job, ticket), *self._from_ledger(job, ticket)]
+        if ticket := job.ticket:
+            objections = [*self._from_rows(job, ticket), *self._from_ledger(job, ticket)]
+        else:
+            objections = list(self._from_children(job))
         for reason, said, seen in {each.reason: each for each in objections}.values():
             if not self.watch.has_reported(job.key, reason):
                 node, summary = self.state.authority.node_of(job), f"{job.title} {said}"
                 yield Symptom(
                     node, job.subject, reason, summary, seen or 0, job, certain=seen is None
                 )
+
+    def _from_children(self, job: Job) -> Iterator[_Objection]:
+        family, row = self.state.families.get(job.key), job.truth
+        if not (family and family.kind.children and row):
+            return
+        short, seen = len(family.members) - family.succeeded, self.state.authority.read_at(job)
+        if row.state == "succeeded" and short:
+            said = f"is {row.shown}, but {short:,} of its children did not succeed"
+            yield _Objection("succeeded, but a child of it did not", said, seen)
+        elif row.state == "failed" and not (short or family.ticket.cancel_asked):
+            said = f"is {row.shown}, but all its children succeeded"
+            yield _Objection("failed, but all its children succeeded", said, seen)
 
     def _from_rows(self, job: Job, ticket: Ticket) -> Iterator[_Objection]:
         if (row := job.last_truth) is None:
@@ -91,13 +104,14 @@ class Outcome(JobInvariant):
 
     def _from_ledger(self, job: Job, ticket: Ticket) -> Iterator[_Objection]:
         state, runs = self.state, self.state.ledger.runs(job.key)
-        if (most := self.settings.completions) is not None and len(ticket.finished_runs) > most:
-            said = f"ran to its end {len(ticket.finished_runs)} times, and the target allows {most}"
+        most, finished = self.settings.completions, len(ticket.finished_runs)
+        if most is not None and finished > most + ticket.planned_retries:
+            said = f"ran to its end {finished} times, and the target allows {most}"
             yield _Objection("a job runs to its end too many times", said)
         successes = [at for at, row in job.moves if row.state == "succeeded"]
         successes += [ticket.ended_at] if ticket.end == "succeeded" else []
         for run in runs:
-            ran_before = any(mark != run.mark for mark in ticket.finished_runs)
+            ran_before = sum(x != run.mark for x in ticket.finished_runs) > ticket.planned_retries
             if successes and run.began_after > successes[0] and ran_before:
                 yield _Objection(_RUN_AGAIN, f"succeeded, and then started again on {run.node}")
                 return
@@ -123,6 +137,11 @@ class Outcome(JobInvariant):
         if ticket.end == "succeeded" and not ticket.finished_runs and state.ledger.shows_ends:
             said = f"is {shown}, but the ledger shows no {'finished ' * bool(runs)}run of it"
             yield _Objection("succeeded, but no run of it finished", said, state.ledger_at())
+        is_unretried = ticket.end == "succeeded" and 0 < finished <= ticket.planned_retries
+        # After a fault, the run that was to fail may never have finished.
+        if is_unretried and not state.is_touched(ticket):
+            said = f"is {shown}, but its only run was the one that was told to fail"
+            yield _Objection("succeeded, but it was never retried", said, state.ledger_at())
 
     def _note_cancel(self, job: Job, ticket: Ticket) -> None:
         ledger = self.state.ledger

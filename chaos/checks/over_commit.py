@@ -17,11 +17,7 @@ class OverCommit(Invariant):
 
     def see(self, event: WorkersPoll, changes: Changes) -> Iterator[Reading]:
         state, roster, symptoms = self.state, self.state.roster(), []
-        running = Counter(
-            job.truth.node
-            for job in state.jobs.live.values()
-            if job.truth and job.state == "running"
-        )
+        running = Counter(job.truth.node for job in state.jobs.running() if job.truth)
         for worker, node, read_at in roster.listed:
             # A worker that is away may show no capacity, and that is for `recovery` to judge.
             if (capacity := worker.capacity) is None or worker.state == "down":

@@ -18,7 +18,7 @@ class Progress(Invariant):
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
-        self._queue = Queue(state, self.watch.grace)
+        self._queue = Queue(state, self.watch, dependent=False)
         self._refusal = ""
         self._settle_began: float | None = None
         self._probed_at = NEVER
@@ -33,10 +33,7 @@ class Progress(Invariant):
             for group, election in self.state.authority.elections.items():
                 yield self._leaderless(group, election)
         elif isinstance(event, JobsPoll):
-            self._queue.see(changes)
-            yield Reading("standstill", list(self._queue.standing_still()))
-            yield Reading("overtaken", list(self._queue.overtaken()))
-            yield Reading("circling", list(self._queue.circling()))
+            yield from self._queue.see(changes)
             yield Reading("probe", list(self._no_fresh_success()))
         elif changes.answered and changes.answered.operation == "submit":
             self.examined += 1

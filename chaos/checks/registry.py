@@ -1,6 +1,7 @@
 """Every check by name."""
 
 from importlib import import_module
+from typing import Any
 
 from chaos.checks.base import Invariant
 from chaos.checks.custom import Plugin
@@ -9,11 +10,13 @@ from chaos.history.state import State
 from chaos.spec.catalog import CATALOG
 from chaos.spec.checks import Checks, plugins
 
+
+def _class_in(module: str) -> Any:
+    return getattr(import_module(f"chaos.checks.{module}"), module.title().replace("_", ""))
+
+
 BUILT_IN: dict[str, type[Invariant]] = {
-    name: getattr(
-        import_module(f"chaos.checks.{name.replace('-', '_')}"), name.title().replace("-", "")
-    )
-    for name in CATALOG
+    name: _class_in(check.module or name.replace("-", "_")) for name, check in CATALOG.items()
 }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from chaos.checks.judge import Judge
 from chaos.history.events import FINAL
+from chaos.history.families import Family
 from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
 from chaos.history.reads import due_reads
@@ -45,7 +46,9 @@ def fresh_probes(state: State, since: float) -> Iterator[Job]:
 def backlog(state: State, since: float) -> Iterator[Job]:
     """Ours from before that time that have yet to start."""
     for job in state.jobs.ours.values():
-        waits = job.state in ("pending", "absent") and not state.is_over(job)
+        waits = job.state in ("pending", "absent") and not (
+            state.is_over(job) or state.is_blocked(job)
+        )
         if waits and job.ticket and job.ticket.asked_at <= since:
             yield job
 
@@ -66,10 +69,27 @@ def unsettled(judge: Judge, since: float) -> Iterator[str]:
     probe_is_stuck = any(job.key in reported.jobs for job in fresh_probes(state, since))
     if state.fresh_success < since and not (reported.no_fresh_job or probe_is_stuck):
         yield "no fresh job has succeeded"
-    for job in state.jobs.ours.values():
-        if job.key not in reported.jobs and not _is_out_of_reach(state, job, reported):
-            yield from unfinished(state, job)
+    yield from under_way(judge)
     yield from undecided(judge)
+    for family in state.families.periodic.values():
+        is_held_up = not family.kind.overlap and not reported.jobs.isdisjoint(family.members)
+        if family.is_ticking and not is_held_up and _is_awaited(state, family.head, reported):
+            if not has_fired_since_the_faults(state, family):
+                yield f"the periodic {family.head.title} has yet to fire"
+            elif not family.kind.standing:
+                yield f"the periodic {family.head.title} has yet to be cancelled"
+
+
+def has_fired_since_the_faults(state: State, family: Family) -> bool:
+    fired_at = family.ticked_at if state.calm.steady else family.ticked_after
+    return state.calm.holds and fired_at >= state.calm.since
+
+
+def under_way(judge: Judge) -> Iterator[str]:
+    state, reported = judge.state, Reported(judge)
+    for job in state.jobs.ours.values():
+        if not state.is_blocked(job) and _is_awaited(state, job, reported):
+            yield from unfinished(state, job)
 
 
 def undecided(judge: Judge) -> Iterator[str]:
@@ -91,7 +111,9 @@ def unfinished(state: State, job: Job) -> Iterator[str]:
             yield f"{node} still shows {job.title} {row.shown}"
 
 
-def _is_out_of_reach(state: State, job: Job, reported: Reported) -> bool:
+def _is_awaited(state: State, job: Job, reported: Reported) -> bool:
+    if job.key in reported.jobs:
+        return False
     if job.owner:
-        return job.owner in reported.nodes or not state.should_answer(job.owner)
-    return reported.no_authority
+        return job.owner not in reported.nodes and state.should_answer(job.owner)
+    return not reported.no_authority

@@ -9,6 +9,8 @@ from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
 from chaos.history.state import Changes
 
+_CHILDREN_DONE = "none of its children is left to run"
+
 
 class StuckRunning(JobInvariant):
     TIMED = True
@@ -31,8 +33,12 @@ class StuckRunning(JobInvariant):
         truth_at = state.authority.read_at(job)
         if job.state not in ("running", UNKNOWN):
             return f"{job.state} at its authority", authority_says(state, job), truth_at
-        if job.ticket is None or node != state.authority.node_of(job):
+        if node != state.authority.node_of(job):
             return None
+        if job.ticket is None:
+            family = state.families.get(job.key)
+            is_done = family and family.kind.children and not family.under_way
+            return (_CHILDREN_DONE, _CHILDREN_DONE, truth_at) if is_done else None
         if state.target.has_ledger and not ledger.is_running(job.key):
             ran = job.ticket.finished_runs or ledger.runs(job.key)
             said = "the ledger says it is over" if ran else "the ledger shows no start"

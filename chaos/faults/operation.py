@@ -147,5 +147,7 @@ def _is_in_force(step: Do, state: State) -> bool:
 
 
 def _has_id(state: State, key: str) -> bool:
+    if family := state.families.get(key):
+        return family.ticket.outcome == "accepted"
     job = state.jobs.live.get(key)
     return bool(job.id if job else state.jobs.last_row(key))

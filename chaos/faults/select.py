@@ -15,6 +15,10 @@ class Names:
         self.nodes: dict[str, list[str]] = {}
         self.jobs: dict[str, list[str]] = {}
 
+    def keys_of(self, name: str | None) -> list[str]:
+        """Of the jobs of a name. A standing job goes by that of its kind, which is its key."""
+        return self.jobs.get(name, [name]) if name else []
+
 
 class Picker(NamedTuple):
     """What one step chooses its nodes from. Its draws come from one stream, so order matters."""
@@ -58,19 +62,24 @@ def select(
     elif selector.leader:
         found = list(filter(None, [state.authority.elections[selector.leader].leader]))
     else:
-        jobs = names.jobs.get(selector.running or "", [])
+        jobs = state.families.members(names.keys_of(selector.running))
         found = [node for job in jobs for node in _running(state, job)]
     return [node for node in dict.fromkeys(found) if eligible(node)]
 
 
-def callee(state: State, operation: str, job: str | None, random: Random) -> str | None:
+def callee(
+    state: State, operation: str, job: str | None, random: Random, kind: str | None = None
+) -> str | None:
     """The one node to ask for an operation, if any is awake."""
-    selector, authority = state.target.operations[operation].nodes, state.authority
+    selector = state.target.operations_for(kind or state.kind_of(job))[operation].nodes
+    authority = state.authority
     # In a split brain each leader gets work, as it would from real clients.
     if selector == "leader":
         selector = authority.claimants
     elif selector == "owner":
-        known = state.jobs.live.get(job or "")
+        known = (
+            family.head if (family := state.families.get(job)) else state.jobs.live.get(job or "")
+        )
         selector = (known and known.owner) or authority.deciders or authority.claimants
     nodes = select(selector, state, Names(), random, state.awake)
     nodes = [node for node in nodes if state.should_answer(node)] or nodes

@@ -1,5 +1,6 @@
 """Whether the jobs or the workers are as a `wait` asks."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from chaos.history.events import FINAL
@@ -11,7 +12,7 @@ from chaos.spec.steps import Wait
 
 def workers_match(wait: Wait, state: State, nodes: list[str]) -> bool:
     workers = [each for each in state.roster().known if not wait.nodes or each.name in nodes]
-    count = sum(worker.state == wait.worker for worker in workers)
+    count = sum(x.state == wait.worker and wait.raw in (None, x.raw or x.state) for x in workers)
     return count >= wanted(wait, nodes if wait.nodes else [])
 
 
@@ -31,15 +32,33 @@ def disagreements(state: State, jobs: Iterable[Job]) -> Iterator[tuple[str, str,
 
 
 def named_jobs_match(wait: Wait, state: State, keys: list[str]) -> bool:
-    return sum(job_matches(wait, state, key) for key in keys) >= wanted(wait, keys)
+    """A periodic job stands for any one of its ticks, and a job with children for them all."""
+    members = state.families.members(keys)
+    named = () if any(key in state.families.periodic for key in keys) else members
+    return sum(job_matches(wait, state, key) for key in members) >= wanted(wait, named)
 
 
 def count_jobs(wait: Wait, state: State) -> int:
     """Of all jobs. Ours that have ended count for good."""
-    if wait.state not in FINAL or wait.retries is not None:
-        return sum(job_matches(wait, state, key) for key in state.jobs.live)
-    others = state.jobs.live.keys() - state.jobs.ours.keys()
-    return state.finished[wait.state] + sum(job_matches(wait, state, key) for key in others)
+    jobs = state.jobs
+    counts_ends = wait.state in FINAL and wait.retries is None and wait.raw is None
+    keys = jobs.live.keys() - jobs.ours.keys() if counts_ends else jobs.live
+    live = sum(job_matches(wait, state, key) for key in keys if not state.families.get(key))
+    return live + count_ended(wait, state.finished, jobs.retired_as)
+
+
+def count_ended(
+    wait: Wait, finished: Counter[str], retired_as: Counter[tuple[str | None, str]]
+) -> int:
+    if wait.retries is not None:
+        return 0
+    if wait.raw is None:
+        return finished[wait.state or ""]
+    return sum(
+        count
+        for (end, raw), count in retired_as.items()
+        if end and wait.raw == (raw or end) and wait.state in (None, end)
+    )
 
 
 def wanted(wait: Wait, named: Collection[str] = ()) -> int:
@@ -54,9 +73,10 @@ def job_matches(wait: Wait, state: State, key: str) -> bool:
     row = job.truth if job else state.jobs.last_row(key)
     if row is None:
         ticket = state.jobs.ticket(key)
-        if ticket is None or ticket.end is None:
+        if ticket is None or ticket.end is None or wait.raw is not None:
             return False
         # A forgotten job may have ended in either way before our cancel reached it.
         unseen = state.target.forgets and wait.state in ("succeeded", "cancelled")
         return unseen or (wait.state == ticket.end and not wait.retries)
-    return wait.state in (None, row.state) and (row.retries or 0) >= (wait.retries or 0)
+    is_so = wait.state in (None, row.state) and wait.raw in (None, row.raw or row.state)
+    return is_so and (row.retries or 0) >= (wait.retries or 0)

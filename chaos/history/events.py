@@ -12,7 +12,8 @@ FORMAT = 2
 FINAL = frozenset({"succeeded", "failed", "cancelled", "lost"})
 UNKNOWN = "unknown"
 TOKEN_PREFIX = "chaos-"
-is_token = re.compile(rf"{TOKEN_PREFIX}\d+").fullmatch
+TOKEN = re.compile(rf"{TOKEN_PREFIX}\d+")
+is_token = TOKEN.fullmatch
 
 ReadOutcome = Literal["ok", "standby", "failed", "unreadable"]
 """`failed` is the node's doing; `unreadable` is an answer that the target's mapping misses."""
@@ -23,6 +24,11 @@ DoubtKind = Literal[
 ]  # fmt: skip
 TaskGroups = dict[str, dict[str, int]]
 """For each task group, how many of its tasks are parked in each frame."""
+
+
+def child_key(parent: str, child: str) -> str:
+    """Also its name in the ledger."""
+    return f"{parent}.{child}"
 
 
 class Row(msgspec.Struct, omit_defaults=True, gc=False):
@@ -37,10 +43,16 @@ class Row(msgspec.Struct, omit_defaults=True, gc=False):
     retries: int | None = None
     rows: int = 1
     extra: dict[str, Any] | None = None
+    child: str | None = None
+    """Which child it is of the job that `name` stands for."""
+    tick: float | None = None
+    """For a tick of the periodic job that `name` stands for, when it was due."""
 
     @property
     def key(self) -> str:
-        return self.name if self.name and is_token(self.name) else self.id
+        if self.tick is not None or not (self.name and is_token(self.name)):
+            return self.id
+        return child_key(self.name, self.child) if self.child else self.name
 
     @property
     def shown(self) -> str:
@@ -55,6 +67,9 @@ class JobSpec(msgspec.Struct, frozen=True, gc=False):
     probe: bool = False
     """Its only purpose is to show that a fresh job can succeed."""
     alias: str | None = None
+    kind: str | None = None
+    values: dict[str, Any] | None = None
+    """What a step gave it `with`."""
 
 
 class Worker(msgspec.Struct, omit_defaults=True):
@@ -171,6 +186,17 @@ class WaitMissed(Event):
     text: str
 
 
+class Asserted(Event):
+    """The condition of an `assert` was met, or its time ran out."""
+
+    text: str
+    held: bool
+    since: float
+    """When it began to wait."""
+    job: str | None = None
+    """One of those that it names, and that fell short."""
+
+
 class RoundBegan(Event):
     number: int
     probing: bool = False
@@ -245,10 +271,12 @@ class Asked(Event):
     fails: bool = False
     probe: bool = False
     alias: str | None = None
+    kind: str | None = None
+    values: dict[str, Any] | None = None
 
     @property
     def spec(self) -> JobSpec:
-        return JobSpec(self.runtime, self.fails, self.probe, self.alias)
+        return JobSpec(self.runtime, self.fails, self.probe, self.alias, self.kind, self.values)
 
 
 class Withheld(Event):
@@ -323,5 +351,5 @@ AnyEvent = (
     | StepBegan | RoundBegan | SettleBegan | SettleEnded | LingerBegan | QuietBegan | QuietEnded
     | FaultBegan | FaultProven | FaultEnded | FaultSkipped | Asked | Withheld | Answered
     | WaitMissed | LeaderPoll | JobsPoll | WorkersPoll | TasksPoll | MetricsPoll | UsagePoll
-    | LedgerPoll | ServiceExited
+    | LedgerPoll | ServiceExited | Asserted
 )  # fmt: skip

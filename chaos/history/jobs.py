@@ -1,6 +1,7 @@
 """Every node's view of every job, joined, with a compact record of finished ones."""
 
-from collections import OrderedDict
+import sys
+from collections import Counter, OrderedDict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -43,6 +44,8 @@ class Job(msgspec.Struct, gc=False):
     def title(self) -> str:
         alias = self.ticket.spec.alias if self.ticket else None
         name = alias or (self.id and is_token(self.key) and self.key)
+        if kin := self.ticket.kin if self.ticket else None:
+            name = f"{kin.child or 'a tick'} of {alias or kin.parent}"
         return f"{self.subject} ({name})" if name else self.subject
 
     @property
@@ -85,6 +88,7 @@ class Finished(msgspec.Struct, gc=False):
     rows: int
     ticket: Ticket | None
     owner: str | None
+    raw: str = ""
 
 
 def other_attempt(one: Row, other: Row) -> bool:
@@ -113,8 +117,13 @@ class JobTable:
     def __init__(self) -> None:
         self.live: dict[str, Job] = {}
         self.ours: dict[str, Job] = {}
+        self.restless: dict[str, Job] = {}
+        """Ours, but for those that only wait. A long queue so costs a poll nothing."""
         self.finished: OrderedDict[str, Finished] = OrderedDict()
+        self.retired_as: Counter[tuple[str | None, str]] = Counter()
+        """How many finished jobs of ours have each state and raw state."""
         self._key_of_id: dict[str, str] = {}
+        self._started: dict[str, Job] = {}
 
     def key_of(self, id_or_key: str) -> str:
         return self._key_of_id.get(id_or_key, id_or_key)
@@ -128,7 +137,14 @@ class JobTable:
         past = self.finished.get(key)
         if past is None or past.id is None or past.state is None:
             return None
-        return Row(past.id, past.state, attempt=past.attempt, retries=past.retries, rows=past.rows)
+        return Row(
+            past.id,
+            past.state,
+            past.raw,
+            attempt=past.attempt,
+            retries=past.retries,
+            rows=past.rows,
+        )
 
     def ticket(self, key: str) -> Ticket | None:
         job = self.live.get(key) or self.finished.get(key)
@@ -137,19 +153,40 @@ class JobTable:
     def get(self, key: str) -> Job:
         """Makes a new job, or brings back a finished one."""
         if job := self.live.get(key):
-            return job
+            return self.stir(job)
         row = self.last_row(key)
         job = self.live[key] = Job(key, truth=row, last_truth=row)
         if past := self.finished.pop(key, None):
             job.id, job.owner, job.ticket = past.id, past.owner, past.ticket
             if past.ticket:
-                self.ours[key] = job
+                self.ours[key] = self.restless[key] = job
+                self.retired_as[past.state, past.raw] -= 1
             if row:
                 job.moves = (Move(past.ticket.ended_at if past.ticket else 0.0, row),)
         return job
 
+    def running(self) -> list[Job]:
+        """By their authority's word, whoever submitted them."""
+        return list(self._started.values())
+
+    def decide(self, job: Job, row: Row | None, now: float) -> Transition:
+        transition = self.stir(job).decide(row, now)
+        self._note_start(job)
+        return transition
+
+    def _note_start(self, job: Job) -> None:
+        if job.state == "running":
+            self._started[job.key] = job
+        else:
+            self._started.pop(job.key, None)
+
+    def stir(self, job: Job) -> Job:
+        if job.ticket:
+            self.restless[job.key] = job
+        return job
+
     def submitted(self, key: str, ticket: Ticket) -> Job:
-        job = self.ours[key] = self.get(key)
+        job = self.ours[key] = self.restless[key] = self.get(key)
         job.ticket = ticket
         return job
 
@@ -166,6 +203,8 @@ class JobTable:
             job.trail = sorted(job.trail + twin.trail)
             if job.last_truth is None:
                 job.truth, job.last_truth, job.moves = twin.truth, twin.last_truth, twin.moves
+            self._started.pop(job_id, None)
+            self._note_start(job)
 
     def show(self, node: str, rows: Iterable[Row], gone: Iterable[str], now: float) -> list[Job]:
         """Applies the changes in one node's view, and returns the jobs that they touch."""
@@ -173,7 +212,7 @@ class JobTable:
         for key in gone:
             if (job := self.live.get(self.key_of(key))) and job.views.pop(node, None):
                 job.note(now, node, "not listed")
-                changed.append(job)
+                changed.append(self.stir(job))
         for row in rows:
             job = self.get(self.key_of(row.key))
             before, job.views[node] = job.views.get(node), row
@@ -191,8 +230,9 @@ class JobTable:
         """Returns the oldest finished job, if that is now beyond the horizon."""
         del self.live[job.key]
         self.ours.pop(job.key, None)
+        self.restless.pop(job.key, None)
         row = job.last_truth
-        self.finished[job.key] = Finished(
+        past = self.finished[job.key] = Finished(
             job.id,
             row.state if row and row.state in FINAL else None,
             row.attempt if row else None,
@@ -200,7 +240,10 @@ class JobTable:
             row.rows if row else 1,
             job.ticket,
             job.owner,
+            sys.intern(row.raw) if row else "",
         )
+        if job.ticket:
+            self.retired_as[past.state, past.raw] += 1
         if len(self.finished) <= HORIZON:
             return None
         key, oldest = self.finished.popitem(last=False)

@@ -87,7 +87,8 @@ def job_as_data(state: State, job: Job) -> dict[str, Any]:
 
 
 def row_fields(row: Row) -> dict[str, Any]:
-    return (row.extra or {}) | {"id": row.id, "name": row.name} | _progress(row)
+    kin = {key: x for key, x in (("child", row.child), ("tick", row.tick)) if x is not None}
+    return (row.extra or {}) | {"id": row.id, "name": row.name} | kin | _progress(row)
 
 
 def _progress(row: Row) -> dict[str, Any]:

@@ -1,17 +1,17 @@
 """The state that a history folds into, one event at a time. Checks only read it."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
 
 import msgspec
 
 from chaos.history import events as e
-from chaos.history.jobs import Finished, Job, JobTable, Transition
+from chaos.history.job_facts import JobFacts
+from chaos.history.jobs import Finished, Job, Transition
+from chaos.history.ledger import Execution
 from chaos.history.nodes import NEVER, STEADY
 from chaos.history.starts import Starts
 from chaos.history.ticket import Ticket
-from chaos.history.views import Views
-from chaos.history.workers import Workers
 from chaos.spec.target import Target
 
 
@@ -23,15 +23,19 @@ class Changes(msgspec.Struct):
     transitions: list[Transition] = []
     ended: list[Job] = []
     """Those of ours that have come to an end, or to another one."""
+    stirred: list[Job] = []
+    """At a read of jobs, all of ours but those that only go on waiting."""
+    ticks: list[Job] = []
+    """Those seen for the first time, the earliest first."""
     answered: e.Asked | None = None
 
 
-class State(Views):
+class State(JobFacts):
     """One cluster's life. A rebuilt cluster gets a new State."""
 
     def __init__(self, target: Target, history_format: int = e.FORMAT) -> None:
         super().__init__(target)
-        self.history_format, self.jobs = history_format, JobTable()
+        self.history_format = history_format
         self.settling_since: float | None = None
         self.quiet_since: float | None = None
 
@@ -44,49 +48,10 @@ class State(Views):
 
         self._calls: dict[int, e.Asked] = {}
         self._retiring: list[Job] = []
-        self._forgets, self._has_ledger = target.forgets, target.has_ledger
-        self._workers = Workers(target)
+        self._unborn = deque(Ticket(e.JobSpec(), NEVER) for _ in range(2))
+        """What the cluster went through since its last two reads. A new tick may have too."""
+        self._has_families = target.has_families
         self._starts = Starts(self, self._workers)
-
-    # Jobs
-
-    def is_over(self, job: Job) -> bool:
-        """Whether its authority has nothing more to do for it."""
-        if job.truth or job.seen_final or job.ticket is None:
-            return job.truth is None or job.truth.state in e.FINAL
-        if job.ticket.end:
-            return True
-        return job.ticket.outcome != "accepted" and self._is_known_absent(job, job.ticket)
-
-    def is_touched(self, ticket: Ticket) -> bool:
-        """Whether a fault hit the job's worker in the job's life."""
-        if ticket.operated_on or not ticket.hit.isdisjoint(ticket.workers):
-            return True
-        return not ticket.workers and self.may_hit_a_worker(ticket.hit)
-
-    def failed_unrun(self, ticket: Ticket) -> bool:
-        """It was told to fail and is shown failed, but our ledger has no run that got that far."""
-        told = ticket.spec.fails and ticket.end == "failed" and not ticket.cancel_asked
-        return told and self.target.ledger and not ticket.finished_runs
-
-    def may_hit_a_worker(self, nodes: frozenset[str]) -> bool:
-        return self._workers.may_include(nodes)
-
-    def busy_until(self) -> float:
-        """When the last of our running jobs should end."""
-        return max(
-            (
-                job.since + (job.ticket.spec.runtime or 0)
-                for job in self.jobs.ours.values()
-                if job.ticket and job.state == "running"
-            ),
-            default=NEVER,
-        )
-
-    def _is_known_absent(self, job: Job, ticket: Ticket) -> bool:
-        return not ticket.unanswered and self.authority.read_at(job) > ticket.answered_at
-
-    # The fold
 
     def apply(self, event: e.Event) -> Changes:
         self.now, changes = event.t, Changes()
@@ -96,7 +61,7 @@ class State(Views):
             case e.Asked():
                 self._asked(event)
             case e.Answered():
-                changes.answered = self._answered(event)
+                self._answered(event, changes)
             case e.NodeUp() | e.NodeDown():
                 self._node_changed(event)
             case e.FaultBegan():
@@ -134,7 +99,9 @@ class State(Views):
             if is_watched(job):
                 self._retiring.append(job)
                 continue
-            self.ledger.release(job.key)
+            # One that only a worker has shown may yet turn out to be a tick of ours.
+            if job.ticket or job.last_truth or not self.families.periodic:
+                self.ledger.release(job.key)
             if oldest := self.jobs.retire(job):
                 forgotten.append(oldest)
         self._retiring = list({job.key: job for job in self._retiring}.values())
@@ -186,6 +153,7 @@ class State(Views):
     def _expose(self) -> None:
         """Notes on each unfinished job of ours what it is going through."""
         hit, outage = self._hit, self.calm.outage(self.now)
+        self._unborn[-1].expose(hit, outage)
         for job in self.jobs.ours.values():
             if job.ticket and not job.ticket.end:
                 # To a job, the loss of its owner is an outage even where the others serve on.
@@ -193,6 +161,7 @@ class State(Views):
                 job.ticket.expose(hit, max(outage, orphaned))
 
     def _starved(self) -> None:
+        self._unborn[-1].starved = True
         for job in self.jobs.ours.values():
             if job.ticket and not job.ticket.end:
                 job.ticket.starved = True
@@ -200,29 +169,48 @@ class State(Views):
     def _asked(self, asked: e.Asked) -> None:
         self._calls[asked.id] = asked
         if asked.job and asked.operation == "submit":
-            job = self.jobs.submitted(asked.job, ticket := Ticket(asked.spec, asked.t))
-            job.owner = self.authority.owner_of_jobs_sent_to(asked.node)
-            ticket.expose(self._hit, 0)
+            for job in self._submitted(asked.job, asked):
+                job.owner = self.authority.owner_of_jobs_sent_to(asked.node)
+                if job.ticket:
+                    job.ticket.expose(self._hit, 0)
+        elif family := self.families.get(asked.job):
+            self.families.ask(family, asked)
         elif known := self.jobs.ticket(asked.job or ""):
             known.ask(asked)
 
-    def _answered(self, answer: e.Answered) -> e.Asked | None:
-        asked = self._calls.pop(answer.id, None)
-        if asked and asked.job and (ticket := self.jobs.ticket(asked.job)):
+    def _submitted(self, key: str, asked: e.Asked) -> list[Job]:
+        if (kind := self.target.kind(asked.kind)).is_family:
+            return self.families.begin(key, kind, asked)
+        return [self.jobs.submitted(key, Ticket(asked.spec, asked.t, is_service=kind.service))]
+
+    def _answered(self, answer: e.Answered, changes: Changes) -> None:
+        asked = changes.answered = self._calls.pop(answer.id, None)
+        if not (asked and asked.job):
+            return
+        if asked.operation == "submit":
+            self.last_submit = answer
+        if family := self.families.get(asked.job):
+            changes.jobs = self.families.hear(family, asked, answer)
+        elif ticket := self.jobs.ticket(asked.job):
             ticket.hear(asked, answer)
             job = self.jobs.get(asked.job)
             job.note(answer.t, "harness", f"{asked.operation} at {asked.node}: {answer.outcome}")
-            if asked.operation == "submit":
-                self.last_submit = answer
-                if answer.job_id is not None:
-                    self.jobs.identify(job, answer.job_id)
-                    early = self.ledger.rename(answer.job_id, job.key)
-                    ticket.finished_runs += tuple(run.mark for run in early if run.ended)
-        return asked
+            if asked.operation == "submit" and answer.job_id is not None:
+                self.jobs.identify(job, answer.job_id)
+                self._claim_runs(job, self.ledger.rename(answer.job_id, job.key))
+
+    def _claim_runs(self, job: Job, early: list[Execution]) -> None:
+        """Those that the ledger showed before we knew whose they were."""
+        for run in early:
+            self._place(job, run.node)
+            if run.ended and job.ticket:
+                job.ticket.finish(run)
 
     def _poll(self, poll: e.Poll, changes: Changes) -> None:
         if isinstance(poll, e.LedgerPoll) and poll.outcome == "ok":
             changes.jobs = self._ledger_poll(poll)
+        if isinstance(poll, e.JobsPoll) and not poll.answered:
+            changes.stirred = list(self.jobs.restless.values())
         if (node := self.nodes.get(poll.node)) is None:
             return
         # A read that began in an earlier life still carries changes, but vouches for nothing.
@@ -262,7 +250,7 @@ class State(Views):
                 self._starts.note_run(entry.node, run.began_after)
                 self._place(changed.setdefault(key, self.jobs.get(key)), entry.node)
                 if run.ended:
-                    ticket.finished_runs += (run.mark,)
+                    ticket.finish(run)
             if entry.kind != "beat" and (job := self.jobs.live.get(key)):
                 job.note(poll.t, "ledger", f"{entry.kind} on {entry.node}")
         self.ledger.read_at = poll.start
@@ -274,46 +262,73 @@ class State(Views):
             gone = [key for key, job in self.jobs.live.items() if poll.node in job.views]
         shown = self.jobs.show(poll.node, poll.rows, gone, poll.t)
         decided = self.authority.decides(poll, shown, self.jobs)
-        changes.jobs = max(shown, decided, key=len)
+        changes.jobs = list(shown if len(shown) >= len(decided) else decided)
         for job in decided:
             if (row := job.views.get(poll.node)) != job.truth:
-                changes.transitions.append(job.decide(row, self.now))
-        for job in self.jobs.ours.values():
+                changes.transitions.append(self.jobs.decide(job, row, self.now))
+        if self._has_families:
+            self._follow_families(changes)
+        for job in list(self.jobs.restless.values()):
             for view in job.views.values():
                 self._place(job, view.node)
-            if job.ticket and self._review_end(job, job.ticket):
-                changes.ended.append(job)
-        self._retiring += [*changes.jobs, *self.jobs.ours.values()]
+            if job.ticket:
+                self._review_end(job, job.ticket, changes)
+        changes.stirred = list(self.jobs.restless.values())
+        for job in filter(self._only_waits, changes.stirred):
+            del self.jobs.restless[job.key]
+        self._retiring += [*changes.jobs, *self.jobs.restless.values()]
+
+    def _only_waits(self, job: Job) -> bool:
+        """Until a view of it changes, or a job that it depends on, there is nothing to review."""
+        ticket = job.ticket
+        if ticket is None or ticket.unanswered or ticket.end or ticket.hold_asked:
+            return False
+        if job.truth is None:
+            expected = ticket.outcome == "accepted" and not ticket.cancel_asked
+            return expected and not job.views and self.families.is_yet_to_be_listed(job)
+        return all(row.state == "pending" for row in (job.truth, *job.views.values()))
+
+    def _follow_families(self, changes: Changes) -> None:
+        for job in changes.jobs:
+            if job.id and job.ticket and job.ticket.kin:
+                self._claim_runs(job, self.ledger.rename(job.id, job.key))
+        for job, before, _ in changes.transitions:
+            self.families.note_head(job, before)
+        fresh = [(job, row) for job, _, row in changes.transitions if row and not job.ticket]
+        changes.ticks = list(self._adopt([each for each in fresh if each[1].tick is not None]))
+        if (listed_at := self.authority.listed_at) > self._unborn[-1].asked_at:
+            self._unborn.popleft()
+            self._unborn.append(Ticket(e.JobSpec(), listed_at, hit=self._hit))
+
+    def _adopt(self, ticks: list[tuple[Job, e.Row]]) -> Iterator[Job]:
+        for job, row in sorted(ticks, key=lambda each: each[1].tick or 0):
+            if self.families.adopt(job, row, self.now, self._unborn[-1].asked_at) and job.ticket:
+                job.ticket.expose(self._hit, self.calm.outage(self.now))
+                for past in self._unborn:
+                    job.ticket.expose(past.hit, past.outage)
+                    job.ticket.starved |= past.starved
+                self._claim_runs(job, self.ledger.runs(job.key))
+                yield job
 
     def _place(self, job: Job | None, node: str | None) -> None:
         if job and job.ticket and node is not None and node in self.nodes:
             job.ticket.place(node)
             self._workers.note_job_on(node)
 
-    def _review_end(self, job: Job, ticket: Ticket) -> bool:
-        """Whether the job has a new end. An end is taken back if the job is live again."""
-        if (end := self._end_of(job, ticket)) == ticket.end:
-            return False
-        if ticket.end:
-            self.finished -= Counter([ticket.end])
+    def _review_end(self, job: Job, ticket: Ticket, changes: Changes) -> None:
+        """An end is taken back if the job is live again."""
+        if (end := self._end_of(job, ticket)) == (before := ticket.end):
+            return
+        if before:
+            self.finished -= Counter([before])
         ticket.expose(self.calm.hit, self.calm.outage(self.now))
         ticket.end, ticket.ended_at = end, self.now
+        changes.jobs += self.families.note_end(job, ticket, before)
         if end:
             self.finished[end] += 1
+            changes.ended.append(job)
         if end == "succeeded":
-            self.last_success = self.now
             self._starts.note_success(ticket)
-            self.fresh_success = max(self.fresh_success, ticket.asked_at)
-        return end is not None
-
-    def _end_of(self, job: Job, ticket: Ticket) -> str | None:
-        if job.truth or job.seen_final:
-            return job.last_truth.state if job.last_truth and job.seen_final else None
-        existed = job.last_truth or ticket.outcome == "accepted"
-        if ticket.end or not (existed and self._is_known_absent(job, ticket)):
-            return ticket.end
-        if ticket.may_be_cancelled:
-            return "cancelled"
-        if self._forgets and (ticket.finished_runs or not self._has_ledger):
-            return "failed" if ticket.spec.fails else "succeeded"
-        return None
+            self.last_success = self.now if self.is_work(job) else self.last_success
+            if not ticket.is_tick:
+                self.fresh_success = max(self.fresh_success, ticket.asked_at)

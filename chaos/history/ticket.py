@@ -5,8 +5,26 @@ from functools import lru_cache
 import msgspec
 
 from chaos.history.events import Answered, Asked, CallOutcome, JobSpec
+from chaos.history.ledger import Execution
 
 _NOT_YET = float("inf")
+
+
+class Kin(msgspec.Struct, gc=False):
+    """A job's place among the children, or the ticks, of another."""
+
+    parent: str
+    child: str | None = None
+    tick: float | None = None
+    retried: bool = False
+    after: tuple[str, ...] = ()
+    """The keys of the jobs that it depends on."""
+    unmet: int = 0
+    """How many of them have not succeeded."""
+    freed_at: float = 0.0
+    """When the last of them was seen to."""
+    run_ends: tuple[float, ...] = ()
+    """In the ledger's order."""
 
 
 class Ticket(msgspec.Struct, gc=False):
@@ -14,6 +32,8 @@ class Ticket(msgspec.Struct, gc=False):
     asked_at: float
     outcome: CallOutcome | None = None
     answered_at: float = _NOT_YET
+    kin: Kin | None = None
+    is_service: bool = False
 
     cancel_asked: bool = False
     may_be_cancelled: bool = False
@@ -43,6 +63,27 @@ class Ticket(msgspec.Struct, gc=False):
     """The harness stalled or the machine was overloaded during its life."""
 
     @property
+    def is_tick(self) -> bool:
+        return self.kin is not None and self.kin.tick is not None
+
+    @property
+    def is_bound(self) -> bool:
+        """It depends on a job that has not succeeded."""
+        return self.kin is not None and self.kin.unmet > 0
+
+    @property
+    def is_dependent(self) -> bool:
+        return self.kin is not None and bool(self.kin.after)
+
+    @property
+    def planned_retries(self) -> int:
+        return int(self.kin is not None and self.kin.retried)
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.cancelled_at < _NOT_YET
+
+    @property
     def ended_as_asked(self) -> bool:
         if self.cancel_asked and self.end != "succeeded":
             # Not every scheduler has a state of its own for a job that it killed.
@@ -51,7 +92,7 @@ class Ticket(msgspec.Struct, gc=False):
 
     @property
     def _ran_as_asked(self) -> bool:
-        return self.end == ("failed" if self.spec.fails else "succeeded")
+        return self.end == ("failed" if self.spec.fails else "succeeded") and not self.is_service
 
     def ask(self, asked: Asked) -> None:
         self.unanswered += 1
@@ -70,6 +111,11 @@ class Ticket(msgspec.Struct, gc=False):
             self.may_be_cancelled |= answer.outcome != "refused"
             if answer.outcome == "accepted":
                 self.cancelled_at = min(self.cancelled_at, answer.t)
+
+    def finish(self, run: Execution) -> None:
+        self.finished_runs += (run.mark,)
+        if self.kin:
+            self.kin.run_ends += (run.last,)
 
     def place(self, node: str) -> None:
         if node not in self.workers:

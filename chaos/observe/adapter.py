@@ -13,9 +13,9 @@ import msgspec
 
 from chaos.cluster.base import NoAnswer
 from chaos.observe.answer import Answer
+from chaos.spec.calls import Call, Http
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
-from chaos.spec.calls import Call, Http
 
 
 class Refused(Exception):

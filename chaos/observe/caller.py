@@ -21,8 +21,8 @@ from chaos.observe.login import Login
 from chaos.observe.matching import is_standby
 from chaos.observe.paging import Pages
 from chaos.observe.secrets import Secrets
-from chaos.spec.placeholders import as_text, fill, fill_text
 from chaos.spec.calls import Call, Http, Observation, Tls
+from chaos.spec.placeholders import as_text, fill, fill_text
 from chaos.spec.target import LOGIN, LOGIN_TOKEN
 from chaos.spec.text import one_line
 

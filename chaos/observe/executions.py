@@ -1,16 +1,15 @@
 """What really ran: our ledger, or a user's own."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any, cast
 
 from chaos.cluster.base import Access
 from chaos.history.events import Entry, LedgerPoll
 from chaos.observe import fields as field
-from chaos.observe.answer import Answer, Unreadable
+from chaos.observe.answer import Answer
 from chaos.observe.reader import Reader
-from chaos.spec.placeholders import as_text
 from chaos.spec.calls import Observation
+from chaos.spec.placeholders import as_text
 
 
 class LedgerFile:
@@ -56,18 +55,8 @@ class ExecutionsReader(Reader):
 def _entries(row: dict[str, Any]) -> Iterator[Entry]:
     job = field.required(row, "job")
     mark, node = f"{job}/{field.required(row, 'id')}", as_text(row["node"])
-    yield Entry("start", job, mark, node, _moment(field.required(row, "start")))
+    yield Entry("start", job, mark, node, field.moment(field.required(row, "start")))
     if row["end"]:
-        yield Entry("end", job, mark, node, _moment(as_text(row["end"])))
+        yield Entry("end", job, mark, node, field.moment(as_text(row["end"])))
     elif row["seen"]:
-        yield Entry("beat", job, mark, node, _moment(as_text(row["seen"])))
-
-
-def _moment(text: str) -> float:
-    try:
-        moment = datetime.fromisoformat(text) if "-" in text[1:] else None
-        if moment:
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except ValueError:
-        raise Unreadable(f"a time is neither a number nor ISO 8601: {text}") from None
-    return field.number({"time": text}, "time") or 0
+        yield Entry("beat", job, mark, node, field.moment(as_text(row["seen"])))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 from chaos.history.events import UNKNOWN
@@ -31,6 +32,16 @@ def number(fields: dict[str, Any], name: str) -> float | None:
     except (TypeError, ValueError, OverflowError):
         pass
     raise Unreadable(f"the field '{name}' is not a number: {as_text(value)}")
+
+
+def moment(text: str) -> float:
+    try:
+        date = datetime.fromisoformat(text) if "-" in text[1:] else None
+        if date:
+            return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
+    except ValueError:
+        raise Unreadable(f"a time is neither a number nor ISO 8601: {text}") from None
+    return number({"time": text}, "time") or 0
 
 
 def state(raw: str, states: Mapping[str, str], known: Collection[str]) -> tuple[str, str]:

@@ -1,11 +1,12 @@
 """One node's jobs, as changes. Only a row whose bytes are new is decoded."""
 
+import re
 from collections import Counter
 from typing import Any, NamedTuple
 
 import msgspec
 
-from chaos.history.events import JobsPoll, Row
+from chaos.history.events import JobsPoll, Row, is_token
 from chaos.observe import fields as field
 from chaos.observe.answer import Answer
 from chaos.observe.reader import Reader
@@ -13,11 +14,14 @@ from chaos.observe.table import Table
 from chaos.spec.calls import Observation
 from chaos.spec.topics import JOBS
 
+_ENDS_IN_A_TIME = re.compile(r"(?s).*\D(\d{9,10})")
+
 
 class _Listing:
     """What one entry of the observation lists."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, has_families: bool) -> None:
+        self._has_families = has_families
         self.jobs: dict[str, Row] = {}
         self._raws: set[bytes] = set()
         self._decoded: dict[bytes, tuple[str, Row]] = {}
@@ -30,6 +34,8 @@ class _Listing:
         new = distinct - self._raws
         # In the answer's order, which a set would lose.
         rows = {raw: _row(entry, table.fields(raw)) for raw in filter(new.__contains__, raws)}
+        if self._has_families:
+            rows = {raw: _with_kin(row) for raw, row in rows.items()}
         added = {raw: (row.key, row) for raw, row in rows.items()}
         removed = self._raws - distinct
         keys = [key for key, _ in added.values()]
@@ -70,15 +76,20 @@ class _Difference(NamedTuple):
 class JobsReader(Reader):
     POLL = JobsPoll
 
-    def __init__(self) -> None:
+    def __init__(self, *, has_families: bool = False) -> None:
+        """Without families, `child` and `tick` are fields of the target's own."""
         super().__init__()
+        self._has_families = has_families
         self._listings: dict[int, _Listing] = {}
 
     def forget(self) -> None:
         self._listings = {}
 
     def read(self, answers: list[tuple[Observation, Answer]]) -> JobsPoll:
-        listings = {id(entry): self._listings.get(id(entry), _Listing()) for entry, _ in answers}
+        listings = {
+            id(entry): self._listings.get(id(entry)) or _Listing(has_families=self._has_families)
+            for entry, _ in answers
+        }
         # Everything is compared first, since a read that fails halfway must change nothing.
         differences = [
             listings[id(entry)].compare(entry, self.table(entry), answer)
@@ -113,3 +124,23 @@ def _row(entry: Observation, fields: dict[str, Any]) -> Row:
     retries = field.number(fields, "retries")
     tries = None if retries is None else int(retries)
     return Row(job_id, state, raw, name, node, attempt, tries, extra=fields or None)
+
+
+def _with_kin(row: Row) -> Row:
+    extra = row.extra or {}
+    child, tick = extra.pop("child", None), extra.pop("tick", None)
+    parent, _, suffix = (row.name or "").partition(".")
+    if tick not in (None, "") and tick is not False:
+        row.tick = _due(field.text(tick) or "")
+    elif child not in (None, "") and child is not False:
+        row.child = field.text(child)
+    elif suffix and is_token(parent):
+        row.name, row.child = parent, suffix
+    row.extra = extra or None
+    return row
+
+
+def _due(text: str) -> float:
+    """Some systems have it only at the end of the tick's id."""
+    suffix = _ENDS_IN_A_TIME.fullmatch(text)
+    return field.moment(suffix[1] if suffix and not text[0].isdigit() else text)

@@ -4,8 +4,8 @@ import time
 from typing import Any
 
 from chaos.observe.answer import Answer, Unreadable
-from chaos.spec.patterns import PatternTooSlow, Regex
 from chaos.spec.calls import Call, Observation
+from chaos.spec.patterns import PatternTooSlow, Regex
 
 ANSWER_SECONDS = 10.0
 

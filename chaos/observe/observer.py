@@ -12,8 +12,8 @@ from chaos.observe.reader import LeaderReader, Reader
 from chaos.observe.table import document, search
 from chaos.observe.tasks import TasksReader
 from chaos.observe.workers import WorkersReader
-from chaos.spec.patterns import truthy
 from chaos.spec.calls import Observation
+from chaos.spec.patterns import truthy
 
 _READERS: dict[str, type[Reader]] = {
     reader.POLL.TOPIC: reader
@@ -29,9 +29,12 @@ _READERS: dict[str, type[Reader]] = {
 
 
 class Observer:
-    def __init__(self, caller: Caller, node: str, topic: str) -> None:
+    def __init__(
+        self, caller: Caller, node: str, topic: str, *, has_families: bool = False
+    ) -> None:
         self._caller, self.node, self.topic = caller, node, topic
-        self._reader = _READERS[topic]()
+        reader = _READERS[topic]
+        self._reader = JobsReader(has_families=has_families) if reader is JobsReader else reader()
 
     def poll(self, entries: list[Observation], heard: list[Answer] | None = None) -> Poll:
         """`heard` collects the raw answers."""

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from chaos.cluster.base import NoAnswer
-from chaos.history.events import TOKEN_PREFIX, Answered, Asked, Doubted, JobSpec
+from chaos.history.events import TOKEN_PREFIX, Answered, Asked, Doubted, JobSpec, child_key
 from chaos.history.journal import Journal
 from chaos.history.snapshot import row_fields
 from chaos.history.state import State
@@ -16,9 +16,13 @@ from chaos.observe import fields as field
 from chaos.observe.answer import Answer, Unreadable
 from chaos.observe.caller import Caller
 from chaos.observe.table import document, search
-from chaos.spec.patterns import Expression, truthy
 from chaos.spec.calls import Operation
+from chaos.spec.kinds import Kind
+from chaos.spec.patterns import Expression, truthy
 from chaos.spec.target import Target
+
+_FOREVER = 1_000_000
+"""The runtime of a service, in seconds: eleven days."""
 
 
 class Operator:
@@ -43,8 +47,9 @@ class Operator:
         return asked
 
     def send(self, asked: Asked) -> Answered:
-        operation = self._target.operations[asked.operation]
         with self._journal.locked() as state:
+            kind = asked.kind or state.kind_of(asked.job)
+            operation = self._target.operations_for(kind)[asked.operation]
             job = _job_values(state, asked) if asked.job else {}
         try:
             answer = self.last_answer = self._caller.ask(
@@ -90,17 +95,42 @@ class Operator:
 def _job_values(state: State, asked: Asked) -> dict[str, Any]:
     """What `${job.*}` stands for."""
     key = asked.job or ""
-    job, row = state.jobs.live.get(key), state.jobs.last_row(key)
-    spec = ticket.spec if (ticket := state.jobs.ticket(key)) else asked.spec
-    runtime, fails = spec.runtime or 0, spec.fails
-    values = row_fields(row) if row else {}
+    job, row, family = state.jobs.live.get(key), state.jobs.last_row(key), state.families.get(key)
+    spec = (
+        ticket.spec
+        if (ticket := family.ticket if family else state.jobs.ticket(key))
+        else asked.spec
+    )
+    kind = state.target.kind(spec.kind)
+    runtime, fails = _FOREVER if kind.service else spec.runtime or 0, spec.fails
+    values = state.target.job_values(spec.kind) | (spec.values or {}) | _family_values(key, kind)
+    values |= row_fields(row) if row else {}
     if job and asked.operation != "submit":
         values |= {"id": job.id, "owner": state.authority.node_of(job)}
+    if family and asked.operation != "submit":
+        values["id"] = family.head.id or values.get("id") or key
     return values | {
         "name": key,
-        "seconds": int(runtime) if runtime == int(runtime) else runtime,
+        "seconds": _tidy(runtime),
         "whole_seconds": math.ceil(runtime),
         "runtime": f"{runtime:.3f}".rstrip("0").rstrip("."),
         "exit": str(int(fails)),
         "fails": fails,
     }
+
+
+def _family_values(key: str, kind: Kind) -> dict[str, Any]:
+    children = [
+        {"name": child_key(key, name), "after": [child_key(key, each) for each in child.after]}
+        for name, child in kind.tasks.items()
+    ]
+    values: dict[str, Any] = (
+        {"children": children, "count": len(children), "last": len(children) - 1}
+        if children
+        else {}
+    )
+    return values | ({"every": _tidy(kind.every)} if kind.every else {})
+
+
+def _tidy(seconds: float) -> float:
+    return int(seconds) if seconds == int(seconds) else float(seconds)

@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 from chaos.cluster.http import Response
 from chaos.observe.answer import Unreadable
 from chaos.observe.table import decode, search
+from chaos.spec.calls import Paging
 from chaos.spec.patterns import Expression
 from chaos.spec.placeholders import as_text
-from chaos.spec.calls import Paging
 
 
 class Pages:

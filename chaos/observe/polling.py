@@ -31,7 +31,9 @@ class Polling:
                     for e in target.observe.entries(topic)
                     if node in target.members(e.nodes)
                 ),
-                partial(self._observe, Observer(caller, node, topic)),
+                partial(
+                    self._observe, Observer(caller, node, topic, has_families=target.has_families)
+                ),
             )
             for topic in TOPICS
             for node in target.observed(topic)

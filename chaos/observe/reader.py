@@ -6,8 +6,8 @@ from chaos.history.events import LeaderPoll, Poll
 from chaos.observe.answer import Answer
 from chaos.observe.table import Table, document, search
 from chaos.spec import topics
-from chaos.spec.patterns import truthy
 from chaos.spec.calls import Observation
+from chaos.spec.patterns import truthy
 
 
 class Reader:

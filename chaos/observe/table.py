@@ -9,8 +9,8 @@ from jmespath.exceptions import JMESPathError
 
 from chaos.observe.answer import Answer, Unreadable
 from chaos.observe.matching import LineMatcher
-from chaos.spec.patterns import Expression
 from chaos.spec.calls import Call, Observation
+from chaos.spec.patterns import Expression
 
 _any = msgspec.json.Decoder()
 _members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode

@@ -7,8 +7,8 @@ from chaos.history.events import Worker, WorkersPoll
 from chaos.observe import fields as field
 from chaos.observe.answer import Answer
 from chaos.observe.reader import Reader
-from chaos.spec.placeholders import as_text
 from chaos.spec.calls import Observation
+from chaos.spec.placeholders import as_text
 from chaos.spec.topics import WORKERS
 
 

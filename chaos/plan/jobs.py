@@ -1,11 +1,14 @@
 """The workload's jobs, drawn from the seed."""
 
 from collections.abc import Iterator, Mapping
+from random import Random
 from typing import NamedTuple
 
 from chaos.history.events import JobSpec
 from chaos.plan.timeline import stream
+from chaos.spec.kinds import PLAIN
 from chaos.spec.scenario import Scenario
+from chaos.spec.target import Target
 from chaos.spec.workload import Fate, Workload
 
 _POLLS = 4
@@ -18,7 +21,7 @@ class PlannedJob(NamedTuple):
     spec: JobSpec
     fate: Fate
     delay: float
-    """Until the cancel, or from the hold to the release."""
+    """Until the cancel, or from the hold to the release. Or the life of a service."""
 
 
 def lasting(scenario: Scenario) -> dict[str, float]:
@@ -39,6 +42,30 @@ def lasting(scenario: Scenario) -> dict[str, float]:
 
 
 def planned_jobs(
+    workload: Workload, seed: int, lasting: Mapping[str, float], target: Target | None = None
+) -> Iterator[PlannedJob]:
+    """Kinds have a stream of their own, so a seed keeps its gaps and its plain jobs."""
+    random, odds = stream(seed, "kinds"), workload.kinds or {PLAIN: 1.0}
+    for job in _plain_jobs(workload, seed, lasting):
+        (name,) = random.choices(list(odds), list(odds.values()))
+        yield job if name == PLAIN or not target else _of_kind(job, name, target, workload, random)
+
+
+def _of_kind(
+    job: PlannedJob, name: str, target: Target, workload: Workload, random: Random
+) -> PlannedJob:
+    kind = target.kind(name)
+    runtime = (kind.runtime or workload.runtime).draw(random).low
+    if kind.is_family or kind.service:
+        spec = JobSpec(None if kind.service else runtime, kind=name)
+        return PlannedJob(job.gap, spec, "finish", kind.lifetime.draw(random).low)
+    if job.fate in ("cancel", "hold"):
+        runtime = max(runtime, job.spec.runtime or 0)
+    fails = job.spec.fails and target.operations_for(name)["submit"].can_fail_jobs
+    return job._replace(spec=JobSpec(runtime, fails, kind=name))
+
+
+def _plain_jobs(
     workload: Workload, seed: int, lasting: Mapping[str, float]
 ) -> Iterator[PlannedJob]:
     random, mix = stream(seed, "workload"), workload.ops

@@ -15,7 +15,8 @@ def plan_lines(name: str, plan: Plan) -> Iterator[str]:
     shares = (
         f", {in_words(workload.ops)}" if workload.rate and in_words(workload.ops) != "{}" else ""
     )
-    yield f"workload: {jobs}{shares}"
+    kinds = f", kinds {in_words(workload.kinds)}" if workload.rate and workload.kinds else ""
+    yield f"workload: {jobs}{shares}{kinds}"
     yield "Times count from the start of the steps, or of a round. A + follows a step that waits."
     if plan.steps:
         yield ""

@@ -6,7 +6,9 @@ from random import Random
 
 from chaos.faults.select import Names, select
 from chaos.history.conditions import (
+    count_ended,
     count_jobs,
+    job_matches,
     named_jobs_match,
     views_differ,
     wanted,
@@ -22,6 +24,7 @@ class Conditions:
     def __init__(self, recorder: Recorder, names: Names) -> None:
         self._recorder, self._names = recorder, names
         self._finished_before: Counter[str] = Counter()
+        self._retired_before: Counter[tuple[str | None, str]] = Counter()
         self.on_jobs_met: Callable[[Wait, State], None] = lambda wait, state: None
         """Sees the state at the very moment at which a wait for jobs is over."""
 
@@ -29,6 +32,7 @@ class Conditions:
         """Leaves out the jobs that showed the cluster to be ready."""
         with self._recorder.locked() as state:
             self._finished_before = state.finished.copy()
+            self._retired_before = state.jobs.retired_as.copy()
 
     def wait(self, wait: Wait, since: float, timeout: float) -> bool:
         recorder = self._recorder
@@ -56,6 +60,12 @@ class Conditions:
             return recorder.wait(lambda state: workers_match(wait, state, nodes), timeout)
         return recorder.wait(lambda state: self._jobs_match(wait, state), timeout)
 
+    def laggard(self, wait: Wait) -> str | None:
+        """A job that it names, and that is not as it asks."""
+        with self._recorder.locked() as state:
+            keys = state.families.members(self._names.keys_of(wait.job))
+            return next((key for key in keys if not job_matches(wait, state, key)), None)
+
     def _jobs_match(self, wait: Wait, state: State) -> bool:
         if is_met := self._are_enough(wait, state):
             self.on_jobs_met(wait, state)
@@ -63,6 +73,6 @@ class Conditions:
 
     def _are_enough(self, wait: Wait, state: State) -> bool:
         if wait.job:
-            return named_jobs_match(wait, state, self._names.jobs.get(wait.job, []))
-        earlier = self._finished_before[wait.state or ""] if wait.retries is None else 0
+            return named_jobs_match(wait, state, self._names.keys_of(wait.job))
+        earlier = count_ended(wait, self._finished_before, self._retired_before)
         return count_jobs(wait, state) - earlier >= wanted(wait)

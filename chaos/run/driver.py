@@ -40,7 +40,7 @@ class Inconclusive(Exception):
 class Cluster:
     """A running cluster. Each method is the step of that name, and takes the step's keys.
 
-    Write `for_`, `from_` and `as_` for the keys that are Python's own words.
+    Write `for_`, `from_`, `with_` and `as_` for the keys that are Python's own words.
     """
 
     def __init__(self, driver: "Driver") -> None:
@@ -95,6 +95,10 @@ class Cluster:
     def wait(self, **keys: Any) -> list[dict[str, Any]]:
         """Returns the jobs that met it, as they were then."""
         return self._driver.wait(**keys)
+
+    def assert_(self, **keys: Any) -> None:
+        """Running out of time is a finding, which fails the test at its end."""
+        self._driver.step("assert", **keys)
 
     def jobs(self, name: str) -> list[dict[str, Any]]:
         """Those that were submitted `as_` this name, as last read, even after they finish."""

@@ -45,7 +45,11 @@ class JobBook:
             runs[run.mark] = now | {"started_at": runs.get(run.mark, now)["started_at"]}
 
     def read(self, keys: list[str]) -> list[JobData]:
-        return [self._with_runs(key, self._jobs[key]) for key in keys if key in self._jobs]
+        return [
+            self._with_runs(key, self._jobs[key])
+            for key in self._state.families.members(keys)
+            if key in self._jobs
+        ]
 
     def take_awaited(self) -> list[JobData]:
         """Those that met the last wait, as they were then but for their runs."""
@@ -56,7 +60,15 @@ class JobBook:
         return deepcopy(job | {"runs": list(self._runs[key].values())} if self._runs[key] else job)
 
     def note_wait(self, wait: Wait, state: State) -> None:
-        others = {key: job for key, job in state.jobs.live.items() if not job.ticket}
-        keys = self._names.jobs.get(wait.job, []) if wait.job else [*self._jobs, *others]
+        others = {
+            key: job
+            for key, job in state.jobs.live.items()
+            if not (job.ticket or state.families.get(key))
+        }
+        keys = (
+            state.families.members(self._names.keys_of(wait.job))
+            if wait.job
+            else [*self._jobs, *others]
+        )
         met = [key for key in keys if job_matches(wait, state, key)]
         self._awaited = {key: self._jobs.get(key) or job_as_data(state, others[key]) for key in met}

@@ -62,7 +62,7 @@ class Run:
             for step in [*plan.every_step(), scenario.target.ready]
         )
         self._sequences = Sequences(
-            planned_jobs(plan.workload, plan.seed, lasting(scenario)),
+            planned_jobs(plan.workload, plan.seed, lasting(scenario), scenario.target),
             itertools.count(1),
             itertools.count(1),
         )

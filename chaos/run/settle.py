@@ -2,7 +2,15 @@
 
 from chaos.checks.crash import LOOP
 from chaos.checks.leak import DUMPS
-from chaos.checks.settling import Reported, backlog, fresh_probes, undecided, unread, unsettled
+from chaos.checks.settling import (
+    Reported,
+    backlog,
+    fresh_probes,
+    undecided,
+    under_way,
+    unread,
+    unsettled,
+)
 from chaos.history import events as e
 from chaos.history.state import State
 from chaos.run.stage import Stage
@@ -92,8 +100,11 @@ def leave_off(stage: Stage) -> None:
     """Stops watching a clean cluster, at a moment when no symptom is open."""
 
     def stop_if_decided(state: State) -> bool:
-        if any(undecided(stage.recorder.judge)) or any(unread(state, 0, excused)):
+        judge = stage.recorder.judge
+        if any(undecided(judge)) or any(unread(state, 0, excused)):
             return False
+        if state.families.periodic and any(under_way(judge)):
+            return False  # A standing job has fired since the settle.
         stage.stop_watching()
         return True
 
@@ -103,7 +114,9 @@ def leave_off(stage: Stage) -> None:
 
 
 def _patience(stage: Stage) -> float:
-    return 2 * stage.recorder.judge.longest_grace + _SLACK
+    with stage.recorder.locked():
+        judge = stage.recorder.judge
+        return 2 * judge.longest_grace + judge.longest_period + _SLACK
 
 
 def _await_clean(stage: Stage) -> list[str]:

@@ -4,14 +4,15 @@ from random import Random
 from typing import NoReturn
 
 from chaos.faults.select import callee, select
-from chaos.history.events import Doubted, JobSpec, StepBegan, WaitMissed
+from chaos.history.events import Asserted, Doubted, JobSpec, StepBegan, WaitMissed, child_key
 from chaos.history.journal import Stopped
 from chaos.history.state import State
 from chaos.run.errors import explain
 from chaos.run.settle import settle
 from chaos.run.stage import Stage
 from chaos.spec import steps as s
-from chaos.spec.dump import in_words
+from chaos.spec.dump import in_words, to_data
+from chaos.spec.kinds import PLAIN
 
 _CATCH_UP = 0.25
 """Lateness up to this is made up by the next sleep. Beyond it, the plan shifts."""
@@ -82,8 +83,16 @@ class Stepper:
             self._stage.injector.end(fault)
 
     def _wait(self, step: s.Wait) -> None:
-        if self._stage.conditions.wait(step, self._since, step.timeout.low):
-            return
+        conditions, began = self._stage.conditions, self._recorder.now()
+        is_met = conditions.wait(step, self._since, step.timeout.low)
+        if isinstance(step, s.Assert):
+            # Its timeout may be drawn, and must stay out of the signature.
+            text = in_words({k: v for k, v in to_data(step)[step.KIND].items() if k != "timeout"})
+            self._recorder.record(Asserted(text, is_met, began, conditions.laggard(step)))
+        elif not is_met:
+            self._miss(step)
+
+    def _miss(self, step: s.Wait) -> None:
         if not step.optional:
             self._fail(step, f"`{in_words(step)}` timed out after {step.timeout}")
         self._recorder.record(WaitMissed(in_words(step)))
@@ -91,12 +100,16 @@ class Stepper:
     def _submit(self, step: s.Submit) -> None:
         stage, random = self._stage, Random(step.draw)
         operator, names = stage.operator, stage.injector.names
+        kind, kind_name = (
+            stage.cluster.target.kind(step.kind),
+            None if step.kind == PLAIN else step.kind,
+        )
         keys: list[str] = []
         callees: list[str] = []
 
         def choose(state: State) -> bool:
             if step.nodes is None:
-                node = callee(state, "submit", None, random)
+                node = callee(state, "submit", None, random, kind_name)
             else:
                 nodes = select(step.nodes, state, names, random, state.awake)
                 node = nodes[len(keys) % len(nodes)] if nodes else None
@@ -104,15 +117,15 @@ class Stepper:
             return node is not None
 
         runtimes = [
-            (step.runtime or stage.plan.workload.runtime).draw(random)
+            (step.runtime or kind.runtime or stage.plan.workload.runtime).draw(random)
             for _ in range(step.count.low)
         ]
         for runtime in runtimes:
             if not self._recorder.wait(choose, _PATIENCE):
                 self._fail(step, f"`{in_words(step)}` found no node to submit to")
-            asked = operator.submission(
-                callees[-1], JobSpec(runtime.low, step.fail, alias=step.as_)
-            )
+            seconds = None if kind.service else runtime.low
+            spec = JobSpec(seconds, step.fail, False, step.as_, kind_name, step.with_ or None)
+            asked = stage.workload.enter(callees[-1], spec)
             answer = operator.send(asked)
             keys.append(asked.job or "")
             if step.as_ and answer.outcome == "refused":
@@ -120,6 +133,8 @@ class Stepper:
         self.submitted = keys
         if step.as_:
             names.jobs[step.as_] = keys
+            for child in kind.tasks:
+                names.jobs[child_key(step.as_, child)] = [child_key(key, child) for key in keys]
 
     def _parallel(self, step: s.Parallel) -> None:
         def branch(steps: list[s.Step]) -> None:

@@ -1,5 +1,6 @@
 """Submits the planned jobs, and cancels, holds and releases those whose fate that is."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from random import Random
@@ -7,11 +8,11 @@ from typing import NamedTuple
 
 from chaos.faults.select import callee
 from chaos.history.events import Asked, JobSpec, Withheld
-from chaos.history.jobs import Job
 from chaos.history.state import State
 from chaos.observe.operator import Operator
 from chaos.plan.jobs import PlannedJob
 from chaos.run.recorder import Recorder
+from chaos.run.tenures import Tenures
 
 _TICK = 0.1
 _CALLS = 32
@@ -36,6 +37,7 @@ class Submitter:
         """How long each job that we held is to stay so."""
         self._released: dict[str, tuple[float, bool]] = {}
         """When each held job was last asked for, and whether that was accepted."""
+        self._tenures = Tenures()
         self._next = next(jobs, None)
         self._due: float | None = None
         self._offered = self._accepted = False
@@ -61,16 +63,26 @@ class Submitter:
             if not state.authority.is_vacant and (node := self._callee(state, "submit", None)):
                 self._send(self._operator.submission(node, JobSpec(runtime, probe=True)))
 
+    def enter(self, node: str, spec: JobSpec, lifetime: float = math.inf) -> Asked:
+        """Puts a job on record. One that would never end is cancelled after its lifetime."""
+        with self._recorder.locked() as state:
+            asked = self._operator.submission(node, spec)
+            if asked.job and state.target.kind(spec.kind).is_endless:
+                self._tenures.begin(asked.job, self._recorder.now() + lifetime)
+            return asked
+
     def try_again(self) -> bool:
         """Submits one more job if all so far were turned away. Whether it did.
 
         Otherwise the verdict would hang on whether a job fell due just before a fault or in it.
         """
         with self._recorder.locked() as state:
-            node = self._offered and not self._accepted and self._callee(state, "submit", None)
-            if not node:
+            if self._accepted or not self._offered:
                 return False
-            asked = self._operator.submission(node, next(self._jobs).spec)
+            spec = next(self._jobs).spec
+            if (node := callee(state, "submit", None, self._random, spec.kind)) is None:
+                return False
+            asked = self.enter(node, spec)
         self._call(asked)
         return True
 
@@ -86,6 +98,8 @@ class Submitter:
                         tended = now
                         self._meet_fates(state, now)
                         self._release_holds(state, now)
+                        for key in self._tenures.over(state, now):
+                            self._ask(state, "cancel", key)
         except Exception as error:
             recorder.abort(f"the workload broke: {error!r}")
 
@@ -100,12 +114,12 @@ class Submitter:
             # After a stall the missed jobs do not come in a burst.
             self._due = max(self._due, now - 1) + self._next.gap
             self._offered = True
-            if (node := self._callee(state, "submit", None)) is None:
+            if (node := callee(state, "submit", None, self._random, job.spec.kind)) is None:
                 self._recorder.record(Withheld("no node could take them"))
             elif len(self._unanswered) >= _CALLS:
                 self._recorder.record(Withheld(f"{_CALLS} calls were unanswered"))
             else:
-                asked = self._operator.submission(node, job.spec)
+                asked = self.enter(node, job.spec, job.delay)
                 if asked.job and job.fate in ("cancel", "hold"):
                     self._fates[asked.job] = _Fate(job, now + job.delay * (job.fate == "cancel"))
                 self._send(asked)
@@ -118,7 +132,7 @@ class Submitter:
             too_late = planned.fate == "hold" and state.settling_since is not None
             if too_late or not job or job.state not in state.target.applies_to(planned.fate):
                 del self._fates[key]
-            elif self._ask(state, planned.fate, job):
+            elif self._ask(state, planned.fate, key):
                 del self._fates[key]
                 if planned.fate == "hold":
                     self._holds[key] = planned.delay
@@ -136,14 +150,14 @@ class Submitter:
             # Asking again would hide a release that was accepted and did nothing.
             waiting = (accepted and asked_at > job.since) or now - asked_at < _RETRY
             if not waiting and (settling or now - job.since >= self._holds[job.key]):
-                self._released[job.key] = (now, self._ask(state, "release", job))
+                self._released[job.key] = (now, self._ask(state, "release", job.key))
 
     def _callee(self, state: State, operation: str, job: str | None) -> str | None:
         return callee(state, operation, job, self._random)
 
-    def _ask(self, state: State, operation: str, job: Job) -> bool:
-        if node := self._callee(state, operation, job.key):
-            self._send(self._operator.request(operation, node, job.key))
+    def _ask(self, state: State, operation: str, job: str) -> bool:
+        if node := self._callee(state, operation, job):
+            self._send(self._operator.request(operation, node, job))
         return node is not None
 
     def _send(self, asked: Asked) -> None:

@@ -93,6 +93,8 @@ def _thinner(best: Candidate) -> Iterator[Candidate]:
         yield best._replace(workload=replace(workload, rate=Rate(0), ops=Mix()))
         if workload.ops != Mix():
             yield best._replace(workload=replace(workload, ops=Mix()))
+        if workload.kinds:
+            yield best._replace(workload=replace(workload, kinds={}))
         if workload.rate >= 2:
             yield best._replace(workload=replace(workload, rate=Rate(round(workload.rate / 2, 1))))
 

@@ -24,9 +24,14 @@ def pick_finding(result: Result, glob: str | None) -> Finding:
     findings = sorted(result.findings, key=lambda finding: finding.waived)
     if not findings:
         raise BadInput.saying(f"{result.path} has no finding to shrink")
-    for finding in findings:
-        if glob in (None, finding.check) or matches(glob or "", finding.signature):
-            return finding
+    chosen = [x for x in findings if glob in (None, x.check) or matches(glob or "", x.signature)]
+    if shrinkable := [finding for finding in chosen if finding.check != "assert"]:
+        return shrinkable[0]
+    if chosen:
+        said = (
+            "an assert cannot be shrunk: without the steps before it, it would fail on any system"
+        )
+        raise BadInput.saying(said)
     known = "".join(f"\n  {finding.signature}" for finding in findings)
     raise BadInput.saying(f"no signature matches '{glob}'; the run has:{known}")
 
@@ -73,7 +78,7 @@ def write_experiment(
 
 
 def _changes(default: Workload, wanted: Workload) -> WorkloadChanges | None:
-    keys = ("rate", "runtime", "ops") if wanted.rate else ("rate", "runtime")
+    keys = ("rate", "runtime", "ops", "kinds") if wanted.rate else ("rate", "runtime")
     changed = [key for key in keys if getattr(default, key) != getattr(wanted, key)]
     return (
         build(WorkloadChanges, {key: to_data(getattr(wanted, key)) for key in changed})

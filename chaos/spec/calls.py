@@ -99,5 +99,9 @@ class Operation(Call):
         return set(names_in([self.exec, self.input, request]))
 
     @property
+    def can_fail_jobs(self) -> bool:
+        return bool(self.adapter or {"job.exit", "job.fails"} & self.placeholders)
+
+    @property
     def acts_on_a_job(self) -> bool:
         return any(name.startswith("job.") for name in self.placeholders)

@@ -24,6 +24,8 @@ class Descriptor(NamedTuple):
     needs: tuple[Need, ...] = ()
     shows: str = ""
     """What a target that lacks its needs cannot show. Empty if such a target cannot have it."""
+    module: str = ""
+    """Where its name is a word of Python's."""
 
 
 def _has_second_view(target: "Target", settings: Any) -> bool:
@@ -56,6 +58,14 @@ def _has_job_operations(target: "Target", settings: Any) -> bool:
 
 def _has_a_limit(target: "Target", settings: Any) -> bool:
     return (settings.leader, settings.job, settings.clean) != (None, None, None)
+
+
+def _has_dependencies(target: "Target", settings: Any) -> bool:
+    return any(child.after for kind in target.kinds.values() for child in kind.tasks.values())
+
+
+def _has_periodic_jobs(target: "Target", settings: Any) -> bool:
+    return any(kind.every for kind in target.kinds.values())
 
 
 _TASKS = Need("observe.tasks", lambda target, _: target.observe.tasks)
@@ -107,12 +117,15 @@ CATALOG = {
     "recovery": Descriptor(s.Graced, (_WORKERS,), "workers that stay down"),
     "recovery-time": Descriptor(s.RecoveryTimeSettings, (Need("a limit", _has_a_limit),)),
     "progress": Descriptor(s.Graced),
+    "order": Descriptor(s.Graced, (Need("a kind of job with dependencies", _has_dependencies),)),
+    "schedule": Descriptor(s.ScheduleSettings, (Need("a periodic job", _has_periodic_jobs),)),
     "operations": Descriptor(s.Graced, (Need("cancel, hold or release", _has_job_operations),)),
     "lineage": Descriptor(s.LineageSettings, (_RETRIES,)),
     "crash": Descriptor(s.Immediate),
     "unresponsive": Descriptor(s.Graced),
     "growth": Descriptor(s.GrowthSettings),
     "log": Descriptor(s.LogSettings, (Need("forbid", lambda _, settings: settings.forbid),)),
+    "assert": Descriptor(s.Immediate, module="assertion"),
 }
 
 

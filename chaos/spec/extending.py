@@ -6,18 +6,37 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from chaos.spec.kinds import PLAIN
 from chaos.spec.problems import Problems, Where
 
 _NULLS = ("null", "Null", "NULL", "~")
 _WAYS = {"http": (), "exec": ("user", "input"), "adapter": (), "proc": ()}
 """The ways to ask a node, each with the keys that go with it alone."""
+_JOB_HANDLING = (("observe", "jobs"), ("operations", "submit"), ("operations", "cancel"))
 _Path = tuple[str, ...]
 
 
 def extended(base: Where, base_folder: Path, own: Where, problems: Problems) -> Where:
     """Paths in the result start from the folder of `own`."""
     own = _with(own, {key: item for key, item in own.value.items() if key != "extends"})
-    return _merged(_anchored(base, base_folder.resolve()), own, (), problems)
+    base = _anchored(base, base_folder.resolve())
+    _drop_unfit_kinds(base, own, problems)
+    return _merged(base, own, (), problems)
+
+
+def _drop_unfit_kinds(base: Where, own: Where, problems: Problems) -> None:
+    """A file that has its own way with jobs may be older than the kinds of the one it extends."""
+    kinds = _child(base, "kinds")
+    changed = [path for path in _JOB_HANDLING if _child(own, path[0]).has(path[1])]
+    if own.has("kinds") or not (changed and isinstance(kinds.value, dict)):
+        return
+    if dropped := [name for name in kinds.value if name != PLAIN]:
+        kinds.value = {name: kind for name, kind in kinds.value.items() if name == PLAIN}
+        if (workload := _child(base, "workload")).has("kinds"):
+            del workload.value["kinds"]
+        said = f"this may not suit the inherited kinds of job ({', '.join(dropped)})"
+        remedy = "so they are left out; write `kinds: {}` to keep them"
+        problems.warn(own.key_at(*changed[0]), f"{said}, {remedy}")
 
 
 def _merged(base: Where, own: Where, path: _Path, problems: Problems) -> Where:
@@ -45,7 +64,8 @@ def _merged(base: Where, own: Where, path: _Path, problems: Problems) -> Where:
 
 def _replaced(own: Where, path: _Path) -> Iterator[str]:
     """Inherited keys that would contradict those written over them."""
-    if len(path) == 2 and path[0] in ("observe", "operations"):
+    is_a_kinds_call = len(path) == 3 and path[0] == "kinds" and path[2] in ("submit", "cancel")
+    if is_a_kinds_call or (len(path) == 2 and path[0] in ("observe", "operations")):
         ways = [way for way in _WAYS if own.has(way) and own.value[way].value not in _NULLS]
         if ways:
             yield from (key for way in _WAYS.keys() - ways for key in (way, *_WAYS[way]))
@@ -71,6 +91,8 @@ def _anchored(target: Where, folder: Path) -> Where:
         if _child(node, "local").has("command"):
             run_there(node.value["local"])
     entries = [*_values(_child(target, "observe")), *_values(_child(target, "operations"))]
+    for kind in _values(_child(target, "kinds")):
+        entries += [_child(kind, "submit"), _child(kind, "cancel")]
     for call in (call for entry in entries for call in _items(entry)):
         anchor(_child(call, "adapter"))
         for key in ("ca", "cert", "key"):

@@ -5,6 +5,8 @@ from itertools import chain
 from typing import get_args
 
 from chaos.spec import steps as s
+from chaos.spec.kinds import Kind
+from chaos.spec.lint_kinds import lint_choice
 from chaos.spec.problems import Problems, Where
 from chaos.spec.target import Target
 from chaos.spec.units import Count, Duration
@@ -23,18 +25,20 @@ def lint_workload(workload: Workload, target: Target, problems: Problems) -> Non
     for fate, operation in (("cancel", "cancel"), ("hold", "hold"), ("hold", "release")):
         if getattr(mix, fate) and not target.where.at("operations").has(operation):
             problems.add(mix.where.key_at(fate), f"the target has no operation '{operation}'")
-    if mix.fail and not _can_fail_jobs(target):
+    if mix.fail and not _can_fail_jobs(target, None):
         problems.add(mix.where.key_at("fail"), _CANNOT_FAIL)
+    for name in workload.kinds:
+        lint_choice(name, workload.where.key_at("kinds", name), target, problems)
+    if workload.kinds and not any(workload.kinds.values()):
+        problems.add(workload.where.key_at("kinds"), "some kind needs a weight above zero")
 
 
 _CANNOT_FAIL = "the target's submit does not use ${job.exit}, so no job can be made to fail"
 
 
-def _can_fail_jobs(target: Target) -> bool:
-    submit = target.operations.get("submit")
-    return (
-        not submit or bool(submit.adapter) or bool({"job.exit", "job.fails"} & submit.placeholders)
-    )
+def _can_fail_jobs(target: Target, kind: str | None) -> bool:
+    submit = target.operations_for(kind).get("submit")
+    return not submit or submit.can_fail_jobs
 
 
 def expanded_size(steps: list[s.Step]) -> int:
@@ -56,14 +60,14 @@ class StepLinter:
         self._target, self._problems = target, problems
         self._names = dict.fromkeys([*target.nodes, *target.groups, *s.ROLES])
         self._node_aliases: dict[str, None] = {}
-        self._job_aliases: dict[str, None] = {}
+        self._job_aliases = {name: kind for name, kind in target.kinds.items() if kind.standing}
         self._lasting: set[str] = set()
 
     def allow_for_unread(self, steps: Where) -> None:
         """A step that could not be read may have named things, or left a fault in force."""
         names = {str(node.at("as").value): None for node in steps.walk() if node.has("as")}
         self._node_aliases |= names
-        self._job_aliases |= names
+        self._job_aliases |= dict.fromkeys(names, Kind())
         self._lasting |= set(get_args(s.Effect))
 
     def step(self, step: s.Step) -> None:
@@ -82,9 +86,7 @@ class StepLinter:
             case s.Wait():
                 self._wait(step)
             case s.Submit():
-                if step.fail and not _can_fail_jobs(self._target):
-                    self._add(step, _CANNOT_FAIL, "fail")
-                self._job_aliases |= {step.as_: None} if step.as_ else {}
+                self._submit(step)
             case s.Repeat() if step.where.at("steps").value in ("", []):
                 self._add(step, "there are no steps to repeat")
             case s.Parallel():
@@ -138,6 +140,26 @@ class StepLinter:
             else:
                 self._problems.add(where, f"no earlier step says `submit: {{as: {name}}}`")
 
+    def _submit(self, step: s.Submit) -> None:
+        target, problems, kind = self._target, self._problems, self._target.kind(step.kind)
+        if step.kind:
+            lint_choice(step.kind, step.where.at("kind"), target, problems)
+        for key in step.with_.keys() - (known := target.job_values(step.kind)):
+            if known:
+                problems.unknown(step.where.key_at("with", key), "value", key, known)
+            else:
+                message = f"the target has no ${{job.{key}}}; give it a default under `kinds`"
+                problems.add(step.where.key_at("with", key), message)
+        if kind.service and (step.fail or step.runtime):
+            self._add(
+                step, "a service runs until it is cancelled", "fail" if step.fail else "runtime"
+            )
+        elif step.fail and not _can_fail_jobs(target, step.kind):
+            self._add(step, _CANNOT_FAIL, "fail")
+        if step.as_:
+            children = dict.fromkeys((f"{step.as_}.{name}" for name in kind.tasks), Kind())
+            self._job_aliases |= {step.as_: kind} | children
+
     def _amounts(self, step: s.Step) -> None:
         for name in ("for_", "delay", "times", "count", "at_least"):
             amount = getattr(step, name, None)
@@ -184,6 +206,8 @@ class StepLinter:
             operation = operations[step.operation]
             if not step.job and operation.acts_on_a_job:
                 self._add(step, f"'{step.operation}' acts on a job; say which with `job`")
+            if self._job_aliases.get(step.job or "", Kind()).standing:
+                self._add(step, f"'{step.job}' is standing, so we leave it as it is", "job")
             if step.for_ and not operation.undo:
                 self._add(step, f"'{step.operation}' has no `undo` in the target", "for")
             self._lasting |= {"down"} if operation.stops else set()
@@ -214,13 +238,18 @@ class StepLinter:
     def _wait(self, wait: s.Wait) -> None:
         kinds = {
             "view": ("state", "nodes"),
-            "state": ("job", "at_least", "retries"),
-            "retries": ("job",),
-            "worker": ("nodes", "at_least"),
+            "state": ("job", "at_least", "retries", "raw"),
+            "retries": ("job", "raw"),
+            "worker": ("nodes", "at_least", "raw"),
+            "raw": ("job", "at_least"),
             "log": ("nodes", "nth", "as"),
             "leader": ("nodes",),
         }
         kind = next((key for key in kinds if wait.where.has(key)), None)
+        if isinstance(wait, s.Assert) and wait.optional:
+            self._add(wait, "an optional assert could not fail; use `wait`", "optional")
+        if wait.raw is not None:
+            self._raw(wait, wait.raw, "workers" if kind == "worker" else "jobs")
         if kind is None:
             self._add(wait, "say what to wait for: state, worker, log or leader")
             return
@@ -244,3 +273,14 @@ class StepLinter:
             self._add(wait, "this target's leader cannot change", "leader")
         if wait.retries is not None and not self._target.maps("jobs", "retries"):
             self._add(wait, "the target's jobs have no field `retries`", "retries")
+
+    def _raw(self, wait: s.Wait, raw: str, topic: str) -> None:
+        entries = self._target.observe.entries(topic)
+        if not entries or not all(entry.states for entry in entries):
+            return
+        meanings = {entry.states[raw] for entry in entries if raw in entry.states}
+        if not meanings:
+            known = dict.fromkeys(name for entry in entries for name in entry.states)
+            self._problems.unknown(wait.where.at("raw"), "raw state", raw, known)
+        elif (state := wait.state or wait.worker) and state not in meanings:
+            self._add(wait, f"'{raw}' reads as {' or '.join(sorted(meanings))}, not {state}", "raw")

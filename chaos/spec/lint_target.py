@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from chaos.spec import topics
+from chaos.spec.calls import Call, Observation, Operation, Paging
 from chaos.spec.checks import Checks
+from chaos.spec.lint_kinds import JOB_FIELDS, lint_kinds
 from chaos.spec.lint_rules import lint_rules
 from chaos.spec.lint_steps import StepLinter, lint_workload
 from chaos.spec.model import fields
@@ -16,8 +18,7 @@ from chaos.spec.placeholders import names_in
 from chaos.spec.problems import BadInput, Problems, Where
 from chaos.spec.settings import VanishedSettings
 from chaos.spec.steps import ROLES
-from chaos.spec.calls import Call, Observation, Operation, Paging
-from chaos.spec.target import LOGIN, LOGIN_TOKEN, Target, Tolerates, direct_ports
+from chaos.spec.target import LOGIN, LOGIN_TOKEN, TOPICS, Target, Tolerates, direct_ports
 
 MAX_NODES = 256
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
@@ -26,7 +27,6 @@ _RESERVED_PARAM = re.compile(
     r"path|home|user|shell|pwd|lang|term|tmpdir|ci|\w+_proxy|(docker|compose|ld|lc|schedchaos)_\w+",
     re.IGNORECASE,
 )
-_JOB_FIELDS = ("name", "seconds", "whole_seconds", "runtime", "exit", "fails")
 
 
 def lint_target(target: Target, folder: Path, problems: Problems) -> None:
@@ -74,11 +74,15 @@ class _TargetLinter:
                 self._known(where.key_at("tolerates", effect, name), name, "all")
         if "submit" not in target.operations and not where.at("operations").has("submit"):
             problems.add(where.key_at("operations"), "the operation 'submit' is missing")
-        for name, call in target.calls():
-            if isinstance(call, Observation):
-                self._observation(name, call)
-            else:
-                self._operation(name, call)
+        for topic in TOPICS:
+            for entry in target.observe.entries(topic):
+                self._observation(topic, entry)
+        for name, operation in target.operations.items():
+            self._operation(name, operation, None)
+        for title, kind in target.kinds.items():
+            for name, operation in kind.operations.items():
+                self._operation(name, operation, title)
+        lint_kinds(target, problems)
         if target.ready:
             StepLinter(target, problems).step(target.ready)
         lint_workload(target.workload, target, problems)
@@ -196,14 +200,16 @@ class _TargetLinter:
             formats = ", ".join(topic.formats)
             problems.add(where.key_at("format"), f"{topic.name} need a format: {formats}")
 
-    def _operation(self, name: str, operation: Operation) -> None:
+    def _operation(self, name: str, operation: Operation, kind: str | None) -> None:
         target = self._target
         steps = StepLinter(target, self._problems)
         if operation.nodes != "owner":
             steps.selector(operation.nodes, operation.where.at("nodes"))
         if operation.stops:
             steps.selector(operation.stops, operation.where.at("stops"))
-        if operation.undo:
+        if kind and (operation.undo or operation.stops):
+            self._problems.add(operation.where.key_at(), f"a kind's {name} is no fault")
+        elif operation.undo:
             self._undo(name, operation, operation.undo)
         nodes = target.callees(operation)
         if operation.http and (paging := operation.http.paging) and paging.by != "token":
@@ -211,7 +217,7 @@ class _TargetLinter:
         if operation.token and name != LOGIN:
             self._problems.add(operation.where.key_at("token"), f"'token' is for {LOGIN} only")
         known = self._common(nodes) - ({LOGIN_TOKEN} if name == LOGIN else set())
-        job = set(_JOB_FIELDS)
+        job = {*JOB_FIELDS, *target.job_values(kind)}
         if name != "submit":
             job |= {"id", "owner", "node", "attempt", "retries"}
             for entry in target.observe.entries("jobs"):

@@ -1,6 +1,6 @@
 """The settings of checks, as targets and experiments write them."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from chaos.spec.model import Model
 from chaos.spec.patterns import Expression, Regex
@@ -67,6 +67,13 @@ class OutcomeSettings(Model):
 
 class ContinuitySettings(Model):
     outage: Annotated[Seconds, "An outage up to this long must restart no job."] = Seconds(0)
+
+
+class ScheduleSettings(Graced):
+    outage: Annotated[
+        Literal["skip", "latest", "all"],
+        "Which of the ticks that fall in an outage must fire after it. `skip` is none.",
+    ] = "skip"
 
 
 class GrowthSettings(Model):

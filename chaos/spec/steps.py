@@ -1,7 +1,7 @@
 """The steps of an experiment."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from chaos.spec.model import Model, Tagged
 from chaos.spec.patterns import Regex
@@ -200,6 +200,8 @@ class Submit(Step):
     count: Annotated[Count, "How many."] = ONE
     runtime: Annotated[Duration | None, "How long each runs. Default: the workload's."] = None
     fail: Annotated[bool, "The jobs end with exit status 1."] = False
+    kind: Annotated[str | None, "One of the target's kinds of job."] = None
+    with_: Annotated[dict[str, Any], "Values for ${job.KEY}."] = {}
     nodes: Annotated[Selector | None, "Where to submit. Default: the operation's own."] = None
     as_: Annotated[str | None, "Names the jobs for later steps."] = None
     draw: Annotated[int | None, _DRAW] = None
@@ -216,6 +218,7 @@ class Wait(Step):
 
     KIND = "wait"
     state: Annotated[JobState | None, "Jobs are in this state, as their authority sees it."] = None
+    raw: Annotated[str | None, "Jobs or workers are in this state of the system's own."] = None
     at_least: Annotated[Count | None, "How many jobs or workers must match."] = None
     job: Annotated[str | None, "Only the jobs of this name, given by `as`."] = None
     retries: Annotated[int | None, "The job has at least this many retries."] = None
@@ -230,6 +233,12 @@ class Wait(Step):
     nodes: Annotated[Selector | None, "Only these workers, logs, views or election."] = None
     timeout: Annotated[Duration, "How long to wait."] = Duration.of(60)
     optional: Annotated[bool, "At the timeout go on, with no doubt."] = False
+
+
+class Assert(Wait):
+    """Waits for a condition. Its timeout is a finding, and the steps go on."""
+
+    KIND = "assert"
 
 
 class Repeat(Step):

@@ -9,6 +9,7 @@ import msgspec
 from chaos.spec import topics
 from chaos.spec.calls import Observation, Operation
 from chaos.spec.checks import Checks
+from chaos.spec.kinds import PLAIN, Kind
 from chaos.spec.model import Model
 from chaos.spec.steps import Do, Fault, LastingFault, Pick, Wait
 from chaos.spec.units import Seconds
@@ -73,6 +74,7 @@ class Observe(Model, kw_only=True):
 
 
 _APPLIES_TO = {"cancel": ["pending", "held", "running"], "hold": ["pending"], "release": ["held"]}
+_ORDINARY = Kind()
 
 
 class Target(Model, kw_only=True):
@@ -99,6 +101,7 @@ class Target(Model, kw_only=True):
         60
     )
     linger: Annotated[Seconds | None, "How long to go on watching after the last fault."] = None
+    kinds: Annotated[dict[str, Kind], "Its kinds of job, beside the plain one."] = {}
     workload: Annotated[Workload, "The default workload."] = msgspec.field(default_factory=Workload)
     observe: Annotated[Observe, "How to read its state."]
     operations: Annotated[dict[str, Operation], "submit, cancel, hold, release, and your own."]
@@ -168,6 +171,20 @@ class Target(Model, kw_only=True):
     def has_ledger(self) -> bool:
         return self.ledger or bool(self.observe.executions)
 
+    @property
+    def has_families(self) -> bool:
+        return any(kind.is_family for kind in self.kinds.values())
+
+    def kind(self, name: str | None) -> Kind:
+        return self.kinds.get(name or PLAIN) or _ORDINARY
+
+    def job_values(self, kind: str | None) -> dict[str, Any]:
+        """What the target's own `${job.KEY}` stand for, unless a step says otherwise."""
+        return self.kind(PLAIN).with_ | self.kind(kind).with_
+
+    def operations_for(self, kind: str | None) -> dict[str, Operation]:
+        return self.operations | self.kind(kind).operations
+
     def links(self, one: str, other: str) -> bool:
         """Whether the local command of either node is given the other's address."""
         pairs = (one, other), (other, one)
@@ -202,9 +219,12 @@ class Target(Model, kw_only=True):
         return isinstance(fault, LastingFault)
 
     def applies_to(self, operation: str) -> list[str]:
-        return list(self.operations[operation].applies_to or _APPLIES_TO.get(operation, []))
+        written = self.operations[operation].applies_to if operation in self.operations else []
+        return list(written or _APPLIES_TO.get(operation, []))
 
     def calls(self) -> Iterator[tuple[str, Observation | Operation]]:
         for topic in TOPICS:
             yield from ((topic, entry) for entry in self.observe.entries(topic))
         yield from self.operations.items()
+        for kind in self.kinds.values():
+            yield from kind.operations.items()

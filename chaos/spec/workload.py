@@ -8,6 +8,7 @@ from chaos.spec.model import Model, fields
 from chaos.spec.units import Duration, Rate, Share
 
 MAX_RATE = 1000
+_KINDS = "The odds of each of the target's kinds of job. Default: only plain ones."
 
 
 class Mix(Model):
@@ -29,6 +30,7 @@ class Workload(Model):
     ops: Annotated[Mix, "The share of jobs that are cancelled, held or fail."] = msgspec.field(
         default_factory=Mix
     )
+    kinds: Annotated[dict[str, float], _KINDS] = {}
 
 
 class WorkloadChanges(Model):
@@ -37,6 +39,7 @@ class WorkloadChanges(Model):
     rate: Annotated[Rate | None, "Jobs a second, on average. 0/s for none."] = None
     runtime: Annotated[Duration | None, "How long each job runs."] = None
     ops: Annotated[Mix | None, "The share of jobs that are cancelled, held or fail."] = None
+    kinds: Annotated[dict[str, float] | None, _KINDS] = None
 
     def applied_to(self, workload: Workload) -> Workload:
         values = {key: getattr(self, key) for key in fields(WorkloadChanges)}

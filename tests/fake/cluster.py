@@ -5,7 +5,8 @@ from collections import Counter
 from random import Random
 
 from chaos.cluster.base import HEALTHY, NoAnswer, Output, Runtime
-from tests.fake.scheduler import CONTROLLERS, TICK, WORKERS, Scheduler
+from tests.fake.scheduler import CONTROLLERS, TICK, WORKERS
+from tests.fake.workflows import WorkflowScheduler
 
 
 class FakeCluster(Runtime):
@@ -19,7 +20,7 @@ class FakeCluster(Runtime):
         self._links, self._traffic = {}, Counter()
         self._answers_from = {}
         self.closed = False
-        self.system = Scheduler(defects, self._is_awake, self._passes, self.log)
+        self.system = WorkflowScheduler(defects, self._is_awake, self._passes, self.log)
 
     def check_target(self, problems):
         pass
@@ -144,6 +145,8 @@ class FakeCluster(Runtime):
         elif command == "submit":
             name, runtime, status = arguments
             data = {"id": system.submit(name, float(runtime), status == "1")}
+        elif command in ("workflow", "periodic", "end"):
+            data = getattr(system, command)(*arguments) or {}
         elif node not in WORKERS and system.operate(command, *arguments):
             data = {}
         else:

@@ -52,6 +52,25 @@ TARGET = {
         "vanished-task": {"grace": 4, "need": {"leader": ["agent"]}},
     },
 }
+_CHILDREN = _call("workflow", "${job.children}", "${job.runtime}", "${job.exit}")
+_PERIODIC = {
+    "every": 3,
+    "submit": _call("periodic", "${job.name}", "${job.runtime}", "${job.every}", "${job.overlap}"),
+    "cancel": _call("end", "${job.name}"),
+}
+_DIAMOND = {"a": {}, "b": {"after": ["a"]}, "c": {"after": ["a"]}, "d": {"after": ["b", "c"]}}
+KINDS = {
+    "observe": TARGET["observe"]
+    | {"jobs": _call("jobs", standby="standby", fields=_FIELDS | {"tick": "tick"})},
+    "kinds": {
+        "array": {"children": 3, "submit": _CHILDREN},
+        "diamond": {"children": _DIAMOND, "submit": _CHILDREN},
+        "service": {"service": True, "for": "3s..12s"},
+        "periodic": _PERIODIC | {"with": {"overlap": "true"}},
+        "exclusive": _PERIODIC | {"with": {"overlap": "false"}, "overlap": False},
+    },
+}
+"""Changes to the target."""
 
 
 def never(node, topic, now):

@@ -22,6 +22,8 @@ class Job:
     state: str = "pending"
     node: str | None = None
     attempt: int = 1
+    after: tuple = ()
+    tick: float | None = None
 
 
 @dataclass
@@ -136,7 +138,7 @@ class Scheduler:
                 self.ledger.append(f"{'beat' if run.left > 0 else 'end'} {self._line(run, name)}")
 
     def _line(self, run, node):
-        return f"{run.job.name} {run.mark} {node}\n"
+        return f"{run.job.id if run.job.tick else run.job.name} {run.mark} {node}\n"
 
     def _sync(self, name, worker):
         placed = [self.jobs[job_id] for job_id in self._placed(name)]
@@ -178,7 +180,12 @@ class Scheduler:
         for job in self._jobs_in("pending"):
             full = len(self._placed(name)) >= SLOTS and "overcommits" not in self.defects
             # A job waits for its worker to let go of an earlier attempt.
-            if full or job.node not in (None, name) or worker.state != "up":
+            if (
+                full
+                or job.node not in (None, name)
+                or worker.state != "up"
+                or not self._is_free(job)
+            ):
                 continue
             if job.name == VICTIM and "phantom" in self.defects:
                 job.state = "succeeded"
@@ -189,6 +196,9 @@ class Scheduler:
                 self.ledger += [f"{kind} {self._line(run, name)}" for kind in ("start", "beat")]
                 if job.node == "w1" and self.workers["w2"].state == "up":
                     return  # Leaves some for the other.
+
+    def _is_free(self, job):
+        return True
 
     def _requeue(self, job):
         job.state, job.attempt = "pending", job.attempt + 1

@@ -1,0 +1,182 @@
+"""The jobs that stand for others: those with children, and periodic ones with their ticks."""
+
+from collections import OrderedDict, deque
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from chaos.history.events import FINAL, TOKEN, Answered, Asked, JobSpec, Row, child_key
+from chaos.history.jobs import HORIZON, Job, JobTable
+from chaos.history.nodes import NEVER
+from chaos.history.ticket import Kin, Ticket
+from chaos.spec.kinds import MAX_CHILDREN, Child, Kind
+from chaos.spec.target import Target
+
+
+class Family:
+    def __init__(self, key: str, kind: Kind, ticket: Ticket) -> None:
+        self.key, self.kind, self.ticket = key, kind, ticket
+        self.every = float(kind.every or 0)
+        self.head = Job(key, ticket=ticket)
+        """What we did to it. A row of its own is a job of the table, which has no ticket."""
+        self.members: deque[str] = deque(maxlen=MAX_CHILDREN)
+        self.under_way = 0
+        """The members that are free to run, and have not ended."""
+        self.succeeded = 0
+        self.ended_at = NEVER
+        """When a member was last seen to end."""
+        self.ticked_at = NEVER
+        self.ticked_after = NEVER
+        """When the last read began that did not show its latest tick."""
+
+    @property
+    def is_ticking(self) -> bool:
+        """It is periodic, known to exist, and not known to be cancelled."""
+        exists = self.ticket.outcome == "accepted" or bool(self.members)
+        return bool(self.kind.every) and exists and not self.ticket.is_stopped
+
+
+class _Graph(NamedTuple):
+    tasks: dict[str, Child]
+    dependents: dict[str, list[str]]
+
+
+class Families:
+    def __init__(self, target: Target, jobs: JobTable) -> None:
+        self._jobs = jobs
+        self._all: OrderedDict[str, Family] = OrderedDict()
+        self.periodic: dict[str, Family] = {}
+        self._periodic_ids: dict[str, Family] = {}
+        self._graphs = {name: _graph(kind) for name, kind in target.kinds.items()}
+        for name, kind in target.kinds.items():
+            if kind.standing:
+                spec = JobSpec(kind.runtime.high if kind.runtime else None, kind=name)
+                ticket = Ticket(spec, 0.0, "accepted", 0.0, unanswered=0)
+                self._all[name] = self.periodic[name] = Family(name, kind, ticket)
+
+    def get(self, key: str | None) -> Family | None:
+        return self._all.get(key or "") or self.periodic.get(key or "")
+
+    def of(self, job: Job) -> Family | None:
+        """The one that it is a member of."""
+        return self.get(job.ticket.kin.parent) if job.ticket and job.ticket.kin else None
+
+    def members(self, keys: Iterable[str]) -> list[str]:
+        """The jobs that these stand for."""
+        found: list[str] = []
+        for key in keys:
+            found += family.members if (family := self.get(key)) else [key]
+        return found
+
+    def is_yet_to_be_listed(self, job: Job) -> bool:
+        """Many systems list a child only once it is free, or has a slot."""
+        if not (job.ticket and (kin := job.ticket.kin)) or job.last_truth:
+            return False
+        parent = self._jobs.live.get(kin.parent)
+        return kin.unmet > 0 or (parent is not None and _is_live(parent.truth))
+
+    def begin(self, key: str, kind: Kind, asked: Asked) -> list[Job]:
+        """Returns its head and its children."""
+        family = self._all[key] = Family(key, kind, Ticket(asked.spec, asked.t))
+        if len(self._all) > HORIZON:
+            self._all.popitem(last=False)
+        if kind.every:
+            self.periodic[key] = family
+        jobs = [family.head]
+        for name, child in self._graphs[asked.kind or ""].tasks.items():
+            after = tuple(child_key(key, each) for each in dict.fromkeys(child.after))
+            kin = Kin(key, name, None, child.retried, after, len(after), asked.t)
+            jobs.append(
+                self._join(family, child_key(key, name), Ticket(asked.spec, asked.t, kin=kin))
+            )
+        return jobs
+
+    def adopt(self, job: Job, row: Row, now: float, unseen_at: float) -> Family | None:
+        """Makes a tick a job of ours, if it is of one of our periodic jobs."""
+        name = row.name or ""
+        token = TOKEN.search(name)
+        family = self.periodic.get(token[0] if token else name) or self._periodic_ids.get(name)
+        if family is None:
+            return None
+        kin = Kin(family.key, tick=row.tick, freed_at=now)
+        ticket = Ticket(family.ticket.spec, now, "accepted", now, kin, unanswered=0)
+        ticket.cancel_asked = ticket.may_be_cancelled = family.ticket.cancel_asked
+        self._join(family, job.key, ticket)
+        family.ticked_at, family.ticked_after = now, unseen_at
+        family.head.note(now, "harness", f"saw its tick {row.id}")
+        return family
+
+    def ask(self, family: Family, asked: Asked) -> None:
+        family.ticket.ask(asked)
+        for ticket in self._children(family):
+            ticket.ask(asked)
+
+    def hear(self, family: Family, asked: Asked, answer: Answered) -> list[Job]:
+        """Returns the members that the answer is about."""
+        ticket = family.ticket
+        # What a cancel with no clear answer removed cannot be cancelled again.
+        is_gone = asked.operation == "cancel" and ticket.may_be_cancelled
+        ticket.hear(asked, answer)
+        if is_gone and answer.outcome == "refused":
+            ticket.cancelled_at = min(ticket.cancelled_at, answer.t)
+        if answer.job_id is not None:
+            family.head.id = answer.job_id
+            self._periodic_ids |= {answer.job_id: family} if family.kind.every else {}
+        jobs = [self._jobs.get(key) for key in family.members if key in self._jobs.ours]
+        for job in (family.head, *jobs):
+            job.note(answer.t, "harness", f"{asked.operation} at {asked.node}: {answer.outcome}")
+        for each in self._children(family):
+            each.hear(asked, answer)
+        if family.kind.every and asked.operation == "cancel" and answer.outcome != "refused":
+            # Some systems take the ticks along, and some let them finish.
+            for tick in filter(None, (job.ticket for job in jobs)):
+                tick.cancel_asked = tick.may_be_cancelled = True
+        return jobs
+
+    def note_head(self, job: Job, before: Row | None) -> None:
+        """Its children that are yet to be listed wait only while it is live."""
+        family = self.get(job.key)
+        if family and not (_is_live(before) and _is_live(job.truth)):
+            for key in family.members:
+                if member := self._jobs.ours.get(key):
+                    self._jobs.stir(member)
+
+    def note_end(self, job: Job, ticket: Ticket, before: str | None) -> list[Job]:
+        """Returns the other jobs that its new end, or the loss of its end, bears on."""
+        if (family := self.of(job)) is None or (kin := ticket.kin) is None:
+            return []
+        gained = (ticket.end == "succeeded") - (before == "succeeded")
+        family.succeeded += gained
+        family.under_way += 0 if kin.unmet else (ticket.end is None) - (before is None)
+        family.ended_at = ticket.ended_at
+        stirred = list(filter(None, [self._jobs.live.get(family.key)]))
+        dependents = self._graphs[ticket.spec.kind or ""].dependents if gained else {}
+        for name in dependents.get(kin.child or "", ()):
+            other = self._jobs.ticket(key := child_key(family.key, name))
+            if other and other.kin:
+                was_bound, other.kin.unmet = other.is_bound, other.kin.unmet - gained
+                if was_bound != other.is_bound:
+                    family.under_way += 0 if other.end else gained
+                    other.kin.freed_at = ticket.ended_at
+                    stirred.append(self._jobs.get(key))
+        return stirred
+
+    def _join(self, family: Family, key: str, ticket: Ticket) -> Job:
+        family.members.append(key)
+        family.under_way += not ticket.is_bound
+        return self._jobs.submitted(key, ticket)
+
+    def _children(self, family: Family) -> Iterable[Ticket]:
+        """What is asked of a job with children is asked of them all."""
+        return filter(None, map(self._jobs.ticket, () if family.kind.every else family.members))
+
+
+def _graph(kind: Kind) -> _Graph:
+    graph = _Graph(kind.tasks, {})
+    for name, child in graph.tasks.items():
+        for earlier in dict.fromkeys(child.after):
+            graph.dependents.setdefault(earlier, []).append(name)
+    return graph
+
+
+def _is_live(row: Row | None) -> bool:
+    return row is not None and row.state not in FINAL

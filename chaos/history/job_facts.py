@@ -1,0 +1,88 @@
+"""What can be said of a job, from all that has been read and asked so far."""
+
+from chaos.history import events as e
+from chaos.history.families import Families
+from chaos.history.jobs import Job, JobTable
+from chaos.history.nodes import NEVER
+from chaos.history.ticket import Ticket
+from chaos.history.views import Views
+from chaos.history.workers import Workers
+from chaos.spec.target import Target
+
+
+class JobFacts(Views):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self.jobs = JobTable()
+        self.families = Families(target, self.jobs)
+        self._forgets, self._has_ledger = target.forgets, target.has_ledger
+        self._workers = Workers(target)
+
+    def is_over(self, job: Job) -> bool:
+        """Whether its authority has nothing more to do for it."""
+        if job.truth or job.seen_final or job.ticket is None:
+            return job.truth is None or job.truth.state in e.FINAL
+        if job.ticket.end:
+            return True
+        return job.ticket.outcome != "accepted" and self._is_known_absent(job, job.ticket)
+
+    def is_blocked(self, job: Job) -> bool:
+        """It waits for another job, perhaps for good. That one is the one to follow."""
+        waits = job.state in ("pending", "held", "absent")
+        return waits and job.ticket is not None and job.ticket.is_bound
+
+    def is_work(self, job: Job) -> bool:
+        """Whether its run shows that a queue is being worked off. A lone tick comes regardless."""
+        if job.ticket is None:
+            return self.families.get(job.key) is None
+        family = self.families.of(job) if job.ticket.is_tick else None
+        return family is None or family.under_way > (job.ticket.end is None)
+
+    def kind_of(self, key: str | None) -> str | None:
+        """That whose operations a job takes. A child or a tick takes the target's own."""
+        ticket = (
+            family.ticket if (family := self.families.get(key)) else self.jobs.ticket(key or "")
+        )
+        return ticket.spec.kind if ticket and not ticket.kin else None
+
+    def is_touched(self, ticket: Ticket) -> bool:
+        """Whether a fault hit the job's worker in the job's life."""
+        if ticket.operated_on or not ticket.hit.isdisjoint(ticket.workers):
+            return True
+        return not ticket.workers and self.may_hit_a_worker(ticket.hit)
+
+    def failed_unrun(self, ticket: Ticket) -> bool:
+        """It was told to fail and is shown failed, but our ledger has no run that got that far."""
+        told = ticket.spec.fails and ticket.end == "failed" and not ticket.cancel_asked
+        return told and self.target.ledger and not (ticket.finished_runs or ticket.is_bound)
+
+    def may_hit_a_worker(self, nodes: frozenset[str]) -> bool:
+        return self._workers.may_include(nodes)
+
+    def busy_until(self) -> float:
+        """When the last of our running jobs should end."""
+        return max(
+            (
+                job.since + (job.ticket.spec.runtime or 0)
+                for job in self.jobs.running()
+                if job.ticket and self.is_work(job)
+            ),
+            default=NEVER,
+        )
+
+    def _is_known_absent(self, job: Job, ticket: Ticket) -> bool:
+        return not ticket.unanswered and self.authority.read_at(job) > ticket.answered_at
+
+    def _end_of(self, job: Job, ticket: Ticket) -> str | None:
+        if job.truth or job.seen_final:
+            return job.last_truth.state if job.last_truth and job.seen_final else None
+        existed = job.last_truth or ticket.outcome == "accepted"
+        if ticket.end or not (existed and self._is_known_absent(job, ticket)):
+            return ticket.end
+        if ticket.may_be_cancelled:
+            return "cancelled"
+        if self.families.is_yet_to_be_listed(job) and not ticket.finished_runs:
+            return None
+        if self._forgets and (ticket.finished_runs or not self._has_ledger):
+            return "failed" if ticket.spec.fails else "succeeded"
+        return None

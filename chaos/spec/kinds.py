@@ -1,0 +1,65 @@
+"""Kinds of job: other submit parameters, services, jobs with children and periodic jobs."""
+
+from typing import Annotated, Any
+
+from chaos.spec.calls import Operation
+from chaos.spec.model import Model
+from chaos.spec.units import Duration, Seconds
+
+PLAIN = "plain"
+"""The kind of a job that names none. Its `with` holds the defaults of every kind."""
+MAX_CHILDREN = 10_000
+_SERVICE_LIFE, _TICKS_A_LIFE = Duration(10, 30), 3
+
+
+class Child(Model):
+    """One of the jobs that a single submit makes."""
+
+    after: Annotated[list[str], "The children that must succeed before it starts."] = []
+    retried: Annotated[bool, "Its first run exits with status 1, and must be retried."] = False
+
+
+class Kind(Model):
+    """A kind of job."""
+
+    with_: Annotated[dict[str, Any], "Values for ${job.KEY}."] = {}
+    runtime: Annotated[Duration | None, "How long each runs. Default: the workload's."] = None
+    submit: Annotated[Operation | None, "In place of the operation of this name."] = None
+    cancel: Annotated[Operation | None, "In place of the operation of this name."] = None
+    children: Annotated[
+        int | dict[str, Child] | None, "The size of an array, or the tasks of a workflow by name."
+    ] = None
+    service: Annotated[bool, "It is to run until it is cancelled."] = False
+    every: Annotated[Seconds | None, "It is periodic, with this time between ticks."] = None
+    overlap: Annotated[bool, "A tick may run while an earlier one still does."] = True
+    standing: Annotated[bool, "The system has it from the start, and for good."] = False
+    for_: Annotated[Duration | None, "How long the workload keeps a service or a periodic job."] = (
+        None
+    )
+
+    @property
+    def tasks(self) -> dict[str, Child]:
+        """Its children by name. Those of an array are numbered from 0."""
+        if isinstance(self.children, int):
+            return dict.fromkeys(map(str, range(min(self.children, MAX_CHILDREN))), Child())
+        return self.children or {}
+
+    @property
+    def operations(self) -> dict[str, Operation]:
+        own = {"submit": self.submit, "cancel": self.cancel}
+        return {name: operation for name, operation in own.items() if operation}
+
+    @property
+    def is_family(self) -> bool:
+        """What runs is not the job itself, but its children or its ticks."""
+        return bool(self.children or self.every)
+
+    @property
+    def is_endless(self) -> bool:
+        return self.service or bool(self.every)
+
+    @property
+    def lifetime(self) -> Duration:
+        return self.for_ or (
+            Duration.of(_TICKS_A_LIFE * self.every) if self.every else _SERVICE_LIFE
+        )

@@ -1,0 +1,131 @@
+"""Whole runs with workflows, services and periodic jobs."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from chaos.history import events as e
+from tests.fake.runs import KINDS, now_and_then, run
+from tests.run.test_properties import SOAK, WORKLOAD, failing_reads, quick, seeds
+from tests.run.test_whole_runs import events, stored
+
+FAILOVER = [{"sleep": 7}, {"kill": {"nodes": "c1", "for": 2}}, {"sleep": 20}]
+MIX = {"rate": "1/s", "kinds": dict.fromkeys(["plain", *KINDS["kinds"]], 1)}
+
+
+def alone(folder, steps, **how):
+    return run(folder, steps, target=KINDS, workload={"rate": "0/s"}, **how)
+
+
+def one_job(folder, submit, defects=(), **how):
+    steps = [{"submit": {"nodes": "c1", "runtime": 2} | submit}, *FAILOVER]
+    return alone(folder, steps, defects=defects, **how)
+
+
+DEFECTS = {
+    "strands": ({"kind": "diamond"}, "order", "a job is free to run, and does not"),
+    "starts-early": (
+        {"kind": "diamond"},
+        "order",
+        "a job starts before one that it depends on has finished",
+    ),
+    "starts-regardless": (
+        {"kind": "diamond", "fail": True},
+        "order",
+        "a job starts though one that it depends on fails",
+    ),
+    "ticks-twice": ({"kind": "periodic"}, "schedule", "a tick fires twice"),
+    "skips-ticks": ({"kind": "periodic"}, "schedule", "a tick never fires"),
+    "ticks-stop": ({"kind": "periodic"}, "schedule", "a periodic job stops firing"),
+    "ticks-overlap": (
+        {"kind": "exclusive", "runtime": 5},
+        "schedule",
+        "ticks overlap, though that is forbidden",
+    ),
+    "failover-fails": (
+        {"kind": "service"},
+        "continuity",
+        "a service ends, and is not started again",
+    ),
+    "failover-forgets": (
+        {"kind": "array", "runtime": 12},
+        "lost-job",
+        "an acknowledged job is gone",
+    ),
+}
+
+
+@pytest.mark.parametrize("defect", DEFECTS)
+def test_defect_is_caught_and_its_absence_is_clean(tmp_path, defect):
+    submit, check, reason = DEFECTS[defect]
+    correct, broken = one_job(tmp_path, submit), one_job(tmp_path, submit, [defect])
+    assert (correct.verdict, correct.doubts) == ("pass", [])
+    found = [each.signature for each in broken.findings if each.node in ("c1", "c2")]
+    assert found == [f"{check} on controllers: {reason}"]
+    assert stored(broken).judge() == broken
+
+
+@pytest.mark.parametrize("defect", ["strands", "starts-early", "ticks-stop", "skips-ticks"])
+@settings(quick, max_examples=4)
+@given(fails=failing_reads(), seed=seeds)
+def test_defect_never_passes_whatever_reads_fail(defect, fails, seed):
+    with tempfile.TemporaryDirectory() as folder:
+        result = one_job(Path(folder), DEFECTS[defect][0], [defect], fails=fails, seed=seed)
+    assert result.verdict != "pass"
+
+
+@settings(quick, max_examples=8)
+@example(share=0.05, seed=73010)  # Only its worker shows a tick, until that has finished.
+@given(share=st.sampled_from([0, 0.02, 0.05]), seed=seeds)
+def test_correct_cluster_is_never_blamed(share, seed):
+    with tempfile.TemporaryDirectory() as folder:
+        how = {"soak": SOAK, "workload": WORKLOAD | MIX, "fails": now_and_then(share, seed)}
+        result = run(Path(folder), target=KINDS, seed=seed, **how)
+    assert result.findings == []
+    assert [each for each in result.doubt_details if each.kind != "fault"] == []
+
+
+def test_children_are_counted_and_a_settle_waits_for_the_last(tmp_path):
+    result = alone(tmp_path, [{"submit": {"kind": "diamond", "runtime": 6}}])
+    probes = sum(each.probe for each in events(result, e.Asked))
+    assert (result.verdict, result.accounts.as_asked - probes) == ("pass", 4)
+    assert result.checks["order"].status == "pass"
+    assert result.seconds > 18
+
+
+def test_periodic_job_and_service_are_cancelled_by_the_settle(tmp_path):
+    result = alone(tmp_path, [{"submit": {"kind": each}} for each in ("periodic", "service")])
+    cancels = [each for each in events(result, e.Asked) if each.operation == "cancel"]
+    assert (result.verdict, len(cancels), result.checks["schedule"].status) == ("pass", 2, "pass")
+
+
+def test_periodic_job_that_fires_after_its_cancel_is_caught(tmp_path):
+    cancel = {"do": {"operation": "cancel", "job": "it"}}
+    steps = [{"submit": {"kind": "periodic", "as": "it"}}, {"sleep": 7}, cancel, {"sleep": 12}]
+    assert alone(tmp_path, steps).verdict == "pass"
+    (finding,) = alone(tmp_path, steps, defects=["ticks-on"]).findings
+    assert finding.signature.endswith("a cancelled periodic job goes on firing")
+
+
+def test_a_step_can_name_one_child(tmp_path):
+    steps = [
+        {"submit": {"kind": "diamond", "runtime": 5, "as": "flow"}},
+        {"wait": {"job": "flow.d", "state": "running"}},
+        {"kill": {"nodes": {"running": "flow.d"}, "for": 1}},
+    ]
+    result = alone(tmp_path, steps)
+    assert result.verdict == "pass"
+    assert 10 < result.faults[0].at - result.ready_at < 15
+
+
+@pytest.mark.parametrize(
+    ("promise", "verdict"), [("skip", "pass"), ("latest", "pass"), ("all", "fail")]
+)
+def test_ticks_in_an_outage_are_judged_by_what_the_system_promises(tmp_path, promise, verdict):
+    outage = {"kill": {"nodes": "controllers", "for": 10}}
+    steps = [{"submit": {"kind": "periodic"}}, {"sleep": 7}, outage, {"sleep": 15}]
+    result = alone(tmp_path, steps, checks={"schedule": {"outage": promise}})
+    assert result.verdict == verdict
