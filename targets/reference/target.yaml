@@ -48,7 +48,14 @@ observe:
     http: {port: api, path: /v1/jobs}
     standby: '"error": "standby"'
     items: jobs
-    fields: {id: id, name: name, state: state, node: node, attempt: attempt, retries: retries}
+    fields:
+      id: id
+      name: name
+      state: state
+      node: node
+      attempt: attempt
+      retries: retries
+      tick: contains(name, '@') && name
     states:
       PEND: pending
       HELD: held
@@ -107,6 +114,30 @@ operations:
     nodes: scheduler
     http: {port: api, method: POST, path: /v1/services/restart}
 
+kinds:
+  workflow:
+    children: {fetch: {}, left: {after: [fetch]}, right: {after: [fetch]}, join: {after: [left, right]}}
+    submit:
+      nodes: leader
+      http:
+        port: api
+        method: POST
+        path: /v1/workflows
+        json: {tasks: "${job.children}", command: ["${ledger.job}", NAME, "${job.runtime}", "${job.exit}"]}
+  periodic:
+    every: 2s
+    submit:
+      nodes: leader
+      http:
+        port: api
+        method: POST
+        path: /v1/schedules
+        json:
+          name: ${job.name}
+          every: ${job.every}
+          command: ["${ledger.job}", ID, "${job.runtime}", "${job.exit}"]
+    cancel: {nodes: leader, http: {port: api, method: DELETE, path: "/v1/schedules/${job.name}"}}
+
 checks:
   stuck-running: {grace: 3s}
   completing-leftovers: {grace: 3s}
@@ -119,6 +150,8 @@ checks:
   over-commit: {grace: 1s}
   state-regression: {grace: 0s}  # only the leader answers, so no replica can lag
   progress: {grace: 6s}
+  order: {grace: 6s}
+  schedule: {grace: 3s, outage: latest}
   unresponsive: {grace: 6s}
   rules:
     retried-before-failing: {never: "jobs[?state == 'failed' && retries == `0`]"}

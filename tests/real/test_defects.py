@@ -34,6 +34,8 @@ DEFECTS = FOUNDING | {
     "launch-loop": ("evicted-job-starts", "progress"),
     "extra-link": ("rejoin-leak", "leak"),
     "ignored-cancel": ("workload-cancels", "operations"),
+    "eager-release": ("workflow-order", "order"),
+    "unsaved-schedule": ("periodic-through-failover", "schedule", "assert"),
     "race-alder": ("race-alder", "progress"),
     "race-birch": ("race-birch", "lost-job"),
     "race-cedar": ("race-cedar", "allocation-leak"),

@@ -29,6 +29,8 @@ KNOWN = (
     "late-requeue",
     "extra-link",
     "ignored-cancel",
+    "eager-release",
+    "unsaved-schedule",
     "race-alder",
     "race-birch",
     "race-cedar",

@@ -36,6 +36,6 @@ def _write(table: Table) -> None:
         journal.extend_checkpoint(Record(counters, clock, dict(part)))
     with table.access():
         changed = {job.id: job for job in table.jobs.values() if jobs.get(job.id) is not job}
-        journal.extend_checkpoint(Record(table.counters, table.clock, changed))
+        journal.extend_checkpoint(Record(table.counters, table.clock, changed, table.schedules))
         journal.adopt_checkpoint()
     log.info("checkpoint written, with %d later changes", len(changed))

@@ -1,6 +1,6 @@
 """A job and its transitions. Each returns a new job, which counts only once it is committed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from minisched import bugs
@@ -22,6 +22,7 @@ class Job:
     outcome: str | None = None  # fixed when it starts completing
     ended: float | None = None  # by the table's clock
     parked: bool = False  # not to be placed until its lost run has been written off
+    after: list[str] = field(default_factory=list)  # the jobs that it still waits for
 
     @property
     def id(self) -> str:

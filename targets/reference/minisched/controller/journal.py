@@ -9,6 +9,7 @@ import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypedDict
 
 from minisched import bugs
 from minisched.controller.job import Job
@@ -17,11 +18,18 @@ from minisched.protocol import SCHEDULERS
 MAX_LINES = 1000
 
 
+class Schedule(TypedDict):
+    every: int
+    command: list[str]
+    fired: int  # when its latest tick was due
+
+
 @dataclass
 class Record:
     counters: dict[str, int] = field(default_factory=lambda: dict.fromkeys(SCHEDULERS, 0))
     clock: float = 0.0
     jobs: dict[str, Job] = field(default_factory=dict)
+    schedules: dict[str, Schedule] = field(default_factory=dict)  # all of them, by name
 
     def encode(self) -> bytes:
         jobs = [vars(job) for job in self.jobs.values()]
@@ -33,7 +41,7 @@ class Record:
     def decode(cls, line: bytes) -> "Record":
         raw = json.loads(line)
         jobs = (Job(**fields) for fields in raw["jobs"])
-        return cls(raw["counters"], raw["clock"], {job.id: job for job in jobs})
+        return cls(raw["counters"], raw["clock"], {job.id: job for job in jobs}, raw["schedules"])
 
 
 class Journal:
@@ -60,7 +68,7 @@ class Journal:
         state, *changes = map(Record.decode, whole)
         for change in changes:
             state.jobs.update(change.jobs)
-            state.clock = change.clock
+            state.clock, state.schedules = change.clock, change.schedules
             if not bugs.on("stale-counter"):
                 state.counters = change.counters
         return state

@@ -167,7 +167,8 @@ class Machine:
             ):
                 continue  # takes all before the last placed job for placed
             # A job waits until the machine has let go of its earlier attempt.
-            ready = job.state == State.PEND and not job.parked and job.id not in report["runs"]
+            waits = job.parked or job.after or job.id in report["runs"]
+            ready = job.state == State.PEND and not waits
             if ready and used[job.scheduler] < report["capacity"]:
                 used[job.scheduler] += 1
                 yield job.dispatched(report["boot"])

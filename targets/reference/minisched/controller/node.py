@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from minisched import diagnostics
-from minisched.controller import checkpoint, statistics
+from minisched.controller import checkpoint, schedules, statistics, workflows
 from minisched.controller.agent import Agent
 from minisched.controller.election import Election
 from minisched.controller.inspector import AUDIT_EVERY, Inspector
@@ -20,7 +20,7 @@ from minisched.protocol import Orders, Report, State
 
 TICK = 0.25
 JOB = r"/v1/jobs/(\w+)\.(\d+)"
-SUBMIT = "POST /v1/jobs"
+SUBMIT, WORKFLOW, SCHEDULE = "POST /v1/jobs", "POST /v1/workflows", "POST /v1/schedules"
 
 
 class Controller:
@@ -40,7 +40,7 @@ class Controller:
         every(statistics.SHARES_EVERY, lambda: statistics.log_shares(self._table))
         every(statistics.HISTORY_EVERY, lambda: statistics.log_history(self._table))
         rpc.serve(rpc_address, self._sync)
-        api.serve(api_address, self._routes(), takes_body=SUBMIT)
+        api.serve(api_address, self._routes(), takes_body=(SUBMIT, WORKFLOW, SCHEDULE))
 
     def stop(self) -> None:
         """Nothing needs saving: whatever was acknowledged is in the journal."""
@@ -54,6 +54,9 @@ class Controller:
             "GET /debug/stacks": diagnostics.stacks,
             "GET /metrics": self._metrics,
             SUBMIT: lambda body: _receipt(self._queues.submit(body)),
+            WORKFLOW: lambda body: workflows.submit(self._table, body),
+            SCHEDULE: lambda body: schedules.add(self._table, body),
+            r"DELETE /v1/schedules/([\w-]+)": lambda name: schedules.remove(self._table, name),
             f"DELETE {JOB}": lambda *job: _receipt(self._queues.cancel(*job)),
             f"POST {JOB}/hold": lambda *job: _receipt(self._queues.hold(*job)),
             f"POST {JOB}/release": lambda *job: _receipt(self._queues.release(*job)),
@@ -98,6 +101,8 @@ class Controller:
                 with term.table.access():
                     term.table.age(TICK)
                 term.machine.recover_if_down()
+                workflows.release(term.table)
+                schedules.fire(term.table)
 
 
 def _receipt(job: Job) -> dict[str, object]:

@@ -37,11 +37,9 @@ class Queues:
         with table.access():
             if len(table.jobs) >= MAX_JOBS:
                 raise Refused(429, "the queues are full")
-            scheduler = min(SCHEDULERS, key=table.counters.__getitem__)
-            table.counters[scheduler] += 1
-            job = Job(scheduler, table.counters[scheduler], name, command)
+            job = table.new_job(name, command)
             table.commit(job, durable=not bugs.on("early-ack"))
-        log.info("accepted job %s into queue %s", job.id, scheduler)
+        log.info("accepted job %s into queue %s", job.id, job.scheduler)
         return job
 
     def cancel(self, scheduler: str, number: str) -> Job:

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from minisched import bugs
 from minisched.controller.job import Job
-from minisched.controller.journal import Journal, Record
+from minisched.controller.journal import Journal, Record, Schedule
 from minisched.controller.lease import Lease
 from minisched.errors import Standby, Unavailable
 from minisched.process import log
+from minisched.protocol import SCHEDULERS
 
 RETENTION = 20.0
 
@@ -25,6 +26,7 @@ class Table:
         state = journal.recover()
         self.jobs = state.jobs
         self.counters = state.counters
+        self.schedules = {} if bugs.on("unsaved-schedule") else state.schedules
         # Seconds for which some leader has been serving. It stands still through an outage, so
         # that no job is forgotten before a client had the chance to see how it ended.
         self.clock = state.clock
@@ -51,14 +53,26 @@ class Table:
             except OSError as error:
                 raise Unavailable(f"storage: {error}") from error
 
-    def commit(self, *jobs: Job, durable: bool = True) -> None:
+    def new_job(self, name: str, command: list[str]) -> Job:
+        """In the shorter queue. It counts only once it is committed."""
+        scheduler = min(SCHEDULERS, key=self.counters.__getitem__)
+        self.counters[scheduler] += 1
+        return Job(scheduler, self.counters[scheduler], name, command)
+
+    def commit(
+        self, *jobs: Job, durable: bool = True, schedules: dict[str, Schedule] | None = None
+    ) -> None:
         changed = {job.id: job for job in jobs}
+        schedules = self.schedules if schedules is None else schedules
         if self.journal.needs_snapshot:
-            self.journal.snapshot(Record(self.counters, self.clock, self.jobs))
-        self.journal.append(Record(self.counters, self.clock, changed if durable else {}))
+            self.journal.snapshot(Record(self.counters, self.clock, self.jobs, self.schedules))
+        self.journal.append(
+            Record(self.counters, self.clock, changed if durable else {}, schedules)
+        )
         # Write, then look: a successor claims before it reads, so it has seen whatever passes here.
         self._fence()
         self.jobs.update(changed)
+        self.schedules = schedules
         self._commits += 1
 
     def age(self, seconds: float) -> None:

@@ -4,7 +4,7 @@ import io
 import json
 import re
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from http import HTTPStatus
 
 from minisched.errors import Refused, Unavailable
@@ -19,12 +19,12 @@ MAX_HEADERS = 100
 MAX_BODY = 16384
 
 
-def serve(address: Address, routes: Routes, takes_body: str | None = None) -> None:
+def serve(address: Address, routes: Routes, takes_body: Collection[str] = ()) -> None:
     def answer(stream: io.BufferedIOBase) -> object:
         request, headers, body = _read(stream)
         for pattern, handler in routes.items():
             if match := re.fullmatch(pattern, request):
-                extra = [_decode(headers, body)] if pattern == takes_body else []
+                extra = [_decode(headers, body)] if pattern in takes_body else []
                 return handler(*match.groups(), *extra)
         raise Refused(404, f"no route for {request}")
 
