@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from chaos.history.events import Entry, Worker
 from chaos.observe.answer import Answer
 from chaos.spec import topics
-from chaos.spec.model import fields
 from chaos.spec.calls import Observation
+from chaos.spec.model import fields
 from chaos.spec.target import TOPICS, Observe
 from tests.command import eventually
 from tests.observe.readers import reader

@@ -1,0 +1,12 @@
+"""The bundled Kubernetes experiments, on the real control plane."""
+
+import pytest
+
+from tests.real.test_nomad import assert_clean
+
+pytestmark = pytest.mark.docker
+
+
+def test_jobs_and_a_cronjob_run(schedchaos):
+    ended = schedchaos.run("kubernetes-smoke", runtime="compose")
+    assert_clean(ended, "schedule", "outcome", "double-run", "single-leader", "leak")
