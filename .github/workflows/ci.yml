@@ -45,7 +45,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        experiment: [smoke, slurm-smoke, nomad-smoke, htcondor-smoke, yunikorn-smoke]
+        experiment: [smoke, slurm-smoke, nomad-smoke, htcondor-smoke, yunikorn-smoke, airflow-smoke, kubernetes-smoke]
     steps:
       - uses: actions/checkout@v5
         with:
