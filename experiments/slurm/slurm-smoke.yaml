@@ -3,6 +3,8 @@ description: Slurm runs a mixed workload through a short cut between a node and 
 tags: [smoke]
 target: slurm
 steps:
+  - submit: {kind: array, runtime: 2s}
+  - submit: {kind: chain, runtime: 2s}
   - wait: {state: running, at_least: 2}
   # Well under SlurmdTimeout, so the node keeps its jobs.
   - parallel:

@@ -1,6 +1,6 @@
 version: 1
 name: nomad
-description: HashiCorp Nomad, with three servers and two clients that run batch jobs.
+description: HashiCorp Nomad, with three servers and two clients that run batch, service and periodic jobs.
 compose: ../../compose/nomad/compose.yml
 params:                               # each job's `disconnect` block; these are Nomad's defaults
   replace: true
@@ -14,7 +14,11 @@ nodes:
 tolerates: {down: {servers: 1, clients: 1}}
 ledger: true
 ready: {worker: up, at_least: 2}
-workload: {rate: 0.5/s, runtime: 2s..6s, ops: {cancel: 5%, fail: 5%}}
+workload:
+  rate: 0.5/s
+  runtime: 2s..6s
+  kinds: {plain: 12, service: 1, periodic: 1}
+  ops: {cancel: 5%, fail: 5%}
 
 observe:
   leader:
@@ -26,7 +30,7 @@ observe:
     - nodes: servers                  # a job may have no allocation yet, or be stopped before one
       http: {port: http, path: "/v1/jobs?stale"}
       items: "[?Status == 'pending' || Stop]"
-      fields: {id: ID, name: ID, attempt: JobModifyIndex, state: Status}
+      fields: {id: ID, name: ID, tick: ParentID && ID, attempt: JobModifyIndex, state: Status}
       states: {pending: pending, running: cancelled, dead: cancelled}
     - &allocations                    # each allocation is an attempt
       nodes: servers
@@ -35,6 +39,7 @@ observe:
       fields:
         id: JobID
         name: JobID
+        tick: contains(JobID, '/periodic-') && JobID
         node: NodeName
         attempt: CreateIndex
         retries: length(RescheduleTracker.Events || `[]`)
@@ -78,16 +83,17 @@ observe:
 operations:
   submit:
     nodes: leader
-    http:
+    http: &register
       port: http
       method: POST
       path: /v1/jobs
       json:
-        Job:
+        Job: &job
           ID: ${job.name}
           Type: batch
           TaskGroups:
-            - Name: job
+            - &group
+              Name: job
               Disconnect: {Replace: "${params.replace}", LostAfter: "${params.lost_after_ns}"}
               # A failed task gets one more try, as a new allocation. Times are in nanoseconds.
               RestartPolicy: {Attempts: 0, Mode: fail}
@@ -102,10 +108,37 @@ operations:
                   Driver: raw_exec
                   Config:
                     command: ${ledger.job}
-                    args: ["${job.name}", "${job.runtime}", "${job.exit}"]
+                    args: ["$${NOMAD_JOB_ID}", "${job.runtime}", "${job.exit}"]
                   Resources: {CPU: 100, MemoryMB: 100}
                   LogConfig: {Disabled: true, MaxFiles: 1, MaxFileSizeMB: 1}
   cancel: {nodes: leader, http: {port: http, method: DELETE, path: "/v1/job/${job.id}"}}
+
+kinds:
+  service:
+    service: true
+    submit:
+      nodes: leader
+      http:
+        <<: *register
+        json:
+          Job:
+            <<: *job
+            Type: service
+            TaskGroups:
+              - <<: *group
+                Update: {MaxParallel: 0}  # no deployment, which would hold replacements back
+                ReschedulePolicy: {Unlimited: true, Attempts: 0, Delay: 5000000000, DelayFunction: constant}
+  periodic:
+    every: 5s
+    overlap: false
+    submit:
+      nodes: leader
+      http:
+        <<: *register
+        json:
+          Job:
+            <<: *job
+            Periodic: {Enabled: true, SpecType: cron, Spec: "*/5 * * * * * *", ProhibitOverlap: true}
 
 checks:
   # An evaluation that went to a server which then fell silent is handed out again after 60 s.

@@ -11,7 +11,11 @@ nodes:
 tolerates: {down: {controllers: 1, workers: 1}}
 ledger: true
 ready: {worker: up, at_least: 2, timeout: 60s}
-workload: {rate: 1/s, runtime: 2s..6s, ops: {cancel: 5%, hold: 5%, fail: 5%}}
+workload:
+  rate: 1/s
+  runtime: 2s..6s
+  kinds: {plain: 10, array: 1, chain: 1}
+  ops: {cancel: 5%, hold: 5%, fail: 5%}
 
 # ctl1.conf and ctl2.conf each name one controller, so an answer is that node's own.
 observe:
@@ -24,11 +28,11 @@ observe:
   # Text, because `squeue --json` exits 0 with no jobs when the controller is down.
   jobs:
     nodes: controllers
-    exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", squeue, --noheader, --states, all,
-           --Format, "JobID:|,Name:|,State:|,NodeList:|,RestartCnt:|,Reason:|"]
+    exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", squeue, --noheader, --states, all, --array,
+           --Format, "JobArrayID:|,Name:|,State:|,NodeList:|,RestartCnt:|,Reason:|"]
     standby: standby mode
     timeout: 3s
-    lines: '(?P<id>\d+)\|(?P<name>.*)\|(?P<state>\w+|\?)\|(?P<node>[^|]*)\|(?P<retries>\d+)\|(?P<reason>.*)\|'
+    lines: '(?P<id>\d+(?:_(?P<child>\d+))?)\|(?P<name>.*)\|(?P<state>\w+|\?)\|(?P<node>[^|]*)\|(?P<retries>\d+)\|(?P<reason>.*)\|'
     fields:
       # A held job is PENDING, and only its reason tells.
       state: state == 'PENDING' && (contains(reason, 'Held') || contains(reason, 'held')) && 'HELD' || state
@@ -114,11 +118,36 @@ operations:
     exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", scontrol, release, "${job.id}"]
   takeover: {nodes: follower, exec: [scontrol, takeover], stops: leader, timeout: 20s}
 
+kinds:
+  array:
+    children: 3
+    submit:
+      nodes: leader
+      exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", sbatch, --parsable, --job-name, "${job.name}",
+             --output, /dev/null, --array, "0-${job.last}", --wrap,
+             "exec ${ledger.job} ${job.name}.$SLURM_ARRAY_TASK_ID ${job.runtime} ${job.exit}"]
+      lines: '(?P<id>\d+)'
+  chain:
+    children: {first: {}, second: {after: [first]}}
+    submit:
+      nodes: leader
+      exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", sh, -s, "${job.name}", "${job.runtime}", "${job.exit}"]
+      # Once the first is in, a failure is no refusal: status 126 leaves the outcome open.
+      input: |
+        batch="sbatch --parsable --output /dev/null --kill-on-invalid-dep=yes"
+        first=$($batch --job-name "$1.first" ${ledger.job} "$1.first" "$2" "$3") || exit
+        $batch --job-name "$1.second" --dependency "afterok:$first" ${ledger.job} "$1.second" "$2" "$3" || exit 126
+    cancel:
+      nodes: leader
+      exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", sh, -c,
+             'scancel --name "$0.second" && scancel --name "$0.first"', "${job.name}"]
+
 checks:
   stuck-running: {grace: 30s}
   # Slurm resends a lost TERMINATE_JOB on a fixed 60 s timer, to jobs that have waited for 13 s.
   completing-leftovers: {grace: 80s}
   progress: {grace: 60s}
+  order: {grace: 60s}
   # A node is pinged again only now and then, and can stay down for over 44 s after a heal.
   recovery: {grace: 90s}
   state-regression: {grace: 0s}       # only the active controller answers, so no replica can lag

@@ -17,3 +17,9 @@ def test_stranded_task_is_caught(schedchaos):
     ended = schedchaos.run("airflow-smoke", "--set=sabotage=downstream", runtime="compose")
     assert (ended.status, ended.failed_checks) == (1, {"order"})
     assert "load of flow" in ended.result["findings"][0]["summary"]
+
+
+@pytest.mark.slow
+def test_task_of_a_scheduler_that_is_cut_off_runs_twice(schedchaos):
+    ended = schedchaos.run("airflow-scheduler-partition", runtime="compose")
+    assert (ended.status, ended.failed_checks) == (0, {"double-run"})

@@ -10,3 +10,10 @@ pytestmark = pytest.mark.docker
 def test_jobs_and_a_cronjob_run(schedchaos):
     ended = schedchaos.run("kubernetes-smoke", runtime="compose")
     assert_clean(ended, "schedule", "outcome", "double-run", "single-leader", "leak")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("role", ["manager", "scheduler"])
+def test_failover_loses_nothing(schedchaos, role):
+    ended = schedchaos.run(f"kubernetes-{role}-failover", runtime="compose")
+    assert_clean(ended, "assert", "continuity", "lost-job")

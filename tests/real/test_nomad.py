@@ -15,7 +15,7 @@ def assert_clean(ended, *exercised):
 
 def test_jobs_finish_while_a_follower_is_cut_off(schedchaos):
     ended = schedchaos.run("nomad-smoke", runtime="compose")
-    assert_clean(ended, "divergence", "double-run", "leak", "lost-job", "single-leader")
+    assert_clean(ended, "divergence", "double-run", "leak", "lost-job", "single-leader", "schedule")
 
 
 @pytest.mark.slow
