@@ -1,5 +1,6 @@
 """Reasons why a run that found nothing still proves nothing."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from chaos.checks.coverage import fault_label
@@ -9,6 +10,8 @@ from chaos.history.state import Changes
 
 LONG_STALL = 3.0
 _MOST = 50
+_REFUSALS = 3
+"""Fewer may all have met a fault."""
 
 
 class Doubts:
@@ -21,6 +24,8 @@ class Doubts:
         self._unproven: set[int] = set()
         self._any_effective = self._any_idle = False
         self._work_offered = self._work_accepted = False
+        self._kinds_accepted: set[str] = set()
+        self._refusals: Counter[str] = Counter()
         self._round: int | None = None
         self._round_had_effect = False
         self.raised = 0
@@ -50,6 +55,7 @@ class Doubts:
             case e.Answered() if changes.answered and changes.answered.operation == "submit":
                 self._work_offered |= not changes.answered.probe
                 self._work_accepted |= not changes.answered.probe and event.outcome == "accepted"
+                self._note_kind(changes.answered.kind, event)
             case e.Withheld():
                 self._work_offered = True
             case e.Doubted():
@@ -72,6 +78,12 @@ class Doubts:
             case e.Ended():
                 self._end(early=event.early)
 
+    def _note_kind(self, kind: str | None, answer: e.Answered) -> None:
+        if kind and answer.outcome == "accepted":
+            self._kinds_accepted.add(kind)
+        elif kind and answer.outcome == "refused":
+            self._refusals[kind] += 1 if self._faults else _REFUSALS
+
     def _proven(self, event: e.FaultProven) -> None:
         self._unproven.discard(event.id)
         self._any_effective |= event.effective
@@ -93,6 +105,9 @@ class Doubts:
             self.add(Doubt("fault", "every fault was idle: no traffic met it on its links"))
         if self._work_offered and not self._work_accepted:
             self.add(Doubt("unexercised", "the workload got no job accepted"))
+        for kind, count in self._refusals.items():
+            if count >= _REFUSALS and kind not in self._kinds_accepted:
+                self.add(Doubt("unexercised", f"every job of the kind {kind} was refused"))
 
     def _about_fault(self, number: int, said: str) -> None:
         fault = self._faults[number]

@@ -29,7 +29,8 @@ class Operations(Invariant):
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
-        self._valid: dict[int, Row] = {}
+        self._valid: dict[int, dict[str, Row]] = {}
+        """For each call under way, the jobs that it applies to: its own, and its children."""
         self._open: dict[str, _Request] = {}
         self._recent: deque[Asked] = deque(maxlen=256)
         self._suspects: list[Asked] = []
@@ -51,24 +52,30 @@ class Operations(Invariant):
         state = self.state
         self._recent.append(asked)
         self._suspects.append(asked)
-        job = state.jobs.live.get(asked.job)
-        if job and job.truth and job.state in state.target.applies_to(asked.operation):
-            self._valid[asked.id] = job.truth
-        # Another request overrides an earlier one. Asking the same again does not.
-        if (earlier := self._open.get(asked.job)) and earlier.asked.operation != asked.operation:
-            del self._open[asked.job]
-            yield Reading(asked.job)
+        family = state.families.get(asked.job)
+        # A hold of a workflow may only keep further children from starting.
+        reaches = family and family.kind.children and asked.operation == "cancel"
+        valid = self._valid[asked.id] = {}
+        for key in (asked.job, *(family.members if family and reaches else ())):
+            job = state.jobs.live.get(key)
+            if job and job.truth and job.state in state.target.applies_to(asked.operation):
+                valid[key] = job.truth
+            # Another request overrides an earlier one. Asking the same again does not.
+            if (earlier := self._open.get(key)) and earlier.asked.operation != asked.operation:
+                del self._open[key]
+                yield Reading(key)
 
     def _answered(self, answer: Answered, asked: Asked | None) -> None:
-        row, calm = self._valid.pop(answer.id, None), self.state.calm
-        if not (row and asked and asked.job) or answer.outcome == "unknown":
+        rows, calm = self._valid.pop(answer.id, {}), self.state.calm
+        if asked is None or answer.outcome == "unknown":
             return
         # A cluster that is still recovering may refuse.
         recovered = calm.since + (0 if calm.steady else self.watch.grace)
-        if answer.outcome == "accepted":
-            self._open[asked.job] = _Request(asked, answer, row)
-        elif calm.holds and recovered <= asked.t:
-            self._open.setdefault(asked.job, _Request(asked, answer, row))
+        for key, row in rows.items():
+            if answer.outcome == "accepted":
+                self._open[key] = _Request(asked, answer, row)
+            elif calm.holds and recovered <= asked.t:
+                self._open.setdefault(key, _Request(asked, answer, row))
 
     def _follow_up(self, key: str) -> Reading:
         state, (asked, answer, before) = self.state, self._open[key]
@@ -78,6 +85,11 @@ class Operations(Invariant):
         if refused and row:
             # It may have been refused because the job had moved on.
             unmoved &= same_attempt(before, row) and state.calm.since <= asked.t
+        if job and state.is_blocked(job):
+            # It may stay as it is, so long as it never starts.
+            if not ((family := state.families.of(job)) and family.under_way):
+                del self._open[key]
+            return Reading(key)
         if job and row and unmoved:
             what = "is refused" if refused else "has no effect"
             summary = f"{asked.operation} of {job.title} at {asked.node} {what}"
@@ -90,11 +102,11 @@ class Operations(Invariant):
         if not (row and row.state == "completing"):
             del self._open[key]
             # A job that ended by itself, too soon to tell, is no occasion.
-            self.examined += not refused and self._worked(asked, job)
+            self.examined += not refused and self._worked(asked, key, job)
         return Reading(key)
 
-    def _worked(self, asked: Asked, job: Job | None) -> bool:
-        ticket = self.state.jobs.ticket(asked.job or "")
+    def _worked(self, asked: Asked, key: str, job: Job | None) -> bool:
+        ticket = self.state.jobs.ticket(key)
         if asked.operation == "cancel" and ticket:
             ran_out = "failed" if ticket.spec.fails else "succeeded"
             return ticket.end not in (ran_out, "succeeded") and ticket.end is not None

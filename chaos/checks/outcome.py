@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from chaos.checks.base import JobInvariant
 from chaos.checks.state_regression import is_for_good
 from chaos.checks.symptom import Symptom
-from chaos.history.events import FINAL, JobsPoll, LedgerPoll
+from chaos.history.events import FINAL, UNKNOWN, JobsPoll, LedgerPoll
 from chaos.history.jobs import Job, later_attempt, same_attempt
 from chaos.history.ledger import SILENCE, Execution
 from chaos.history.result import Doubt
@@ -38,16 +38,22 @@ class Outcome(JobInvariant):
         """Those of them that then went on in a calm cluster."""
         self._outran_a_cancel: set[str] = set()
         self._a_cancel_worked = False
+        self._undeclared: dict[str, str] = {}
+        """For a kind of job, a child that turned up and that it does not name."""
 
     def succeed(self, earlier: "Outcome") -> None:
         super().succeed(earlier)
         self._outran_a_cancel = earlier._outran_a_cancel
         self._a_cancel_worked = earlier._a_cancel_worked
+        self._undeclared = earlier._undeclared
 
     def doubts(self) -> Iterator[Doubt]:
         if (count := len(self._outran_a_cancel)) >= _OUTRUNS and not self._a_cancel_worked:
             said = f"{count} cancelled jobs ran on to their end, within the grace of outcome"
             yield Doubt("unexercised", f"no cancel was seen to stop a run: {said}")
+        for kind, child in self._undeclared.items():
+            said = f"a job of the kind {kind} had the child '{child}', which the target lacks"
+            yield Doubt("unaccounted", f"{said}: it is surplus, or belongs under `children`")
 
     def grace(self) -> float:
         return self.checks.grace("outcome")
@@ -59,6 +65,7 @@ class Outcome(JobInvariant):
         if ticket := job.ticket:
             objections = [*self._from_rows(job, ticket), *self._from_ledger(job, ticket)]
         else:
+            self._note_if_undeclared(job)
             objections = list(self._from_children(job))
         for reason, said, seen in {each.reason: each for each in objections}.values():
             if not self.watch.has_reported(job.key, reason):
@@ -75,9 +82,18 @@ class Outcome(JobInvariant):
         if row.state == "succeeded" and short:
             said = f"is {row.shown}, but {short:,} of its children did not succeed"
             yield _Objection("succeeded, but a child of it did not", said, seen)
-        elif row.state == "failed" and not (short or family.ticket.cancel_asked):
-            said = f"is {row.shown}, but all its children succeeded"
-            yield _Objection("failed, but all its children succeeded", said, seen)
+        # One that stays running is for `stuck-running`.
+        elif row.state not in ("succeeded", "running", UNKNOWN) and not short:
+            ticket = family.ticket
+            if not (ticket.cancel_asked or ticket.hold_asked or ticket.operated_on):
+                said = f"is {row.shown}, but all its children succeeded"
+                yield _Objection(f"{row.state}, but all its children succeeded", said, seen)
+
+    def _note_if_undeclared(self, job: Job) -> None:
+        parent, _, child = job.key.partition(".")
+        family = self.state.families.get(parent)
+        if family and child and family.kind.children and job.truth and job.truth.tick is None:
+            self._undeclared.setdefault(family.ticket.spec.kind or "", child)
 
     def _from_rows(self, job: Job, ticket: Ticket) -> Iterator[_Objection]:
         if (row := job.last_truth) is None:

@@ -79,7 +79,7 @@ class Schedule(Invariant):
         self.examined += 1
         ticks, now = self._ticks_of(family), state.now
         just_begun = sum(state.families.of(x) is family and not x.seen_final for x in fresh)
-        held_until = now if family.under_way > just_begun else family.ended_at
+        held_until = now if len(family.under_way) > just_begun else family.ended_at
         before, overloaded = len(ticks.gaps), state.calm.overloaded(ticks.latest_seen, now)
         if earlier := ticks.add(job, due, now, held_until=held_until):
             said = f"fired twice for {_clock_time(due)}: as {earlier}, and as {job.subject}"

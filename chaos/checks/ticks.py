@@ -7,6 +7,8 @@ from chaos.history.families import Family
 from chaos.history.jobs import Job
 
 _REMEMBERED = 10_000
+_SAME = 0.1
+"""Ticks that are due within this share of a period of each other are one tick."""
 
 
 class Gap(NamedTuple):
@@ -25,7 +27,8 @@ class Ticks:
         self.gaps: list[Gap] = []
         self._fired: OrderedDict[float, str] = OrderedDict()
         self._latest: float | None = None
-        self.latest_seen = 0.0
+        self.latest_seen = self._latest_unseen = 0.0
+        """The latest tick fired between these."""
         self._unsure: tuple[float, float] | None = None
         """From the first fault since the last undisturbed tick, until it was got over."""
 
@@ -37,7 +40,9 @@ class Ticks:
 
     def add(self, job: Job, due: float, now: float, *, held_until: float) -> str | None:
         """Returns the job that this tick had fired as already, if any."""
-        if earlier := self._fired.get(due := round(due, 3)):
+        is_latest = self._latest is not None and abs(due - self._latest) < self.every * _SAME
+        due = self._latest if self._latest is not None and is_latest else round(due, 3)
+        if earlier := self._fired.get(due):
             return earlier
         self._fired[due] = job.subject
         if len(self._fired) > _REMEMBERED:
@@ -48,6 +53,7 @@ class Ticks:
             if self._latest is not None:
                 self.gaps.append(Gap(self._latest, due, self._excused(held_until), now))
             self._latest, self.latest_seen = due, now
+            self._latest_unseen = max(self._family.ticked_after, self._family.ticket.asked_at)
         self.gaps = [gap for gap in self.gaps if self.missing(gap) > gap.excused]
         return None
 
@@ -55,7 +61,7 @@ class Ticks:
         self._unsure = None
 
     def _excused(self, held_until: float) -> int:
-        held = 0.0 if self._family.kind.overlap else max(held_until - self.latest_seen, 0)
+        held = 0.0 if self._family.kind.overlap else max(held_until - self._latest_unseen, 0)
         count = round(held / self.every)
         if self._unsure and self._promise != "all":
             whole_periods = int((self._unsure[1] - self._unsure[0]) / self.every)

@@ -76,7 +76,10 @@ def job_matches(wait: Wait, state: State, key: str) -> bool:
         if ticket is None or ticket.end is None or wait.raw is not None:
             return False
         # A forgotten job may have ended in either way before our cancel reached it.
-        unseen = state.target.forgets and wait.state in ("succeeded", "cancelled")
-        return unseen or (wait.state == ticket.end and not wait.retries)
+        ends = ("cancelled", "failed" if ticket.spec.fails else "succeeded")
+        unseen = state.target.forgets and ticket.cancel_asked and wait.state in ends
+        # Its retries went with its row.
+        retried = not wait.retries or state.target.forgets
+        return (unseen or wait.state == ticket.end) and retried
     is_so = wait.state in (None, row.state) and wait.raw in (None, row.raw or row.state)
     return is_so and (row.retries or 0) >= (wait.retries or 0)

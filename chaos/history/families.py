@@ -19,8 +19,10 @@ class Family:
         self.head = Job(key, ticket=ticket)
         """What we did to it. A row of its own is a job of the table, which has no ticket."""
         self.members: deque[str] = deque(maxlen=MAX_CHILDREN)
-        self.under_way = 0
+        self.under_way: dict[str, None] = {}
         """The members that are free to run, and have not ended."""
+        self.listed: set[str] = set()
+        """Its own row and its members', while they are live."""
         self.succeeded = 0
         self.ended_at = NEVER
         """When a member was last seen to end."""
@@ -33,6 +35,12 @@ class Family:
         """It is periodic, known to exist, and not known to be cancelled."""
         exists = self.ticket.outcome == "accepted" or bool(self.members)
         return bool(self.kind.every) and exists and not self.ticket.is_stopped
+
+    def file(self, key: str, member: Ticket) -> None:
+        if member.end or member.is_bound:
+            self.under_way.pop(key, None)
+        else:
+            self.under_way[key] = None
 
 
 class _Graph(NamedTuple):
@@ -68,11 +76,11 @@ class Families:
         return found
 
     def is_yet_to_be_listed(self, job: Job) -> bool:
-        """Many systems list a child only once it is free, or has a slot."""
+        """Many systems list a child only once it is free, or once a sibling leaves it a slot."""
         if not (job.ticket and (kin := job.ticket.kin)) or job.last_truth:
             return False
-        parent = self._jobs.live.get(kin.parent)
-        return kin.unmet > 0 or (parent is not None and _is_live(parent.truth))
+        family = self.get(kin.parent)
+        return kin.unmet > 0 or bool(family and family.listed)
 
     def begin(self, key: str, kind: Kind, asked: Asked) -> list[Job]:
         """Returns its head and its children."""
@@ -132,11 +140,15 @@ class Families:
                 tick.cancel_asked = tick.may_be_cancelled = True
         return jobs
 
-    def note_head(self, job: Job, before: Row | None) -> None:
-        """Its children that are yet to be listed wait only while it is live."""
-        family = self.get(job.key)
-        if family and not (_is_live(before) and _is_live(job.truth)):
-            for key in family.members:
+    def note_row(self, job: Job) -> None:
+        """Children that are yet to be listed wait only while some row of the family is live."""
+        if (family := self.get(job.key) or self.of(job)) is None:
+            return
+        was_listed = bool(family.listed)
+        is_live = job.truth is not None and job.truth.state not in FINAL
+        (family.listed.add if is_live else family.listed.discard)(job.key)
+        if was_listed != bool(family.listed):
+            for key in family.under_way:
                 if member := self._jobs.ours.get(key):
                     self._jobs.stir(member)
 
@@ -146,7 +158,7 @@ class Families:
             return []
         gained = (ticket.end == "succeeded") - (before == "succeeded")
         family.succeeded += gained
-        family.under_way += 0 if kin.unmet else (ticket.end is None) - (before is None)
+        family.file(job.key, ticket)
         family.ended_at = ticket.ended_at
         stirred = list(filter(None, [self._jobs.live.get(family.key)]))
         dependents = self._graphs[ticket.spec.kind or ""].dependents if gained else {}
@@ -155,14 +167,14 @@ class Families:
             if other and other.kin:
                 was_bound, other.kin.unmet = other.is_bound, other.kin.unmet - gained
                 if was_bound != other.is_bound:
-                    family.under_way += 0 if other.end else gained
+                    family.file(key, other)
                     other.kin.freed_at = ticket.ended_at
                     stirred.append(self._jobs.get(key))
         return stirred
 
     def _join(self, family: Family, key: str, ticket: Ticket) -> Job:
         family.members.append(key)
-        family.under_way += not ticket.is_bound
+        family.file(key, ticket)
         return self._jobs.submitted(key, ticket)
 
     def _children(self, family: Family) -> Iterable[Ticket]:
@@ -176,7 +188,3 @@ def _graph(kind: Kind) -> _Graph:
         for earlier in dict.fromkeys(child.after):
             graph.dependents.setdefault(earlier, []).append(name)
     return graph
-
-
-def _is_live(row: Row | None) -> bool:
-    return row is not None and row.state not in FINAL

@@ -36,7 +36,7 @@ class JobFacts(Views):
         if job.ticket is None:
             return self.families.get(job.key) is None
         family = self.families.of(job) if job.ticket.is_tick else None
-        return family is None or family.under_way > (job.ticket.end is None)
+        return family is None or len(family.under_way) > (job.ticket.end is None)
 
     def kind_of(self, key: str | None) -> str | None:
         """That whose operations a job takes. A child or a tick takes the target's own."""

@@ -292,8 +292,8 @@ class State(JobFacts):
         for job in changes.jobs:
             if job.id and job.ticket and job.ticket.kin:
                 self._claim_runs(job, self.ledger.rename(job.id, job.key))
-        for job, before, _ in changes.transitions:
-            self.families.note_head(job, before)
+        for job, _, _ in changes.transitions:
+            self.families.note_row(job)
         fresh = [(job, row) for job, _, row in changes.transitions if row and not job.ticket]
         changes.ticks = list(self._adopt([each for each in fresh if each[1].tick is not None]))
         if (listed_at := self.authority.listed_at) > self._unborn[-1].asked_at:

@@ -37,7 +37,7 @@ class Submitter:
         """How long each job that we held is to stay so."""
         self._released: dict[str, tuple[float, bool]] = {}
         """When each held job was last asked for, and whether that was accepted."""
-        self._tenures = Tenures()
+        self._tenures = Tenures(recorder.judge)
         self._next = next(jobs, None)
         self._due: float | None = None
         self._offered = self._accepted = False

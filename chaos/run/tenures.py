@@ -2,57 +2,78 @@
 
 from collections.abc import Iterator
 
+import msgspec
+
+from chaos.checks.judge import Judge
 from chaos.checks.settling import has_fired_since_the_faults
-from chaos.history.jobs import Job
+from chaos.history.families import Family
+from chaos.history.nodes import NEVER
 from chaos.history.state import State
 
 _RETRY = 1.0
 _LATE = 0.75
-"""The share of a period for which a cancel waits for a tick to end."""
+"""The share of a period for which a cancel waits for the latest tick to end."""
+
+
+class _Tenure(msgspec.Struct):
+    until: float
+    asked_at: float = NEVER
+    awaited: list[str] | None = None
+    """The ticks that were under way when its time was up."""
 
 
 class Tenures:
     """A cancel could hide that such a job is dead, so it waits until the job is seen to work."""
 
-    def __init__(self) -> None:
-        self._until: dict[str, float] = {}
-        self._asked_at: dict[str, float] = {}
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self._tenures: dict[str, _Tenure] = {}
 
     def begin(self, key: str, until: float) -> None:
         """Every settle ends it sooner."""
-        self._until[key] = until
+        self._tenures[key] = _Tenure(until)
 
     def over(self, state: State, now: float) -> Iterator[str]:
         """Those to cancel now. One whose cancel is not accepted comes up again."""
-        for key, until in list(self._until.items()):
+        for key, tenure in list(self._tenures.items()):
             family = state.families.get(key)
             ticket = family.ticket if family else state.jobs.ticket(key)
             if ticket is None or ticket.is_stopped or (ticket.end and ticket.cancel_asked):
-                del self._until[key]
-                self._asked_at.pop(key, None)
+                del self._tenures[key]
                 continue
-            settling = state.settling_since is not None
-            is_due = (settling or now >= until) and now - self._asked_at.get(key, -_RETRY) >= _RETRY
-            if not is_due or ticket.unanswered:
+            if state.settling_since is not None:
+                tenure.until = min(tenure.until, now)
+            if now < max(tenure.until, tenure.asked_at + _RETRY) or ticket.unanswered:
                 continue
-            if family:
-                # A tick may go with the cancel, and then cannot be judged.
-                is_idle = not family.under_way or now > family.ticked_at + family.every * _LATE
-                works = is_idle and has_fired_since_the_faults(state, family)
-            else:
-                works = _is_serving(state, state.jobs.ours.get(key))
-            if works or ticket.cancel_asked:
-                self._asked_at[key] = now
+            if ticket.cancel_asked or (
+                self._is_judged(state, family, tenure) if family else _serves(state, key, tenure)
+            ):
+                tenure.asked_at = now
                 yield key
 
+    def _is_judged(self, state: State, family: Family, tenure: _Tenure) -> bool:
+        """Whether the checks have seen it work, or have said that it does not."""
+        keys = {family.key, *family.members}
+        cases = [x for _, x in self._judge.cases() if x.symptom.job and x.symptom.job.key in keys]
+        if any(case.reported and case.symptom.subject != family.head.subject for case in cases):
+            return True  # Each further tick would only go the same way.
+        if not has_fired_since_the_faults(state, family):
+            return False
+        if tenure.awaited is None:
+            tenure.awaited = list(family.under_way)
+        # A tick may go with the cancel, and then cannot be judged.
+        is_idle = not family.under_way or state.now > family.ticked_at + family.every * _LATE
+        is_decided = all(case.reported for case in cases)
+        return is_idle and is_decided and family.under_way.keys().isdisjoint(tenure.awaited)
 
-def _is_serving(state: State, job: Job | None) -> bool:
-    calm = state.calm
-    if not (job and job.state == "running" and calm.holds):
+
+def _serves(state: State, key: str, tenure: _Tenure) -> bool:
+    job, since = state.jobs.ours.get(key), max(state.calm.since, tenure.until)
+    if not (job and job.state == "running" and state.calm.holds):
         return False
-    if state.authority.read_at(job) < calm.since:
+    if state.authority.read_at(job) < since:
         return False
-    runs = [run for run in state.ledger.runs(job.key) if not run.ended]
+    runs = [run for run in state.ledger.runs(key) if not run.ended]
     return not state.target.has_ledger or any(
-        run.alive_after >= calm.since or not run.beats for run in runs
+        run.alive_after >= since or not run.beats for run in runs
     )

@@ -52,6 +52,11 @@ def _shape(name: str, kind: Kind, problems: Problems) -> None:
         problems.add(where.key_at(natures[1]), "give at most one of children, every and service")
     if kind.every is not None and kind.every < _SHORTEST_PERIOD:
         problems.add(where.at("every"), "ticks are at least 1s apart")
+    if kind.standing and kind.every and kind.runtime and kind.runtime.high >= kind.every:
+        said = "a standing job's tick must end before the next, or the cluster is never at rest"
+        problems.add(where.at("runtime"), said)
+    if kind.for_ and not kind.for_.high:
+        problems.add(where.at("for"), "with 'for' at zero the job would never get to work")
     size = len(kind.children) if isinstance(kind.children, dict) else kind.children
     if size is not None and not 0 < size <= MAX_CHILDREN:
         problems.add(where.key_at("children"), f"a job has from 1 to {MAX_CHILDREN:,} children")

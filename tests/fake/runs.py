@@ -64,7 +64,7 @@ KINDS = {
     | {"jobs": _call("jobs", standby="standby", fields=_FIELDS | {"tick": "tick"})},
     "kinds": {
         "array": {"children": 3, "submit": _CHILDREN},
-        "diamond": {"children": _DIAMOND, "submit": _CHILDREN},
+        "diamond": {"children": _DIAMOND, "submit": _CHILDREN, "cancel": _PERIODIC["cancel"]},
         "service": {"service": True, "for": "3s..12s"},
         "periodic": _PERIODIC | {"with": {"overlap": "true"}},
         "exclusive": _PERIODIC | {"with": {"overlap": "false"}, "overlap": False},

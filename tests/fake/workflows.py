@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from tests.fake.scheduler import FINAL, TICK, Scheduler
+from tests.fake.scheduler import CONTROLLERS, FINAL, TICK, Scheduler
 
 
 @dataclass
@@ -21,9 +21,22 @@ class WorkflowScheduler(Scheduler):
         self._now, self._periodic, self._by_name = 0.0, {}, {}
 
     def workflow(self, children, runtime, status):
-        for child in json.loads(children):
+        children = json.loads(children)
+        if "surplus-child" in self.defects:
+            children.append({"name": f"{children[0]['name']}x", "after": []})
+        for child in children:
             job = self.jobs[self.submit(child["name"], float(runtime), status == "1")]
             job.after, self._by_name[job.name] = tuple(child["after"]), job
+
+    def rows(self, node):
+        rows = super().rows(node)
+        if "ticks-vanish" in self.defects:
+            rows = [row for row in rows if not row["tick"] or row["tick"] > self._now - 1.5]
+        if "lists-late" in self.defects:
+            rows = [row for row in rows if row["state"] != "pending"]
+        parents = {name.partition(".")[0] for name in self._by_name} if node in CONTROLLERS else ()
+        shown = [each[7:] for each in self.defects if each.startswith("parent-")]
+        return rows + [{"id": x, "name": x, "state": state} for x in parents for state in shown]
 
     def periodic(self, name, runtime, every, overlap):
         fired = int(self._now / float(every))
@@ -32,6 +45,9 @@ class WorkflowScheduler(Scheduler):
     def end(self, name):
         if "ticks-on" not in self.defects:
             self._periodic.pop(name, None)
+        for child in self._by_name.values() if "children-on" not in self.defects else ():
+            if child.name.startswith(f"{name}."):
+                self.operate("cancel", child.id)
 
     def tick(self):
         self._now += TICK
@@ -58,8 +74,14 @@ class WorkflowScheduler(Scheduler):
     def _fire(self, name, periodic):
         job = self.jobs[self.submit(name, periodic.runtime, False)]
         job.tick = periodic.fired * periodic.every
+        if "ticks-echo" in self.defects:
+            self.jobs[self.submit(name, periodic.runtime, False)].tick = job.tick + 0.01
+        if "fires-once" in self.defects:
+            periodic.every, periodic.fired = float("inf"), 0
 
     def _is_free(self, job):
+        if job.tick and self.defects & {"ticks-wait", "ticks-vanish"}:
+            return False
         if job.after and "strands" in self.defects:
             return False
         enough = {"succeeded"}

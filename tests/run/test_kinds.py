@@ -129,3 +129,74 @@ def test_ticks_in_an_outage_are_judged_by_what_the_system_promises(tmp_path, pro
     steps = [{"submit": {"kind": "periodic"}}, {"sleep": 7}, outage, {"sleep": 15}]
     result = alone(tmp_path, steps, checks={"schedule": {"outage": promise}})
     assert result.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("defect", "check"),
+    [("ticks-wait", "progress"), ("ticks-vanish", "lost-job"), ("fires-once", "schedule")],
+)
+def test_our_own_cancel_hides_no_symptom_that_is_within_its_grace(tmp_path, defect, check):
+    steps = [{"submit": {"kind": "periodic", "runtime": 1}}, {"sleep": 8}]
+    result = alone(tmp_path, steps, defects=[defect], checks={check: {"grace": 30}})
+    assert [each.check for each in result.findings] == [check]
+
+
+def test_service_that_has_just_died_is_not_cancelled(tmp_path):
+    def silence(host):
+        host.clock.sleep(12)
+        for worker in host.clusters[0].scheduler.workers.values():
+            worker.runs = {}
+
+    steps = [{"submit": {"kind": "service"}}, {"sleep": 12}]
+    result = alone(tmp_path, steps, meanwhile=silence, checks={"stuck-running": {"grace": 30}})
+    assert [each.check for each in result.findings] == ["stuck-running"]
+
+
+def test_cancel_of_a_workflow_must_reach_its_children(tmp_path):
+    steps = [
+        {"submit": {"kind": "diamond", "runtime": 10, "as": "flow"}},
+        {"wait": {"job": "flow.a", "state": "running"}},
+        {"do": {"operation": "cancel", "job": "flow"}},
+    ]
+    assert alone(tmp_path, steps).verdict == "pass"
+    (finding,) = alone(tmp_path, steps, defects=["children-on"]).findings
+    assert finding.signature.endswith("cancel has no effect")
+
+
+@pytest.mark.parametrize("state", ["pending", "cancelled", "lost", "failed"])
+def test_parent_must_agree_with_its_children(tmp_path, state):
+    result = alone(tmp_path, [{"submit": {"kind": "array"}}], defects=[f"parent-{state}"])
+    (finding,) = result.findings
+    assert finding.signature.endswith(f"{state}, but all its children succeeded")
+
+
+def test_surplus_work_is_noticed(tmp_path):
+    (doubt,) = alone(tmp_path, [{"submit": {"kind": "array"}}], defects=["surplus-child"]).doubts
+    assert "had the child '0x'" in doubt
+    (finding,) = one_job(tmp_path, {"kind": "periodic"}, ["ticks-echo"]).findings
+    assert finding.signature.endswith("a tick fires twice")
+
+
+def test_children_that_are_listed_only_with_a_slot_are_not_lost(tmp_path):
+    wide = KINDS["kinds"]["array"] | {"children": 20}
+    result = run(
+        tmp_path,
+        [{"submit": {"kind": "wide", "runtime": 10}}],
+        target=KINDS | {"kinds": {"wide": wide}},
+        workload={"rate": "0/s"},
+        defects=["lists-late"],
+    )
+    assert (result.verdict, result.accounts.as_asked > 20) == ("pass", True)
+
+
+def test_ticks_that_one_slow_read_brings_together_leave_no_gap(tmp_path):
+    slow = KINDS["observe"] | {"jobs": KINDS["observe"]["jobs"] | {"every": 8}}
+    steps = [{"submit": {"kind": "exclusive", "runtime": 3.5}}, {"sleep": 60}]
+    result = run(tmp_path, steps, target=KINDS | {"observe": slow}, workload={"rate": "0/s"})
+    assert result.findings == []
+
+
+def test_kind_that_is_always_refused_is_a_doubt(tmp_path):
+    broken = {"broken": {"submit": {"exec": ["cancel", "nothing"], "id": "id"}}}
+    result = run(tmp_path, [{"submit": {"kind": "broken"}}, {"sleep": 3}], target={"kinds": broken})
+    assert result.doubts == ["every job of the kind broken was refused"]

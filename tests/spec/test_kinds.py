@@ -26,6 +26,8 @@ def declare(files, kinds, fields=FIELDS):
         ("cron: {every: 5s, children: 2}", "at most one of"),
         ("cron: {overlap: false}", "is for a periodic job"),
         ("cron: {every: 5s, standing: true, for: 1m}", "is not for a standing job"),
+        ("cron: {every: 5s, standing: true, runtime: 6s}", "must end before the next"),
+        ("web: {service: true, for: 0s}", "at zero"),
         ("web: {service: true, runtime: 5s}", "is not for a service"),
         ("big: {with: {cpus: 4}}", "does not use ${job.cpus}"),
         ("big: {with: {name: x}}", "is ours to fill"),
