@@ -108,8 +108,10 @@ class State(JobFacts):
         return forgotten
 
     def _is_done_with(self, job: Job) -> bool:
+        family = self.families.get(job.key)
         return (
             self.is_over(job)
+            and not (family and family.under_way)
             and not (job.ticket and job.ticket.unanswered)
             and all(row.state in e.FINAL for row in job.views.values())
         )

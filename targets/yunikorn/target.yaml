@@ -62,6 +62,7 @@ operations:
     http: {port: control, method: PUT, path: "/jobs/placed?worker=worker1", json: {command: [sleep, "1"]}}
   replace-worker: {http: {port: control, method: POST, path: /workers/worker1/replace}}
   reuse-ids: {http: {port: control, method: POST, path: /reuse-ids}}
+  churn-briefly: {http: {port: control, method: POST, path: /churn-briefly}}
   churn:
     http: {port: control, method: POST, path: "/churn?rate=${params.churn_rate}&for=${params.churn_for}"}
   slow-callback: {http: {port: control, method: POST, path: "/callback/delay?by=${params.callback}"}}

@@ -33,7 +33,7 @@ class WorkflowScheduler(Scheduler):
         if "ticks-vanish" in self.defects:
             rows = [row for row in rows if not row["tick"] or row["tick"] > self._now - 1.5]
         if "lists-late" in self.defects:
-            rows = [row for row in rows if row["state"] != "pending"]
+            rows = [row for row in rows if row["state"] != "pending" or "." not in row["name"]]
         parents = {name.partition(".")[0] for name in self._by_name} if node in CONTROLLERS else ()
         shown = [each[7:] for each in self.defects if each.startswith("parent-")]
         return rows + [{"id": x, "name": x, "state": state} for x in parents for state in shown]

@@ -58,6 +58,13 @@ def test_reused_application_id_crashes_the_core(schedchaos):
 
 
 @pytest.mark.slow
+def test_ask_that_meets_a_completion_crashes_the_core(schedchaos):
+    known_bug(schedchaos, "yunikorn-ask-at-completion", "crash")
+    (run,) = schedchaos.stored_runs()
+    assert "(*Application).AddAllocationAsk" in (run / "logs/core.log").read_text()
+
+
+@pytest.mark.slow
 def test_each_restart_keeps_the_stopped_core_in_memory(schedchaos):
     ended = schedchaos.run("yunikorn-restart-memory", runtime="compose")
     (heap,) = [each for each in ended.result["findings"] if "heap_alloc" in each["signature"]]

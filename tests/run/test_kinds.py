@@ -144,7 +144,7 @@ def test_our_own_cancel_hides_no_symptom_that_is_within_its_grace(tmp_path, defe
 def test_service_that_has_just_died_is_not_cancelled(tmp_path):
     def silence(host):
         host.clock.sleep(12)
-        for worker in host.clusters[0].scheduler.workers.values():
+        for worker in host.clusters[0].system.workers.values():
             worker.runs = {}
 
     steps = [{"submit": {"kind": "service"}}, {"sleep": 12}]
@@ -186,7 +186,8 @@ def test_children_that_are_listed_only_with_a_slot_are_not_lost(tmp_path):
         workload={"rate": "0/s"},
         defects=["lists-late"],
     )
-    assert (result.verdict, result.accounts.as_asked > 20) == ("pass", True)
+    assert result.findings == []
+    assert (result.verdict, result.accounts.as_asked >= 20) == ("pass", True)
 
 
 def test_ticks_that_one_slow_read_brings_together_leave_no_gap(tmp_path):

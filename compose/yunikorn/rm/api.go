@@ -63,6 +63,10 @@ func controlAPI(m *manager) http.Handler {
 		time.AfterFunc(200*time.Millisecond, func() { m.withCore(func(c *core) { c.reuseIDs(500) }) })
 		return nil
 	})
+	route("POST /churn-briefly", func(*http.Request) error {
+		time.AfterFunc(200*time.Millisecond, func() { m.withCore(func(c *core) { go c.churnBriefly(2000) }) })
+		return nil
+	})
 	route("POST /restart", func(*http.Request) error {
 		m.restartCore()
 		return nil

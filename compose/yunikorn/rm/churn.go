@@ -31,6 +31,15 @@ func (c *core) churn(perSecond int, length time.Duration) {
 	}
 }
 
+// churnBriefly starts many short churns, one after another. With a timer to complete that is as
+// short as the gap between two asks, each application ends just as an ask comes.
+func (c *core) churnBriefly(count int) {
+	for range count {
+		go c.churn(500, 100*time.Millisecond)
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
 // reuseIDs removes applications and at once adds others under the same ids. The core cleans up
 // after a removed one later and by id, so it may hit the new one.
 func (c *core) reuseIDs(count int) {

@@ -1,0 +1,12 @@
+version: 1
+description: >-
+  An ask that comes just as its application completes finds the queue taken away, and the
+  scheduler panics on it.
+tags: [known-bug]
+target: yunikorn
+params: {completing: 1ms}   # so that each ask meets the end of the timer
+workload: {rate: 0/s}
+steps:
+  - do: churn-briefly
+  - wait: {log: "^panic: ", timeout: 20s}
+expect: {fail: [crash]}
