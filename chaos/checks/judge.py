@@ -96,8 +96,7 @@ class Judge:
         if self.onlooker:
             self.onlooker(event, changes)
         began = event.start if isinstance(event, e.Poll) else event.t
-        calm_since = state.calm.since if state.calm.holds else None
-        moment, found = Moment(event.t, began, calm_since, self.tally.round), []
+        moment, found = Moment(event.t, began, state.calm.graces_from, self.tally.round), []
         for name, check in list(self._checks.items()):
             if isinstance(event, check.EVENTS):
                 try:

@@ -51,6 +51,9 @@ class Schedule(Invariant):
         followed = [x for x in state.families.periodic.values() if self._is_followed(x)]
         for family in followed if self._is_in_trouble() else ():
             self._ticks_of(family).note_trouble(event.t)
+        for family in followed:
+            if isinstance(event, e.FaultBegan) and event.offset:
+                self._ticks_of(family).note_leap(abs(event.offset))
         for job in changes.ticks:
             yield from self._new_tick(job, changes.ticks)
         for family in followed if isinstance(event, e.JobsPoll) else ():

@@ -31,6 +31,11 @@ class Ticks:
         """The latest tick fired between these."""
         self._unsure: tuple[float, float] | None = None
         """From the first fault since the last undisturbed tick, until it was got over."""
+        self._leapt = 0.0
+        """The seconds that shifted clocks may have left out in that time."""
+
+    def note_leap(self, seconds: float) -> None:
+        self._leapt += seconds
 
     def note_trouble(self, now: float) -> None:
         self._unsure = (self._unsure[0] if self._unsure else now), now
@@ -58,13 +63,13 @@ class Ticks:
         return None
 
     def note_calm_tick(self) -> None:
-        self._unsure = None
+        self._unsure, self._leapt = None, 0.0
 
     def _excused(self, held_until: float) -> int:
         held = 0.0 if self._family.kind.overlap else max(held_until - self._latest_unseen, 0)
         count = round(held / self.every)
         if self._unsure and self._promise != "all":
-            whole_periods = int((self._unsure[1] - self._unsure[0]) / self.every)
+            whole_periods = int((self._unsure[1] - self._unsure[0] + self._leapt) / self.every)
             count += whole_periods + (self._promise == "skip")
         return count
 

@@ -28,6 +28,8 @@ class Link(NamedTuple):
     jitter: float = 0
     rate: int = 0
     """Kilobytes a second; 0 for no limit."""
+    loss: float = 0
+    """The share of packets that is dropped."""
 
 
 HEALTHY = Link()
@@ -55,6 +57,22 @@ class ClusterError(Exception):
 
 class NoAnswer(Exception):
     """A call timed out, was cut off or could not connect."""
+
+
+class Process(NamedTuple):
+    pid: int
+    name: str
+    started: float
+    """In any unit. With the pid, it tells this process from every other."""
+    is_stopped: bool = False
+
+
+class BadSyncs(NamedTuple):
+    """What becomes of a node's fsync and fdatasync calls."""
+
+    delay: float = 0
+    error: str = ""
+    """The name of an errno."""
 
 
 class ServiceExit(NamedTuple):
@@ -133,6 +151,15 @@ class Lifecycle(Protocol):
 
 
 @runtime_checkable
+class Processes(Lifecycle, Protocol):
+    def processes(self, node: str) -> list[Process]:
+        """The node's own that are alive, the oldest first. Not the commands that we run in it."""
+
+    def signal_process(self, node: str, process: Process, name: str) -> None:
+        """Does no harm if it has ended."""
+
+
+@runtime_checkable
 class Links(Protocol):
     def linked(self, pair: Pair) -> bool:
         """Whether there is any link for a fault to hit."""
@@ -157,6 +184,31 @@ class Links(Protocol):
     def bypasses(self, pairs: Iterable[Pair]) -> dict[Bypass, int]:
         """Counts, like `traffic`, of the TCP data that the runtime sees go round its proxy."""
         return {}
+
+
+@runtime_checkable
+class Packets(Protocol):
+    """Links that can have a `loss`."""
+
+    def lost(self, pairs: Iterable[Pair]) -> int:
+        """How many of the nodes' own packets a loss has dropped on these links so far."""
+
+
+@runtime_checkable
+class Syncs(Lifecycle, Protocol):
+    def spoil_syncs(self, node: str, how: BadSyncs) -> None:
+        """For all the node's processes and their children, until it exits."""
+
+    def syncs_hit(self, node: str) -> int:
+        """Since they were last spoilt."""
+
+    def restore_syncs(self, node: str) -> None: ...
+
+
+@runtime_checkable
+class Clocks(Protocol):
+    def shift_clock(self, node: str, offset: int) -> None:
+        """Outlasts a restart. Raises ClusterError if a daemon of the node is beyond its reach."""
 
 
 @runtime_checkable

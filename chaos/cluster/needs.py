@@ -38,6 +38,11 @@ class Needs(msgspec.Struct):
     def shaping(self) -> bool:
         return any(need.shaping for need in self.each)
 
+    def nodes_for(self, part: type, target: Target) -> dict[str, s.Fault]:
+        """Those that a fault which needs this part might hit, each with such a fault."""
+        faults = [need.fault for need in reversed(self.each) if need.part is part]
+        return {node: fault for fault in faults for node in might_hit(fault.nodes, target)}
+
     @property
     def faults(self) -> list[s.Fault]:
         return [need.fault for need in self.each]

@@ -10,6 +10,7 @@ from chaos.spec.units import ByteRate
 
 
 class BandwidthAction(LinkAction):
+    MAKES = Bandwidth
     step: Bandwidth
 
     @staticmethod

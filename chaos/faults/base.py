@@ -1,7 +1,7 @@
 """What every kind of fault is made of."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from chaos.cluster.base import Bypass, Link, Pair, Runtime
 from chaos.cluster.needs import Need
@@ -13,11 +13,29 @@ from chaos.spec.steps import Effect, Fault, Selector
 from chaos.spec.target import Target
 
 
+class Crew(Protocol):
+    """What the rest of a run does for a fault."""
+
+    def operate(self, operation: str, node: str, job: str | None) -> Answered:
+        """Calls an operation on a node, perhaps for a job."""
+
+    def read_clock(self, node: str) -> float | str:
+        """How far a time that its daemon produced is ahead of ours, or why there is none."""
+
+    def safe(self, text: str) -> str:
+        """A node's words as one short line, with no secret in it."""
+
+    def tend(self, node: str) -> None:
+        """Starts the node again if it dies of a fault that has already been undone."""
+
+    def revive(self, node: str) -> None:
+        """Starts it, unless it is up or has just been started by someone else."""
+
+
 class Tools(NamedTuple):
     cluster: Runtime
     journal: Journal
-    operate: Callable[[str, str, str | None], Answered]
-    """Calls an operation on a node, perhaps for a job."""
+    crew: Crew
     set_link: Callable[[object, list[Pair], Link, Callable[[], None]], None]
     """Replaces one fault's share of the links, and calls back before it measures them."""
     used_links: set[Pair]
@@ -43,13 +61,16 @@ class Idle(Exception):
 class Action:
     """One use of a fault. Its methods raise ClusterError when the runtime lets them down.
 
-    A subclass narrows `step` to its model, and `cluster` to the part that it needs.
+    A subclass says which model it `MAKES`, and narrows `cluster` to the part that it needs.
     """
 
+    MAKES: ClassVar[type[Fault]]
     EXCLUSIVE: ClassVar[bool] = True
     """No other fault may start, stop or freeze its nodes while it is being applied or undone."""
     PROVEN_AT_END: ClassVar[bool] = False
-    UNDONE_AT_ONCE: ClassVar[bool] = False
+    is_undone_at_once = False
+    offset = 0
+    """The seconds by which it puts its nodes' clocks ahead."""
 
     def __init__(self, step: Any, nodes: list[str], others: list[str], tools: Tools) -> None:
         self.step, self.nodes, self.others, self.tools = step, nodes, others, tools
@@ -57,6 +78,8 @@ class Action:
         """Those that are no nodes, on the far side of a link fault."""
         self.bypasses: list[Bypass] = []
         """What went round it while it was in force."""
+        self.spared: list[str] = []
+        """The nodes on which its proof found nothing, though it did on others."""
         self.cluster: Any = tools.cluster
         self.side_by_side = tools.journal.clock.side_by_side
 
@@ -89,6 +112,16 @@ class Action:
     def effect(self) -> Effect:
         effect: Effect = self.step.EFFECT
         return effect
+
+    @property
+    def undone_as(self) -> Effect:
+        """Decides which of `heal`, `resume` and `start` undoes it."""
+        return self.effect
+
+    @property
+    def has_missed(self) -> bool:
+        """After a failure: it changed nothing, so that there is nothing to undo."""
+        return False
 
     @property
     def disturbs(self) -> bool:

@@ -9,6 +9,7 @@ from chaos.spec.target import Target
 
 
 class DiskFullAction(Action):
+    MAKES = DiskFull
     EXCLUSIVE = False
     step: DiskFull
     cluster: Disks

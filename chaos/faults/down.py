@@ -1,8 +1,10 @@
 """kill, stop and restart, and what they share with other faults that may end a node."""
 
+from typing import ClassVar
+
 from chaos.cluster.base import ClusterError, Lifecycle
 from chaos.cluster.needs import Need
-from chaos.faults.base import Action, NoEffect, Sample
+from chaos.faults.base import Action, NoEffect, Sample, Tools
 from chaos.history.state import State
 from chaos.spec.steps import Fault, Kill, Restart, Stop
 from chaos.spec.target import Target
@@ -34,6 +36,8 @@ class Down(Action):
 
 
 class KillAction(Down):
+    MAKES = Kill
+
     @staticmethod
     def can_hit(state: State, node: str) -> bool:
         return not state.calm.under(node, "down")
@@ -47,6 +51,7 @@ class KillAction(Down):
 
 
 class StopAction(Down):
+    MAKES: ClassVar[type[Fault]] = Stop
     step: Stop | Restart
 
     @staticmethod
@@ -58,7 +63,11 @@ class StopAction(Down):
 
 
 class RestartAction(StopAction):
-    UNDONE_AT_ONCE = True
+    MAKES = Restart
+
+    def __init__(self, step: Restart, nodes: list[str], others: list[str], tools: Tools) -> None:
+        super().__init__(step, nodes, others, tools)
+        self.is_undone_at_once = not step.for_
 
     @staticmethod
     def samples(target: Target) -> list[Sample]:

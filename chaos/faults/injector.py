@@ -6,9 +6,9 @@ from itertools import permutations
 from random import Random
 
 from chaos.cluster.base import ClusterError, Runtime
-from chaos.faults.base import Action, Idle, NoEffect, Tools
+from chaos.faults.base import Action, Crew, Idle, NoEffect, Tools
 from chaos.faults.link import LinkShares
-from chaos.faults.registry import ACTIONS
+from chaos.faults.registry import action_of
 from chaos.faults.select import Names, Picker, select
 from chaos.history import events as e
 from chaos.history.calm import tolerated
@@ -32,15 +32,9 @@ class Injected:
 
 
 class Injector:
-    def __init__(
-        self,
-        cluster: Runtime,
-        journal: Journal,
-        operate: Callable[[str, str, str | None], e.Answered],
-        ids: Iterator[int],
-    ) -> None:
+    def __init__(self, cluster: Runtime, journal: Journal, crew: Crew, ids: Iterator[int]) -> None:
         self._journal, self._ids = journal, ids
-        self._tools = Tools(cluster, journal, operate, LinkShares(cluster).set, set())
+        self._tools = Tools(cluster, journal, crew, LinkShares(cluster).set, set())
         self._busy = {node: journal.clock.lock() for node in cluster.target.nodes}
         self.names = Names()
         self.in_force: list[Injected] = []
@@ -68,7 +62,7 @@ class Injector:
                         continue
                     fault = self._begin(action, state)
                 self._apply(fault)
-            if fault.nodes and action.UNDONE_AT_ONCE:
+            if fault.nodes and action.is_undone_at_once:
                 self.undo(fault)
             return fault if fault.nodes else None
 
@@ -86,14 +80,28 @@ class Injector:
                 self._journal.record(e.FaultEnded(fault.id, nodes))
             try:
                 action.undo(nodes)
+                if action.effect != "down":
+                    self._journal.record(e.FaultEnded(fault.id, nodes))
+                if action.effect in s.MAY_END_A_NODE:
+                    self._start_the_dead(nodes)
             except ClusterError as error:
                 self._journal.record(e.FaultEnded(fault.id, nodes, undone=False, why=str(error)))
                 self._journal.abort("the run cannot go on with a fault that it could not undo")
                 return
-            if action.effect != "down":
-                self._journal.record(e.FaultEnded(fault.id, nodes))
         for other in [each for each in self.in_force if each.overdue and each is not fault]:
             self.end(other, list(other.overdue))
+
+    def _start_the_dead(self, nodes: list[str]) -> None:
+        """Those that died while the fault was in force. The supervisor sees to any later death."""
+        with self._journal.locked() as state:
+            dead = [
+                name
+                for name in nodes
+                if not (node := state.nodes[name]).up
+                and node.up_since <= node.wounded_until
+                and not state.calm.is_meant_to_be_down(name)
+            ]
+        self._journal.clock.side_by_side(self._tools.crew.revive, dead)
 
     def end(self, fault: Injected, only: list[str] | None = None) -> None:
         """Undoes it now, or once the fault that prevents that is undone."""
@@ -107,14 +115,22 @@ class Injector:
         with self._journal.locked() as state:
             nodes = select(step.nodes, state, self.names, Random(0))
         for fault in list(self.in_force):
-            if fault.action.effect in step.EFFECTS:
+            if fault.action.undone_as in step.EFFECTS:
                 self.end(fault, fault.action.freed_by(nodes))
 
     def undo_all(self, *, keep_tolerated: bool) -> None:
         target = self._tools.cluster.target
         kept: list[Injected] = []
-        # An operation is undone by calling a node, which the other faults may prevent.
-        for fault in sorted(self.in_force, key=lambda fault: fault.action.effect == "changed"):
+        with self._journal.locked() as state:
+            # An operation is undone by calling a node, which the other faults may prevent.
+            faults = sorted(
+                self.in_force,
+                key=lambda each: (
+                    each.action.effect == "changed",
+                    bool(each.action.blockers(state)),
+                ),
+            )
+        for fault in faults:
             hits = [(each.action.effect, each.nodes) for each in (*kept, fault)]
             if keep_tolerated and tolerated(target, hits):
                 kept.append(fault)
@@ -156,7 +172,7 @@ class Injector:
 
     def _choose(self, step: s.Fault, state: State) -> Action | None:
         picker = Picker(state, self.names, Random(step.draw))
-        return ACTIONS[type(step)].aim(step, picker, self._tools)
+        return action_of(step).aim(step, picker, self._tools)
 
     def _begin(self, action: Action, state: State) -> Injected:
         step, fault = action.step, Injected(next(self._ids), action)
@@ -174,9 +190,12 @@ class Injector:
                 sorted({job.state for job in state.jobs.ours.values() if job.truth} - e.FINAL),
                 disturbs=action.disturbs,
                 services=action.services,
+                offset=action.offset,
             )
         )
         self.in_force.append(fault)
+        for node in action.nodes if action.effect in s.MAY_END_A_NODE else ():
+            self._tools.crew.tend(node)
         return fault
 
     def _apply(self, fault: Injected) -> None:
@@ -191,14 +210,15 @@ class Injector:
                     self._end(other, [node for node in other.nodes if node in down])
             if action.effect == "down" and not works:
                 self._end(fault, [node for node in fault.nodes if node not in down])
-            elif action.effect == "none":
+            elif action.effect == "none" or (action.has_missed and not works):
                 self._end(fault, fault.nodes)
 
     def _prove(self, fault: Injected) -> bool:
         if fault.proven or not self._attempt(fault, fault.action.prove):
             return False
         fault.proven = True
-        self._journal.record(e.FaultProven(fault.id, True, bypasses=self._bypasses(fault.action)))
+        bypasses, spared = self._bypasses(fault.action), fault.action.spared
+        self._journal.record(e.FaultProven(fault.id, True, bypasses=bypasses, spared=spared))
         return True
 
     def _bypasses(self, action: Action) -> list[str]:

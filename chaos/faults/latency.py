@@ -10,6 +10,7 @@ from chaos.spec.units import Duration
 
 
 class LatencyAction(LinkAction):
+    MAKES = Latency
     step: Latency
 
     @staticmethod

@@ -25,7 +25,7 @@ def pairs_between(near: list[str], far: list[str], direction: str) -> list[Pair]
 
 
 def summed(links: Iterable[Link]) -> Link:
-    """A silent cut hides a reset, delays add up, and the tightest limit wins."""
+    """A silent cut hides a reset, delays and losses add up, and the tightest limit wins."""
     links = list(links)
     cuts = {link.cut for link in links}
     return Link(
@@ -33,6 +33,7 @@ def summed(links: Iterable[Link]) -> Link:
         sum(link.delay for link in links),
         sum(link.jitter for link in links),
         min((link.rate for link in links if link.rate), default=0),
+        1 - math.prod(1 - link.loss for link in links),
     )
 
 
@@ -97,7 +98,7 @@ class LinkAction(Action):
         self._link = self.shape()
         self.services = self.cluster.services() if self.need(step).services else []
         self.pairs = self._all_pairs = self._pairs(nodes)
-        self._traffic_before = 0
+        self._met_before = 0
         self._bypasses_before: dict[Bypass, int] = {}
 
     @staticmethod
@@ -139,18 +140,22 @@ class LinkAction(Action):
             self._set(self._start_counting)
 
     def _start_counting(self) -> None:
-        self._traffic_before, self._bypasses_before = self._traffic(), self._bypasses()
+        self._met_before, self._bypasses_before = self.met(), self._bypasses()
 
     def prove(self) -> None:
         """It must still be there, and have met the nodes' traffic."""
         self._set()
         before = self._bypasses_before
         self.bypasses = sorted(way for way, n in self._bypasses().items() if n != before.get(way))
-        if self._traffic() == self._traffic_before:
+        if self.met() == self._met_before:
             raise Idle
 
+    def met(self) -> int:
+        """A count that rises whenever the nodes' own traffic meets the fault."""
+        return self._traffic()
+
     def why_useless(self) -> str:
-        path = "these links" if self._link.cut else "a proxied port on these links"
+        path = "a proxied port on these links" if self._is_proxied else "these links"
         return "" if self._traffic() else f"the system never used {path}"
 
     def freed_by(self, named: list[str]) -> list[str]:
@@ -161,10 +166,14 @@ class LinkAction(Action):
         self.tools.set_link(self, self.pairs, self._link, once_set)
 
     def _traffic(self) -> int:
-        return sum(self.cluster.traffic(self._all_pairs, proxied=not self._link.cut).values())
+        return sum(self.cluster.traffic(self._all_pairs, proxied=self._is_proxied).values())
+
+    @property
+    def _is_proxied(self) -> bool:
+        return not (self._link.cut or self._link.loss)
 
     def _bypasses(self) -> dict[Bypass, int]:
-        return {} if self._link.cut else self.cluster.bypasses(self._all_pairs)
+        return self.cluster.bypasses(self._all_pairs) if self._is_proxied else {}
 
     def undo(self, nodes: list[str]) -> None:
         self.nodes = [node for node in self.nodes if node not in nodes]

@@ -20,6 +20,7 @@ _EVERYDAY = ("submit", "cancel", "hold", "release", LOGIN)
 class DoAction(Down):
     """If the operation stops nodes, those are its `nodes`, and it is called on `others`."""
 
+    MAKES = Do
     step: Do
 
     def __init__(
@@ -75,7 +76,7 @@ class DoAction(Down):
         self._lives = self._count_lives()
         for node in self._called:
             for job in jobs:
-                answer = self.tools.operate(self.step.operation, node, job)
+                answer = self.tools.crew.operate(self.step.operation, node, job)
                 if answer.outcome != "refused":
                     self._done[node, job] = answer.outcome
                 # A node that is told to exit may not get to answer; its exit is the proof.
@@ -125,7 +126,7 @@ class DoAction(Down):
                 if self._undoers(state.target, node) != [node]:
                     undoer = callee(state, undo, job, Random(0))
             if undoer:
-                answer = self.tools.operate(undo, undoer, job)
+                answer = self.tools.crew.operate(undo, undoer, job)
                 # A restart or a failover may have undone it, if it was kept in memory.
                 may_be_undone = not surely_done or self._count_lives() != self._lives
                 if answer.outcome == "accepted" or (answer.outcome == "refused" and may_be_undone):

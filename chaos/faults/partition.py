@@ -9,6 +9,7 @@ from chaos.spec.target import Target
 
 
 class PartitionAction(LinkAction):
+    MAKES = Partition
     step: Partition
 
     @staticmethod

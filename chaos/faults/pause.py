@@ -8,6 +8,7 @@ from chaos.spec.target import Target
 
 
 class PauseAction(Action):
+    MAKES = Pause
     cluster: Lifecycle
 
     @staticmethod

@@ -1,37 +1,40 @@
-"""The action that makes each kind of fault."""
+"""The action that makes each kind of fault: any in this package that says what it `MAKES`."""
 
+import importlib
+import pkgutil
 from collections.abc import Iterable
 
+import chaos.faults
 from chaos.cluster.needs import Needs
-from chaos.faults.bandwidth import BandwidthAction
 from chaos.faults.base import Action
-from chaos.faults.disk import DiskFullAction
-from chaos.faults.down import KillAction, RestartAction, StopAction
-from chaos.faults.latency import LatencyAction
-from chaos.faults.operation import DoAction
-from chaos.faults.partition import PartitionAction
-from chaos.faults.pause import PauseAction
-from chaos.faults.signal import SignalAction
-from chaos.faults.throttle import ThrottleAction
+from chaos.faults.process import ProcessAction
 from chaos.spec import steps as s
 from chaos.spec.target import Target
 
-ACTIONS: dict[type[s.Fault], type[Action]] = {
-    s.Partition: PartitionAction,
-    s.Latency: LatencyAction,
-    s.Bandwidth: BandwidthAction,
-    s.Kill: KillAction,
-    s.Stop: StopAction,
-    s.Restart: RestartAction,
-    s.Pause: PauseAction,
-    s.Signal: SignalAction,
-    s.Throttle: ThrottleAction,
-    s.DiskFull: DiskFullAction,
-    s.Do: DoAction,
-}
+
+def _find_actions() -> dict[type[s.Fault], type[Action]]:
+    """In the order of their models, on which a hunt's seeded choices depend."""
+    names = [each.name for each in pkgutil.iter_modules(chaos.faults.__path__, "chaos.faults.")]
+    # The injector imports this module.
+    modules = [importlib.import_module(name) for name in names if not name.endswith(".injector")]
+    found = {
+        thing.MAKES: thing
+        for module in modules
+        for thing in vars(module).values()
+        if isinstance(thing, type) and "MAKES" in vars(thing) and issubclass(thing, Action)
+    }
+    models = [each for each in vars(s).values() if isinstance(each, type)]
+    return {model: found[model] for model in models if model in found}
+
+
+ACTIONS = _find_actions()
+
+
+def action_of(step: s.Fault) -> type[Action]:
+    return ProcessAction if getattr(step, "process", None) else ACTIONS[type(step)]
 
 
 def needs_of(steps: Iterable[s.Step], target: Target) -> Needs:
-    each = [ACTIONS[type(step)].need(step) for step in steps if isinstance(step, s.Fault)]
+    each = [action_of(step).need(step) for step in steps if isinstance(step, s.Fault)]
     proxy = target.proxy == "always" or any(need.proxy for need in each)
     return Needs(each, proxy, services=any(need.services for need in each))

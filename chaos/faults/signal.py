@@ -9,6 +9,7 @@ from chaos.spec.target import Target
 class SignalAction(Down):
     """A signal that asks a process to end counts as a stop. Any other has only to be delivered."""
 
+    MAKES = Signal
     step: Signal
 
     @staticmethod

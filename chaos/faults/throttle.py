@@ -11,6 +11,7 @@ from chaos.spec.target import Target
 
 
 class ThrottleAction(Action):
+    MAKES = Throttle
     step: Throttle
     cluster: Processors
 

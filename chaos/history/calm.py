@@ -1,10 +1,13 @@
 """The faults in force, and whether the target promises to ride them out."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from chaos.history.events import FaultBegan, FaultEnded
-from chaos.spec.steps import Effect
+from chaos.spec.steps import MAY_END_A_NODE, Effect
 from chaos.spec.target import Target
 
 
@@ -40,6 +43,8 @@ class Calm:
         """When a fault last began or ended."""
         self.starting: dict[str, float] = {}
         """The restarted nodes that have yet to answer, and when their time for that is up."""
+        self.caught_up_at = -math.inf
+        """When a clock that was ahead is back where it has been. Its timers may wait until then."""
         self._outage_since = 0.0
         self._impaired: dict[Effect, set[str]] = {"down": set(target.nodes)}
         self._overloads: list[float] = []
@@ -48,7 +53,16 @@ class Calm:
         return any(node in self._impaired.get(effect, ()) for effect in effects)
 
     def is_meant_to_be_down(self, node: str) -> bool:
-        return any(each.effect == "down" and node in each.nodes for each in self.faults.values())
+        """Or may be, in which case it is started again as the fault is undone."""
+        return self.is_held(node, "down", *MAY_END_A_NODE)
+
+    def is_held(self, node: str, *effects: Effect) -> bool:
+        return any(each.effect in effects and node in each.nodes for each in self.faults.values())
+
+    @property
+    def graces_from(self) -> float | None:
+        """None while no grace runs."""
+        return max(self.since, self.caught_up_at) if self.holds else None
 
     @property
     def hit(self) -> frozenset[str]:
@@ -87,10 +101,10 @@ class Calm:
         # A fault that could not be undone stays, so the cluster is not blamed for it.
         if not event.undone or (fault := self.faults.pop(event.id, None)) is None:
             return
+        if fault.offset > 0 and not tolerated(self._target, [(fault.effect, fault.nodes)]):
+            self.caught_up_at = max(self.caught_up_at, event.t + fault.offset)
         if rest := [node for node in fault.nodes if node not in event.nodes]:
-            self.faults[fault.id] = FaultBegan(
-                fault.id, fault.kind, fault.effect, rest, fault.others
-            )
+            self.faults[fault.id] = replace(fault, nodes=rest)
 
     def disturb(self, now: float, down: set[str]) -> None:
         self._impaired = {"down": down}

@@ -237,6 +237,8 @@ class FaultBegan(Event):
     """If not, calm time goes on, and no FaultEnded follows."""
     services: list[str] = []
     """Those on the far side that are no nodes."""
+    offset: float = 0
+    """The seconds by which it puts their clocks ahead."""
 
 
 class FaultProven(Event):
@@ -247,6 +249,8 @@ class FaultProven(Event):
     """It was in force on its links, and met no traffic there."""
     bypasses: list[str] = []
     """The connections that went round a slow link."""
+    spared: list[str] = []
+    """The nodes on which it found nothing to bite on, though it did on others."""
 
 
 class FaultEnded(Event):

@@ -1,5 +1,6 @@
 """The state that a history folds into, one event at a time. Checks only read it."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 
@@ -12,6 +13,7 @@ from chaos.history.ledger import Execution
 from chaos.history.nodes import NEVER, STEADY
 from chaos.history.starts import Starts
 from chaos.history.ticket import Ticket
+from chaos.spec.steps import MAY_END_A_NODE
 from chaos.spec.target import Target
 
 
@@ -67,8 +69,7 @@ class State(JobFacts):
             case e.FaultBegan():
                 self._fault_began(event)
             case e.FaultEnded():
-                self.calm.end(event)
-                self._disturbed()
+                self._fault_ended(event)
             case e.Ready():
                 self.calm.ready_at = event.t
                 for node in self.nodes.values():
@@ -127,18 +128,26 @@ class State(JobFacts):
         node.claims, node.last = False, {}
         self._starts.forget(event.node)
         if node.up:
-            node.life, node.told_to_exit = node.life + 1, False
+            node.life, node.told_to_exit, node.wounded_until = node.life + 1, False, NEVER
             if self.ready and self.history_format > 1:
                 self._starts.begin(event.node)
         self._disturbed()
 
     def _fault_began(self, fault: e.FaultBegan) -> None:
         self.calm.begin(msgspec.structs.replace(fault, others=self._workers.far_ends(fault)))
-        if fault.effect == "down":
-            for name in fault.nodes:
-                self.nodes[name].told_to_exit = True
+        for node in (self.nodes[name] for name in fault.nodes):
+            node.told_to_exit |= fault.effect == "down"
+            node.wounded_until = math.inf if fault.effect in MAY_END_A_NODE else node.wounded_until
         if fault.disturbs:
             self._disturbed()
+
+    def _fault_ended(self, event: e.FaultEnded) -> None:
+        self.calm.end(event)
+        for name in event.nodes:
+            node = self.nodes[name]
+            if node.wounded_until == math.inf and not self.calm.is_held(name, *MAY_END_A_NODE):
+                node.wounded_until = event.t
+        self._disturbed()
 
     def _disturbed(self) -> None:
         self._expose()

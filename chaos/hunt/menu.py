@@ -16,7 +16,7 @@ from chaos.spec.scenario import Scenario
 from chaos.spec.target import Target
 from chaos.spec.units import Count, Duration
 
-_NAMED_BY = ("operation", "name", "mode", "path", "direction")
+_NAMED_BY = ("operation", "name", "mode", "path", "direction", "process", "offset")
 _PEER = 0.7
 """The promise of a victim that neither logged the line nor is named in it."""
 _UNSAMPLED = 0.5

@@ -15,6 +15,8 @@ class Answer(NamedTuple):
     """Why, if the node would not serve us, which says nothing of its health."""
     http_status: int = 0
     """Of an answer that is not `ok`."""
+    date: str = ""
+    """The Date header."""
 
     @property
     def body(self) -> bytes:

@@ -156,7 +156,7 @@ class Caller:
         pages = Pages(
             http.paging, request.path, call.items if isinstance(call, Observation) else None
         )
-        size = 0
+        size, date = 0, ""
         while pages.next_path is not None:
             if len(pages.bodies) >= _MOST_PAGES or size > MAX_ANSWER or timeout <= 0:
                 raise NoAnswer(f"the answer had not ended after {len(pages.bodies):,} pages")
@@ -165,7 +165,7 @@ class Caller:
                 response = send(address, request._replace(path=pages.next_path), timeout)
             except ValueError:
                 raise Unreadable("a header holds a character that HTTP does not allow") from None
-            took = time.monotonic() - sent
+            took, date = time.monotonic() - sent, response.headers.get("Date") or ""
             if response.status == 404 and pages.may_be_past_the_end:
                 break
             if not 200 <= response.status < 300:
@@ -177,7 +177,7 @@ class Caller:
                 return answer
             pages.add(response)
             size, timeout = size + len(response.body), timeout - took
-        return Answer("ok", pages.whole())
+        return Answer("ok", pages.whole(), date=date)
 
     def _request(self, http: Http, lookup: _Lookup | None) -> Request:
         headers = {name: _filled(value, lookup) for name, value in http.headers.items()}
@@ -225,6 +225,7 @@ def _unsuccessful(response: Response) -> Answer:
         f"HTTP {status}",
         turned_away=TURNED_AWAY.get(status, ""),
         http_status=status,
+        date=response.headers.get("Date") or "",
     )
 
 

@@ -1,6 +1,7 @@
 """Driving a cluster from Python, with the steps, checks and clean-up of an experiment."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from chaos.cluster.base import ClusterError
-from chaos.faults.registry import needs_of
+from chaos.faults.registry import ACTIONS, needs_of
 from chaos.history.events import FINAL, Doubted
 from chaos.history.journal import Stopped
 from chaos.history.result import Result
@@ -78,6 +79,12 @@ class Cluster:
 
     def do(self, operation: str, **keys: Any) -> list[str]:
         return self._driver.step("do", operation=operation, **keys)
+
+    def __getattr__(self, name: str) -> Callable[..., list[str]]:
+        """Every other fault, such as `loss`, `clock` or `disk_error`."""
+        if (kind := name.replace("_", "-")) not in {model.KIND for model in ACTIONS}:
+            raise AttributeError(f"a cluster has no step or method '{name}'")
+        return lambda nodes, **keys: self._driver.step(kind, nodes=nodes, **keys)
 
     def start(self, nodes: _Nodes = "all") -> None:
         self._driver.step("start", nodes=nodes)

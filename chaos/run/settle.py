@@ -143,7 +143,8 @@ def _await_clean(stage: Stage) -> list[str]:
         with recorder.locked() as state:
             now = recorder.now()
             started_at = now if state.calm.starting else started_at
-            moved_at = max(started_at, state.calm.since, state.busy_until(), state.last_success)
+            calm_at = max(state.calm.since, state.calm.caught_up_at)
+            moved_at = max(started_at, calm_at, state.busy_until(), state.last_success)
             if now > min(moved_at + patience + state.calm.overloaded(moved_at, now), limit):
                 return list(unsettled(judge, since))
 

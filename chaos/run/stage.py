@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from chaos.cluster.base import Runtime
 from chaos.cluster.lease import Lease
+from chaos.faults.base import Crew
 from chaos.faults.injector import Injector
 from chaos.history.events import Answered
 from chaos.observe.caller import Caller
 from chaos.observe.operator import Operator
 from chaos.observe.polling import Polling
 from chaos.observe.secrets import Secrets
+from chaos.observe.witness import read_clock
 from chaos.plan.jobs import PlannedJob
 from chaos.plan.timeline import Plan, stream
 from chaos.run.conditions import Conditions
@@ -19,6 +21,7 @@ from chaos.run.recorder import Recorder
 from chaos.run.submitter import Submitter
 from chaos.run.supervisor import Supervisor
 from chaos.run.watchdog import Watchdog
+from chaos.spec.target import Target
 
 
 class Sequences(NamedTuple):
@@ -27,6 +30,29 @@ class Sequences(NamedTuple):
     jobs: Iterator[PlannedJob]
     job_numbers: Iterator[int]
     fault_numbers: Iterator[int]
+
+
+class _Crew(Crew):
+    def __init__(
+        self, operator: Operator, caller: Caller, supervisor: Supervisor, target: Target
+    ) -> None:
+        self._operator, self._caller = operator, caller
+        self._supervisor, self._target = supervisor, target
+
+    def operate(self, operation: str, node: str, job: str | None) -> Answered:
+        return self._operator.send(self._operator.request(operation, node, job))
+
+    def read_clock(self, node: str) -> float | str:
+        return read_clock(self._caller, self._target.witness(node), node)
+
+    def safe(self, text: str) -> str:
+        return self._caller.safe(text)
+
+    def tend(self, node: str) -> None:
+        self._supervisor.tend(node)
+
+    def revive(self, node: str) -> None:
+        self._supervisor.revive(node)
 
 
 class Stage:
@@ -38,16 +64,14 @@ class Stage:
         self.operator = Operator(cluster.target, self.caller, recorder, ids.job_numbers)
         self.polling = Polling(cluster, self.caller, recorder)
         self.workload = Submitter(ids.jobs, self.operator, recorder, stream(plan.seed, "callees"))
-        self.injector = Injector(cluster, recorder, self.operate, ids.fault_numbers)
+        self.supervisor = Supervisor(cluster, recorder)
+        crew = _Crew(self.operator, self.caller, self.supervisor, cluster.target)
+        self.injector = Injector(cluster, recorder, crew, ids.fault_numbers)
         self.conditions = Conditions(recorder, self.injector.names)
         self.watchdog = Watchdog(cluster, recorder)
-        self.supervisor = Supervisor(cluster, recorder)
         self.began = recorder.now()
         """What was logged before this came from an earlier cluster."""
         self._lease: Lease | None = None
-
-    def operate(self, operation: str, node: str, job: str | None) -> Answered:
-        return self.operator.send(self.operator.request(operation, node, job))
 
     def up(self, lease: Lease) -> None:
         self._lease = lease

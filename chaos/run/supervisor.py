@@ -1,9 +1,9 @@
-"""Starts a supervised node again when it exits unasked, as its restart policy would."""
+"""Starts a node again as its restart policy would, or as it dies late of a fault of ours."""
 
 from contextlib import suppress
 from functools import partial
 
-from chaos.checks.crash import loops
+from chaos.checks.crash import died_of_a_wound, loops
 from chaos.cluster.base import ClusterError, Runtime
 from chaos.history.journal import Stopped
 from chaos.history.state import State
@@ -18,11 +18,19 @@ class Supervisor:
     def __init__(self, cluster: Runtime, recorder: Recorder) -> None:
         self._cluster, self._recorder = cluster, recorder
         self._closed, self._starting = recorder.clock.flag(), recorder.clock.lock()
+        self._tended: set[str] = set()
 
     def start(self) -> None:
         for name, node in self._cluster.target.nodes.items():
             if node.supervised:
-                self._recorder.clock.start(partial(self._tend, name))
+                self.tend(name)
+
+    def tend(self, name: str) -> None:
+        with self._recorder.locked():
+            is_new = name not in self._tended
+            self._tended.add(name)
+        if is_new:
+            self._recorder.clock.start(partial(self._tend, name))
 
     def stop(self) -> None:
         """Waits for a start that is under way, or a teardown could miss that node."""
@@ -33,11 +41,17 @@ class Supervisor:
     def will_revive(self, state: State, name: str) -> bool:
         """One that loops is left down, so that the rest of the cluster can come to rest."""
         node, checks = state.nodes[name], self._recorder.judge.scenario.checks
+        died_late = node.up_since > node.wounded_until and died_of_a_wound(state, checks, name)
         return (
-            state.target.nodes[name].supervised
+            (state.target.nodes[name].supervised or (died_late and name in self._tended))
             and node.life > 0
             and not (node.up or state.calm.is_meant_to_be_down(name) or loops(state, checks, name))
         )
+
+    def revive(self, name: str) -> None:
+        with self._starting:
+            if not self._closed.is_set() and self._cluster.status(name) == "down":
+                self._cluster.start(name)
 
     def _tend(self, name: str) -> None:
         recorder, is_due = self._recorder, partial(self.will_revive, name=name)
@@ -48,9 +62,9 @@ class Supervisor:
                 with recorder.locked() as state:
                     doublings = min(max(state.nodes[name].brief_lives - 1, 0), 10)
                 self._closed.wait(min(_FIRST_PAUSE * 2**doublings, _LONGEST_PAUSE))
-                self._revive(name)
+                self._revive_if_due(name)
 
-    def _revive(self, name: str) -> None:
+    def _revive_if_due(self, name: str) -> None:
         with self._starting:
             with self._recorder.locked() as state:
                 due = self.will_revive(state, name) and not self._closed.is_set()

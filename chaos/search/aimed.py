@@ -61,7 +61,7 @@ def aimed_faults(
 def _aimed(fault: FaultResult, line: LogLine, kind: _Kind, usual_wait: float, name: str) -> Steps:
     step, timeout = as_step(fault), Duration.of(math.ceil(usual_wait * 2 + 10))
     lasted = round(fault.until - fault.at, 1) if fault.until and fault.kind != "do" else 0
-    if isinstance(step, s.LastingFault) and not step.for_ and lasted >= _WINDOW:
+    if isinstance(step, s.LastingFault) and step.stays and lasted >= _WINDOW:
         # A later step undid it, and here the settle would do so at once.
         step = replace(step, for_=Duration.of(lasted))
     wait = s.Wait(log=Regex(kind[1]), nodes=kind[0], timeout=timeout)

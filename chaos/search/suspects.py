@@ -83,7 +83,7 @@ def _round(faults: list[FaultResult]) -> Steps:
 
 def undoing(steps: Steps) -> Steps:
     """What ends the faults that have no `for`, since a settle leaves the tolerated ones."""
-    left = {step.EFFECT for step in steps if isinstance(step, s.LastingFault) and not step.for_}
+    left = {step.EFFECT for step in steps if isinstance(step, s.Fault) and step.stays}
     return [undo() for undo in (s.Heal, s.Resume, s.Start) if left & set(undo.EFFECTS)]
 
 

@@ -7,12 +7,14 @@ from typing import get_args
 from chaos.spec import steps as s
 from chaos.spec.kinds import Kind
 from chaos.spec.lint_kinds import lint_choice
+from chaos.spec.placeholders import names_in
 from chaos.spec.problems import Problems, Where
 from chaos.spec.target import Target
 from chaos.spec.units import Count, Duration
 from chaos.spec.workload import MAX_RATE, Workload
 
 MAX_STEPS = 100_000
+_LEAST_OFFSET = 2
 _NO_LEADER = "this target has no leader"
 
 
@@ -182,11 +184,37 @@ class StepLinter:
                 self._add(fault, "cpus is at least 0.01", "cpus")
             case s.DiskFull() if not fault.path.startswith("/"):
                 self._add(fault, "the path starts with /, inside the node", "path")
+            case s.Clock():
+                self._clock(fault)
+            case s.Exec():
+                self._exec(fault)
             case s.Do():
                 self._do(fault)
-        if isinstance(fault, s.LastingFault) and not fault.for_:
+        if (process := getattr(fault, "process", None)) is not None and not process.strip():
+            self._add(fault, "the name of the process is empty", "process")
+        if fault.stays:
             self._lasting.add(fault.EFFECT)
         self._name_nodes(fault, fault.as_)
+
+    def _clock(self, fault: s.Clock) -> None:
+        if abs(fault.offset) < _LEAST_OFFSET:
+            self._add(fault, f"an offset under {_LEAST_OFFSET}s could not be proven", "offset")
+        if self._target.observe.executions:
+            message = "the times in `executions` must come from a clock that this does not shift"
+            self._problems.warn(fault.where.key_at(), message)
+
+    def _exec(self, fault: s.Exec) -> None:
+        where, target = fault.where.at("command"), self._target
+        if not fault.command or isinstance(where.value, str):
+            self._add(fault, "the command is a list of arguments, as in [ls, -l]", "command")
+        if not fault.timeout.low:
+            self._add(fault, "a timeout of zero lets nothing through", "timeout")
+        known = ["node", "python", *(f"params.{name}" for name in target.params)]
+        known += [] if target.compose else ["dir.shared", "dir.node"]
+        for index, word in enumerate(fault.command):
+            for name in names_in(word):
+                if name not in known and not name.startswith("env."):
+                    self._problems.unknown(where.at(index), "placeholder", name, known)
 
     def _name_nodes(self, step: s.Step, name: str | None) -> None:
         if name:
@@ -223,6 +251,8 @@ class StepLinter:
         return set(target.members(names)) if fixed else None
 
     def _link_fault(self, fault: s.LinkFault) -> None:
+        if isinstance(fault, s.Loss) and not 0.001 <= fault.share < 1:
+            self._add(fault, "the share is from 0.1% to under 100%; for all, partition", "share")
         near = self._fixed(fault.nodes)
         far = set(self._target.nodes) if fault.from_ is None else self._fixed(fault.from_)
         same_role = fault.nodes == fault.from_ and (

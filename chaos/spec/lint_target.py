@@ -76,7 +76,11 @@ class _TargetLinter:
             problems.add(where.key_at("operations"), "the operation 'submit' is missing")
         for topic in TOPICS:
             for entry in target.observe.entries(topic):
-                self._observation(topic, entry)
+                self._observation(topics.BY_NAME[topic], entry)
+        for entry in target.observe.entries("clock"):
+            self._observation(topics.CLOCK, entry)
+            if not (entry.http or entry.adapter or "time" in entry.named_fields):
+                problems.add(entry.where.key_at(), "say where the field `time` is in the answer")
         for name, operation in target.operations.items():
             self._operation(name, operation, None)
         for title, kind in target.kinds.items():
@@ -164,16 +168,17 @@ class _TargetLinter:
             message = f"jobs must be read from {', '.join(unread)}, whose view can be the reference"
             self._problems.add(observe.where.key_at("jobs"), message)
 
-    def _observation(self, topic: str, entry: Observation) -> None:
+    def _observation(self, topic: topics.Topic, entry: Observation) -> None:
         problems, where = self._problems, entry.where
-        roles = ("all",) if topic == "leader" or self._target.is_leaderless else ("all", "leader")
+        has_no_role = topic in (topics.LEADER, topics.CLOCK) or self._target.is_leaderless
+        roles = ("all",) if has_no_role else ("all", "leader")
         for index, name in enumerate(
             [entry.nodes] if isinstance(entry.nodes, str) else entry.nodes
         ):
             self._known(where.at("nodes", index), name, *roles)
         if not entry.nodes:
             problems.add(where.at("nodes"), "the list of nodes is empty")
-        self._suits(topics.BY_NAME[topic], entry)
+        self._suits(topic, entry)
         if entry.every < 0.01:
             problems.add(where.at("every"), "poll at most every 10ms")
         if entry.http and (paging := entry.http.paging) and paging.by != "token":
@@ -187,7 +192,7 @@ class _TargetLinter:
     def _suits(self, topic: topics.Topic, entry: Observation) -> None:
         problems, where = self._problems, entry.where
         for key in filter(where.has, fields(Observation)):
-            if (takers := topics.taking(key)) and topic.name not in takers:
+            if (takers := topics.taking(key)) and key not in topic.keys:
                 problems.add(where.key_at(key), f"'{key}' is for {' and '.join(takers)} only")
         for raw, state in entry.states.items():
             if topic.states and state not in topic.states:

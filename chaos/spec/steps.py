@@ -5,13 +5,17 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from chaos.spec.model import Model, Tagged
 from chaos.spec.patterns import Regex
-from chaos.spec.units import ByteRate, Count, Duration
+from chaos.spec.units import ByteRate, Count, Duration, Offset, Share
 
 JobState = Literal[
     "pending", "held", "running", "completing", "succeeded", "failed", "cancelled", "lost"
 ]
 WorkerState = Literal["up", "down", "drained", "completing"]
-Effect = Literal["down", "paused", "cut", "slow", "full", "changed", "none"]
+Effect = Literal[
+    "down", "paused", "cut", "slow", "full", "skewed", "failing", "part", "changed", "none"
+]
+MAY_END_A_NODE: tuple[Effect, ...] = ("failing", "part")
+"""Its syncs fail, or one of its processes was hit. It may run on, and is right to exit too."""
 
 ROLES = ("all", "any", "leader", "follower")
 ONE = Count.of(1)
@@ -32,6 +36,7 @@ class Pick(Model):
 
 Selector = str | list[str] | Pick
 _NODES = "A node, a group, a list, all, any, leader, follower, or a name given by `as`."
+_PROCESS = "Only the oldest process with this name. The node's others live on."
 _DRAW = "Seeds this step's random choices. A plan sets it."
 
 
@@ -48,9 +53,18 @@ class Fault(Step, kw_only=True):
     optional: Annotated[bool, "With no eligible node, skip the fault and raise no doubt."] = False
     draw: Annotated[int | None, _DRAW] = None
 
+    @property
+    def stays(self) -> bool:
+        """Whether it is left for a later step to undo."""
+        return False
+
 
 class LastingFault(Fault):
     for_: Annotated[Duration | None, "Undo it after this long; the next step waits."] = None
+
+    @property
+    def stays(self) -> bool:
+        return not self.for_
 
 
 class LinkFault(LastingFault):
@@ -86,11 +100,20 @@ class Bandwidth(LinkFault, kw_only=True):
     rate: Annotated[ByteRate, "The limit, such as 64KB/s."]
 
 
+class Loss(LinkFault, kw_only=True):
+    """Drops a share of the packets on the links, each way."""
+
+    KIND = "loss"
+    EFFECT = "slow"
+    share: Annotated[Share, "How many, such as 30%."]
+
+
 class Kill(LastingFault):
     """Kills every process of the nodes with SIGKILL."""
 
     KIND = "kill"
     EFFECT = "down"
+    process: Annotated[str | None, _PROCESS] = None
 
 
 class Stop(LastingFault):
@@ -101,12 +124,16 @@ class Stop(LastingFault):
     timeout: Annotated[Duration, "How long a node may take to stop."] = Duration.of(10)
 
 
-class Restart(Fault):
-    """Stops the nodes and starts them again at once."""
+class Restart(LastingFault):
+    """Stops the nodes and starts them again: at once, or after `for`."""
 
     KIND = "restart"
     EFFECT = "down"
     timeout: Annotated[Duration, "How long a node may take to stop."] = Duration.of(10)
+
+    @property
+    def stays(self) -> bool:
+        return False
 
 
 class Pause(LastingFault):
@@ -114,6 +141,7 @@ class Pause(LastingFault):
 
     KIND = "pause"
     EFFECT = "paused"
+    process: Annotated[str | None, _PROCESS] = None
 
 
 class Signal(Fault, kw_only=True):
@@ -121,6 +149,7 @@ class Signal(Fault, kw_only=True):
 
     KIND = "signal"
     name: Annotated[str, "The signal, such as HUP or SIGUSR1."]
+    process: Annotated[str | None, _PROCESS] = None
 
     @property
     def signal(self) -> str:
@@ -145,6 +174,30 @@ class DiskFull(LastingFault, kw_only=True):
     KIND = "disk-full"
     EFFECT = "full"
     path: Annotated[str, "A folder in the node, on a named volume."]
+
+
+class DiskError(LastingFault):
+    """Fails every fsync and fdatasync of the nodes with EIO."""
+
+    KIND = "disk-error"
+    EFFECT = "failing"
+
+
+class Clock(LastingFault, kw_only=True):
+    """Shifts the wall clock that the nodes' processes see."""
+
+    KIND = "clock"
+    EFFECT = "skewed"
+    offset: Annotated[Offset, "How far, such as +2m or -30s."]
+
+
+class Exec(Fault, kw_only=True):
+    """Runs one command in each node. It must exit with status 0."""
+
+    KIND = "exec"
+    command: Annotated[list[str], "The program and its arguments."]
+    user: Annotated[str | None, "The user that it runs as, on Compose."] = None
+    timeout: Annotated[Duration, "How long it may take."] = Duration.of(30)
 
 
 class Do(LastingFault, kw_only=True):
@@ -178,10 +231,10 @@ class Resume(Undo):
 
 
 class Heal(Undo):
-    """Undoes partitions, slow links, throttles, full disks and operations."""
+    """Undoes faults of links, disks and clocks, throttles and operations."""
 
     KIND = "heal"
-    EFFECTS = ("cut", "slow", "full", "changed")
+    EFFECTS = ("cut", "slow", "full", "skewed", "failing", "changed")
 
 
 class Sleep(Step):

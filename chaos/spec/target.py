@@ -11,7 +11,7 @@ from chaos.spec.calls import Observation, Operation
 from chaos.spec.checks import Checks
 from chaos.spec.kinds import PLAIN, Kind
 from chaos.spec.model import Model
-from chaos.spec.steps import Do, Fault, LastingFault, Pick, Wait
+from chaos.spec.steps import Do, Fault, LastingFault, Pick, Restart, Wait
 from chaos.spec.units import Seconds
 from chaos.spec.workload import Workload
 
@@ -49,8 +49,9 @@ class Tolerates(Model):
     down: Annotated[dict[str, int], "Killed or stopped."] = {}
     paused: Annotated[dict[str, int], "Paused."] = {}
     cut: Annotated[dict[str, int], "Partitioned."] = {}
-    slow: Annotated[dict[str, int], "Under latency, a bandwidth limit or a throttle."] = {}
+    slow: Annotated[dict[str, int], "With slow links, a slow disk or a throttle."] = {}
     full: Annotated[dict[str, int], "With a full disk."] = {}
+    skewed: Annotated[dict[str, int], "With a shifted clock, and when it is put back."] = {}
 
 
 Observations = Observation | list[Observation] | None
@@ -67,6 +68,7 @@ class Observe(Model, kw_only=True):
     tasks: Annotated[Observations, "Goroutines, threads or asyncio tasks."] = None
     metrics: Annotated[Observations, "Prometheus text, or JSON numbers."] = None
     executions: Annotated[Observations, "Your own ledger: `id`, `job`, `start`, `end`."] = None
+    clock: Annotated[Observations, "A `time` that the daemon produced, to prove `clock`."] = None
 
     def entries(self, topic: str) -> list[Observation]:
         value = getattr(self, topic)
@@ -216,14 +218,29 @@ class Target(Model, kw_only=True):
             return fault.operation in self.operations and bool(
                 self.operations[fault.operation].undo
             )
-        return isinstance(fault, LastingFault)
+        return bool(fault.for_) if isinstance(fault, Restart) else isinstance(fault, LastingFault)
+
+    def witness(self, node: str) -> Observation | None:
+        """How to read the node's clock. With no field `time`, that is an answer's Date header."""
+        polled = [each for topic in TOPICS for each in self.observe.entries(topic) if each.http]
+        for entry in self.observe.entries("clock"):
+            if node in self.members(entry.nodes):
+                return entry
+        return next(
+            (
+                Observation(http=entry.http, timeout=entry.timeout)
+                for entry in polled
+                if node in self.members(entry.nodes)
+            ),
+            None,
+        )
 
     def applies_to(self, operation: str) -> list[str]:
         written = self.operations[operation].applies_to if operation in self.operations else []
         return list(written or _APPLIES_TO.get(operation, []))
 
     def calls(self) -> Iterator[tuple[str, Observation | Operation]]:
-        for topic in TOPICS:
+        for topic in (*TOPICS, topics.CLOCK.name):
             yield from ((topic, entry) for entry in self.observe.entries(topic))
         yield from self.operations.items()
         for kind in self.kinds.values():

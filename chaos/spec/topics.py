@@ -47,6 +47,9 @@ EXECUTIONS = Topic(
     takes_own_fields=False,
 )
 
+CLOCK = Topic("clock", keys=("fields",), fields=("time",), takes_own_fields=False)
+"""Never polled: it is read when a clock is shifted, and when it is put back."""
+
 BY_NAME = {topic.name: topic for topic in (LEADER, JOBS, WORKERS, TASKS, METRICS, EXECUTIONS)}
 
 

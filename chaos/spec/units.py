@@ -107,6 +107,23 @@ class Seconds(float, Scalar):
         return show_seconds(self)
 
 
+class Offset(int, Scalar):
+    """Whole seconds, ahead or behind."""
+
+    EXPECTED = "an offset in whole seconds, such as +2m or -30s"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        # Word processors and web pages write a minus in other ways.
+        match = re.fullmatch(r"\s*(?:\+|([-\u2212\u2013]))?\s*([\d.].*)", text, re.ASCII)
+        if not match or ".." in text or (seconds := parse_seconds(match[2])) % 1:
+            raise cls.refuse(text)
+        return cls(-seconds if match[1] else seconds)
+
+    def __str__(self) -> str:
+        return ("-" if self < 0 else "+") + show_seconds(abs(self))
+
+
 class Duration(msgspec.Struct, Scalar, frozen=True):
     """A duration, or a range to draw one from."""
 

@@ -9,6 +9,7 @@ x-node: &node
   init: true
   environment:
     BUGS: ${BUGS:-}
+    SYNC: "1"
 
 services:
   controller:

@@ -1,4 +1,5 @@
 # Holds a node's network namespace for the whole run: its address, nftables rules and Toxiproxy.
+# A node's toolbox, which reaches its processes, is made from this image too.
 ARG BASE=debian:bookworm-slim
 ARG TOXIPROXY=ghcr.io/shopify/toxiproxy:2.11.0
 
@@ -6,7 +7,7 @@ FROM ${TOXIPROXY} AS toxiproxy
 
 FROM ${BASE}
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends nftables iproute2 \
+ && apt-get install --yes --no-install-recommends nftables iproute2 strace \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=toxiproxy /toxiproxy /usr/local/bin/toxiproxy
 ENV LOG_LEVEL=error

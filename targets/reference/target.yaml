@@ -33,7 +33,7 @@ nodes:
                 --controllers, "${peer.controller.rpc}", "${peer.backup.rpc}"]
       env: {BUGS: "${params.bugs}"}
 
-tolerates: {down: {controllers: 1}, paused: {controllers: 1}}
+tolerates: {down: {controllers: 1}, paused: {controllers: 1}, skewed: {scheduler: 1}}
 workload: {rate: 4/s, runtime: 1s..3s, ops: {cancel: 5%, hold: 5%, fail: 5%}}
 
 observe:
@@ -86,6 +86,8 @@ observe:
     http: {port: api, path: /metrics}
     every: 1s
     timeout: 1s
+  clock:
+    http: {port: api, path: /metrics}  # by the Date header
 
 operations:
   submit:

@@ -44,7 +44,7 @@ echo $kilobytes $descriptors
 
 class Container:
     def __init__(self, api: Any, name: str, identity: str, listener: Listener) -> None:
-        self._api, self._name, self._id, self._listener = api, name, identity, listener
+        self._api, self.name, self.id, self._listener = api, name, identity, listener
         self.shells = Shells(api, identity)
         self.changed = threading.Condition()
         self.starts = self.exits = 0
@@ -52,16 +52,16 @@ class Container:
         self._original = self._inspect()
 
     def _inspect(self) -> Any:
-        with docker_errors(f"inspect {self._name}"):
-            return self._api.inspect_container(self._id)
+        with docker_errors(f"inspect {self.name}"):
+            return self._api.inspect_container(self.id)
 
     def attach(self) -> None:
         """Before each start. Unlike following logs, this misses no line and repeats none."""
-        with docker_errors(f"attach to {self._name}"):
-            hijacked = self._api.attach_socket(self._id, {"stdout": 1, "stderr": 1, "stream": 1})
+        with docker_errors(f"attach to {self.name}"):
+            hijacked = self._api.attach_socket(self.id, {"stdout": 1, "stderr": 1, "stream": 1})
         stream = Stream(hijacked, tty=self._original["Config"]["Tty"])
         has_exited = partial(self._has_exited, self.starts, self._inspect()["State"]["StartedAt"])
-        self._log = LogStream(self._name, stream, self._listener, has_exited)
+        self._log = LogStream(self.name, stream, self._listener, has_exited)
 
     def _has_exited(self, earlier_starts: int, started_before: str) -> bool:
         """The engine ends the log a moment before it reports the exit."""
@@ -92,31 +92,35 @@ class Container:
         with self.changed:
             return self.changed.wait_for(condition, timeout)
 
+    def ends_soon(self, life: int) -> bool:
+        """For when something has failed that the node's exit would explain."""
+        return self._await(lambda: self.exits >= life, 3)
+
     def start(self) -> None:
         starts = self.starts
         self.attach()
-        with docker_errors(f"start {self._name}"):
-            self._api.start(self._id)
+        with docker_errors(f"start {self.name}"):
+            self._api.start(self.id)
         if not self._await(lambda: self.starts > starts, 30):
-            raise ClusterError(f"Docker did not report the start of {self._name}")
+            raise ClusterError(f"Docker did not report the start of {self.name}")
 
     def signal(self, name: str) -> None:
-        with docker_errors(f"signal {self._name}"):
-            self._api.kill(self._id, name)
+        with docker_errors(f"signal {self.name}"):
+            self._api.kill(self.id, name)
 
     def end(self, signal: str | None, patience: float) -> None:
         for name, timeout in ((signal, patience), ("SIGKILL", 30)):
-            with docker_errors(f"stop {self._name}"):
+            with docker_errors(f"stop {self.name}"):
                 try:
                     self._api.kill(
-                        self._id, name or self._original["Config"].get("StopSignal") or 15
+                        self.id, name or self._original["Config"].get("StopSignal") or 15
                     )
                 except APIError as error:
                     if error.status_code != 409:  # It has just exited.
                         raise
             if self._await(lambda: self.exits >= self.starts, timeout):
                 return
-        raise ClusterError(f"{self._name} is still running")
+        raise ClusterError(f"{self.name} is still running")
 
     # On a busy machine the cgroup v1 freezer may give up on a node that keeps forking.
     @retry(
@@ -125,13 +129,13 @@ class Container:
         reraise=True,
     )
     def pause(self) -> None:
-        with docker_errors(f"pause {self._name}"):
-            self._api.pause(self._id)
+        with docker_errors(f"pause {self.name}"):
+            self._api.pause(self.id)
 
     def resume(self) -> None:
         try:
-            with docker_errors(f"resume {self._name}"):
-                self._api.unpause(self._id)
+            with docker_errors(f"resume {self.name}"):
+                self._api.unpause(self.id)
         except ClusterError:
             if self.status() == "paused":
                 raise
@@ -143,7 +147,7 @@ class Container:
     def throttle(self, cpus: float | None) -> None:
         original = self._original["HostConfig"]
         if cpus and (own := _cpus(original)) and cpus >= own:
-            raise ClusterError(f"{self._name} is already limited to {own:g} processors")
+            raise ClusterError(f"{self.name} is already limited to {own:g} processors")
         # The engine refuses to mix its two kinds of limit, and the SDK knows only one.
         if original["NanoCpus"]:
             limits = {"NanoCpus": round(cpus * 1e9) if cpus else original["NanoCpus"]}
@@ -151,8 +155,8 @@ class Container:
             limits = {"CpuPeriod": _PERIOD, "CpuQuota": round(cpus * _PERIOD)}
         else:
             limits = {"CpuPeriod": original["CpuPeriod"], "CpuQuota": original["CpuQuota"] or -1}
-        with docker_errors(f"throttle {self._name}"):
-            url = self._api._url("/containers/{0}/update", self._id)
+        with docker_errors(f"throttle {self.name}"):
+            url = self._api._url("/containers/{0}/update", self.id)
             self._api._result(self._api._post_json(url, data=limits))
 
     def throttled(self) -> float | None:

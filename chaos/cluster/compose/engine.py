@@ -20,6 +20,7 @@ from chaos.cluster.lease import is_held, machine
 RUN_LABEL = "schedchaos.run"
 MACHINE_LABEL = "schedchaos.machine"
 LEASE_LABEL = "schedchaos.lease"
+SERVICE_LABEL = "com.docker.compose.service"
 _DEFAULT_LABEL = "schedchaos.default-for"
 _OVER_SSH = (
     "an engine at ssh:// cannot be used directly; forward its socket with "
@@ -53,6 +54,7 @@ class Engine(ComposeCommand):
             self.close()
             raise ClusterError(_OVER_SSH)
         self.version = str(version["Version"])
+        self.architecture = str(version.get("Arch"))
         self.is_podman = any("Podman" in each["Name"] for each in version.get("Components") or [])
         try:
             self.compose_version = self.compose(["version", "--short"]).strip()

@@ -17,6 +17,8 @@ class Network:
     def __init__(self, sidecars: list[Sidecar], *, proxied: bool, toxics: bool) -> None:
         self._sidecars = {sidecar.node: sidecar for sidecar in sidecars}
         self._links: dict[Pair, Link] = {}
+        self._lossy: set[str] = set()
+        """The nodes that have had a loss. Each read of a sidecar makes a fault's proof later."""
         self._started: dict[str, float] = {}
         self._lock = threading.RLock()
         self._proxied, self._toxics = proxied, toxics
@@ -126,7 +128,7 @@ class Network:
 
     def _change(self, pair: Pair, before: Link, after: Link) -> None:
         opener, listener = (self._sidecars[node] for node in pair)
-        if before.cut == "drop" and not after.cut:
+        if (before.cut == "drop" or before.loss) and not (after.cut or after.loss):
             # TCP's backoff would otherwise stretch the fault by up to a minute.
             opener.reset_backed_off(listener.node)
             listener.reset_backed_off(opener.node)
@@ -144,6 +146,10 @@ class Network:
             passes = self._probe(pairs)
             openers = {opener for opener, _ in pairs}
             shapes = {node: self._sidecars[node].proxy.shapes() for node in openers}
+            self._lossy |= {
+                node for pair in pairs if self._links.get(pair, HEALTHY).loss for node in pair
+            }
+            losses = {node: self._sidecars[node].losses() for node in openers & self._lossy}
             measured = {}
             for pair in pairs:
                 proxies = self._sidecars[pair[0]].proxies_to(pair[1])
@@ -152,7 +158,9 @@ class Network:
                 found = [shapes[pair[0]][name] for name in proxies] or [
                     self._links.get(pair, HEALTHY)
                 ]
-                measured[pair] = min(found, key=lambda link: link[1:])._replace(cut=cut)
+                number = self._sidecars[pair[0]].peers[pair[1]].number
+                loss = losses.get(pair[0], {}).get(f"lost_out{number}", 0)
+                measured[pair] = min(found, key=lambda link: link[1:])._replace(cut=cut, loss=loss)
             return measured
 
     def _probe(self, pairs: list[Pair]) -> dict[Pair, bool]:
@@ -189,6 +197,16 @@ class Network:
         readings = REAL.side_by_side(read, {pair[0] for pair in pairs if self.linked(pair)})
         found = {pair: count for reading in readings for pair, count in reading.items()}
         return {pair: found.get(pair, 0) for pair in pairs}
+
+    def lost(self, pairs: list[Pair]) -> int:
+        nodes = list({node for pair in pairs for node in pair})
+        readings = REAL.side_by_side(lambda node: self._sidecars[node].counters(), nodes)
+        counters = dict(zip(nodes, readings, strict=True))
+        return sum(
+            counters[node][f"lost_{way}{self._sidecars[node].peers[peer].number}"]
+            for opener, listener in pairs
+            for node, peer, way in ((opener, listener, "out"), (listener, opener, "in"))
+        )
 
     def bypasses(self, pairs: list[Pair]) -> dict[Bypass, int]:
         def read(opener: str) -> dict[Bypass, int]:

@@ -5,9 +5,11 @@ import ipaddress
 from pathlib import PurePosixPath
 from typing import Any
 
+from chaos.cluster.base import Clocks
+from chaos.cluster.compose import clocks, reach
 from chaos.cluster.compose.ports import declared_ports
 from chaos.cluster.compose.repair import repair
-from chaos.cluster.needs import Needs, might_hit
+from chaos.cluster.needs import Need, Needs, might_hit
 from chaos.spec import bundled
 from chaos.spec.problems import Problems, Where, unknown
 from chaos.spec.steps import LinkFault
@@ -76,12 +78,23 @@ class Project:
                     self._bound_disk(node, need.disk, need.fault.where, gateway)
         self._problems.raise_errors()
         self._add_gateway(gateway)
+        self.own_preloads: dict[str, str] = {}
+        """For each node whose clock can be shifted, the LD_PRELOAD that its service had."""
+        if shiftable := needs.nodes_for(Clocks, target):
+            self._add_clocks(list(shiftable))
 
     def direct(self, name: str) -> set[int]:
         """The ports of a service that Toxiproxy must not carry."""
         entries = map(direct_ports, self._target.direct)
         names = (name, self._expanded.get(name))
         return {port for service, ports in entries if service in names for port in ports}
+
+    def refusal(self, need: Need) -> str:
+        for node in might_hit(need.fault.nodes, self._target) if need.part in reach.PARTS else ():
+            if mode := self.services.get(node, {}).get("pid"):
+                obstacle = f"has `pid: {mode}`, so its processes are not its own alone"
+                return f"{need.fault.KIND} cannot be made: the node '{node}' {obstacle}"
+        return ""
 
     def repeat_hostnames(self) -> None:
         """Docker passes a sidecar's hostname on, and refuses a second. Podman does neither."""
@@ -158,6 +171,9 @@ class Project:
             if (name := direct_ports(end)[0]) not in self.declared:
                 where = target.where.at("direct", number)
                 problems.add(where, unknown("Compose service", name, self.services))
+        for need in needs.each:
+            if why := self.refusal(need):
+                problems.add(need.fault.where.key_at(), why)
         for node, spec in target.nodes.items():
             where = target.where.key_at("nodes", node)
             if (service := self.services.get(node)) is None:
@@ -178,10 +194,10 @@ class Project:
                     message = f"{fault.KIND} cannot be made: the node '{node}' {obstacle}"
                     problems.add(fault.where.key_at(), message)
 
-    def _helper(self) -> Service:
+    def _helper(self, folder: str = "sidecar") -> Service:
         images = {"BASE": "SCHEDCHAOS_BOOKWORM_IMAGE", "TOXIPROXY": "SCHEDCHAOS_TOXIPROXY_IMAGE"}
         build = {
-            "context": str(bundled.ROOT / "compose" / "sidecar").replace("$", "$$"),
+            "context": str(bundled.ROOT / "compose" / folder).replace("$", "$$"),
             "args": {arg: self._env[name] for arg, name in images.items() if name in self._env},
         }
         # Some builders refuse the host's network, and only a site with no registry needs it.
@@ -273,6 +289,21 @@ class Project:
         kept = _mount(volume, folder) | {"volume": {"nocopy": True}}
         if kept not in gateway["volumes"]:
             gateway["volumes"].append(kept)
+
+    def _add_clocks(self, nodes: list[str]) -> None:
+        holder: Service = self._helper("clock") | {"network_mode": "none", "volumes": []}
+        # Every node has the library, since a job may bring its submitter's environment along.
+        for node in self._target.nodes:
+            service, volume = self.services[node], f"{clocks.CLOCKS}-{node}"
+            self._volumes[volume] = {}
+            holder["volumes"].append(_mount(volume, f"/clocks/{node}"))
+            mount = _mount(volume, clocks.FOLDER) | {"read_only": True}
+            service.setdefault("volumes", []).append(mount)
+            if node in nodes:
+                env = service["environment"] = service.get("environment") or {}
+                own = self.own_preloads[node] = env.get("LD_PRELOAD") or ""
+                env |= clocks.SETTINGS | {"LD_PRELOAD": f"{own} {clocks.LIBRARY}".strip()}
+        self.services[clocks.CLOCKS] = holder
 
     def _add_gateway(self, gateway: Service) -> None:
         if not gateway["networks"]:

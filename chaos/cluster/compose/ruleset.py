@@ -8,6 +8,8 @@ from chaos.cluster.compose.ports import Ports
 
 TOXIPROXY_UID = 8474
 PROBE_PORT = 8474
+LOSS_STEPS = 10_000
+_MOST = LOSS_STEPS - 1
 _CLOSED_PORT = 1
 _LONGEST_HEADERS = 120
 _ENDS = "ct original ip daddr . ct original proto-dst"
@@ -39,13 +41,14 @@ class Redirect(NamedTuple):
 def table(peers: list[Peer]) -> str:
     """A UDP probe is counted on both sides of the faults, which proves a cut with no waiting."""
     probe = f"udp dport {PROBE_PORT} counter name"
-    kinds = ("seen", "passed", "met", "proxied")
+    kinds = ("seen", "passed", "met", "proxied", "lost_in", "lost_out")
     counters = [f"{kind}{peer.number}" for peer in peers for kind in kinds]
     return "\n".join(
         [
             "table inet chaos {",
             *(f"counter {name} {{}}" for name in counters),
             "chain faults {}",
+            "chain losses {}",
             "chain via {}",
             *_traffic_chains(peers),
             *_half_close_chains(),
@@ -57,6 +60,7 @@ def table(peers: list[Peer]) -> str:
             "jump traffic",
             "jump faults",
             *(f"{peer.source} {probe} passed{peer.number} drop" for peer in peers),
+            "jump losses",  # After the probe, which would take a loss for a cut.
             "}",
             "chain tx {",
             "type nat hook output priority -100;",
@@ -140,9 +144,10 @@ def chains(
     links: dict[Pair, Link],
     ports: Mapping[str, Ports],
 ) -> str:
-    """Replaces the two chains that change, in one transaction."""
+    """Replaces the chains that change, in one transaction."""
     rules = {
         "faults": [rule for peer in peers for rule in _faults(node, peer, links)],
+        "losses": [rule for peer in peers for rule in _losses(node, peer, links)],
         # Over a cut link a connection goes direct, and so fails as a direct one does.
         "via": [
             _redirect(redirect, redirect.port in ports[redirect.peer.name].listening)
@@ -168,6 +173,16 @@ def _faults(node: str, peer: Peer, links: dict[Pair, Link]) -> Iterator[str]:
         yield f"{peer.source} ct direction original drop"
     if outward == "drop":
         yield f"{peer.source} ct direction reply drop"
+
+
+def _losses(node: str, peer: Peer, links: dict[Pair, Link]) -> Iterator[str]:
+    """Each end drops what it receives: `in` on the peer's connections, `out` on its own."""
+    ways = ("in", "original", (peer.name, node)), ("out", "reply", (node, peer.name))
+    for name, direction, pair in ways:
+        if loss := links.get(pair, HEALTHY).loss:
+            chance = f"numgen random mod {LOSS_STEPS} < {min(round(loss * LOSS_STEPS), _MOST)}"
+            counter = f"counter name lost_{name}{peer.number}"
+            yield f"{peer.source} ct direction {direction} {chance} {counter} drop"
 
 
 def _redirect(redirect: Redirect, listening: bool) -> str:

@@ -11,13 +11,15 @@ from typing import Any, Literal
 
 from chaos.clock import REAL, Flag
 from chaos.cluster import base, ledger
-from chaos.cluster.base import Bypass, ClusterError, Link, Output, Pair
+from chaos.cluster.base import BadSyncs, Bypass, ClusterError, Link, Output, Pair, Process
 from chaos.cluster.compose import engine as docker
+from chaos.cluster.compose.clocks import CLOCKS, NodeClocks, why_no_clock
 from chaos.cluster.compose.container import Container
-from chaos.cluster.compose.engine import Engine, docker_errors
+from chaos.cluster.compose.engine import SERVICE_LABEL, Engine, docker_errors
 from chaos.cluster.compose.images import drop_older, name_images
 from chaos.cluster.compose.network import Network
 from chaos.cluster.compose.ports import Ports, tcp_ports
+from chaos.cluster.compose.programs import has_recent_glibc
 from chaos.cluster.compose.project import (
     GATEWAY,
     LEDGER_FOLDER,
@@ -25,26 +27,29 @@ from chaos.cluster.compose.project import (
     Project,
     sidecar_of,
 )
+from chaos.cluster.compose.reach import Reach
 from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.sidecar import Sidecar
 from chaos.cluster.compose.source import resolve
 from chaos.cluster.compose.support import Support
+from chaos.cluster.compose.toolbox import TOOLBOX
 from chaos.cluster.compose.toxiproxy import Toxiproxy
 from chaos.cluster.compose.tunnel import HOST, Tunnel
 from chaos.cluster.lease import Lease, machine
 from chaos.cluster.marks import RUN_VARIABLE
-from chaos.cluster.needs import Need, Needs
+from chaos.cluster.needs import Need, Needs, might_hit
 from chaos.cluster.registry import COMPOSE
 from chaos.spec.placeholders import as_text
-from chaos.spec.problems import Problems
+from chaos.spec.problems import BadInput, Problems
 from chaos.spec.scenario import Scenario
 
-_SERVICE = "com.docker.compose.service"
 _STARTED_BY_COMPOSE = ("depends_on", "secrets", "configs", "pre_start", "post_start")
 """Compose acts on these as it starts a container. Without them the engine alone is quicker."""
 
 
-class ComposeCluster(base.Runtime, base.Processors, base.Disks):
+class ComposeCluster(
+    base.Runtime, base.Processes, base.Packets, base.Processors, base.Disks, base.Syncs, base.Clocks
+):
     NAME = COMPOSE
 
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
@@ -60,6 +65,12 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         self._folder = files[0].parent
         model = resolve(self._engine, files, target.profiles, self._env, target.where.at("compose"))
         self._project = Project(model, target, needs, self._env)
+        if (processor := self._engine.architecture) != "amd64":
+            for fault in needs.nodes_for(base.Clocks, target).values():
+                why = (
+                    f"{fault.KIND} cannot be made: it needs x86-64, and the engine has {processor}"
+                )
+                raise BadInput.at(fault.where.key_at(), why)
         if self._engine.is_podman:
             self._project.repeat_hostnames()
         for name, service in self._project.services.items():
@@ -72,6 +83,7 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         self._shells: list[Shells] = []
         self._support: Support | None = None
         self._tunnel: Tunnel | None = None
+        self._reach: Reach | None = None
         self._events: Any = None
         self._closing = threading.Event()
 
@@ -79,9 +91,16 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         if not self.target.compose:
             problems.add(self.target.where, "this target has no `compose`; use --runtime local")
 
+    def refusal(self, need: Need) -> str:
+        # At first there is no project yet, which then makes the same test.
+        project = getattr(self, "_project", None)
+        return super().refusal(need) or (project.refusal(need) if project else "")
+
     def is_prepared_for(self, need: Need) -> bool:
         if need.proxy and not self.needs.proxy:
             return False
+        if need.part is base.Clocks:
+            return self._project.own_preloads.keys() >= {*might_hit(need.fault.nodes, self.target)}
         return need.disk is None or any(known.disk == need.disk for known in self.needs.each)
 
     def up(self, lease: Lease, listener: base.Listener, stopping: Flag) -> None:
@@ -103,19 +122,24 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
         filters = {"label": f"{docker.RUN_LABEL}={lease.id}"}
         with docker_errors("start the sidecars"):
             found = api.containers(all=True, filters=filters)
-            ids = {container["Labels"][_SERVICE]: container["Id"] for container in found}
+            ids = {container["Labels"][SERVICE_LABEL]: container["Id"] for container in found}
             helpers = [GATEWAY, *map(sidecar_of, self._project.sidecars)]
+            helpers += [CLOCKS] if self._project.own_preloads else []
             REAL.side_by_side(api.start, [ids[name] for name in helpers])
-            self._wire({name: api.inspect_container(ids[name]) for name in ids})
+            containers = {name: api.inspect_container(ids[name]) for name in ids}
+            self._wire(containers)
             self._events = api.events(decode=True, filters=filters | {"event": ["start", "die"]})
         ours = {*helpers, *self.target.nodes}
         rest = {
-            each["Id"]: name for each in found if (name := each["Labels"][_SERVICE]) not in ours
+            each["Id"]: name
+            for each in found
+            if (name := each["Labels"][SERVICE_LABEL]) not in ours
         }
         self._support = Support(api, rest, self._project.declared, listener)
         for node in self.target.nodes:
             self._nodes[node] = Container(api, node, ids[node], listener)
             self._nodes[node].attach()
+        self._prepare_reach(containers)
         self._in_background(partial(self._follow_events, set(helpers)))
         self._in_background(partial(self._network.follow_listeners, self._closing))
         self._in_background(partial(self._network.follow_half_closes, self._closing))
@@ -124,7 +148,9 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
             self._compose("up", "--detach", "--no-recreate")
         else:
             with docker_errors("start the nodes"):
-                others = [each["Id"] for each in found if each["Labels"][_SERVICE] not in helpers]
+                others = [
+                    each["Id"] for each in found if each["Labels"][SERVICE_LABEL] not in helpers
+                ]
                 REAL.side_by_side(api.start, others)
 
     def _compose(self, *arguments: str, doing: str = "starting the services") -> None:
@@ -193,6 +219,26 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
             partial(ledger.fetch_by_shell, self._gateway_shell.script, LEDGER_FOLDER)
         )
 
+    def _prepare_reach(self, containers: dict[str, Any]) -> None:
+        api = self._engine.api
+
+        def image_for(part: type) -> str:
+            return str(containers[CLOCKS if part is base.Clocks else GATEWAY]["Image"])
+
+        reach = self._reach = Reach(api, self._nodes, image_for, self._labels)
+        reach.prepare(self.needs, self.target)
+        if not (shiftable := self.needs.nodes_for(base.Clocks, self.target)):
+            return
+        for node, fault in shiftable.items():
+            if why := why_no_clock(api, containers[node], self._project.own_preloads[node]):
+                raise ClusterError(f"{fault.KIND} cannot be made on the node '{node}': {why}")
+        self._shells.append(holder := Shells(api, containers[CLOCKS]["Id"]))
+        toolbox = partial(reach.toolbox, part=base.Clocks)
+        self._clocks = NodeClocks(holder, toolbox, self._listener.doubted)
+        for node in self.target.nodes:
+            self._clocks.prepare(node, preload=has_recent_glibc(api, containers[node]))
+        self._in_background(partial(self._clocks.follow, self._closing))
+
     def _ports(self, name: str, container: Any) -> Ports:
         node = self.target.nodes.get(name)
         known = set(node.ports.values() if node else ())
@@ -214,9 +260,11 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
     def _follow_events(self, helpers: set[str]) -> None:
         for event in self._events:
             facts, started = event["Actor"]["Attributes"], event["Action"] == "start"
-            name = facts.get(_SERVICE)
+            name = facts.get(SERVICE_LABEL)
             if self._closing.is_set():
                 return
+            if name == TOOLBOX:
+                continue
             if name in helpers and not started:
                 raise ClusterError(f"the container {name} died")
             self._network.node_changed(name, started)
@@ -227,6 +275,8 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
                     container.drain()
                     self._listener.exited(name, int(facts["exitCode"]))
                 container.note(started=started)
+                if started:
+                    self._inside.warm_up(name)
             elif self._support and not started:
                 self._support.note_exit(event["Actor"]["ID"], int(facts["exitCode"]))
         raise ClusterError("the Docker engine went away")
@@ -239,6 +289,8 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
                 # The SDK closes only the socket, and Python 3.14 complains of the rest at exit.
                 self._events._response.close()
         REAL.side_by_side(Container.close, self._nodes.values())
+        if self._reach:
+            self._reach.close()
         if self._tunnel:
             self._tunnel.close()
         for shells in self._shells:
@@ -290,6 +342,29 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
     def status(self, node: str) -> Literal["up", "paused", "down"]:
         return self._nodes[node].status()
 
+    @property
+    def _inside(self) -> Reach:
+        assert self._reach
+        return self._reach
+
+    def processes(self, node: str) -> list[Process]:
+        return self._inside.toolbox(node, base.Processes).processes()
+
+    def signal_process(self, node: str, process: Process, name: str) -> None:
+        self._inside.toolbox(node, base.Processes).signal(process, name)
+
+    def spoil_syncs(self, node: str, how: BadSyncs) -> None:
+        self._inside.spoil_syncs(node, how)
+
+    def syncs_hit(self, node: str) -> int:
+        return self._inside.syncs_hit(node)
+
+    def restore_syncs(self, node: str) -> None:
+        self._inside.restore_syncs(node)
+
+    def shift_clock(self, node: str, offset: int) -> None:
+        self._clocks.shift(node, offset)
+
     def linked(self, pair: Pair) -> bool:
         return self._network.linked(pair)
 
@@ -307,6 +382,9 @@ class ComposeCluster(base.Runtime, base.Processors, base.Disks):
 
     def bypasses(self, pairs: Iterable[Pair]) -> dict[Bypass, int]:
         return self._network.bypasses(list(pairs))
+
+    def lost(self, pairs: Iterable[Pair]) -> int:
+        return self._network.lost(list(pairs))
 
     def throttle(self, node: str, cpus: float | None) -> None:
         self._nodes[node].throttle(cpus)

@@ -108,6 +108,10 @@ class Shells:
             raise ClusterError(f"a sidecar's command failed: {output.stderr.decode().strip()}")
         return output.stdout.decode(errors="surrogateescape")
 
+    def spawn(self, argv: list[str]) -> Stream:
+        """Starts a command that goes on. The stream ends when it does."""
+        return _Exec(self._api, self._container, argv, None).stream
+
     def reset(self) -> None:
         """Forgets the shells of a container that has stopped."""
         with self._lock:

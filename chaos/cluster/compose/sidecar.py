@@ -6,13 +6,14 @@ from collections import Counter
 from itertools import count
 
 from chaos.cluster.compose.ports import Ports
-from chaos.cluster.compose.ruleset import PROBE_PORT, Peer, Redirect
+from chaos.cluster.compose.ruleset import LOSS_STEPS, PROBE_PORT, Peer, Redirect
 from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.toxiproxy import Toxiproxy
 
 _FIRST_PROXY = 29_000
 _LOOPBACK = ("127.", "[::1]", "[::ffff:127.")
 _COUNTER = re.compile(r"counter (\w+) \{\s*packets (\d+)")
+_LOSS = re.compile(r'< (\d+) counter name "?(\w+)')
 _ELEMENT = re.compile(r"([\d.]+) \. (\d+)(?:[^,}]* packets (\d+))?")
 
 
@@ -35,6 +36,11 @@ class Sidecar:
     def counters(self) -> dict[str, int]:
         text = self.shell.script("nft list counters table inet chaos")
         return {name: int(packets) for name, packets in _COUNTER.findall(text)}
+
+    def losses(self) -> dict[str, float]:
+        """The shares that the kernel is dropping, by the names of their counters."""
+        text = self.shell.script("nft list chain inet chaos losses")
+        return {name: int(steps) / LOSS_STEPS for steps, name in _LOSS.findall(text)}
 
     def listening(self) -> set[int]:
         ends = [row.split()[3] for row in self.shell.script("ss -Hltn").splitlines()]

@@ -16,7 +16,7 @@ import psutil
 
 from chaos.clock import Flag
 from chaos.cluster import base, freezing, ledger, processes
-from chaos.cluster.base import ClusterError, Link, NoAnswer, Output, Pair
+from chaos.cluster.base import ClusterError, Link, NoAnswer, Output, Pair, Process
 from chaos.cluster.lease import Lease
 from chaos.cluster.local.log import read_log
 from chaos.cluster.local.ports import HOST, Ports
@@ -29,7 +29,7 @@ from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
 
 
-class LocalCluster(base.Runtime):
+class LocalCluster(base.Runtime, base.Processes):
     NAME = LOCAL
 
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
@@ -202,6 +202,28 @@ class LocalCluster(base.Runtime):
             if process.returncode is None and found != psutil.STATUS_ZOMBIE:
                 return "paused" if freezing.is_frozen(process.pid) else "up"
         return "down"
+
+    def processes(self, node: str) -> list[Process]:
+        found = []
+        for each in self._marks[node].processes():
+            with suppress(psutil.Error):
+                # What we run in a node has its mark too, and descends from us by another way.
+                if not self._is_our_command(node, each):
+                    is_stopped = freezing.is_frozen(each.pid)
+                    found.append(Process(each.pid, each.name(), each.create_time(), is_stopped))
+        return sorted(found, key=lambda each: (each.started, each.pid))
+
+    def _is_our_command(self, node: str, process: psutil.Process) -> bool:
+        line = [process.pid, *(parent.pid for parent in process.parents())]
+        return os.getpid() in line and self._running[node][0].pid not in line
+
+    def signal_process(self, node: str, process: Process, name: str) -> None:
+        try:
+            psutil.Process(process.pid).send_signal(signal.Signals[name])
+        except psutil.NoSuchProcess:
+            pass
+        except psutil.AccessDenied:
+            raise ClusterError(f"we may not signal {process.name} on {node}") from None
 
     def linked(self, pair: Pair) -> bool:
         return any(route.pair == pair for route in self._links.routes)

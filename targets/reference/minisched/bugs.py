@@ -31,6 +31,8 @@ KNOWN = (
     "ignored-cancel",
     "eager-release",
     "unsaved-schedule",
+    "trusted-clock",
+    "unsynced-ack",
     "race-alder",
     "race-birch",
     "race-cedar",

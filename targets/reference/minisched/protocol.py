@@ -29,6 +29,7 @@ class Run(TypedDict):
 
 
 class Report(TypedDict):
+    sent: float  # by the machine's own clock, so for people only
     boot: str  # new for each process, which thereby says that it has lost its jobs
     capacity: int  # slots of each named scheduler
     slots: dict[str, list[str]]  # the jobs that hold a slot, by scheduler

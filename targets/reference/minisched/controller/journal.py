@@ -2,7 +2,7 @@
 
 A checkpoint builds a shorter file beside it, page by page, and then takes its place.
 A deposed leader can only write to its own file, which nobody reads once a later one exists.
-Writes outlive the process, not the machine: there is no fsync.
+Writes outlive the process. With SYNC=1 each commit is also synced, and a failed sync is fatal.
 """
 
 import json
@@ -13,9 +13,11 @@ from typing import TypedDict
 
 from minisched import bugs
 from minisched.controller.job import Job
+from minisched.process import log
 from minisched.protocol import SCHEDULERS
 
 MAX_LINES = 1000
+SYNC = os.environ.get("SYNC") == "1"
 
 
 class Schedule(TypedDict):
@@ -87,6 +89,20 @@ class Journal:
         room, self._room = self._room, 0
         _append(self._path, change)
         self._room = room - 1
+
+    def sync(self) -> bool:
+        if not SYNC:
+            return True
+        with open(self._path, "rb") as file:
+            try:
+                os.fdatasync(file.fileno())
+            except OSError as error:
+                log.error("cannot sync the journal: %s", error)
+                if bugs.on("unsynced-ack"):
+                    return False
+                # What the file now holds is unknown, and a second sync would not tell.
+                os._exit(1)
+        return True
 
     def begin_checkpoint(self, head: Record) -> None:
         self._checkpoint.write_bytes(head.encode())

@@ -1,5 +1,6 @@
 """The leader's dealings with the scheduler machine: results, placement, and noticing its loss."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,10 +8,12 @@ from dataclasses import replace
 from minisched import bugs
 from minisched.controller.job import Job
 from minisched.controller.table import Table
+from minisched.errors import Unavailable
 from minisched.process import log
 from minisched.protocol import SCHEDULERS, Orders, Report, State
 
 DOWN_AFTER = 2.0
+STALE_AFTER = 20.0
 # A drain as short as a health check is not worth showing.
 DRAINED_AFTER = 1.0
 
@@ -35,6 +38,8 @@ class Machine:
     def sync(self, report: Report) -> Orders:
         table = self._table
         with table.access():
+            if bugs.on("trusted-clock") and abs(time.time() - report["sent"]) > STALE_AFTER:
+                raise Unavailable("the report is stale")
             if self._down:
                 log.info("%s rejoined", self._name)
                 self._rejoins += 1

@@ -69,6 +69,8 @@ class Table:
         self.journal.append(
             Record(self.counters, self.clock, changed if durable else {}, schedules)
         )
+        if not self.journal.sync():
+            return  # drops the change, and its caller goes on as if it were made
         # Write, then look: a successor claims before it reads, so it has seen whatever passes here.
         self._fence()
         self.jobs.update(changed)

@@ -58,6 +58,7 @@ class Allocations:
             }
             slots = self._slots
             return Report(
+                sent=time.time(),
                 boot=self._boot,
                 capacity=slots.capacity,
                 slots=slots.holders(),

@@ -1,0 +1,61 @@
+"""Reaching into the nodes' processes, through toolboxes with no more rights than a fault needs."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from chaos.cluster.base import BadSyncs, Clocks, Processes, Syncs
+from chaos.cluster.compose.container import Container
+from chaos.cluster.compose.toolbox import Toolbox
+from chaos.cluster.compose.tracer import Tracer
+from chaos.cluster.needs import Needs
+from chaos.spec.target import Target
+
+PARTS = (Processes, Syncs, Clocks)
+
+
+class Reach:
+    def __init__(
+        self, api: Any, nodes: dict[str, Container], image_for: Callable[[type], str], labels: Any
+    ) -> None:
+        self._api, self._nodes, self._image_for, self._labels = api, nodes, image_for, labels
+        self._toolboxes: dict[tuple[str, type], Toolbox] = {}
+        self._tracers: dict[str, Tracer] = {}
+        self._lock = threading.Lock()
+
+    def prepare(self, needs: Needs, target: Target) -> None:
+        """Syncs and clocks take their time anyway, but a kill may be aimed at a short moment."""
+        for node in needs.nodes_for(Processes, target):
+            self.toolbox(node, Processes)
+
+    def toolbox(self, node: str, part: type) -> Toolbox:
+        with self._lock:
+            if (node, part) not in self._toolboxes:
+                image, traces = self._image_for(part), part is not Processes
+                self._toolboxes[node, part] = Toolbox(
+                    self._api, self._nodes[node], image, self._labels, traces=traces
+                )
+            return self._toolboxes[node, part]
+
+    def warm_up(self, node: str) -> None:
+        for (name, _), toolbox in list(self._toolboxes.items()):
+            if name == node:
+                threading.Thread(target=toolbox.warm_up, daemon=True).start()
+
+    def spoil_syncs(self, node: str, how: BadSyncs) -> None:
+        self._tracers.pop(node, None)
+        tracer = self._tracers[node] = Tracer(self.toolbox(node, Syncs), how)
+        tracer.await_attached()
+
+    def syncs_hit(self, node: str) -> int:
+        return self._tracers[node].hits() if node in self._tracers else 0
+
+    def restore_syncs(self, node: str) -> None:
+        if node in self._tracers:
+            self._tracers[node].detach()
+
+    def close(self) -> None:
+        for tracer in self._tracers.values():
+            tracer.close()
+        for toolbox in self._toolboxes.values():
+            toolbox.shells.close()

@@ -1,0 +1,100 @@
+"""clock."""
+
+from typing import Self
+
+from chaos.cluster.base import Clocks, ClusterError
+from chaos.cluster.needs import Need
+from chaos.faults.base import Action, Sample, Tools
+from chaos.faults.select import Picker
+from chaos.history.events import Doubted
+from chaos.history.state import State
+from chaos.spec.dump import in_words
+from chaos.spec.steps import Clock
+from chaos.spec.target import Target
+from chaos.spec.units import Offset
+
+_PATIENCE, _LOOK_EVERY = 10.0, 0.2
+_SLACK = 5.0
+"""A daemon's time may be this old, as when it is the last renewal of a lease."""
+
+
+class ClockAction(Action):
+    MAKES = Clock
+    step: Clock
+    cluster: Clocks
+
+    def __init__(self, step: Clock, nodes: list[str], others: list[str], tools: Tools) -> None:
+        super().__init__(step, nodes, others, tools)
+        self.offset = int(step.offset)
+        self._usual: dict[str, float] = {}
+        """An engine in a virtual machine has a clock of its own, and a time may lack its zone."""
+
+    @staticmethod
+    def need(step: Clock) -> Need:
+        return Need(step, Clocks)
+
+    @staticmethod
+    def samples(target: Target) -> list[Sample]:
+        """It loads a library into the nodes, so a target asks for it, by naming a witness."""
+        offsets = {30: 0.3, -30: 0.15} if target.observe.clock else {}
+        return [Sample(Clock(nodes="any", offset=Offset(n)), p) for n, p in offsets.items()]
+
+    @staticmethod
+    def can_hit(state: State, node: str) -> bool:
+        return Action.can_hit(state, node) and not state.calm.is_held(node, "skewed")
+
+    @classmethod
+    def aim(cls, step: Clock, picker: Picker, tools: Tools) -> Self | None:
+        """A soak draws blindly, so it keeps to the nodes on which the shift can be proven."""
+        state, target = picker.state, picker.state.target
+        provable = {node for node in target.nodes if target.witness(node)}
+        pool = provable if step.optional and provable else set(target.nodes)
+        nodes = picker.select(step.nodes, lambda node: node in pool and cls.can_hit(state, node))
+        return cls(step, nodes, [], tools) if nodes else None
+
+    def apply(self) -> None:
+        self.side_by_side(self._shift, self.nodes)
+
+    def _shift(self, node: str) -> None:
+        lead = self.tools.crew.read_clock(node)
+        self._usual[node] = 0 if isinstance(lead, str) else lead
+        self.cluster.shift_clock(node, self.offset)
+
+    def prove(self) -> None:
+        self.side_by_side(self._prove_on, self.nodes)
+
+    def _prove_on(self, node: str) -> None:
+        match self._await(node, self.offset):
+            case str(why):
+                self._doubt(node, f"was not confirmed by a time from {node}: {why}")
+            case float(shift):
+                raise ClusterError(f"the time that {node} gives is shifted by {shift:+.0f}s")
+
+    def undo(self, nodes: list[str]) -> None:
+        self.side_by_side(self._put_back, nodes)
+
+    def _put_back(self, node: str) -> None:
+        self.cluster.shift_clock(node, 0)
+        # Some daemons never let the time that they give go backwards, so this is no reason to stop.
+        if isinstance(shift := self._await(node, 0), float):
+            self._doubt(node, f"was undone, and the time that {node} gives is {shift:+.0f}s off")
+
+    def _await(self, node: str, wanted: int) -> float | str | None:
+        """None once the daemon shows the shift. Else the one that it shows, or why it has none."""
+        journal, slack = self.tools.journal, min(abs(self.offset) / 2, _SLACK)
+        deadline = journal.now() + _PATIENCE
+        while True:
+            with journal.locked() as state:
+                if not state.awake(node):
+                    return "it is down or paused"
+            lead = self.tools.crew.read_clock(node)
+            shift = lead if isinstance(lead, str) else float(lead - self._usual.get(node, 0))
+            if not isinstance(shift, str) and abs(shift - wanted) <= slack:
+                return None
+            if journal.now() > deadline or not state.target.witness(node):
+                return shift
+            journal.sleep_until(journal.now() + _LOOK_EVERY)
+
+    def _doubt(self, node: str, what: str) -> None:
+        step = in_words(self.step)
+        self.tools.journal.record(Doubted(f"`{step}` {what}", "fault", node, step=step))

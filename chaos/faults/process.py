@@ -1,0 +1,103 @@
+"""kill, pause and signal, for one process of a node."""
+
+from collections.abc import Callable
+
+from chaos.cluster.base import ClusterError, Process, Processes
+from chaos.cluster.needs import Need
+from chaos.faults.base import Action, NoEffect, Tools
+from chaos.history.state import State
+from chaos.spec.steps import Effect, Fault, Kill, Pause, Signal
+
+_NAME_LENGTH = 15
+"""Linux keeps no more of a process's name."""
+_LOOK_EVERY, _TO_OBEY, _TO_SHUT_DOWN = 0.02, 5.0, 15.0
+
+
+class ProcessAction(Action):
+    """We cannot know what the process is to its node, so no target tolerates this.
+
+    To bring a process back is the system's job. The undo starts only a node that has exited.
+    """
+
+    step: Kill | Pause | Signal
+    cluster: Processes
+
+    def __init__(self, step: Fault, nodes: list[str], others: list[str], tools: Tools) -> None:
+        super().__init__(step, nodes, others, tools)
+        self._victims: dict[str, Process] = {}
+        self._names: set[str] = set()
+
+    @staticmethod
+    def need(step: Fault) -> Need:
+        return Need(step, Processes)
+
+    @property
+    def undone_as(self) -> Effect:
+        if isinstance(self.step, Signal):
+            return "down" if self.step.fatal else "none"
+        return self.step.EFFECT
+
+    @property
+    def effect(self) -> Effect:
+        return "none" if self.undone_as == "none" else "part"
+
+    @property
+    def has_missed(self) -> bool:
+        return not self._victims
+
+    def apply(self) -> None:
+        self.side_by_side(self._hit, self.nodes)
+        self.spared = [node for node in self.nodes if node not in self._victims]
+        if not self._victims:
+            where, names = ", ".join(self.nodes), ", ".join(sorted(self._names)) or "none"
+            raise NoEffect(f"no process of {where} is named {self.step.process}; there are {names}")
+
+    def _hit(self, node: str) -> None:
+        step, processes = self.step, self.cluster.processes(node)
+        self._names.update(each.name for each in processes)
+        wanted = (step.process or "")[:_NAME_LENGTH]
+        if victim := next((x for x in processes if x.name[:_NAME_LENGTH] == wanted), None):
+            self._victims[node] = victim
+            other = "SIGSTOP" if isinstance(step, Pause) else "SIGKILL"
+            self.cluster.signal_process(
+                node, victim, step.signal if isinstance(step, Signal) else other
+            )
+
+    def prove(self) -> None:
+        patience = max(self.tools.cluster.target.start_timeout, _TO_SHUT_DOWN)
+        for node in self._victims:
+            title = f"{self.step.process} on {node}"
+            if isinstance(self.step, Pause):
+                if not self._await(node, lambda now: now is None or now.is_stopped, _TO_OBEY):
+                    raise ClusterError(f"{title} is still running")
+                if not self._find(node):
+                    raise NoEffect(f"{title} ended before it could be paused")
+            elif self.effect == "part" and not self._await(node, lambda now: not now, patience):
+                raise NoEffect(f"{title} had not exited after {patience:g}s")
+
+    def _find(self, node: str) -> Process | None:
+        victim = self._victims[node]
+        return next((each for each in self.cluster.processes(node) if each[:3] == victim[:3]), None)
+
+    def _await(self, node: str, holds: Callable[[Process | None], bool], timeout: float) -> bool:
+        journal = self.tools.journal
+        deadline = journal.now() + timeout
+        while not holds(self._find(node)):
+            if journal.now() > deadline:
+                return False
+            journal.sleep_until(journal.now() + _LOOK_EVERY)
+        return True
+
+    def blockers(self, state: State) -> set[str]:
+        """To wake the one process would wake a part of a node that is meant to be frozen."""
+        nodes = self.nodes if isinstance(self.step, Pause) else []
+        return {node for node in nodes if state.calm.is_held(node, "paused")}
+
+    def undo(self, nodes: list[str]) -> None:
+        self.side_by_side(self._restore, nodes)
+
+    def _restore(self, node: str) -> None:
+        if isinstance(self.step, Pause) and node in self._victims and (victim := self._find(node)):
+            self.cluster.signal_process(node, victim, "SIGCONT")
+            if not self._await(node, lambda now: not (now and now.is_stopped), _TO_OBEY):
+                raise ClusterError(f"{self.step.process} on {node} is still paused")
