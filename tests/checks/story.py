@@ -154,11 +154,14 @@ def ask(operation, job, outcome="accepted"):
     return happen
 
 
-def fault(kind, effect, node, *, others=(), effective=True, why="", job_states=(), idle=False):
+def fault(
+    kind, effect, node, *, others=(), effective=True, why="", job_states=(), idle=False, offset=0
+):
     def happen(world):
         number = next(world.ids)
         roles = {node: world.judge.state.role(node)}
         began = e.FaultBegan(number, kind, effect, [node], [*others], None, roles, [*job_states])
+        began.offset = offset
         world.record(world.faults.setdefault(number, began))
         if effect == "down":
             exits(node, 137)(world)

@@ -54,11 +54,13 @@ class Pair(Heard):
 
 
 @contextmanager
-def running_pair(runtime, folder):
+def running_pair(runtime, folder, faults=None, others=None):
+    """`others` are more nodes, as Compose services that listen on port 80."""
     services = {
         node: PYTHON | {"command": ["/systems/echo.py", "0.0.0.0:80", f"{peer}:80"]}
         for node, peer in PEERS.items()
     }
+    services |= others or {}
     script = ["${python}", "-S", str(HERE / "echo.py"), "${port.api}"]
     call = {"http": {"port": "api"}}
     target = {
@@ -67,7 +69,8 @@ def running_pair(runtime, folder):
         "nodes": {
             node: {"ports": {"api": 80}, "local": {"command": [*script, f"${{peer.{peer}.api}}"]}}
             for node, peer in PEERS.items()
-        },
+        }
+        | {node: {"ports": {"api": 80}} for node in others or ()},
         "ledger": True,
         "observe": {"leader": "a", "jobs": call},
         "operations": {"submit": call | {"id": "id"}},
@@ -75,8 +78,9 @@ def running_pair(runtime, folder):
     (folder / "compose.yaml").write_text(yaml.safe_dump({"services": services}))
     (folder / "target.yaml").write_text(yaml.safe_dump(target))
     scenario = bare_scenario(str(folder), "pair", {})
-    faults = [{"latency": {"nodes": "a", "delay": 1}}]
-    faults += [{"disk-full": {"nodes": "a", "path": "/data"}}] * (runtime == "compose")
+    if faults is None:
+        faults = [{"latency": {"nodes": "a", "delay": 1}}]
+        faults += [{"disk-full": {"nodes": "a", "path": "/data"}}] * (runtime == "compose")
     needs = needs_of(build(list[Fault], faults), scenario.target)
     pair, lease = Pair(make_cluster(runtime, scenario, needs)), Lease()
     try:

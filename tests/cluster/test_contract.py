@@ -54,6 +54,22 @@ def test_latency_delays_each_way(pair):
     assert pair.slow_dial(0.8)
 
 
+@on_compose
+def test_a_loss_drops_its_share_of_one_link_s_packets(pair):
+    pair.cluster.set_links({OUT: Link(loss=0.3)})
+    assert pair.cluster.measure_links([OUT, BACK]) == {OUT: Link(loss=0.3), BACK: HEALTHY}
+    before = pair.cluster.lost([OUT]), pair.cluster.lost([BACK])
+    arrived = {}
+    for node, peer in PEERS.items():
+        pair.ask(peer, "/catch")
+        pair.ask(node, "/volley")
+        arrived[peer] = pair.ask(peer, "/caught")
+    assert 90 < arrived["b"] < 190  # Of 200: seven standard deviations each way.
+    assert arrived["a"] == 200
+    assert pair.cluster.lost([OUT]) == before[0] + 200 - arrived["b"]
+    assert pair.cluster.lost([BACK]) == before[1]
+
+
 @pytest.fixture
 def connected(pair):
     """a holds a connection to b, through the proxy."""

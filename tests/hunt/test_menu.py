@@ -2,7 +2,7 @@ from chaos.faults.registry import ACTIONS
 from chaos.hunt.menu import Menu
 from chaos.hunt.preparing import menu_for, scenario_for
 from chaos.hunt.terms import LOGGER, Blow
-from chaos.spec.steps import DiskFull
+from chaos.spec.steps import DiskFull, Exec
 from tests.fake.runs import TARGET, scenario
 
 
@@ -11,7 +11,7 @@ def test_every_fault_that_needs_no_path_offers_itself():
     offered = {
         type(sample.step) for action in ACTIONS.values() for sample in action.samples(target)
     }
-    assert ACTIONS.keys() - offered == {DiskFull}
+    assert ACTIONS.keys() - offered == {DiskFull, Exec}
 
 
 def test_it_holds_what_the_runtime_can_make_and_the_targets_own_operations():

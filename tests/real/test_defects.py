@@ -44,9 +44,16 @@ DEFECTS = FOUNDING | {
     "race-larch": ("race-larch", "stuck-running"),
 }
 LONG = DEFECTS.keys() - {"stale-resync", "wrong-scheduler", "early-ack", "assumed-done"}
+ON_COMPOSE_ONLY = {
+    "trusted-clock": ("skewed-worker", "progress"),
+    "unsynced-ack": ("failed-sync", "lost-job"),
+}
 CASES = [
     *(pytest.param(each, "local", marks=[pytest.mark.long] * (each in LONG)) for each in DEFECTS),
-    *(pytest.param(defect, "compose", marks=pytest.mark.docker) for defect in FOUNDING),
+    *(
+        pytest.param(each, "compose", marks=pytest.mark.docker)
+        for each in FOUNDING | ON_COMPOSE_ONLY
+    ),
 ]
 
 
@@ -56,7 +63,7 @@ def test_every_check_has_a_defect():
 
 @pytest.mark.parametrize(("defect", "runtime"), CASES)
 def test_the_defect_is_caught_and_its_absence_is_clean(schedchaos, defect, runtime):
-    experiment, *checks = DEFECTS[defect]
+    experiment, *checks = (DEFECTS | ON_COMPOSE_ONLY)[defect]
     command = ("run", experiment, "--seed", 1, "--runtime", runtime, "--json")
     both = [schedchaos.start(*command, "--set", f"bugs={bugs}") for bugs in ("", defect)]
     correct, broken = map(schedchaos.finish, both)

@@ -1,11 +1,13 @@
 import pytest
 
-from chaos.spec.units import ByteRate, Count, Duration, Rate, Seconds, Share
+from chaos.spec.units import ByteRate, Count, Duration, Offset, Rate, Seconds, Share
 
 
 @pytest.mark.parametrize(
     ("kind", "text", "value"),
     [
+        *((Offset, text, 120) for text in ("+2m", "2m", "+ 2 min", "+120", "120s")),
+        *((Offset, text, -90) for text in ("-1m30s", "-90", "\u221290s")),
         *((Seconds, text, 8) for text in ("8", "8s", "8 s", "8sec", "8S", "8 Seconds", "8000MS")),
         (Seconds, "8\u00a0s", 8),
         (Seconds, "2 minutes", 120),

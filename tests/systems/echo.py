@@ -4,10 +4,14 @@ GET /dial?bytes=N asks the peer for N bytes, and says how that went and how long
 /connect, /send and /close work one connection that stays open, and /reply answers on it.
 """
 
+import ctypes
 import json
+import os
 import signal
 import socket
+import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
 from contextlib import suppress
@@ -41,6 +45,27 @@ def datagram():
         sender.sendto(b"x", (peer_host, int(peer_port)))
 
 
+def catch():
+    held["net"] = socket.socket(type=socket.SOCK_DGRAM)
+    held["net"].setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 20)
+    held["net"].bind(("", 7))
+    held["net"].settimeout(0.5)
+
+
+def volley():
+    for _ in range(200):
+        with socket.socket(type=socket.SOCK_DGRAM) as sender:
+            sender.sendto(b"x", (peer_host, 7))
+
+
+def caught():
+    count = 0
+    with held.pop("net") as net, suppress(TimeoutError):
+        while net.recv(1):
+            count += 1
+    return count
+
+
 def dial(size, timeout):
     with direct.open(f"http://{sys.argv[2]}/bytes?count={size}", timeout=float(timeout)) as answer:
         answer.read()
@@ -55,6 +80,32 @@ def spin():
     until = time.process_time() + 0.2
     while time.process_time() < until:
         pass
+
+
+def sync():
+    with tempfile.TemporaryFile() as file:
+        os.fsync(file.fileno())
+
+
+def wait_as_c_does():
+    """For half a second, with a deadline on the wall clock, which the kernel has to judge."""
+    libc, (condition, mutex) = ctypes.CDLL(None), (ctypes.create_string_buffer(64) for _ in "12")
+    deadline = (ctypes.c_long * 2)(*divmod(time.time_ns() + 500_000_000, 10**9))
+    libc.pthread_mutex_lock(mutex)
+    libc.pthread_cond_timedwait(condition, mutex, deadline)
+
+
+def spawn():
+    child = subprocess.Popen(["sleep", "600"])
+    held[child.pid] = child
+    return child.pid
+
+
+def child_state(pid):
+    """As its parent is told: the last change, or None if there has been none."""
+    flags = os.WEXITED | os.WSTOPPED | os.WCONTINUED | os.WNOHANG | os.WNOWAIT
+    change = os.waitid(os.P_PID, int(pid), flags)
+    return change and signal.Signals(change.si_status).name
 
 
 def timed(work, *arguments):
@@ -85,6 +136,16 @@ class Handler(BaseHTTPRequestHandler):
             "/datagram": lambda: timed(datagram),
             "/say": lambda: timed(say, query["text"], query["times"]),
             "/spin": lambda: timed(spin),
+            "/catch": catch,
+            "/volley": volley,
+            "/caught": caught,
+            "/sync": lambda: timed(sync),
+            "/time": time.time,
+            "/monotonic": time.monotonic,
+            "/sleep": lambda: timed(time.sleep, 0.5),
+            "/wait": lambda: timed(wait_as_c_does),
+            "/spawn": spawn,
+            "/child": lambda: child_state(query["pid"]),
             "/write": lambda: timed(Path(query["file"]).write_bytes, b"x" * 1_000_000),
         }
         text = json.dumps(answers[url.path]()).encode()

@@ -1,0 +1,51 @@
+"""What the checks allow for a node that a fault may end, and for a clock that steps back."""
+
+import pytest
+
+from chaos.history import events as e
+from tests.checks.story import at, exits, fault, heal, polls, reads, story
+
+CRASH = ["crash on scheduler: exits with status 1"]
+SILENT = ["unresponsive on scheduler: no answer for jobs"]
+
+
+@pytest.mark.parametrize("effect", ["failing", "part"])
+@pytest.mark.parametrize(("second", "found"), [(2, []), (4, []), (60, CRASH)])
+def test_a_wounded_node_may_exit_under_the_fault_and_just_after_it(effect, second, found):
+    moments = {1: fault("x", effect, "scheduler"), 3: heal(), second: exits("scheduler", 1)}
+    assert story(*(at(when, moments[when]) for when in sorted(moments))).signatures == found
+
+
+def test_a_wound_excuses_no_other_node_and_no_later_life():
+    wound = at(1, fault("disk-error", "failing", "scheduler"))
+    assert story(wound, at(2, exits("backup", 1))).subjects("crash") == ["node backup"]
+    again = at(3, heal(), e.NodeUp("scheduler")), at(4, exits("scheduler", 1))
+    assert story(wound, at(2, exits("scheduler", 1)), *again).signatures == CRASH
+
+
+@pytest.mark.parametrize(
+    ("proof", "found"),
+    [
+        (e.FaultProven(99, True), []),
+        (e.FaultProven(99, False), CRASH),
+        (e.FaultProven(99, True, spared=["scheduler"]), CRASH),
+    ],
+)
+def test_an_exit_is_a_crash_after_all_if_no_sync_of_that_node_failed(proof, found):
+    began = e.FaultBegan(99, "disk-error", "failing", ["scheduler", "backup"])
+    assert story(at(1, began), at(2, exits("scheduler", 1)), at(3, proof)).signatures == found
+
+
+def silent_after(offset, until, **keys):
+    shift = at(1, fault("clock", "skewed", "scheduler", offset=offset))
+    stall = at(3, heal(), reads("scheduler", "failed", "jobs"))
+    return story(shift, stall, polls(until=until), **keys).signatures
+
+
+def test_no_grace_runs_until_a_clock_that_was_ahead_has_caught_up():
+    assert (silent_after(30, until=36), silent_after(30, until=45)) == ([], SILENT)
+
+
+def test_a_clock_that_was_behind_or_is_tolerated_gets_no_such_time():
+    assert silent_after(-30, until=15) == SILENT
+    assert silent_after(30, until=15, target={"tolerates": {"skewed": {"all": 1}}}) == SILENT
