@@ -68,7 +68,9 @@ class ClockAction(Action):
             case str(why):
                 self._doubt(node, f"was not confirmed by a time from {node}: {why}")
             case float(shift):
-                raise ClusterError(f"the time that {node} gives is shifted by {shift:+.0f}s")
+                raise ClusterError(
+                    f"the time that {node} gives is shifted by {shift:+.0f}s, not {self.offset:+d}s"
+                )
 
     def undo(self, nodes: list[str]) -> None:
         self.side_by_side(self._put_back, nodes)

@@ -40,8 +40,9 @@ def likely_cause(finding: Finding, faults: list[FaultResult]) -> Cause | None:
         return Cause(operation[0], operation[0], operation[1])
     onset = onset_of(finding)
     suspects = [*_operations(finding, onset)]
-    for fault in faults if finding.check != "operations" else ():
-        if fault.effective:
+    if finding.check != "operations":
+        # A fault that could not be proven may have worked all the same.
+        for fault in [each for each in faults if each.effective] or faults:
             cause = Cause(fault.at, ended_at(fault, onset), describe_fault(fault), fault)
             suspects.append((_nearness(fault, finding) * _force(fault, finding), cause))
 

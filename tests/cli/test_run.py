@@ -187,7 +187,7 @@ def test_commands_that_start_nothing(schedchaos):
     assert schedchaos("--version").stdout.startswith("schedchaos 0.")
     schedchaos.env |= {
         "_SCHEDCHAOS_COMPLETE": "bash_complete",
-        "COMP_WORDS": "schedchaos run slurm-f",
+        "COMP_WORDS": "schedchaos run slurm-failo",
         "COMP_CWORD": "2",
     }
     assert schedchaos().stdout == "plain,slurm-failover\n"

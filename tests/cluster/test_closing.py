@@ -91,7 +91,7 @@ def test_the_stream_of_events_is_closed(followed):
         api.trust_env = False
         cluster = object.__new__(ComposeCluster)
         cluster._closing, cluster._nodes, cluster._shells = threading.Event(), {}, []
-        cluster._support = cluster._tunnel = None
+        cluster._support = cluster._tunnel = cluster._reach = None
         cluster._events = api.events(decode=True)
         response = cluster._events._response.raw._fp
         if followed:

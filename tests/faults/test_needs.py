@@ -33,6 +33,7 @@ def cluster(runtime, *steps):
 @pytest.fixture
 def no_engine(monkeypatch):
     engine = SimpleNamespace(version="", is_podman=False, compose_version="", environment=dict)
+    engine.architecture = "arm64"
     services = {name: {"networks": {"default": None}} for name in NODES}
     model = {"services": services, "networks": {"default": {}}}
     monkeypatch.setattr(compose, "Engine", lambda: engine)
@@ -95,3 +96,8 @@ def test_a_target_is_refused_where_it_cannot_run(runtime, said):
 def test_some_faults_must_be_announced(runtime, announced, step, prepared):
     made, (need,) = cluster(runtime, *announced), needs(step).each
     assert (made.refusal(need), made.is_prepared_for(need)) == ("", prepared)
+
+
+def test_a_clock_is_refused_on_another_architecture(no_engine):
+    with pytest.raises(BadInput, match="clock cannot be made: it needs x86-64.* has arm64"):
+        cluster("compose", {"clock": {"nodes": "all", "offset": "+1m"}})

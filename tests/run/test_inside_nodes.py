@@ -23,7 +23,8 @@ def toy_with_a_helper(schedchaos, steps, **target):
     schedchaos.write("compose.json", json.dumps({"services": {"server": service}}))
     nodes = {"server": {"ports": {"api": 80}, "local": local}}
     target |= {"nodes": nodes, "compose": "compose.json", "workload": {"rate": "0/s"}}
-    return toy(schedchaos, steps, target=target)
+    # The toy keeps nothing, so it counts from 1 after a restart.
+    return toy(schedchaos, steps, target=target, checks={"id-reuse": "off"})
 
 
 def test_restart_stays_down_for_as_long_as_it_says(tmp_path):
@@ -63,7 +64,7 @@ def test_a_process_that_is_not_there_and_a_command_that_fails_are_doubts(schedch
 @pytest.mark.docker
 def test_a_clock_needs_a_witness_and_a_disk_fault_a_sync(schedchaos):
     steps = [
-        {"clock": {"nodes": "server", "offset": "-1h", "for": 1}},
+        {"clock": {"nodes": "server", "offset": "+1h", "for": 1}},
         {"disk-error": {"nodes": "server", "for": 1}},
     ]
     ended = schedchaos.run(toy_with_a_helper(schedchaos, steps), runtime="compose")
