@@ -176,6 +176,14 @@ class DiskFull(LastingFault, kw_only=True):
     path: Annotated[str, "A folder in the node, on a named volume."]
 
 
+class DiskSlow(LastingFault, kw_only=True):
+    """Delays every fsync and fdatasync of the nodes."""
+
+    KIND = "disk-slow"
+    EFFECT = "slow"
+    delay: Annotated[Duration, "How long each is held up."]
+
+
 class DiskError(LastingFault):
     """Fails every fsync and fdatasync of the nodes with EIO."""
 

@@ -16,5 +16,6 @@ soak:
     - {loss: {nodes: any, share: 30%, for: 2s..6s}}
     - {clock: {nodes: any, offset: +30s, for: 2s..6s}}
     - {clock: {nodes: any, offset: -1h, for: 2s..6s}}
+    - {disk-slow: {nodes: leader, delay: 100ms..2s, for: 2s..6s}}
     - {disk-error: {nodes: leader, for: 1s..4s}}
     - {exec: {nodes: controllers, command: [sync, /state]}, weight: 0.3}

@@ -106,6 +106,7 @@ def test_nothing_is_left_when_a_run_ends_with_such_faults_in_force(schedchaos, n
         {"loss": {"nodes": "leader", "share": "30%"}},
         {"clock": {"nodes": "leader", "offset": "+2m"}},
         {"disk-error": "leader"},
+        {"disk-slow": {"nodes": "leader", "delay": "1s"}},
     ],
 )
 def test_the_local_runtime_refuses_by_name_what_it_cannot_make(schedchaos, step):
