@@ -6,16 +6,19 @@ from typing import Any
 from chaos.history import events as e
 from chaos.history.result import Coverage, FaultResult
 from chaos.history.state import Changes, State
+from chaos.spec.dump import to_data
 from chaos.spec.scenario import Scenario
-from chaos.spec.steps import Do, Fault, Pick
+from chaos.spec.steps import Fault, Pick
 
 _LIVE_STATES = ("pending", "running", "completing")
 
 
 def fault_label(kind: str, step: Any) -> str:
-    """`do` is told apart by its operation."""
-    body = step.get("do") if isinstance(step, dict) else None
-    return f"do {body['operation'] if isinstance(body, dict) else body}" if body else kind
+    """`do` is told apart by its operation, and a fault on one process by its name."""
+    body = step.get(kind) if isinstance(step, dict) else None
+    if kind == "do" and body:
+        return f"do {body['operation'] if isinstance(body, dict) else body}"
+    return f"{kind} {body['process']}" if isinstance(body, dict) and "process" in body else kind
 
 
 class Tally:
@@ -104,7 +107,7 @@ class Tally:
 
     def _gaps(self, fault: Fault) -> list[str]:
         target = self._scenario.target
-        label = f"do {fault.operation}" if isinstance(fault, Do) else fault.KIND
+        label = fault_label(fault.KIND, to_data(fault))
         if label not in self._coverage.roles:
             return [label]
         names = (fault.nodes.any or []) if isinstance(fault.nodes, Pick) else fault.nodes

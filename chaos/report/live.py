@@ -13,7 +13,7 @@ from chaos.history.result import Finding
 from chaos.history.state import State
 from chaos.plan.timeline import Plan
 from chaos.report.terminal import StatusView, Terminal, styled
-from chaos.report.words import with_roles
+from chaos.report.words import what_and_whom, with_roles
 from chaos.spec.steps import Parallel
 from chaos.spec.text import plural
 
@@ -119,4 +119,4 @@ def _fault(event: e.FaultBegan) -> str:
     if event.kind == "do":
         return f"{fault_label(event.kind, event.step)} on {', '.join(event.others) or nodes}"
     far = ", ".join(event.others + event.services)
-    return f"{event.kind} {nodes}" + (f" from {far}" if far else "")
+    return what_and_whom(event) + (f" from {far}" if far else "")

@@ -3,6 +3,7 @@
 import shlex
 
 from chaos.checks.coverage import fault_label
+from chaos.history.events import FaultBegan
 from chaos.history.result import Doubt, FaultResult, Result
 from chaos.spec.text import printable
 
@@ -35,16 +36,22 @@ def with_roles(nodes: list[str], roles: dict[str, str]) -> str:
     )
 
 
+def what_and_whom(fault: FaultResult | FaultBegan) -> str:
+    label = fault_label(fault.kind, fault.step)
+    text = f"{label} {'on ' * (label != fault.kind or label == 'do')}"
+    text += with_roles(fault.nodes, fault.roles)
+    return f"{text} by {offset}" if (offset := _setting(fault, "offset")) else text
+
+
 def name_fault(fault: FaultResult) -> str:
-    nodes = with_roles(fault.nodes, fault.roles)
-    text = f"{fault_label(fault.kind, fault.step)} {'on ' * (fault.kind == 'do')}{nodes}"
+    text = what_and_whom(fault)
     if (far := fault.others + fault.services) and fault.kind != "do":
         way = {"out": "outbound ", "in": "inbound "}.get(_setting(fault, "direction"), "")
         text += f" {way}from {', '.join(far)}"
     return text
 
 
-def _setting(fault: FaultResult, key: str) -> str:
+def _setting(fault: FaultResult | FaultBegan, key: str) -> str:
     body = fault.step.get(fault.kind) if isinstance(fault.step, dict) else None
     return str(body.get(key, "")) if isinstance(body, dict) else ""
 

@@ -143,10 +143,17 @@ def _await_clean(stage: Stage) -> list[str]:
         with recorder.locked() as state:
             now = recorder.now()
             started_at = now if state.calm.starting else started_at
-            calm_at = max(state.calm.since, state.calm.caught_up_at)
-            moved_at = max(started_at, calm_at, state.busy_until(), state.last_success)
+            moved_at = max(started_at, state.calm.since, state.busy_until(), state.last_success)
+            if (caught_up_at := state.calm.caught_up_at) + patience <= limit:
+                moved_at = max(moved_at, caught_up_at)
             if now > min(moved_at + patience + state.calm.overloaded(moved_at, now), limit):
-                return list(unsettled(judge, since))
+                return [*_clock_to_wait_for(caught_up_at - now), *unsettled(judge, since)]
+
+
+def _clock_to_wait_for(seconds: float) -> list[str]:
+    if seconds <= 0:
+        return []
+    return [f"a clock was ahead, and timers may wait {seconds:.0f}s more for it to catch up"]
 
 
 def _crashed(stage: Stage) -> list[str]:

@@ -4,6 +4,7 @@ tags: [known-bug]
 target: slurm
 workload: {rate: 0/s}
 steps:
+  - sleep: 6s    # so that the first job's end is saved
   - disk-error: leader
   - submit: {count: 3, runtime: 40s}
   - sleep: 12s   # more than twice the time that Slurm takes to save a job

@@ -3,6 +3,7 @@
 import socket
 import threading
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import docker
 import pytest
@@ -22,7 +23,7 @@ def engine(monkeypatch):
     class Exec:
         def __init__(self, *arguments):
             engine.opened.append(self)
-            self.stream = SimpleNamespace(close=lambda: engine.closed.append(self))
+            self.stream = Mock(close=lambda: engine.closed.append(self))
 
         def script(self, text, deadline):
             engine.sent.append(text)
@@ -49,6 +50,15 @@ def test_a_shell_that_was_busy_at_a_reset_is_closed(engine):
     engine.meanwhile = shells.reset
     assert shells.run(["true"], 1).status == 0
     assert engine.closed == engine.opened
+
+
+def test_only_the_streams_that_were_open_at_an_exit_are_hung_up(engine):
+    shells = Shells(None, "toolbox")
+    earlier = shells.spawn(["strace"])
+    shells.hang_up_after(0.01)
+    later = shells.spawn(["strace"])
+    eventually(lambda: earlier.hang_up.called)
+    assert not later.hang_up.called
 
 
 def test_a_command_that_comes_after_the_end_leaves_no_shell(engine):

@@ -99,5 +99,5 @@ def test_some_faults_must_be_announced(runtime, announced, step, prepared):
 
 
 def test_a_clock_is_refused_on_another_architecture(no_engine):
-    with pytest.raises(BadInput, match="clock cannot be made: it needs x86-64.* has arm64"):
+    with pytest.raises(BadInput, match=r"clock cannot be made: it needs x86-64.* has arm64"):
         cluster("compose", {"clock": {"nodes": "all", "offset": "+1m"}})

@@ -44,6 +44,12 @@ def test_the_likely_cause(guilty, innocent, left):
     assert likely_cause(finding, [guilty, innocent]).fault is guilty
 
 
+def test_an_unproven_fault_is_named_when_there_is_no_other():
+    finding = Finding("stuck-running", "c1", "job 1", 1, 30, "", "", since=10)
+    cause = likely_cause(finding, [fault("clock", "c1", 9, effective=False)])
+    assert cause.text.endswith("not shown to have taken effect")
+
+
 def test_what_goes_wrong_just_after_a_takeover_is_put_down_to_the_loss_of_the_old_leader(tmp_path):
     cut = {"partition": {"nodes": "leader", "from": "workers", "for": "1500ms"}}
     kill, wait = {"kill": {"nodes": "leader"}}, {"wait": {"leader": "changed"}}

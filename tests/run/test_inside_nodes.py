@@ -17,9 +17,10 @@ HELPED = ["sh", "-c", 'sleep 600 & "$@"; exit 3', "sh"]
 """A shell that runs the server, beside a helper."""
 
 
-def toy_with_a_helper(schedchaos, steps, **target):
+def toy_with_a_helper(schedchaos, steps, environment=None, **target):
     local = {"command": [*HELPED, "python3", "-S", "toy.py", "${port.api}"]}
     service = PYTHON | {"entrypoint": [*HELPED, "python3", "-S", "/systems/toy.py", "0.0.0.0:80"]}
+    service["environment"] = environment or {}
     schedchaos.write("compose.json", json.dumps({"services": {"server": service}}))
     nodes = {"server": {"ports": {"api": 80}, "local": local}}
     target |= {"nodes": nodes, "compose": "compose.json", "workload": {"rate": "0/s"}}
@@ -47,6 +48,7 @@ def test_a_process_is_hit_alone_and_an_exit_that_follows_was_asked_for(schedchao
     ended = schedchaos("run", toy_with_a_helper(schedchaos, steps), "--runtime", runtime)
     assert (ended.status, ended.stdout.count("server exited with status 3")) == (0, 1)
     assert "5 of 5 took effect" in ended.stdout
+    assert "end of kill sleep on server" in ended.stdout
     assert schedchaos.leftovers(runtime) == []
 
 
@@ -79,6 +81,17 @@ def test_a_clock_needs_a_witness_and_a_disk_fault_a_sync(schedchaos):
     )
     assert (ended.status, ended.result["faults"][0]["effective"]) == (3, False)
     assert "the time that server gives is shifted by" in ended.doubts
+
+
+@pytest.mark.docker
+def test_a_settle_does_not_wait_an_hour_for_a_clock_to_catch_up(schedchaos):
+    steps = [
+        {"clock": {"nodes": "server", "offset": "+1h"}},
+        {"submit": {"runtime": 5}},
+    ]
+    file = toy_with_a_helper(schedchaos, steps, {"WALL_CLOCK": "1"})
+    ended = schedchaos.run(file, runtime="compose")
+    assert (ended.status, "a clock was ahead, and timers may wait 35" in ended.doubts) == (3, True)
 
 
 @pytest.mark.docker

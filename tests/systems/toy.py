@@ -16,13 +16,14 @@ jobs = []
 mode = os.environ.get("MODE") or "well"
 TOKEN = os.environ.get("TOKEN")
 PAGE = 2
+now = time.time if os.environ.get("WALL_CLOCK") else time.monotonic
 
 
 def listing():
     done = "ZOMBIE" if mode == "unmapped" else "RUN" if mode == "stuck" else "DONE"
     field = "status" if mode == "renamed" else "state"
     return [
-        {"id": number, "name": name, field: done if end < time.time() else "RUN"}
+        {"id": number, "name": name, field: done if end < now() else "RUN"}
         for number, (name, end) in enumerate(jobs, 1)
     ]
 
@@ -55,7 +56,7 @@ class Handler(BaseHTTPRequestHandler):
         elif self.path != "/jobs" or mode == "refuse":
             self.reply(404, {"error": "not here"})
         else:
-            jobs.append((body["name"], time.time() + body["seconds"]))
+            jobs.append((body["name"], now() + body["seconds"]))
             self.reply(200, {"id": len(jobs)})
 
     def reply(self, status, data):

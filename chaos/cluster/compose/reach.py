@@ -12,6 +12,7 @@ from chaos.cluster.needs import Needs
 from chaos.spec.target import Target
 
 PARTS = (Processes, Syncs, Clocks)
+_LAST_OUTPUT = 2.0
 
 
 class Reach:
@@ -37,10 +38,17 @@ class Reach:
                 )
             return self._toolboxes[node, part]
 
-    def warm_up(self, node: str) -> None:
-        for (name, _), toolbox in list(self._toolboxes.items()):
-            if name == node:
-                threading.Thread(target=toolbox.warm_up, daemon=True).start()
+    def node_started(self, node: str) -> None:
+        for toolbox in self._toolboxes_of(node):
+            threading.Thread(target=toolbox.warm_up, daemon=True).start()
+
+    def node_exited(self, node: str) -> None:
+        """Its toolboxes die with it, and the engine may then never end their commands' streams."""
+        for toolbox in self._toolboxes_of(node):
+            toolbox.shells.hang_up_after(_LAST_OUTPUT)
+
+    def _toolboxes_of(self, node: str) -> list[Toolbox]:
+        return [each for (name, _), each in list(self._toolboxes.items()) if name == node]
 
     def spoil_syncs(self, node: str, how: BadSyncs) -> None:
         self._tracers.pop(node, None)

@@ -273,10 +273,11 @@ class ComposeCluster(
                     self._listener.started(name)
                 else:
                     container.drain()
+                    self._inside.node_exited(name)
                     self._listener.exited(name, int(facts["exitCode"]))
                 container.note(started=started)
                 if started:
-                    self._inside.warm_up(name)
+                    self._inside.node_started(name)
             elif self._support and not started:
                 self._support.note_exit(event["Actor"]["ID"], int(facts["exitCode"]))
         raise ClusterError("the Docker engine went away")

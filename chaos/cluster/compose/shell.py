@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import suppress
 from typing import Any
+from weakref import WeakSet
 
 from chaos.cluster.base import MAX_ANSWER, ClusterError, NoAnswer, Output
 from chaos.cluster.compose.engine import docker_errors
@@ -75,6 +76,7 @@ class Shells:
         self._generation = 0
         """Rises at each reset, so that a shell that was busy then is not kept afterwards."""
         self._closed = False
+        self._streams: WeakSet[Stream] = WeakSet()
 
     def run(
         self, argv: list[str], timeout: float, user: str | None = None, stdin: str = ""
@@ -110,7 +112,19 @@ class Shells:
 
     def spawn(self, argv: list[str]) -> Stream:
         """Starts a command that goes on. The stream ends when it does."""
-        return _Exec(self._api, self._container, argv, None).stream
+        return self._open(argv, None).stream
+
+    def hang_up_after(self, seconds: float) -> None:
+        """Ends the streams that are open now, once their last output has had time to arrive."""
+        with self._lock:
+            streams = list(self._streams)
+
+        def hang_up() -> None:
+            time.sleep(seconds)
+            for stream in streams:
+                stream.hang_up()
+
+        threading.Thread(target=hang_up, daemon=True).start()
 
     def reset(self) -> None:
         """Forgets the shells of a container that has stopped."""
@@ -125,6 +139,12 @@ class Shells:
         """From now on no shell is kept, since nobody would close it."""
         self._closed = True
         self.reset()
+
+    def _open(self, argv: list[str], user: str | None) -> _Exec:
+        command = _Exec(self._api, self._container, argv, user)
+        with self._lock:
+            self._streams.add(command.stream)
+        return command
 
     def _reap_soon(self, user: str | None) -> None:
         """The next command would do it, but there may be none for long."""
@@ -143,7 +163,7 @@ class Shells:
             generation = self._generation
         if self._has_shell is False:
             return None
-        shell = _Exec(self._api, self._container, ["sh"], user)
+        shell = self._open(["sh"], user)
         shell.generation, hello = generation, None
         try:
             with suppress(ConnectionError):
@@ -192,7 +212,7 @@ class Shells:
         shell.stream.close()
 
     def _run_alone(self, argv: list[str], user: str | None, stdin: str, deadline: float) -> Output:
-        command = _Exec(self._api, self._container, argv, user)
+        command = self._open(argv, user)
         try:
             with suppress(OSError):  # It may have ended without reading.
                 command.stream.send(stdin.encode())
