@@ -17,3 +17,13 @@ def test_jobs_and_a_cronjob_run(schedchaos):
 def test_failover_loses_nothing(schedchaos, role):
     ended = schedchaos.run(f"kubernetes-{role}-failover", runtime="compose")
     assert_clean(ended, "assert", "continuity", "lost-job")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("experiment", "check"),
+    [("kubernetes-paused-manager", "single-leader"), ("kubernetes-clock-ahead", "assert")],
+)
+def test_known_bug_is_caught(schedchaos, experiment, check):
+    ended = schedchaos.run(experiment, runtime="compose")
+    assert (ended.status, check in ended.failed_checks) == (0, True)

@@ -7,6 +7,7 @@ pytestmark = pytest.mark.docker
 KNOWN_BUGS = {
     "slurm-kill-after-submit": "lost-job",
     "slurm-kill-after-finish": "state-regression",
+    "slurm-failed-sync": "lost-job",
     "slurm-node-restart": "stuck-running",
     "slurm-paused-primary": "crash",
     "slurm-node-partition": "double-run",
