@@ -34,6 +34,10 @@ class Queue:
     def body(self, more: list[str]) -> bytes:
         return f'{{"jobs":[{",".join(self._rows + more)}]}}'.encode()
 
+    def body_with_clocks(self) -> bytes:
+        """Each row also says how old its job is, so none is as it was a second ago."""
+        return self.body([]).replace(b'"queue"', b'"age":%d,"queue"' % self._turn)
+
 
 def serve(port: int, queue: Queue, host: str = "127.0.0.1") -> None:
     submitted: list[str] = []

@@ -38,16 +38,17 @@ def measure(folder: Path) -> Iterator[str]:
     keep_time_well()
     write(folder, "target.yaml", queues.target(0))
     scenario = bare_scenario(str(folder), "reading", {})
-    for jobs in (10_000, 100_000):
+    for jobs, with_clocks in ((10_000, False), (100_000, False), (100_000, True)):
         queue, pipeline, pairs = Queue(jobs), _Pipeline(scenario), []
         first = _cpu(pipeline.poll, queue.body([]))
         for _ in range(9):
             queue.advance()
-            body = queue.body([])
+            body = queue.body_with_clocks() if with_clocks else queue.body([])
             pairs.append((_cpu(pipeline.poll, body), _cpu(json.loads, body)))
         ours, plain = map(median, zip(*pairs, strict=True))
         yield (
-            f"{jobs:,} jobs ({len(body) / 1e6:.1f} MB): {ours:.1f} ms a poll, "
+            f"{jobs:,} jobs{' with running clocks' * with_clocks} ({len(body) / 1e6:.1f} MB): "
+            f"{ours:.1f} ms a poll, "
             f"json.loads {plain:.1f} ms: {ours / plain:.2f} of its time; "
             f"the first poll {first:.0f} ms; {_megabytes_held(scenario, body):.0f} MB held"
         )

@@ -11,7 +11,7 @@ from chaos.history.events import JobsPoll
 from chaos.history.nodes import NEVER
 from chaos.history.reads import due_reads
 from chaos.history.result import Doubt
-from chaos.history.snapshot import Scene, Sighting
+from chaos.history.snapshot import JobSnapshot, Scene
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
 
@@ -46,7 +46,7 @@ class SnapshotInvariant(Invariant):
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
-        self._held: dict[str, dict[str, Sighting]] = {}
+        self._held: dict[str, dict[str, JobSnapshot]] = {}
         """By part, the jobs that it objects to. They stay in its sight once they have finished."""
 
     def see(self, event: JobsPoll, changes: Changes) -> Iterator[Later]:
@@ -66,10 +66,10 @@ class SnapshotInvariant(Invariant):
     def look(self, scene: Scene, read_at: dict[str, float]) -> list[Reading | Doubt]:
         raise NotImplementedError
 
-    def sightings(self, part: str, scene: Scene) -> dict[str, Sighting]:
+    def sightings(self, part: str, scene: Scene) -> dict[str, JobSnapshot]:
         # A job that is in no scene any more has been retired, and so no longer changes.
         finished = {
-            key: Sighting(job, runs, job)
+            key: JobSnapshot(job, runs, job)
             for key, (_, runs, job) in self._held.get(part, {}).items()
             if key not in scene.unknown
         }

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from chaos.checks.symptom import Symptom
-from chaos.checks.watch import Moment
+from chaos.checks.watch import Circumstances
 from chaos.history.jobs import Job, same_attempt
 from chaos.history.nodes import NEVER
 from chaos.history.result import Finding, Sighting
@@ -30,7 +30,12 @@ class Findings:
         return sorted(self._by_signature.values(), key=lambda each: each.at)
 
     def add(
-        self, check: str, symptom: Symptom, since: float | None, moment: Moment, key: Hashable
+        self,
+        check: str,
+        symptom: Symptom,
+        since: float | None,
+        moment: Circumstances,
+        key: Hashable,
     ) -> Finding | None:
         """Returns the finding if its signature is new. With no `key`, it is a single event."""
         group = self._state.target.group_of(symptom.node) if symptom.node else "cluster"

@@ -15,7 +15,7 @@ from chaos.checks.stopwatch import Stopwatch
 from chaos.checks.symptom import Gone, Reading, Symptom
 from chaos.checks.verdict import set_exit_status, verdict
 from chaos.checks.waivers import apply_waivers
-from chaos.checks.watch import Case, Moment
+from chaos.checks.watch import Case, Circumstances
 from chaos.history import events as e
 from chaos.history.result import CheckResult, Doubt, Finding, Result, Status
 from chaos.history.state import Changes, State
@@ -31,7 +31,7 @@ class Deferred(NamedTuple):
     name: str
     check: Invariant
     later: Later
-    moment: Moment
+    moment: Circumstances
 
     def look(self) -> list[Reading | Doubt] | Exception:
         try:
@@ -96,7 +96,7 @@ class Judge:
         if self.onlooker:
             self.onlooker(event, changes)
         began = event.start if isinstance(event, e.Poll) else event.t
-        moment, found = Moment(event.t, began, state.calm.graces_from, self.tally.round), []
+        moment, found = Circumstances(event.t, began, state.calm.graces_from, self.tally.round), []
         for name, check in list(self._checks.items()):
             if isinstance(event, check.EVENTS):
                 try:
@@ -153,7 +153,9 @@ class Judge:
             case e.Withheld():
                 self._books.withhold(event.why)
 
-    def _take(self, name: str, check: Invariant, answer: Answer, moment: Moment) -> list[Finding]:
+    def _take(
+        self, name: str, check: Invariant, answer: Answer, moment: Circumstances
+    ) -> list[Finding]:
         due: list[tuple[Symptom, float | None]] = []
         key: Hashable = None
         if isinstance(answer, Reading):

@@ -49,15 +49,17 @@ class Schedule(Invariant):
         if isinstance(event, e.LedgerPoll):
             return
         followed = [x for x in state.families.periodic.values() if self._is_followed(x)]
-        for family in followed if self._is_in_trouble() else ():
-            self._ticks_of(family).note_trouble(event.t)
+        is_in_trouble = self._is_in_trouble()
         for family in followed:
+            if is_in_trouble:
+                self._ticks_of(family).note_trouble(event.t)
             if isinstance(event, e.FaultBegan) and event.offset:
                 self._ticks_of(family).note_leap(abs(event.offset))
         for job in changes.ticks:
             yield from self._new_tick(job, changes.ticks)
-        for family in followed if isinstance(event, e.JobsPoll) else ():
-            yield Reading(family.key, [*self._silence(family), *self._gaps(family)])
+        if isinstance(event, e.JobsPoll):
+            for family in followed:
+                yield Reading(family.key, [*self._silence(family), *self._gaps(family)])
 
     def _is_followed(self, family: Family) -> bool:
         ticks = self._ticks.get(family.key)

@@ -10,7 +10,7 @@ from chaos.history.nodes import NEVER
 from chaos.history.views import Views
 
 
-class Moment(NamedTuple):
+class Circumstances(NamedTuple):
     """How things stood at the event that a reading is about."""
 
     now: float
@@ -80,7 +80,7 @@ class Watch:
     def forget(self, job: str) -> None:
         self._reports.pop(job, None)
 
-    def update(self, reading: Reading, moment: Moment) -> list[Case]:
+    def update(self, reading: Reading, moment: Circumstances) -> list[Case]:
         """Returns the cases that have now outlasted their grace."""
         earlier = self._cases.pop(reading.key, [])
         same = {_identity(case.symptom): case for case in earlier}
@@ -121,7 +121,7 @@ class Watch:
                 return case
         return None
 
-    def _wrong(self, case: Case, symptom: Symptom, moment: Moment) -> None:
+    def _wrong(self, case: Case, symptom: Symptom, moment: Circumstances) -> None:
         if case.since is None or (symptom.since or NEVER) > case.since:
             case.since = case.counted_to = moment.now if symptom.since is None else symptom.since
             case.age = case.overloaded = case.gaps = 0
@@ -131,13 +131,13 @@ class Watch:
         case.symptom, case.known = symptom, True
         self._count(case, symptom.seen, moment)
 
-    def _unknown(self, case: Case, moment: Moment) -> None:
+    def _unknown(self, case: Case, moment: Circumstances) -> None:
         if case.known:
             # What a read showed holds until the next one begins.
             self._count(case, moment.began, moment)
         case.known = False
 
-    def _count(self, case: Case, until: float, moment: Moment) -> None:
+    def _count(self, case: Case, until: float, moment: Circumstances) -> None:
         if self._calm_only:
             if moment.calm_since is None:
                 return
@@ -150,7 +150,7 @@ class Watch:
             case.overloaded += self._calm.overloaded(case.counted_to, until)
             case.counted_to = until
 
-    def _falls_due(self, case: Case, moment: Moment) -> bool:
+    def _falls_due(self, case: Case, moment: Circumstances) -> bool:
         symptom = case.symptom
         if case.reported or not case.known:
             return False

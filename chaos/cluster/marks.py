@@ -66,7 +66,9 @@ class Mark:
     def _remembered(self) -> set[int]:
         pids = {process.pid for process in self._last_found if process.is_running()}
         claimed, in_use = self._sessions.copy(), set()
-        for pid in psutil.pids() if claimed else ():
+        if not claimed:
+            return pids
+        for pid in psutil.pids():
             with suppress(OSError):
                 if pid and (session := os.getsid(pid)) in claimed:
                     pids.add(pid)

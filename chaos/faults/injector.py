@@ -194,8 +194,9 @@ class Injector:
             )
         )
         self.in_force.append(fault)
-        for node in action.nodes if action.effect in s.MAY_END_A_NODE else ():
-            self._tools.crew.tend(node)
+        if action.effect in s.MAY_END_A_NODE:
+            for node in action.nodes:
+                self._tools.crew.tend(node)
         return fault
 
     def _apply(self, fault: Injected) -> None:

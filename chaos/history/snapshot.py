@@ -13,7 +13,7 @@ from chaos.history.nodes import NEVER
 from chaos.history.state import State
 
 
-class Sighting(NamedTuple):
+class JobSnapshot(NamedTuple):
     """A copy of a job and its runs, which later events leave as it is."""
 
     job: Job
@@ -25,7 +25,7 @@ class Scene(NamedTuple):
     """What a snapshot is made from. It is quick to take, and can be read in another thread."""
 
     leader: str | None
-    jobs: dict[str, Sighting]
+    jobs: dict[str, JobSnapshot]
     unknown: set[str]
     """The live jobs whose authority cannot be read now."""
     workers: list[Worker]
@@ -41,7 +41,7 @@ class Scene(NamedTuple):
                 continue
             views = {node: row for node, row in job.views.items() if node in readable}
             runs = list(map(copy, state.ledger.runs(key)))
-            jobs[key] = Sighting(replace(job, views=views, trail=list(job.trail)), runs, job)
+            jobs[key] = JobSnapshot(replace(job, views=views, trail=list(job.trail)), runs, job)
         metrics = {
             name: node.metrics
             for name, node in state.nodes.items()
@@ -49,7 +49,7 @@ class Scene(NamedTuple):
         }
         return cls(state.leader, jobs, unknown, state.roster().known, metrics)
 
-    def as_data(self, sightings: Iterable[Sighting]) -> dict[str, Any]:
+    def as_data(self, sightings: Iterable[JobSnapshot]) -> dict[str, Any]:
         workers = [_worker(worker) for worker in self.workers]
         hosts: dict[str, list[dict[str, Any]]] = {}
         for worker in workers:

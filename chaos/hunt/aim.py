@@ -92,9 +92,13 @@ class Aim:
             interest = self._interest(known, windows.get(moment))
             interest *= trust if known.sightings == 1 else 1
             routes = list(self._routes(known))
-            for blow, promise in self.arms(known) if routes else ():
+            if not routes:
+                continue
+            for blow, promise in self.arms(known):
+                if (moment, blow) in busy:
+                    continue
                 value = interest * promise / (1 + tries.get(blow, 0)) ** 3
-                for route, odds in [] if (moment, blow) in busy else routes:
+                for route, odds in routes:
                     if self._is_out(route, blow):
                         continue
                     if route or moment.kind != "log":

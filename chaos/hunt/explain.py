@@ -58,7 +58,7 @@ class Lead(NamedTuple):
     job: str = ""
 
 
-class Outcome(NamedTuple):
+class Explanation(NamedTuple):
     run: Result | None = None
     """One of its reproducer's, if it has a reproducer."""
     is_there: bool | None = None
@@ -75,7 +75,7 @@ class Explainer:
         self.strays: list[tuple[str, Steps, Result]] = []
         """Other signatures that showed meanwhile, each with the steps and the run that did."""
 
-    def explain(self, lead: Lead, budget: float) -> Outcome:
+    def explain(self, lead: Lead, budget: float) -> Explanation:
         """Fills the cause in."""
         cause = lead.cause
         with self._bench(cause, budget) as bench:
@@ -84,32 +84,32 @@ class Explainer:
                 cause.remark = (
                     "it did not show again" if has_tried else "too few runs came to a verdict"
                 )
-                return Outcome(is_there=False if has_tried else None)
+                return Explanation(is_there=False if has_tried else None)
             measured = self._measure(bench, best)
             if measured.runs >= _FEWEST_RUNS and not _is_reliable(measured):
                 measured = self._measure(bench, best := _repeated(best, measured))
             if _is_reliable(measured):
                 cause.steps, cause.workload = to_data(best.steps), to_data(best.workload)
-                return Outcome(self._adopt(cause, measured), True)
+                return Explanation(self._adopt(cause, measured), True)
         too_rare = f"its reproducer failed only {len(measured.hits)} of {measured.runs} runs"
         cause.remark = (
             too_rare if measured.runs >= _FEWEST_RUNS else "no time was left to measure it"
         )
-        return Outcome(is_there=True)
+        return Explanation(is_there=True)
 
-    def check_again(self, cause: Cause, budget: float) -> Outcome:
+    def check_again(self, cause: Cause, budget: float) -> Explanation:
         """For one that has a reproducer from an earlier hunt."""
         with self._bench(cause, budget) as bench:
             try:
                 measured = self._measure(bench, self._candidate(cause), _FEWEST_RUNS)
             except BadInput:  # The target has changed, so the search must find it anew.
-                return Outcome()
+                return Explanation()
             if len(measured.hits) > 1:
-                return Outcome(self._adopt(cause, measured), True)
+                return Explanation(self._adopt(cause, measured), True)
         if measured.hits:  # It has become rarer, so its reproducer must be made anew.
             cause.hits = cause.runs = 0
             return self.explain(Lead(cause), self._book.left)._replace(is_there=True)
-        return Outcome(is_there=False if bench.clear_misses == _FEWEST_RUNS else None)
+        return Explanation(is_there=False if bench.clear_misses == _FEWEST_RUNS else None)
 
     def write(self, cause: Cause, shown: Result, output: Path) -> None:
         """Raises OSError."""
@@ -183,8 +183,10 @@ class Explainer:
 
     def _on_a_retry(self, lead: Lead) -> Iterator[Steps]:
         """A busy cluster has such jobs, and a fresh one has none."""
+        if not lead.was_retried:
+            return
         retried = s.Wait(state="running", retries=1, timeout=Duration.of(_WATCH * 2))
-        for probe in lead.probes[:1] if lead.was_retried else ():
+        for probe in lead.probes[:1]:
             for alone in self._unaimed(probe) or [probe]:
                 yield [retried, *self._steps(alone)[1:]]
 
@@ -201,8 +203,8 @@ class Explainer:
         """Each fault of an aimed probe, at any time."""
         return [
             Probe((), (), Blow(shot.blow.fault, self._writer.role(shot), shot.blow.long))
-            for shot in (probe.shots if probe.moments else ())
-            if shot.blow.victim != RUNNER
+            for shot in probe.shots
+            if probe.moments and shot.blow.victim != RUNNER
         ]
 
     def _plainer(self, probes: tuple[Probe, ...], best: Candidate) -> Iterator[Candidate]:

@@ -11,7 +11,7 @@ from chaos.hunt import memory
 from chaos.hunt.aim import is_ours
 from chaos.hunt.atlas import Atlas
 from chaos.hunt.casebook import Casebook
-from chaos.hunt.explain import Explainer, Lead, Outcome
+from chaos.hunt.explain import Explainer, Explanation, Lead
 from chaos.hunt.logbook import Logbook
 from chaos.hunt.preparing import menu_for, patience_of
 from chaos.hunt.search import Search
@@ -50,7 +50,7 @@ class Hunt:
                     self._check_old_cause(old)
             self._explain_leads()
             while self._search.may_go_on:
-                self._search.go_on()
+                self._search.look_for_leads()
                 self._explain_leads()
         self._book.record.exit = self._status()
         self._book.save()
@@ -103,17 +103,17 @@ class Hunt:
         while not self._caught.number and (lead := self._casebook.next_lead()):
             self._explain(lead)
 
-    def _explain(self, lead: Lead) -> Outcome:
+    def _explain(self, lead: Lead) -> Explanation:
         settings = self._book.settings
         budget = min(self._book.left, max(40 * lead.seconds / settings.jobs, settings.duration / 8))
         self._book.say(f"explaining {lead.cause.signatures[0]}", "bold")
         try:
             outcome = self._explainer.explain(lead, budget)
         except BadInput as error:  # The rest of the night is still worth having.
-            lead.cause.remark, outcome = str(error), Outcome(is_there=True)
+            lead.cause.remark, outcome = str(error), Explanation(is_there=True)
         return self._hand_over(lead.cause, outcome)
 
-    def _hand_over(self, cause: Cause, outcome: Outcome) -> Outcome:
+    def _hand_over(self, cause: Cause, outcome: Explanation) -> Explanation:
         if shown := outcome.run:
             self._book.audience.finished(shown)
             cause = self._casebook.absorb(cause)

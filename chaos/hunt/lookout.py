@@ -20,7 +20,7 @@ _AFTERMATH = 3.0
 """After a round with no settle, what comes within this time may be that round's doing."""
 
 
-class Sighting(NamedTuple):
+class SeenMoment(NamedTuple):
     at: float
     moment: Moment
     node: str = ""
@@ -32,7 +32,7 @@ class Sighting(NamedTuple):
 
 
 class Notes(NamedTuple):
-    sightings: list[Sighting]
+    sightings: list[SeenMoment]
     """In order. Of each moment only the first few after each step."""
     in_calm: Counter[Moment]
     """How often each came between `calm_from` and the first fault."""
@@ -83,7 +83,7 @@ class Lookout:
                 other = next((x for x in self._names.findall(line[:_READ]) if x != node), None)
                 about = self._state.role(other) if other else ""
                 self._note(
-                    Sighting(at, Moment("log", group, template), node, role, is_vacant, about)
+                    SeenMoment(at, Moment("log", group, template), node, role, is_vacant, about)
                 )
 
     def see(self, event: e.Event, changes: Changes) -> None:
@@ -99,7 +99,7 @@ class Lookout:
                         worker.state,
                     )
                     if before and worker.state not in (before, "up", e.UNKNOWN):
-                        self._note(Sighting(event.t, Moment("worker", what=worker.state)))
+                        self._note(SeenMoment(event.t, Moment("worker", what=worker.state)))
             case e.StepBegan() | e.FaultBegan() | e.FaultEnded():
                 with self._lock:
                     self._repeats.clear()
@@ -114,20 +114,20 @@ class Lookout:
             if job.ticket and len({*states, e.UNKNOWN}) == 3:
                 # A wait cannot ask where a job came from, except that it had started.
                 origin = states[0] if states[1] == "pending" else ""
-                self._note(Sighting(now, Moment("job", what=states[1], before=origin)))
+                self._note(SeenMoment(now, Moment("job", what=states[1], before=origin)))
         ours = [job for job in changes.jobs if job.ticket]
         for node, view, truth in set(disagreements(self._state, ours)):
             if e.UNKNOWN not in (view, truth):
-                self._note(Sighting(now, Moment("view", self._groups[node], view, truth)))
+                self._note(SeenMoment(now, Moment("view", self._groups[node], view, truth)))
 
     def _elections(self, now: float) -> None:
         elections = self._state.authority.elections
         for group, election in elections.items():
             before, self._leaders[group] = self._leaders.get(group), election.last_leader
             if before and before != election.last_leader:
-                self._note(Sighting(now, Moment("leader", group if len(elections) > 1 else "")))
+                self._note(SeenMoment(now, Moment("leader", group if len(elections) > 1 else "")))
 
-    def _note(self, sighting: Sighting) -> None:
+    def _note(self, sighting: SeenMoment) -> None:
         with self._lock:
             if sighting.at < self._began:
                 return

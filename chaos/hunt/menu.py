@@ -23,7 +23,7 @@ _UNSAMPLED = 0.5
 """The promise of a fault that only the experiment offers."""
 
 
-class Entry(NamedTuple):
+class MenuItem(NamedTuple):
     step: s.Fault
     promise: float
     victims: list[str]
@@ -41,7 +41,7 @@ class Menu:
             samples = [Sample(step, _promise(step, samples)) for step in written]
         elif not can_make([each.step for each in samples]):
             samples = [each for each in samples if can_make([each.step])]
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, MenuItem] = {}
         for step, promise in samples:
             victims, name = self._victims(step), _name(step)
             if known := self.entries.get(name):
@@ -49,7 +49,7 @@ class Menu:
                     known.victims.extend(each for each in victims if each not in known.victims)
                     continue
                 name, promise = f"{name} ({len(self.entries) + 1})", promise / 4
-            self.entries[name] = Entry(step, promise, victims)
+            self.entries[name] = MenuItem(step, promise, victims)
         if not self.entries:
             raise BadInput.saying("the runtime can make no fault on this target")
 

@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 
 from chaos.history.result import Result
 from chaos.hunt.probe import Probe
-from chaos.hunt.scout import Ailing, Message, Ready, Round
-from chaos.hunt.strategy import Order
+from chaos.hunt.scout import Ailing, Message, Round, ScoutReady
+from chaos.hunt.strategy import Assignment
 from chaos.hunt.survey import Report
-from chaos.search.child import Child
+from chaos.search.child import Subprocess
 from chaos.search.trial import Trial, without_verdict
 
 
 @dataclass(eq=False)
 class Scout:
     number: int
-    child: Child
-    ready: Ready | None = None
-    order: Order | None = None
+    child: Subprocess
+    ready: ScoutReady | None = None
+    order: Assignment | None = None
     """The round that it is playing."""
     unsettled: list[Probe] = field(default_factory=list)
     """Its probes since its last settle."""
@@ -33,7 +33,7 @@ class Scout:
     def is_idle(self) -> bool:
         return bool(self.ready) and not (self.order or self.is_leaving)
 
-    def play(self, order: Order) -> None:
+    def play(self, order: Assignment) -> None:
         self.order = order
         self.child.send(Round(order.steps, order.is_brief))
 
@@ -52,7 +52,7 @@ class Party:
 
     def send_out(self, trial: Trial) -> None:
         self.sent_out += 1
-        self.scouts.append(scout := Scout(self.sent_out, Child("chaos.hunt.worker")))
+        self.scouts.append(scout := Scout(self.sent_out, Subprocess("chaos.hunt.worker")))
         threading.Thread(target=self._attend, args=(scout, trial), daemon=True).start()
 
     def _attend(self, scout: Scout, trial: Trial) -> None:
@@ -75,7 +75,7 @@ class Party:
             return
         yield scout, message
         match message:
-            case Ready():
+            case ScoutReady():
                 scout.ready = message
             case Ailing():
                 scout.is_ailing = True

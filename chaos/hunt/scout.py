@@ -25,7 +25,7 @@ class Round(NamedTuple):
     """It needs no settle if the cluster recovers."""
 
 
-class Ready(NamedTuple):
+class ScoutReady(NamedTuple):
     path: str
     seconds: float
 
@@ -40,7 +40,7 @@ class Ailing(NamedTuple):
     since: float
 
 
-Message = Ready | Starting | Ailing | Report | Result
+Message = ScoutReady | Starting | Ailing | Report | Result
 
 
 def scout(run: Run, orders: Iterable[Round], tell: Callable[[Message], None]) -> Result:
@@ -49,7 +49,7 @@ def scout(run: Run, orders: Iterable[Round], tell: Callable[[Message], None]) ->
     recorder.judge.onlooker, recorder.logs.onlooker = lookout.see, lookout.hear
     with run.guarded():
         run.bring_up()
-        tell(Ready(str(run.folder.path), recorder.now()))
+        tell(ScoutReady(str(run.folder.path), recorder.now()))
         unsettled = 0
         for steps, is_brief in orders:
             recorder.raise_if_stopped()

@@ -8,7 +8,7 @@ from chaos.hunt.casebook import Casebook
 from chaos.hunt.logbook import Logbook
 from chaos.hunt.party import Party, Scout
 from chaos.hunt.scout import Starting
-from chaos.hunt.strategy import Order, Strategy
+from chaos.hunt.strategy import Assignment, Strategy
 from chaos.hunt.survey import Report
 from chaos.plan.planner import FORMAT
 from chaos.plan.timeline import Plan, stream
@@ -46,7 +46,7 @@ class Search:
     def may_go_on(self) -> bool:
         return not (self._caught.number or self._is_out_of_time or self._book.record.why_no_search)
 
-    def go_on(self) -> None:
+    def look_for_leads(self) -> None:
         """Until there is something to explain, or no time."""
         while self.may_go_on and not self._casebook.leads:
             self._is_out_of_time |= self._book.left < _TEARDOWN
@@ -107,7 +107,7 @@ class Search:
         doing = [str(x.order or ("ready" if x.is_idle else "")) for x in self._party.scouts]
         self._book.show([each or "starting or ending a cluster" for each in doing])
 
-    def _take_report(self, scout: Scout, order: Order, report: Report) -> None:
+    def _take_report(self, scout: Scout, order: Assignment, report: Report) -> None:
         record, findings = self._book.record, report.findings
         # A finding that does no lasting harm costs nothing, and may come with no fault at all.
         spoiled = report.is_last and bool(findings) and all(map(self._casebook.is_known, findings))

@@ -28,7 +28,7 @@ _FIRST_WATCH, _LONGEST_WATCH = 30.0, 600.0
 """Watches double in length, to see rarer and rarer housekeeping."""
 
 
-class Order(NamedTuple):
+class Assignment(NamedTuple):
     kind: _Kind
     steps: s.Parallel
     probe: Probe | None = None
@@ -54,7 +54,7 @@ class Strategy:
         self._seed, self._shard, self._duration = seed, shard, duration
         self.writer = Writer(scenario, menu, atlas)
         self.aim, self._survey = Aim(atlas, menu, self.writer, shard), Survey(atlas, menu)
-        self._under_way: list[Order] = []
+        self._under_way: list[Assignment] = []
         self._spent: Counter[_Kind] = Counter()
         self._orders = 0
         self._watch = min(_FIRST_WATCH, duration / 5)
@@ -62,7 +62,7 @@ class Strategy:
         self.has_struck = False
         """Some fault has taken effect."""
 
-    def next(self, within: float, *, warm: bool = False) -> Order | None:
+    def next(self, within: float, *, warm: bool = False) -> Assignment | None:
         """The best round that cannot take longer, if there is one."""
         self._orders += 1
         random = stream(self._seed, f"hunt/{self._shard[0]}/{self._orders}")
@@ -72,24 +72,24 @@ class Strategy:
                 return order
         return None
 
-    def _orders_by_merit(self, random: Random, *, warm: bool) -> Iterator[Order]:
+    def _orders_by_merit(self, random: Random, *, warm: bool) -> Iterator[Assignment]:
         long = self.atlas.seconds("", "", long=True)
         if self._orders > _FIRST_PROBES and self._is_due("quiet", self._watch * self._has_watched):
-            yield Order("quiet", s.Parallel([[s.Sleep(Duration.of(round(self._watch, 1)))]]))
+            yield Assignment("quiet", s.Parallel([[s.Sleep(Duration.of(round(self._watch, 1)))]]))
         is_early = self._orders <= _AIMED_FIRST and self._spent.total() < self._duration / 3
         if not is_early and self._is_due("random", long * 4 + self.aim.settle_seconds):
             soak = self._scenario.experiment.soak or self._menu.soak(long, self._duration)
-            yield Order("random", plan_round(soak, self._scenario.target, random, long * 4))
+            yield Assignment("random", plan_round(soak, self._scenario.target, random, long * 4))
         for probe in self.aim.ranked([x.probe for x in self._under_way if x.probe], random):
             steps = unrolled(self.writer.steps(probe, warm=warm), random.randrange(1 << 30))
-            yield Order("probe", s.Parallel([steps]), probe, self.writer.is_brief(probe))
+            yield Assignment("probe", s.Parallel([steps]), probe, self.writer.is_brief(probe))
 
     def _is_due(self, kind: _Kind, seconds: float) -> bool:
         if any(order.kind == kind for order in self._under_way):
             return False
         return self._spent[kind] + seconds <= _SHARES[kind] * self._spent.total()
 
-    def learn(self, order: Order, report: Report, *, spoiled: bool) -> Lesson:
+    def learn(self, order: Assignment, report: Report, *, spoiled: bool) -> Lesson:
         self.forget(order)
         self._spent[order.kind] += round(report.ended - report.began)
         self.has_struck |= any(fault.effective for fault in report.faults)
@@ -101,6 +101,6 @@ class Strategy:
             ) / 4
         return self._survey.learn(report, order.probe, spoiled=spoiled)
 
-    def forget(self, order: Order) -> None:
+    def forget(self, order: Assignment) -> None:
         """For one that will bring no report."""
         self._under_way = [each for each in self._under_way if each is not order]

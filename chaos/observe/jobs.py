@@ -29,7 +29,7 @@ class _Listing:
         """The jobs with a row for each of several attempts."""
 
     def compare(self, entry: Observation, table: Table, answer: Answer) -> "_Difference":
-        raws = table.split(answer)
+        raws = table.trimmed(answer)
         distinct = set(raws)
         new = distinct - self._raws
         # In the answer's order, which a set would lose.

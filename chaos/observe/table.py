@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -9,6 +11,7 @@ from jmespath.exceptions import JMESPathError
 
 from chaos.observe.answer import Answer, Unreadable
 from chaos.observe.matching import LineMatcher
+from chaos.observe.projection import projector
 from chaos.spec.calls import Call, Observation
 from chaos.spec.patterns import Expression
 
@@ -64,6 +67,16 @@ class Table:
         self._getters = {name: _getter(expression) for name, expression in fields.items()}
         self._keyed = any("_key" in re.split(r"\W", each) for each in entry.fields.values())
         self._rows_are_lines = bool(entry.lines and not entry.items)
+        path = entry.items.path if entry.items else []
+        is_plain = not (entry.lines or entry.adapter or self._keyed)
+        self._project = projector(path, fields.values()) if is_plain and path is not None else None
+
+    def trimmed(self, answer: Answer) -> list[bytes]:
+        """As `split`, but where it can it leaves out of each row what no field reads."""
+        if self._project:
+            with suppress(*_BROKEN):
+                return list(chain.from_iterable(map(self._project, answer.pages)))
+        return self.split(answer)
 
     def split(self, answer: Answer) -> list[bytes]:
         if self._entry.lines:

@@ -63,9 +63,9 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 @pytest.fixture
 def chaos_cluster(request: pytest.FixtureRequest) -> Iterator[Callable[..., "Cluster"]]:
     """Starts a schedchaos target: chaos_cluster("target.yaml"). Its checks judge the test."""
-    from chaos.pytest_plugin.clusters import Clusters
+    from chaos.pytest_plugin.clusters import FixtureClusters
 
-    with Clusters(request.node) as clusters:
+    with FixtureClusters(request.node) as clusters:
         request.node.stash[OUTCOMES] = clusters
         yield clusters.start
 

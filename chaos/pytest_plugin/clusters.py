@@ -23,14 +23,14 @@ from chaos.spec.text import one_line
 _KEYS = ("params", "workload", "checks", "waivers", "expect")
 
 
-class Clusters(Runs):
+class FixtureClusters(Runs):
     def __init__(self, test: pytest.Item) -> None:
         super().__init__(test.config)
         self._test = test
         self._drivers: list[Driver] = []
         self._handlers: dict[signal.Signals, Any] = {}
 
-    def __enter__(self) -> "Clusters":
+    def __enter__(self) -> "FixtureClusters":
         # These would end pytest with no teardown, and leave the cluster behind.
         for number in (signal.SIGTERM, signal.SIGHUP):
             in_main = threading.current_thread() is threading.main_thread()

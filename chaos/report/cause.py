@@ -14,7 +14,7 @@ _READ_LAG, _FADE = 1.0, 2.0
 _EFFECTS = {step.KIND: step.EFFECT for step in ACTIONS}
 
 
-class Cause(NamedTuple):
+class Culprit(NamedTuple):
     at: float
     until: float
     text: str
@@ -34,30 +34,30 @@ def onset_of(finding: Finding) -> float:
     return finding.since or finding.at
 
 
-def likely_cause(finding: Finding, faults: list[FaultResult]) -> Cause | None:
+def likely_cause(finding: Finding, faults: list[FaultResult]) -> Culprit | None:
     """`faults` are those of its cluster that began before it went wrong."""
     if operation := finding.evidence.get("operation"):
-        return Cause(operation[0], operation[0], operation[1])
+        return Culprit(operation[0], operation[0], operation[1])
     onset = onset_of(finding)
     suspects = [*_operations(finding, onset)]
     if finding.check != "operations":
         # A fault that could not be proven may have worked all the same.
         for fault in [each for each in faults if each.effective] or faults:
-            cause = Cause(fault.at, ended_at(fault, onset), describe_fault(fault), fault)
+            cause = Culprit(fault.at, ended_at(fault, onset), describe_fault(fault), fault)
             suspects.append((_nearness(fault, finding) * _force(fault, finding), cause))
 
-    def rank(suspect: tuple[float, Cause]) -> tuple[float, float]:
+    def rank(suspect: tuple[float, Culprit]) -> tuple[float, float]:
         blame, cause = suspect
         return blame / (1 + max(onset - cause.until - _READ_LAG, 0) / _FADE), cause.at
 
     return max(suspects, key=rank)[1] if suspects else None
 
 
-def _operations(finding: Finding, onset: float) -> Iterator[tuple[float, Cause]]:
+def _operations(finding: Finding, onset: float) -> Iterator[tuple[float, Culprit]]:
     for at, who, what in trail_of(finding):
         if who == HARNESS and at <= onset and not what.startswith("submit "):
             operation, _, rest = what.partition(" ")
-            yield 0.9, Cause(at, at, f"{operation} of {finding.subject} {rest}")
+            yield 0.9, Culprit(at, at, f"{operation} of {finding.subject} {rest}")
 
 
 def _nearness(fault: FaultResult, finding: Finding) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, get_args
 
-from chaos.report.cause import HARNESS, Cause, Trail
+from chaos.report.cause import HARNESS, Culprit, Trail
 from chaos.report.clusters import Clusters
 from chaos.report.words import describe_fault, ended_at
 from chaos.spec.steps import JobState
@@ -30,7 +30,7 @@ class Life(NamedTuple):
 
 
 def life_of(
-    trail: Trail, clusters: Clusters, onset: float, until: float, cause: Cause | None = None
+    trail: Trail, clusters: Clusters, onset: float, until: float, cause: Culprit | None = None
 ) -> Life | None:
     if all(who == HARNESS for _, who, _ in trail):
         return None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from chaos.report.clusters import Clusters
-from chaos.report.log_windows import Window
+from chaos.report.log_windows import LogWindow
 from chaos.report.words import describe_fault, ending_of
 from chaos.spec.text import one_line
 
@@ -11,7 +11,7 @@ _MOST_FAULTS = 60
 
 
 def log_view(
-    window: Window, nodes: list[str], clusters: Clusters, marks: list[tuple[float, str, str]]
+    window: LogWindow, nodes: list[str], clusters: Clusters, marks: list[tuple[float, str, str]]
 ) -> dict[str, Any]:
     """A line is `[time, node, text, unusual, names the job]`, and a mark `[time, kind, text]`."""
     numbers = {node: number for number, node in enumerate(nodes)}

@@ -37,7 +37,7 @@ class _Kept(NamedTuple):
     names_the_job: bool
 
 
-class Window:
+class LogWindow:
     def __init__(self, start: float, moment: float, end: float, job: Iterable[str] = ()) -> None:
         """`job` has the names by which a line may mention it."""
         self.start, self.moment, self.end = start, moment, end
@@ -84,7 +84,7 @@ def _mention(name: str) -> str:
     return before + re.escape(name)
 
 
-def fill(windows: list[Window], run: StoredRun, healthy: HealthyTime) -> None:
+def fill(windows: list[LogWindow], run: StoredRun, healthy: HealthyTime) -> None:
     target = run.scenario.target
     groups = {target.group_of(node): UsualLines() for node in target.nodes}
     usual = {node: groups[target.group_of(node)] for node in target.nodes}
@@ -101,9 +101,9 @@ def fill(windows: list[Window], run: StoredRun, healthy: HealthyTime) -> None:
 
 
 def _with_windows(
-    lines: Iterable[LogLine], windows: list[Window]
-) -> Iterator[tuple[LogLine, list[Window]]]:
-    open_ones: list[Window] = []
+    lines: Iterable[LogLine], windows: list[LogWindow]
+) -> Iterator[tuple[LogLine, list[LogWindow]]]:
+    open_ones: list[LogWindow] = []
     until = float("-inf")
     for line in lines:
         if line.t >= until:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from chaos.history.result import Doubt, FaultResult, Finding, Result
-from chaos.report.cause import HARNESS, Cause, likely_cause, onset_of, trail_of
+from chaos.report.cause import HARNESS, Culprit, likely_cause, onset_of, trail_of
 from chaos.report.clusters import Clusters, Lifetime
 from chaos.report.kinship import group_by_cause
-from chaos.report.log_windows import Line, Window, fill
+from chaos.report.log_windows import Line, LogWindow, fill
 from chaos.report.outcome import gravest_first
 from chaos.report.usual_lines import HealthyTime
 from chaos.report.words import clock, describe_fault, doubts_of, ended_at, ending_of, name_fault
@@ -23,7 +23,7 @@ _AROUND, _LONGEST_PAST = 5.0, 120.0
 _MOST_MOMENTS, _MOST_FOLDED, _KEY_LINES = 16, 40, 8
 
 
-class Moment(NamedTuple):
+class StoryLine(NamedTuple):
     at: float
     who: str
     what: str
@@ -37,10 +37,10 @@ class Story:
     cluster: Lifetime
     onset: float
     """When it first went wrong."""
-    cause: Cause | None
+    cause: Culprit | None
     fate: str = ""
-    moments: list[Moment] = field(default_factory=list)
-    folded: list[Moment] = field(default_factory=list)
+    moments: list[StoryLine] = field(default_factory=list)
+    folded: list[StoryLine] = field(default_factory=list)
     """The latest of those that `moments` leaves out."""
     left_out: str = ""
     """Their count, in words."""
@@ -52,7 +52,7 @@ class Story:
     """The first of the others that were already wrong on its cluster."""
     follows: bool = False
     """One of those is told before it."""
-    logs: Window | None = None
+    logs: LogWindow | None = None
     unlike: str = ""
     """When no line like an unusual one was logged."""
 
@@ -79,7 +79,7 @@ class DoubtStory(NamedTuple):
     doubt: Doubt
     faults: list[FaultResult]
     """Those in force then, or just before."""
-    logs: Window | None
+    logs: LogWindow | None
 
 
 class Stories(NamedTuple):
@@ -162,16 +162,18 @@ def _lay_out(story: Story, clusters: Clusters) -> None:
     before = {who: number for number, (at, who, _) in enumerate(trail) if at < start}
     told = [n for n, (at, _, _) in enumerate(trail) if at >= start or n in before.values()]
     told = told[:_MOST_MOMENTS]
-    moments = [Moment(*trail[number]) for number in told]
-    folded = [Moment(*entry) for number, entry in enumerate(trail) if number not in told]
+    moments = [StoryLine(*trail[number]) for number in told]
+    folded = [StoryLine(*entry) for number, entry in enumerate(trail) if number not in told]
     faults_told = 0
     for fault in clusters.faults_until(finding.at):
         is_cause = cause is not None and cause.fault is fault
-        moment = Moment(fault.at, "fault", describe_fault(fault), "cause" if is_cause else "fault")
+        moment = StoryLine(
+            fault.at, "fault", describe_fault(fault), "cause" if is_cause else "fault"
+        )
         if is_cause or (fault.at <= story.onset and ended_at(fault, story.onset) >= start):
             faults_told += 1
             moments.append(moment)
-            moments += [Moment(*row, "fault") for row in ending_of(fault, finding.at)]
+            moments += [StoryLine(*row, "fault") for row in ending_of(fault, finding.at)]
         else:
             folded.append(moment)
     if cause and not cause.fault:
@@ -179,10 +181,10 @@ def _lay_out(story: Story, clusters: Clusters) -> None:
         echo = next((x for x in moments if x.who == HARNESS and x.at >= cause.at), None)
         if echo and echo.what.partition(" ")[0] == cause.text.partition(" ")[0]:
             moments.remove(echo)
-        moments.append(Moment(cause.at, "operation", cause.text, "cause"))
+        moments.append(StoryLine(cause.at, "operation", cause.text, "cause"))
     if takeover := finding.evidence.get("takeover"):
-        moments.append(Moment(takeover, finding.node or "", "is seen to have taken the lead"))
-    moments.append(Moment(finding.at, "finding", finding.check, "finding"))
+        moments.append(StoryLine(takeover, finding.node or "", "is seen to have taken the lead"))
+    moments.append(StoryLine(finding.at, "finding", finding.check, "finding"))
     story.moments = sorted(moments, key=lambda moment: moment.at)
     story.folded = sorted(folded, key=lambda moment: moment.at)[-_MOST_FOLDED:]
     counts = {
@@ -193,12 +195,12 @@ def _lay_out(story: Story, clusters: Clusters) -> None:
     story.left_out = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
 
 
-def _window(story: Story) -> Window:
+def _window(story: Story) -> LogWindow:
     finding, cluster = story.finding, story.cluster
     start = min([story.onset - _AROUND, *(moment.at - 1 for moment in story.moments)])
     start = max(start, story.onset - _LONGEST_PAST, cluster.start)
     names = [str(name) for name in finding.evidence.get("job", {}).values() if name]
-    return Window(start, story.onset, min(finding.at + _AROUND, cluster.end + 0.001), names)
+    return LogWindow(start, story.onset, min(finding.at + _AROUND, cluster.end + 0.001), names)
 
 
 def _doubt(doubt: Doubt, clusters: Clusters) -> DoubtStory:
@@ -206,5 +208,5 @@ def _doubt(doubt: Doubt, clusters: Clusters) -> DoubtStory:
         return DoubtStory(doubt, [], None)
     cluster, names = clusters.at(doubt.at), (doubt.job or "").replace("(", "").replace(")", "")
     start, end = max(doubt.at - 2 * _AROUND, cluster.start), min(doubt.at + _AROUND, cluster.end)
-    window = Window(start, doubt.at, end + 0.001, names.removeprefix("job ").split())
+    window = LogWindow(start, doubt.at, end + 0.001, names.removeprefix("job ").split())
     return DoubtStory(doubt, clusters.faults_during(doubt.at - _AROUND, doubt.at)[-5:], window)

@@ -37,10 +37,12 @@ def aimed_faults(
 ) -> Iterator[Steps]:
     faults = [each for each in made_before(result, finding) if each.round == finding.round]
     suspects = sorted(faults, key=lambda each: abs(finding.since - each.at))[:_MOST_FAULTS]
+    if not suspects:
+        return
     counts: Counter[_Kind] = Counter()
     near: dict[float, dict[_Kind, LogLine]] = {fault.at: {} for fault in suspects}
     templates, name = Templates(), logger_name(target)
-    for line in lines() if suspects else ():
+    for line in lines():
         if line.t >= (result.ready_at or 0) and (template := templates.of(line.text)):
             counts[kind := (target.group_of(line.node), template)] += 1
             for at, before in near.items():

@@ -19,7 +19,7 @@ from chaos.search.streams import make_lossy
 _GARBLED = (OSError, ValueError, EOFError, pickle.UnpicklingError)
 
 
-class Child:
+class Subprocess:
     def __init__(self, module: str) -> None:
         self._process = subprocess.Popen(
             # -P, because the user's folder may well hold something named chaos.

@@ -4,7 +4,7 @@ import queue
 import threading
 
 from chaos.history.result import Result
-from chaos.search.child import Child
+from chaos.search.child import Subprocess
 from chaos.search.trial import Trial, without_verdict
 from chaos.spec.problems import BadInput
 
@@ -14,8 +14,8 @@ Outcome = Result | BadInput
 class Pool:
     def __init__(self, size: int) -> None:
         self.size = size
-        self._running: dict[Child, Trial] = {}
-        self._done: queue.SimpleQueue[tuple[Child, Outcome]] = queue.SimpleQueue()
+        self._running: dict[Subprocess, Trial] = {}
+        self._done: queue.SimpleQueue[tuple[Subprocess, Outcome]] = queue.SimpleQueue()
 
     def __len__(self) -> int:
         return len(self._running)
@@ -25,11 +25,11 @@ class Pool:
         return len(self._running) < self.size
 
     def start(self, trial: Trial) -> None:
-        child = Child("chaos.search.worker")
+        child = Subprocess("chaos.search.worker")
         self._running[child] = trial
         threading.Thread(target=self._attend, args=(child, trial), daemon=True).start()
 
-    def _attend(self, child: Child, trial: Trial) -> None:
+    def _attend(self, child: Subprocess, trial: Trial) -> None:
         child.send(trial)
         outcome = next(child.answers(), None)
         died = f"the run's process ended with status {child.wait()} and no result"

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from chaos.spec.target import Target
 
 
-class Need(NamedTuple):
+class Prerequisite(NamedTuple):
     what: str
     is_met: Callable[["Target", Any], object]
     """Given the target and the check's settings."""
@@ -21,7 +21,7 @@ class Need(NamedTuple):
 
 class Descriptor(NamedTuple):
     settings: type[Model]
-    needs: tuple[Need, ...] = ()
+    needs: tuple[Prerequisite, ...] = ()
     shows: str = ""
     """What a target that lacks its needs cannot show. Empty if such a target cannot have it."""
     module: str = ""
@@ -68,32 +68,34 @@ def _has_periodic_jobs(target: "Target", settings: Any) -> bool:
     return any(kind.every for kind in target.kinds.values())
 
 
-_TASKS = Need("observe.tasks", lambda target, _: target.observe.tasks)
-_WORKERS = Need("observe.workers", lambda target, _: target.observe.workers)
-_LEDGER = Need("a ledger", lambda target, _: target.has_ledger)
-_LASTING_RECORD = Need(
+_TASKS = Prerequisite("observe.tasks", lambda target, _: target.observe.tasks)
+_WORKERS = Prerequisite("observe.workers", lambda target, _: target.observe.workers)
+_LEDGER = Prerequisite("a ledger", lambda target, _: target.has_ledger)
+_LASTING_RECORD = Prerequisite(
     "a ledger, as the target forgets", lambda target, _: target.has_ledger or not target.forgets
 )
-_ELECTION = Need(
+_ELECTION = Prerequisite(
     "observe.leader",
     lambda target, _: target.elects and max(map(len, target.elections.values())) > 1,
 )
-_RETRIES = Need("jobs with the field retries", lambda target, _: target.maps("jobs", "retries"))
+_RETRIES = Prerequisite(
+    "jobs with the field retries", lambda target, _: target.maps("jobs", "retries")
+)
 
 CATALOG = {
     "stuck-running": Descriptor(s.Graced),
     "completing-leftovers": Descriptor(
-        s.Graced, (Need("a state that reads as completing", _shows_completing),)
+        s.Graced, (Prerequisite("a state that reads as completing", _shows_completing),)
     ),
     "leak": Descriptor(s.LeakSettings, (_TASKS,), "leaked tasks"),
     "vanished-task": Descriptor(
-        s.VanishedSettings, (_TASKS, Need("need", lambda _, settings: settings.need))
+        s.VanishedSettings, (_TASKS, Prerequisite("need", lambda _, settings: settings.need))
     ),
     "divergence": Descriptor(
         s.Graced,
         (
-            Need("jobs from two nodes", _has_second_view),
-            Need("jobs from a node that does not own them", _has_outside_view),
+            Prerequisite("jobs from two nodes", _has_second_view),
+            Prerequisite("jobs from a node that does not own them", _has_outside_view),
         ),
         "nodes that disagree",
     ),
@@ -106,25 +108,33 @@ CATALOG = {
     "single-leader": Descriptor(s.SingleLeaderSettings, (_ELECTION,)),
     "allocation-leak": Descriptor(
         s.Graced,
-        (Need("workers with the field jobs or allocated", _shows_allocations),),
+        (Prerequisite("workers with the field jobs or allocated", _shows_allocations),),
         "leaked slots",
     ),
     "over-commit": Descriptor(
         s.OverCommitSettings,
-        (Need("workers with the field capacity", _shows_capacity),),
+        (Prerequisite("workers with the field capacity", _shows_capacity),),
         "overfull workers",
     ),
     "recovery": Descriptor(s.Graced, (_WORKERS,), "workers that stay down"),
-    "recovery-time": Descriptor(s.RecoveryTimeSettings, (Need("a limit", _has_a_limit),)),
+    "recovery-time": Descriptor(s.RecoveryTimeSettings, (Prerequisite("a limit", _has_a_limit),)),
     "progress": Descriptor(s.Graced),
-    "order": Descriptor(s.Graced, (Need("a kind of job with dependencies", _has_dependencies),)),
-    "schedule": Descriptor(s.ScheduleSettings, (Need("a periodic job", _has_periodic_jobs),)),
-    "operations": Descriptor(s.Graced, (Need("cancel, hold or release", _has_job_operations),)),
+    "order": Descriptor(
+        s.Graced, (Prerequisite("a kind of job with dependencies", _has_dependencies),)
+    ),
+    "schedule": Descriptor(
+        s.ScheduleSettings, (Prerequisite("a periodic job", _has_periodic_jobs),)
+    ),
+    "operations": Descriptor(
+        s.Graced, (Prerequisite("cancel, hold or release", _has_job_operations),)
+    ),
     "lineage": Descriptor(s.LineageSettings, (_RETRIES,)),
     "crash": Descriptor(s.Immediate),
     "unresponsive": Descriptor(s.Graced),
     "growth": Descriptor(s.GrowthSettings),
-    "log": Descriptor(s.LogSettings, (Need("forbid", lambda _, settings: settings.forbid),)),
+    "log": Descriptor(
+        s.LogSettings, (Prerequisite("forbid", lambda _, settings: settings.forbid),)
+    ),
     "assert": Descriptor(s.Immediate, module="assertion"),
 }
 

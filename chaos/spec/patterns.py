@@ -109,6 +109,17 @@ class Expression(str, Scalar):
         made = {node["value"] for node in nodes if node["type"] == "key_val_pair"}
         return {node["value"] for node in nodes if node["type"] == "field"} - made
 
+    @property
+    def paths_read(self) -> list[list[str]] | None:
+        """Paths under which lies all that it reads of an object, or None if that may be any key."""
+        if path := self.path:
+            return [path]
+        nodes = list(_walk(_compiled(self).parsed))
+        if any(node["type"] in ("current", "value_projection") for node in nodes):
+            return None
+        keys = [node["value"] for node in nodes if node["type"] == "field"]
+        return [[key] for key in keys] if all(map(_is_path, keys)) else None
+
     def traps(self) -> Iterator[str]:
         if self.path:
             return

@@ -153,11 +153,10 @@ def _completed(result: Result) -> Result:
     """Results from before there were such fields say these things in sentences alone."""
     if len(result.doubt_details) < len(result.doubts):
         result.doubt_details = [Doubt("other", message) for message in result.doubts]
-    for finding in result.findings if not result.coverage.rebuilds else ():
-        others = finding.evidence.get("subjects", [])[1:]
-        finding.repeats = finding.repeats or [
-            Sighting(x, finding.since, finding.at) for x in others
-        ]
+    for finding in result.findings:
+        if not (finding.repeats or result.coverage.rebuilds):
+            others = finding.evidence.get("subjects", [])[1:]
+            finding.repeats = [Sighting(x, finding.since, finding.at) for x in others]
     if not (result.missing or result.surprises):
         for line in result.unmet:
             check, _, said = line.partition(" ")

@@ -90,7 +90,9 @@ class Project:
         return {port for service, ports in entries if service in names for port in ports}
 
     def refusal(self, need: Need) -> str:
-        for node in might_hit(need.fault.nodes, self._target) if need.part in reach.PARTS else ():
+        if need.part not in reach.PARTS:
+            return ""
+        for node in might_hit(need.fault.nodes, self._target):
             if mode := self.services.get(node, {}).get("pid"):
                 obstacle = f"has `pid: {mode}`, so its processes are not its own alone"
                 return f"{need.fault.KIND} cannot be made: the node '{node}' {obstacle}"

@@ -10,7 +10,7 @@ HOST = "127.0.0.1"
 _FIRST, _LAST, _BLOCK = 20_000, 32_000, 32
 
 
-class Ports:
+class PortBlocks:
     """Takes whole blocks. Holding a block's first port tells other runs to keep out."""
 
     def __init__(self) -> None:

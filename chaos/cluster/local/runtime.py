@@ -19,7 +19,7 @@ from chaos.cluster import base, freezing, ledger, processes
 from chaos.cluster.base import ClusterError, Link, NoAnswer, Output, Pair, Process
 from chaos.cluster.lease import Lease
 from chaos.cluster.local.log import read_log
-from chaos.cluster.local.ports import HOST, Ports
+from chaos.cluster.local.ports import HOST, PortBlocks
 from chaos.cluster.local.relay import Relay, Route
 from chaos.cluster.marks import Mark
 from chaos.cluster.needs import Needs
@@ -35,7 +35,7 @@ class LocalCluster(base.Runtime, base.Processes):
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
         super().__init__(scenario, needs)
         self._specs = {name: node.local for name, node in self.target.nodes.items() if node.local}
-        self._ports = Ports()
+        self._ports = PortBlocks()
         self._relay: Relay | None = None
         self._values: dict[str, dict[str, Any]] = {}
         self._running: dict[str, tuple[subprocess.Popen[bytes], threading.Thread]] = {}
