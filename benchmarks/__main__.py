@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks import (
     alarms,
+    fake_runs,
     finding,
     mutants,
     polling,
@@ -13,6 +14,7 @@ from benchmarks import (
     reporting,
     soak,
     stack,
+    strain,
     timing,
     validate,
     workflows,
@@ -28,10 +30,13 @@ QUICK = {
     "duration": soak.measure,
     "workflow": workflows.measure,
     "stack": stack.measure,
+    "flood": strain.flood,
+    "crowd": strain.crowd,
 }
 ALL = QUICK | {
     "report": reporting.measure,
     "false-alarms": alarms.measure,
+    "fake-runs": fake_runs.measure,
     "mutants": mutants.measure,
     "hunt": finding.hunts,
     "soak": finding.soaks,

@@ -17,14 +17,18 @@ _FAULTS, _GAP = 100, 0.1
 _TRIGGERS = 40
 
 
-def punctuality(folder: Path) -> Iterator[str]:
-    target = queues.target(10_000)
+def signals(folder: Path, target: dict[str, Any], faults: int) -> str:
+    """Adds a victim to the target, signals it in a steady rhythm, and says how late that was."""
     target["nodes"]["victim"] = {"local": {"command": ["${python}", _VICTIM, "record"]}}
     write(folder, "target.yaml", target)
     step = [{"sleep": _GAP}, {"signal": {"nodes": "victim", "name": "USR1"}}]
-    steps = [{"repeat": {"times": _FAULTS, "steps": step}}]
+    steps = [{"repeat": {"times": faults, "steps": step}}]
     schedchaos(folder, "run", write(folder, "faults.yaml", queues.experiment(steps)))
-    yield f"schedchaos: {_lateness(_victims_log(folder))}"
+    return _lateness(_victims_log(folder))
+
+
+def punctuality(folder: Path) -> Iterator[str]:
+    yield f"schedchaos: {signals(folder, queues.target(10_000), _FAULTS)}"
     command = [sys.executable, _VICTIM, str(folder / "record")]
     with queues.served(10_000) as url, subprocess.Popen(command, stdout=subprocess.PIPE) as victim:
         (folder / "faults.py").write_text("import os\ndef hit(pid, number): os.kill(pid, number)\n")
@@ -50,17 +54,22 @@ def _lateness(log: str) -> str:
     )
 
 
-def trigger(folder: Path) -> Iterator[str]:
+def services(commands: dict[str, list[str]]) -> dict[str, Any]:
+    """Compose services for the queue's server and for these nodes."""
     base = {"BASE": "${SCHEDCHAOS_BOOKWORM_IMAGE:-debian:bookworm-slim}"}
     build = {"context": str(HERE.parent / "examples/renderfarm"), "network": "host", "args": base}
     service = {"build": build, "volumes": [f"{HERE}:/benchmarks:ro"], "init": True}
     serve = "import queue_server as q; q.serve(80, q.Queue(0), '0.0.0.0')"
-    services = {
-        "server0": service | {"entrypoint": ["python3", "-c", serve], "working_dir": "/benchmarks"},
-        "victim": service | {"entrypoint": ["python3", "/benchmarks/victim.py", "/record"]},
+    server = service | {"entrypoint": ["python3", "-c", serve], "working_dir": "/benchmarks"}
+    return {"server0": server} | {
+        name: service | {"entrypoint": command} for name, command in commands.items()
     }
+
+
+def trigger(folder: Path) -> Iterator[str]:
+    stack = services({"victim": ["python3", "/benchmarks/victim.py", "/record"]})
     target = queues.target(0)
-    target["compose"] = write(folder, "compose.yaml", {"services": services})
+    target["compose"] = write(folder, "compose.yaml", {"services": stack})
     target["nodes"]["victim"] = {}
     write(folder, "target.yaml", target)
     for kind in ("kill", "pause"):

@@ -65,7 +65,7 @@ class Invariant:
         return False
 
     def unexercised(self) -> list[str]:
-        """The settings that met no occasion, though others did."""
+        """The settings that had nothing to judge, though others had."""
         return []
 
     def succeed(self, earlier: Any) -> None:

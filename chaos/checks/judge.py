@@ -308,13 +308,16 @@ class Judge:
                 late.append(Doubt("unready", "the cluster never became ready"))
         late += [
             Doubt(
-                "unexercised", f"the check {name} is named by the experiment, but met no occasion"
+                "unexercised",
+                f"the check {name} is named by the experiment, but had nothing to judge",
             )
             for name in self.scenario.experiment.checks
             if self.state.ready and checks[name].status == "not exercised"
         ]
         late += [
-            Doubt("unexercised", f"the experiment sets `{key}` of {name}, which met no occasion")
+            Doubt(
+                "unexercised", f"the experiment sets `{key}` of {name}, which had nothing to judge"
+            )
             for name, check in self._checks.items()
             if name in self.scenario.experiment.checks and checks[name].status == "pass"
             for key in check.unexercised()

@@ -19,12 +19,17 @@ class Lineage(JobInvariant):
     def occasions(self, event: JobsPoll, changes: Changes) -> int:
         return sum(
             bool(before and before.retries and after and after.retries is not None)
-            for _, before, after in changes.transitions
+            for job, before, after in changes.transitions
+            if self._must_remember(job)
         )
+
+    def _must_remember(self, job: Job) -> bool:
+        is_touched = job.ticket is not None and self.state.is_touched(job.ticket)
+        return bool(self.settings.through_faults) or not is_touched
 
     def symptoms(self, job: Job) -> Iterator[Symptom]:
         row, authority = job.last_truth, self.state.authority
-        if row is None or row.retries is None or len(job.moves) < 2:
+        if row is None or row.retries is None or len(job.moves) < 2 or not self._must_remember(job):
             return
         most = max(move.row.retries or 0 for move in job.moves)
         if row.retries < most and not self.watch.has_reported(job.key):

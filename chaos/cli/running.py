@@ -111,7 +111,7 @@ def replay(
 @options.stored_runtime
 @options.target
 def shrink(**how: Any) -> int:
-    """Write the smallest experiment that still shows a stored run's finding."""
+    """Write a small experiment that still shows a stored run's finding."""
     from chaos.cli.shrinking import shrink_run
 
     return shrink_run(**how)

@@ -12,7 +12,7 @@ from chaos.spec.text import plural, printable
 @click.command()
 @click.argument("path", metavar="RUN", type=options.PATH)
 @click.option(
-    "--with", "other", metavar="FILE", help="Take the checks and waivers of this experiment."
+    "--with", "other", metavar="FILE", help="Take this experiment's checks, waivers and expect."
 )
 @options.as_json
 def check(path: Path, other: str | None, as_json: bool) -> int:

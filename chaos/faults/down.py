@@ -18,8 +18,9 @@ class Down(Action):
         return Need(step, Lifecycle)
 
     def prove(self) -> None:
-        for node in self.nodes:
-            if self.cluster.status(node) != "down":
+        statuses = self.side_by_side(self.cluster.status, self.nodes)
+        for node, status in zip(self.nodes, statuses, strict=True):
+            if status != "down":
                 raise ClusterError(f"{node} is still running")
 
     def await_exit(self, timeout: float = 0) -> None:
@@ -30,9 +31,11 @@ class Down(Action):
             raise NoEffect(f"{', '.join(self.nodes)} had not exited after {timeout:g}s")
 
     def undo(self, nodes: list[str]) -> None:
-        self.side_by_side(
-            self.cluster.start, [n for n in nodes if self.cluster.status(n) == "down"]
-        )
+        self.side_by_side(self._start, nodes)
+
+    def _start(self, node: str) -> None:
+        if self.cluster.status(node) == "down":
+            self.cluster.start(node)
 
 
 class KillAction(Down):

@@ -23,8 +23,9 @@ class PauseAction(Action):
         self.side_by_side(self.cluster.pause, self.nodes)
 
     def prove(self) -> None:
-        for node in self.nodes:
-            if (status := self.cluster.status(node)) != "paused":
+        statuses = self.side_by_side(self.cluster.status, self.nodes)
+        for node, status in zip(self.nodes, statuses, strict=True):
+            if status != "paused":
                 raise ClusterError(f"{node} is {status}")
 
     def undo(self, nodes: list[str]) -> None:

@@ -1,9 +1,12 @@
 """Where the jobs and the faults of a run went, in the same words in every report."""
 
-from chaos.history.result import Result
-from chaos.spec.text import plural
+from chaos.history.result import FaultResult, Result
+from chaos.report.words import asked_length, name_fault
+from chaos.spec.text import one_line, plural
 
 _WAYS = 5
+_OVER_BY, _LEAST_OVER = 0.1, 0.2
+"""A fault ran over if it did so by this share of its length, and by so many seconds."""
 
 
 def account_of_jobs(result: Result) -> list[str]:
@@ -28,7 +31,7 @@ def account_of_jobs(result: Result) -> list[str]:
 
 
 def account_of_faults(result: Result) -> list[str]:
-    """A line for the sums, and one each for what went round them and what they made exit."""
+    """A line for the sums, and one each for overruns, what went round them, and exits."""
     effective = sum(fault.effective for fault in result.faults)
     others = {
         "idle": sum(fault.idle for fault in result.faults),
@@ -36,6 +39,7 @@ def account_of_faults(result: Result) -> list[str]:
     }
     parts = [f"{count} {name}" for name, count in others.items() if count]
     lines = [", ".join([f"{effective} of {len(result.faults)} took effect", *parts])]
+    lines += _overruns(result.faults)
     if ways := list(dict.fromkeys(way for fault in result.faults for way in fault.bypasses)):
         more = f", and {len(ways) - _WAYS} more" if len(ways) > _WAYS else ""
         lines.append(f"not slowed, as no proxy carried it: {', '.join(ways[:_WAYS])}{more}")
@@ -43,6 +47,20 @@ def account_of_faults(result: Result) -> list[str]:
         counts = ", ".join(f"{node} {plural(count, 'time')}" for node, count in revivals.items())
         lines.append(f"exited unasked, to be started again: {counts}")
     return lines
+
+
+def _overruns(faults: list[FaultResult]) -> list[str]:
+    over = []
+    for fault in faults:
+        if (asked := asked_length(fault)) and fault.until is not None:
+            excess = fault.until - fault.at - asked
+            if excess > max(asked * _OVER_BY, _LEAST_OVER):
+                over.append((excess, asked, one_line(name_fault(fault), 60)))
+    if not over:
+        return []
+    excess, asked, name = max(over)
+    worst = f"{name} took {asked + excess:.1f}s from start to undo, not {asked:g}s"
+    return [f"{len(over)} ran over; at worst, {worst}" if over[1:] else worst]
 
 
 def what_it_cannot_show(result: Result) -> str:

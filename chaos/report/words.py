@@ -6,6 +6,7 @@ from chaos.checks.coverage import fault_label
 from chaos.history.events import FaultBegan
 from chaos.history.result import Doubt, FaultResult, Result
 from chaos.spec.text import printable
+from chaos.spec.units import parse_seconds
 
 
 def clock(seconds: float) -> str:
@@ -54,6 +55,11 @@ def name_fault(fault: FaultResult) -> str:
 def _setting(fault: FaultResult | FaultBegan, key: str) -> str:
     body = fault.step.get(fault.kind) if isinstance(fault.step, dict) else None
     return str(body.get(key, "")) if isinstance(body, dict) else ""
+
+
+def asked_length(fault: FaultResult) -> float | None:
+    """Its `for`, if it has one."""
+    return parse_seconds(length) if (length := _setting(fault, "for")) else None
 
 
 def describe_fault(fault: FaultResult) -> str:

@@ -1,4 +1,4 @@
-"""From a run with a finding to the smallest experiment that still shows it."""
+"""From a run with a finding to a small experiment that still shows it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol

@@ -56,6 +56,9 @@ class RegressionSettings(Model):
 
 class LineageSettings(Model):
     grace: Annotated[Seconds, "How far behind a replica that answers may be."] = Seconds(0)
+    through_faults: Annotated[bool, "Whether the count outlasts a fault on the job's worker."] = (
+        True
+    )
 
 
 class OutcomeSettings(Model):

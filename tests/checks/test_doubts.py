@@ -114,7 +114,7 @@ def test_check_that_met_no_occasion_is_a_doubt_only_if_the_experiment_names_it()
     assert story(BUSY).is_quiet
     assert story(BUSY, checks={"lineage": False}).is_quiet
     assert story(BUSY, checks={"lineage": True}).doubts == [
-        "the check lineage is named by the experiment, but met no occasion"
+        "the check lineage is named by the experiment, but had nothing to judge"
     ]
 
 

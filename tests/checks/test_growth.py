@@ -40,5 +40,5 @@ def test_restart_begins_a_new_series():
 
 def test_too_few_rounds_are_a_doubt_where_the_experiment_names_the_check():
     assert rounds(usage, "descriptors", [10, 11, 12]).doubts == [
-        "the check growth is named by the experiment, but met no occasion"
+        "the check growth is named by the experiment, but had nothing to judge"
     ]

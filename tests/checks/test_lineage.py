@@ -1,4 +1,6 @@
-from tests.checks.story import at, row, story
+import pytest
+
+from tests.checks.story import at, kill, row, story, submit
 
 RETRIED = at(0, controller={"j1": row("running", retries=2)})
 
@@ -32,3 +34,17 @@ def test_missing_count_or_a_followers_old_one_is_no_fall():
 def test_with_no_retry_the_check_is_not_exercised():
     history = story(at(0, controller={"j1": row("running", retries=0)}))
     assert history.status("lineage") == "not exercised"
+
+
+@pytest.mark.parametrize(
+    ("through_faults", "victim", "found"),
+    [(True, "scheduler", ["job j1"]), (False, "scheduler", []), (False, "backup", ["job j1"])],
+)
+def test_a_system_may_count_afresh_after_a_fault_on_the_worker(through_faults, victim, found):
+    history = story(
+        at(0, submit("j1"), controller={"j1": row("running", retries=2, node="scheduler")}),
+        at(1, kill(victim)),
+        at(3, controller={"j1": row("pending", retries=0)}),
+        checks={"lineage": {"through_faults": through_faults}},
+    )
+    assert history.subjects("lineage") == found

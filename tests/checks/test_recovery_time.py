@@ -174,4 +174,4 @@ def test_reads_that_fail_past_the_limit_make_it_a_doubt():
 def test_a_limit_that_met_no_occasion_is_a_doubt(others):
     steps = at(1, partition("scheduler")), at(2, heal()), polls(4)
     told = story(*steps, **limited(leader="5s", **others))
-    assert "met no occasion" in told.doubts[0]
+    assert "had nothing to judge" in told.doubts[0]

@@ -13,7 +13,7 @@ class FakeCluster(Runtime):
     NAME = "fake"
 
     def __init__(self, scenario, needs, clock, defects, fails, seed):
-        """`fails(node, topic, now)` says whether a read fails: false, or the reply to give."""
+        """`fails(node, topic, now)` gives false, true, a reply, or how long a slow read takes."""
         super().__init__(scenario, needs)
         self._clock, self._fails, self._random = clock, fails, Random(seed)
         self._status = dict.fromkeys(self.target.nodes, "down")
@@ -116,11 +116,15 @@ class FakeCluster(Runtime):
         failure = not arguments and self._fails(node, command, self._clock.now())
         if isinstance(failure, Output):
             return failure
-        if failure or not self._is_awake(node):
+        lag = failure if isinstance(failure, float) else 0
+        if lag >= timeout:
+            self._clock.sleep(timeout)
+            raise NoAnswer("no answer in time")
+        if failure is True or not self._is_awake(node):
             self._clock.sleep(self._random.choice([0, timeout]))
             raise NoAnswer("no answer")
         answer = Output(*self._answer(node, command, arguments), b"")
-        self._clock.sleep(self._random.uniform(0.001, 0.02))
+        self._clock.sleep(lag + self._random.uniform(0.001, 0.02))
         return answer
 
     def _answer(self, node, command, arguments):

@@ -1,5 +1,6 @@
 """Whole runs on the fake cluster, in made-up time."""
 
+import tempfile
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
@@ -80,6 +81,37 @@ def never(node, topic, now):
 def now_and_then(share, seed):
     random = Random(seed)
     return lambda node, topic, now: random.random() < share
+
+
+def slow_and_failing(share, seed):
+    """That share of the reads fails, and four times as many bring an answer that is old."""
+    random = Random(seed)
+
+    def fails(node, topic, now):
+        draw = random.random()
+        return draw < share or (draw < 5 * share and random.uniform(0.1, 1.1))
+
+    return fails
+
+
+SOAK = {
+    "duration": 20,
+    "round": 10,
+    "every": "1s..3s",
+    "at_once": 2,
+    "faults": [
+        *({kind: {"nodes": "any", "for": "500ms..5s"}} for kind in ("kill", "pause", "partition")),
+        {"kill": {"nodes": "leader", "for": "1s..5s"}},
+        {"restart": "any"},
+    ],
+}
+WORKLOAD = {"rate": "2/s", "ops": {"cancel": "15%", "hold": "15%", "fail": "15%"}}
+
+
+def soak_of_the_correct_cluster(seed):
+    fails = slow_and_failing((0, 0.02, 0.05)[seed % 3], seed)
+    with tempfile.TemporaryDirectory() as folder:
+        return run(Path(folder), soak=SOAK, workload=WORKLOAD, fails=fails, seed=seed)
 
 
 class FakeHost(Host):

@@ -8,8 +8,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from chaos.history import events as e
-from tests.fake.runs import KINDS, now_and_then, run
-from tests.run.test_properties import SOAK, WORKLOAD, failing_reads, quick, seeds
+from tests.fake.runs import KINDS, SOAK, WORKLOAD, now_and_then, run
+from tests.run.test_properties import failing_reads, quick, seeds
 from tests.run.test_whole_runs import events, stored
 
 FAILOVER = [{"sleep": 7}, {"kill": {"nodes": "c1", "for": 2}}, {"sleep": 20}]

@@ -8,7 +8,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from chaos.cluster.base import Output
-from tests.fake.runs import now_and_then, run
+from tests.fake.runs import now_and_then, run, soak_of_the_correct_cluster
 
 LASTING = {
     "stuck": "stuck-running",
@@ -96,26 +96,9 @@ def test_lasting_defect_never_passes_whatever_reads_fail(defect, fails, seed):
     assert provoked([defect], fails=fails, seed=seed).verdict != "pass"
 
 
-SOAK = {
-    "duration": 20,
-    "round": 10,
-    "every": "1s..3s",
-    "at_once": 2,
-    "faults": [
-        *({kind: {"nodes": "any", "for": "500ms..5s"}} for kind in ("kill", "pause", "partition")),
-        {"kill": {"nodes": "leader", "for": "1s..5s"}},
-        {"restart": "any"},
-    ],
-}
-WORKLOAD = {"rate": "2/s", "ops": {"cancel": "15%", "hold": "15%", "fail": "15%"}}
-
-
 @settings(quick, max_examples=25)
-@given(share=st.sampled_from([0, 0.02, 0.05]), seed=seeds)
-def test_correct_cluster_is_never_blamed(share, seed):
-    with tempfile.TemporaryDirectory() as folder:
-        result = run(
-            Path(folder), soak=SOAK, workload=WORKLOAD, fails=now_and_then(share, seed), seed=seed
-        )
+@given(seed=seeds)
+def test_correct_cluster_is_never_blamed(seed):
+    result = soak_of_the_correct_cluster(seed)
     assert result.findings == []
     assert [each for each in result.doubt_details if each.kind != "fault"] == []

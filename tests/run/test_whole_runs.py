@@ -7,6 +7,7 @@ import pytest
 from chaos.checks.rules import Rules
 from chaos.cluster.base import Output
 from chaos.history import events as e
+from chaos.report.accounting import account_of_faults
 from chaos.store.stored import StoredRun
 from tests.fake.cluster import FakeCluster
 from tests.fake.runs import TARGET, run, scenario
@@ -54,6 +55,22 @@ def test_faults_land_when_the_plan_says(tmp_path):
     lateness = [f.at - (result.ready_at + 1 + 1.5 * n) for n, f in enumerate(result.faults)]
     assert len(lateness) == 20
     assert max(map(abs, lateness)) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("lag", "said"),
+    [(0.1, []), (3, ["pause w1, w2 took 5.0s from start to undo, not 2s"])],
+)
+def test_fault_that_outlasts_its_for_says_so(tmp_path, monkeypatch, lag, said):
+    resume = FakeCluster.resume
+
+    def slowly(cluster, node):
+        cluster._clock.sleep(lag)
+        resume(cluster, node)
+
+    monkeypatch.setattr(FakeCluster, "resume", slowly)
+    result = run(tmp_path, [{"pause": {"nodes": "workers", "for": 2}}])
+    assert account_of_faults(result)[1:] == said
 
 
 def test_every_fault_is_undone_by_the_end(tmp_path):

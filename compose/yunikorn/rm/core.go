@@ -39,8 +39,13 @@ func startCore(m *manager) *core {
 		RmID:        rmID,
 		PolicyGroup: "queues",
 		Config:      queues,
-		// At INFO, a burst of asks spends its time on logging.
-		ExtraConfig: map[string]string{"log.level": "WARN", "log.core.entrypoint.level": "INFO"},
+		ExtraConfig: map[string]string{
+			// At INFO, a burst of asks spends its time on logging.
+			"log.level":                 "WARN",
+			"log.core.entrypoint.level": "INFO",
+			// The default history takes many rounds to fill, which looks like a leak.
+			"event.ringBufferCapacity": "1000",
+		},
 	}, c)
 	must(err)
 	return c
