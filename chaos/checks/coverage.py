@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from chaos.checks.crash import died_of_a_wound
 from chaos.history import events as e
 from chaos.history.result import Coverage, FaultResult
 from chaos.history.state import Changes, State
@@ -69,7 +70,8 @@ class Tally:
             case e.FaultSkipped():
                 coverage.skipped[event.kind] = coverage.skipped.get(event.kind, 0) + 1
             case e.NodeDown() if state.nodes[event.node].exited_unasked:
-                if state.target.nodes[event.node].supervised:
+                is_wounded = died_of_a_wound(state, self._scenario.checks, event.node)
+                if state.target.nodes[event.node].supervised or is_wounded:
                     coverage.revivals[event.node] = coverage.revivals.get(event.node, 0) + 1
             case e.ServiceExited():
                 coverage.revivals[event.name] = coverage.revivals.get(event.name, 0) + 1
@@ -83,7 +85,8 @@ class Tally:
     def _proven(self, fault: FaultResult, event: e.FaultProven) -> None:
         fault.effective, fault.idle = event.effective, event.idle
         fault.bypasses = event.bypasses
-        met = [fault.roles.get(node, node) for node in fault.nodes], self._job_states.pop(event.id)
+        roles = [fault.roles.get(node, node) for node in fault.nodes if node not in event.spared]
+        met = roles, self._job_states.pop(event.id)
         if not event.effective:
             return
         label = fault_label(fault.kind, fault.step)

@@ -1,12 +1,13 @@
 """A node exits unasked."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from chaos.checks.base import Invariant
 from chaos.checks.symptom import Symptom
-from chaos.history.events import FaultBegan, FaultProven, NodeDown, NodeUp
+from chaos.history.events import Event, FaultBegan, FaultEnded, FaultProven, NodeDown, NodeUp
 from chaos.history.nodes import STEADY
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
@@ -14,6 +15,8 @@ from chaos.spec.steps import MAY_END_A_NODE
 
 _ORDERLY = (0, 130, 143)
 """Success, or the statuses that stand for SIGINT and SIGTERM."""
+_BROKEN = (132, 135, 136, 139)
+"""The statuses of SIGILL, SIGBUS, SIGFPE and SIGSEGV, which are no way to give up on purpose."""
 LOOP = 3
 """So many brief lives in a row."""
 
@@ -38,43 +41,64 @@ def loops(state: State, checks: Checks, name: str) -> bool:
     return state.ready and node.brief_lives >= LOOP and not explained
 
 
+class _Wound(NamedTuple):
+    is_a_signal: bool
+    excuses_until: float = math.inf
+
+
 class Crash(Invariant):
-    EVENTS = (NodeUp, NodeDown, FaultBegan, FaultProven)
+    EVENTS = (NodeUp, NodeDown, FaultBegan, FaultProven, FaultEnded)
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
-        self._wounds: dict[str, set[int]] = defaultdict(set)
+        self._wounds: dict[str, dict[int, _Wound]] = defaultdict(dict)
         """For each node, the faults that may end this life of it."""
-        self._excused: dict[str, NodeDown] = {}
+        self._excused: list[tuple[NodeDown, set[int]]] = []
         """Exits that count as crashes after all, if those faults turn out to have hit nothing."""
 
-    def see(
-        self, event: NodeUp | NodeDown | FaultBegan | FaultProven, changes: Changes
-    ) -> Iterator[Symptom]:
+    def see(self, event: Event, changes: Changes) -> Iterator[Symptom]:
         match event:
             case NodeUp():
                 self.examined += 1
                 self._wounds.pop(event.node, None)
-                self._excused.pop(event.node, None)
             case FaultBegan() if event.effect in MAY_END_A_NODE:
                 for name in event.nodes:
-                    self._wounds[name].add(event.id)
+                    self._wounds[name][event.id] = _Wound(is_a_signal=event.kind == "signal")
             case FaultProven():
                 yield from self._proven(event)
+            case FaultEnded() if event.undone:
+                self._healed(event)
             case NodeDown() if not self._is_explained(event):
-                if self._wounds[event.node] and died_of_a_wound(
-                    self.state, self.checks, event.node
-                ):
-                    self._excused[event.node] = event
+                if wounds := self._wounds_behind(event):
+                    self._excused.append((event, wounds))
                 else:
                     yield self._crash(event)
 
+    def _healed(self, event: FaultEnded) -> None:
+        until = event.t + self.checks.grace("recovery")
+        for wounds in (self._wounds[name] for name in event.nodes):
+            if event.id in wounds:
+                wounds[event.id] = wounds[event.id]._replace(excuses_until=until)
+
+    def _wounds_behind(self, exit: NodeDown) -> set[int]:
+        return {
+            number
+            for number, wound in self._wounds[exit.node].items()
+            if exit.t <= wound.excuses_until and (wound.is_a_signal or exit.status not in _BROKEN)
+        }
+
     def _proven(self, proof: FaultProven) -> Iterator[Symptom]:
-        for name, wounds in self._wounds.items():
-            if not proof.effective or name in proof.spared:
-                wounds.discard(proof.id)
-            if not wounds and (exit := self._excused.pop(name, None)):
+        missed = set(proof.spared) if proof.effective else set(self.state.nodes)
+        for name in missed:
+            self._wounds[name].pop(proof.id, None)
+        excused, self._excused = self._excused, []
+        for exit, wounds in excused:
+            if proof.id not in wounds:
+                self._excused.append((exit, wounds))
+            elif exit.node in missed and wounds == {proof.id}:
                 yield self._crash(exit)
+            elif exit.node in missed:
+                self._excused.append((exit, wounds - {proof.id}))
 
     def _is_explained(self, event: NodeDown) -> bool:
         state = self.state

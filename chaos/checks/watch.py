@@ -53,6 +53,8 @@ class Watch:
         self._reports: dict[str, set[str]] = {}
         self.excused_by_overload: dict[str, Symptom] = {}
         """By reason, those that outlasted their grace only by counting overloaded seconds."""
+        self.excused_by_clock: dict[str, Symptom] = {}
+        """By reason, those that outlasted their grace while a clock had yet to catch up."""
         self.excused_by_gaps: dict[str, Symptom] = {}
         """By reason, those that ended, and would have been findings but for failed reads."""
 
@@ -164,7 +166,11 @@ class Watch:
             if case.age - case.overloaded < grace:
                 self.excused_by_overload[symptom.reason] = symptom
                 return False
+        if self._calm_only and symptom.seen < self._calm.caught_up_at + grace:
+            self.excused_by_clock[symptom.reason] = symptom
+            return False
         self.excused_by_overload.pop(symptom.reason, None)
+        self.excused_by_clock.pop(symptom.reason, None)
         case.reported = True
         return True
 

@@ -68,6 +68,8 @@ class Action:
     EXCLUSIVE: ClassVar[bool] = True
     """No other fault may start, stop or freeze its nodes while it is being applied or undone."""
     PROVEN_AT_END: ClassVar[bool] = False
+    PROVEN_AT_LAST_UNDO: ClassVar[bool] = False
+    """Otherwise one that is proven at its end is so as soon as it is undone for any node."""
     is_undone_at_once = False
     offset = 0
     """The seconds by which it puts its nodes' clocks ahead."""

@@ -74,7 +74,8 @@ class Injector:
                 self._release(fault, nodes)
             if not nodes:
                 return
-            self._prove(fault)
+            if not (fault.nodes and action.PROVEN_AT_LAST_UNDO):
+                self._prove(fault)
             # A node that exits as soon as it is started again has crashed.
             if action.effect == "down":
                 self._journal.record(e.FaultEnded(fault.id, nodes))
@@ -220,6 +221,10 @@ class Injector:
         fault.proven = True
         bypasses, spared = self._bypasses(fault.action), fault.action.spared
         self._journal.record(e.FaultProven(fault.id, True, bypasses=bypasses, spared=spared))
+        if spared and not fault.action.step.optional:
+            step = in_words(fault.action.step)
+            said = f"`{step}` found nothing to hit on {', '.join(spared)}"
+            self._journal.record(e.Doubted(said, "fault", spared[0], step=step))
         return True
 
     def _bypasses(self, action: Action) -> list[str]:

@@ -1,11 +1,16 @@
 """kill, pause and signal, for one process of a node."""
 
 from collections.abc import Callable
+from typing import Self
 
 from chaos.cluster.base import ClusterError, Process, Processes
 from chaos.cluster.needs import Need
 from chaos.faults.base import Action, NoEffect, Tools
+from chaos.faults.select import Picker
+from chaos.faults.syncs import is_traced
+from chaos.history.events import Doubted
 from chaos.history.state import State
+from chaos.spec.dump import in_words
 from chaos.spec.steps import Effect, Fault, Kill, Pause, Signal
 
 _NAME_LENGTH = 15
@@ -30,6 +35,21 @@ class ProcessAction(Action):
     @staticmethod
     def need(step: Fault) -> Need:
         return Need(step, Processes)
+
+    @classmethod
+    def aim(cls, step: Kill | Pause | Signal, picker: Picker, tools: Tools) -> Self | None:
+        """Of two pauses of one process, the first to end would end both."""
+        state = picker.state
+        taken = {
+            node
+            for fault in state.calm.faults.values()
+            for node in fault.nodes
+            if fault.kind == step.KIND == "pause"
+            and fault.effect == "part"
+            and fault.step["pause"]["process"] == step.process
+        }
+        nodes = picker.select(step.nodes, lambda x: x not in taken and cls.can_hit(state, x))
+        return cls(step, nodes, [], tools) if nodes else None
 
     @property
     def undone_as(self) -> Effect:
@@ -97,7 +117,17 @@ class ProcessAction(Action):
         self.side_by_side(self._restore, nodes)
 
     def _restore(self, node: str) -> None:
-        if isinstance(self.step, Pause) and node in self._victims and (victim := self._find(node)):
-            self.cluster.signal_process(node, victim, "SIGCONT")
-            if not self._await(node, lambda now: not (now and now.is_stopped), _TO_OBEY):
-                raise ClusterError(f"{self.step.process} on {node} is still paused")
+        if not (isinstance(self.step, Pause) and node in self._victims):
+            return
+        if (victim := self._find(node)) is None:
+            return
+        with self.tools.journal.locked() as state:
+            # A tracer's own stops look the same as ours.
+            can_tell = not is_traced(state, node)
+        if can_tell and not victim.is_stopped:
+            step = in_words(self.step)
+            said = f"`{step}` did not last: something had woken the process on {node}"
+            self.tools.journal.record(Doubted(said, "fault", node, step=step))
+        self.cluster.signal_process(node, victim, "SIGCONT")
+        if can_tell and not self._await(node, lambda now: not (now and now.is_stopped), _TO_OBEY):
+            raise ClusterError(f"{self.step.process} on {node} is still paused")

@@ -2,14 +2,24 @@
 
 from chaos.cluster.base import BadSyncs, Syncs
 from chaos.cluster.needs import Need
-from chaos.faults.base import Action, NoEffect
+from chaos.faults.base import Action, NoEffect, Tools
 from chaos.history.state import State
 from chaos.spec.steps import Fault
 
 
+def is_traced(state: State, node: str) -> bool:
+    kinds = {each.MAKES.KIND for each in SyncAction.__subclasses__()}
+    return any(each.kind in kinds and node in each.nodes for each in state.calm.faults.values())
+
+
 class SyncAction(Action):
-    PROVEN_AT_END = True
+    PROVEN_AT_END = PROVEN_AT_LAST_UNDO = True
     cluster: Syncs
+
+    def __init__(self, step: Fault, nodes: list[str], others: list[str], tools: Tools) -> None:
+        super().__init__(step, nodes, others, tools)
+        self._hits: dict[str, int] = {}
+        """On the nodes for which it has been undone."""
 
     @staticmethod
     def need(step: Fault) -> Need:
@@ -18,9 +28,7 @@ class SyncAction(Action):
     @staticmethod
     def can_hit(state: State, node: str) -> bool:
         """A process can have only one tracer."""
-        kinds = {each.MAKES.KIND for each in SyncAction.__subclasses__()}
-        traced = any(x.kind in kinds and node in x.nodes for x in state.calm.faults.values())
-        return Action.can_hit(state, node) and not traced
+        return Action.can_hit(state, node) and not is_traced(state, node)
 
     def shape(self) -> BadSyncs:
         raise NotImplementedError
@@ -29,7 +37,8 @@ class SyncAction(Action):
         self.side_by_side(lambda node: self.cluster.spoil_syncs(node, self.shape()), self.nodes)
 
     def prove(self) -> None:
-        self.spared = [node for node in self.nodes if not self.cluster.syncs_hit(node)]
+        hits = {node: self.cluster.syncs_hit(node) for node in self.nodes} | self._hits
+        self.spared = [node for node in self.nodes if not hits[node]]
         if self.spared == self.nodes:
             raise NoEffect(f"{', '.join(self.nodes)} called no fsync or fdatasync in that time")
 
@@ -39,3 +48,4 @@ class SyncAction(Action):
 
     def undo(self, nodes: list[str]) -> None:
         self.side_by_side(self.cluster.restore_syncs, nodes)
+        self._hits |= {node: self.cluster.syncs_hit(node) for node in nodes}

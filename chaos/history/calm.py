@@ -62,7 +62,7 @@ class Calm:
     @property
     def graces_from(self) -> float | None:
         """None while no grace runs."""
-        return max(self.since, self.caught_up_at) if self.holds else None
+        return self.since if self.holds else None
 
     @property
     def hit(self) -> frozenset[str]:

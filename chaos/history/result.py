@@ -114,7 +114,7 @@ class Coverage(msgspec.Struct):
     job_states: dict[str, dict[str, int]] = {}
     never: list[str] = []
     revivals: dict[str, int] = {}
-    """For each supervised node or service with a restart policy, its unasked exits once ready."""
+    """The unasked exits of supervised nodes and services, and of nodes that a fault wounded."""
 
 
 Milestone = Literal["leader", "job", "clean"]

@@ -162,7 +162,7 @@ def _weight(victim: str, *, vacant: bool) -> float:
 
 def _name(step: s.Fault) -> str:
     details = [getattr(step, key, None) for key in _NAMED_BY]
-    return " ".join([step.KIND, *(each for each in details if each not in (None, "drop", "both"))])
+    return " ".join([step.KIND, *(str(x) for x in details if x not in (None, "drop", "both"))])
 
 
 def _alike(one: s.Fault, other: s.Fault) -> bool:

@@ -213,7 +213,7 @@ class StepLinter:
         known += [] if target.compose else ["dir.shared", "dir.node"]
         for index, word in enumerate(fault.command):
             for name in names_in(word):
-                if name not in known and not name.startswith("env."):
+                if name not in known:
                     self._problems.unknown(where.at(index), "placeholder", name, known)
 
     def _name_nodes(self, step: s.Step, name: str | None) -> None:

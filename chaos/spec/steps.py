@@ -157,6 +157,8 @@ class Signal(Fault, kw_only=True):
 
     @property
     def fatal(self) -> bool:
+        if self.process and self.signal in ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE"):
+            return True
         return self.signal in ("SIGTERM", "SIGINT", "SIGQUIT", "SIGKILL", "SIGABRT")
 
 

@@ -9,9 +9,14 @@ WORKDIR /build
 RUN echo 'deb-src http://deb.debian.org/debian trixie main' >/etc/apt/sources.list.d/faketime.list \
  && apt-get update \
  && apt-get install --yes --no-install-recommends dpkg-dev gcc libc6-dev make \
- && apt-get source faketime \
- && FAKETIME_COMPILE_CFLAGS=-DFAKE_STATELESS make -C faketime-*/src libfaketimeMT.so.1 \
- && cp faketime-*/src/libfaketimeMT.so.1 /libfaketime.so
+ && apt-get source faketime
+# Its timers take every deadline for a wall time, so ours stand in for them and their symbols.
+COPY deadlines.c /
+RUN cd faketime-*/src \
+ && FAKETIME_COMPILE_CFLAGS='-DFAKE_STATELESS -UFAKE_TIMERS -Wno-error' make libfaketimeMT.o \
+ && sed -n '/^GLIBC_2.2.5/,$p' libfaketime.map >symbols.map \
+ && gcc -O2 -Wall -fPIC -shared -Wl,--version-script=symbols.map -o /libfaketime.so \
+        libfaketimeMT.o /deadlines.c -lm
 
 FROM ${BASE}
 RUN apt-get update \

@@ -36,16 +36,35 @@ def test_an_exit_is_a_crash_after_all_if_no_sync_of_that_node_failed(proof, foun
     assert story(at(1, began), at(2, exits("scheduler", 1)), at(3, proof)).signatures == found
 
 
+def test_a_fault_that_hit_nothing_does_not_renew_an_old_wound():
+    old = at(1, fault("kill", "part", "scheduler")), at(2, heal())
+    missed = e.FaultBegan(99, "disk-error", "failing", ["scheduler"])
+    late = at(60, missed), at(61, exits("scheduler", 1)), at(62, e.FaultProven(99, False))
+    assert story(*old, *late).signatures == CRASH
+
+
+@pytest.mark.parametrize(("kind", "found"), [("kill", ["node scheduler"]), ("signal", [])])
+def test_a_segmentation_fault_is_a_crash_unless_we_sent_it(kind, found):
+    wound = at(1, fault(kind, "part", "scheduler"))
+    assert story(wound, at(2, exits("scheduler", 139))).subjects("crash") == found
+
+
 def silent_after(offset, until, **keys):
     shift = at(1, fault("clock", "skewed", "scheduler", offset=offset))
     stall = at(3, heal(), reads("scheduler", "failed", "jobs"))
-    return story(shift, stall, polls(until=until), **keys).signatures
+    return story(shift, stall, polls(until=until), **keys)
 
 
-def test_no_grace_runs_until_a_clock_that_was_ahead_has_caught_up():
-    assert (silent_after(30, until=36), silent_after(30, until=45)) == ([], SILENT)
+def test_what_is_wrong_until_a_clock_that_was_ahead_has_caught_up_is_a_doubt():
+    early, late = silent_after(30, until=36), silent_after(30, until=45)
+    said = "a clock had been ahead, which may or may not explain this: no answer for jobs"
+    assert (early.signatures, said in early.doubts) == ([], True)
+    assert (late.signatures, said in late.doubts) == (SILENT, False)
 
 
 def test_a_clock_that_was_behind_or_is_tolerated_gets_no_such_time():
-    assert silent_after(-30, until=15) == SILENT
-    assert silent_after(30, until=15, target={"tolerates": {"skewed": {"all": 1}}}) == SILENT
+    assert silent_after(-30, until=15).signatures == SILENT
+    assert (
+        silent_after(30, until=15, target={"tolerates": {"skewed": {"all": 1}}}).signatures
+        == SILENT
+    )

@@ -73,6 +73,17 @@ def test_one_process_is_hit_and_the_others_live_on(pair):
 
 
 @on_both
+def test_a_stopped_process_stays_so_through_a_pause_of_its_node(pair):
+    pid = pair.ask("b", "/spawn")
+    (victim,) = [each for each in named(pair, "b", "sleep") if each.pid == pid]
+    pair.cluster.signal_process("b", victim, "SIGSTOP")
+    pair.cluster.pause("b")
+    pair.cluster.resume("b")
+    eventually(lambda: victim._replace(is_stopped=True) in named(pair, "b", "sleep"), 5)
+    pair.cluster.signal_process("b", victim, "SIGKILL")
+
+
+@on_both
 def test_the_main_process_takes_its_node_along_in_each_life(pair):
     for _ in range(2):
         pair.heard.clear()
@@ -156,7 +167,7 @@ def test_a_shifted_clock_invents_no_bugs_in_timers(pair, minutes):
     eventually(lambda: ahead(pair, "a") == minutes)
     try:
         assert abs(pair.ask("a", "/monotonic") - pair.ask("b", "/monotonic")) < 60
-        for path in ("/sleep", "/wait"):
+        for path in ("/sleep", "/wait", "/lock", "/timer?clock=0", "/timer?clock=1"):
             answer = pair.ask("a", path)  # An hour late would be a timeout here.
             assert (answer["error"], answer["seconds"] > 0.45) == ("", True)
         as_nobody = ["setpriv", "--reuid=65534", "date", "+%s"]

@@ -25,3 +25,9 @@ def test_nodes_may_be_called_logger_and_runner():
     menu = Menu(scenario({"nodes": TARGET["nodes"] | {"logger": {}, "runner": {}}}), lambda _: True)
     victims = [menu.step(Blow("kill", each), 1).nodes for each in ("logger", "runner", LOGGER)]
     assert victims == ["logger", "runner", "logger1"]
+
+
+def test_on_compose_it_holds_the_clock_and_the_disk():
+    menu = Menu(scenario_for("reference", {}), lambda _: True)
+    assert {"clock +30s", "clock -30s", "disk-error", "disk-slow", "loss"} <= menu.entries.keys()
+    assert menu.step(Blow("clock +30s", "scheduler"), 4).offset == 30

@@ -13,7 +13,7 @@ from tests.run.test_whole_runs import events
 from tests.systems.images import PYTHON
 from tests.systems.toys import JOBS, toy
 
-HELPED = ["sh", "-c", 'sleep 600 & "$@"; exit 3', "sh"]
+HELPED = ["sh", "-c", 'sleep 600 & echo $! >helper.pid; "$@"; exit 3', "sh"]
 """A shell that runs the server, beside a helper."""
 
 
@@ -48,8 +48,33 @@ def test_a_process_is_hit_alone_and_an_exit_that_follows_was_asked_for(schedchao
     ended = schedchaos("run", toy_with_a_helper(schedchaos, steps), "--runtime", runtime)
     assert (ended.status, ended.stdout.count("server exited with status 3")) == (0, 1)
     assert "5 of 5 took effect" in ended.stdout
+    assert "to be started again: server 1 time" in ended.stdout
     assert "end of kill sleep on server" in ended.stdout
     assert schedchaos.leftovers(runtime) == []
+
+
+def test_a_second_pause_of_a_process_waits_for_the_first_and_an_early_waking_is_a_doubt(schedchaos):
+    pause = {"nodes": "server", "process": "sleep"}
+    both = [[{"pause": pause | {"for": "300ms"}}]] * 2
+    wake = {"exec": {"nodes": "server", "command": ["sh", "-c", "kill -CONT $(cat helper.pid)"]}}
+    steps = [{"parallel": both}, {"pause": pause}, wake, "resume"]
+    ended = schedchaos.run(toy_with_a_helper(schedchaos, steps))
+    first, second, *_ = ended.result["faults"]
+    assert first["until"] <= second["at"]
+    (doubt,) = ended.result["doubts"]
+    assert "did not last: something had woken the process on server" in doubt
+
+
+@pytest.mark.docker
+def test_a_disk_fault_is_proven_for_each_node_when_the_last_is_healed(schedchaos):
+    steps = [{"disk-error": ["scheduler", "controller"]}, {"heal": "scheduler"}, {"submit": 1}]
+    file = {"version": 1, "target": "reference", "workload": {"rate": "0/s"}, "steps": steps}
+    ended = schedchaos.run(schedchaos.write("x.yaml", json.dumps(file)), runtime="compose")
+    assert (ended.result["findings"], ended.result["coverage"]["revivals"]) == (
+        [],
+        {"controller": 1},
+    )
+    assert ended.doubts.endswith("found nothing to hit on scheduler")
 
 
 def test_a_process_that_is_not_there_and_a_command_that_fails_are_doubts(schedchaos):

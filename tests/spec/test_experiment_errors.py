@@ -64,6 +64,7 @@ def test_mistake_in_one_step_does_not_make_the_later_ones_wrong(files):
         ("kill: {nodes: worker, process: ' '}", "the name of the process is empty"),
         ("exec: {nodes: worker, command: rm -rf /spool}", "a list of arguments"),
         ("exec: {nodes: worker, command: [echo, '${nod}']}", "did you mean 'node'?"),
+        ("exec: {nodes: worker, command: [echo, '${env.TOKEN}']}", "unknown placeholder"),
         ("latency: worker", "'delay' is missing"),
         ("latency: {nodes: worker, delay: 0}", "does nothing"),
         ("signal: {nodes: worker, name: HOP}", "did you mean 'SIGHUP'?"),

@@ -90,9 +90,27 @@ def sync():
 def wait_as_c_does():
     """For half a second, with a deadline on the wall clock, which the kernel has to judge."""
     libc, (condition, mutex) = ctypes.CDLL(None), (ctypes.create_string_buffer(64) for _ in "12")
-    deadline = (ctypes.c_long * 2)(*divmod(time.time_ns() + 500_000_000, 10**9))
+    deadline = (ctypes.c_long * 2)(*in_half_a_second(time.CLOCK_REALTIME))
     libc.pthread_mutex_lock(mutex)
     libc.pthread_cond_timedwait(condition, mutex, deadline)
+
+
+def in_half_a_second(clock):
+    return divmod(time.clock_gettime_ns(int(clock)) + 500_000_000, 10**9)
+
+
+def wait_for_a_lock():
+    libc, mutex = ctypes.CDLL(None), ctypes.create_string_buffer(64)
+    libc.pthread_mutex_lock(mutex)
+    libc.pthread_mutex_timedlock(mutex, (ctypes.c_long * 2)(*in_half_a_second(time.CLOCK_REALTIME)))
+
+
+def wait_for_a_timer(clock):
+    libc, absolute = ctypes.CDLL(None), 1
+    with open(libc.timerfd_create(int(clock), 0), "rb", buffering=0) as timer:
+        setting = (ctypes.c_long * 4)(0, 0, *in_half_a_second(clock))
+        libc.timerfd_settime(timer.fileno(), absolute, setting, None)
+        timer.read(8)
 
 
 def spawn():
@@ -144,6 +162,8 @@ class Handler(BaseHTTPRequestHandler):
             "/monotonic": time.monotonic,
             "/sleep": lambda: timed(time.sleep, 0.5),
             "/wait": lambda: timed(wait_as_c_does),
+            "/lock": lambda: timed(wait_for_a_lock),
+            "/timer": lambda: timed(wait_for_a_timer, query["clock"]),
             "/spawn": spawn,
             "/child": lambda: child_state(query["pid"]),
             "/write": lambda: timed(Path(query["file"]).write_bytes, b"x" * 1_000_000),

@@ -34,6 +34,8 @@ class LocalCluster(base.Runtime, base.Processes):
 
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
         super().__init__(scenario, needs)
+        self._stopped: dict[str, set[psutil.Process]] = {node: set() for node in self.target.nodes}
+        """The processes that were stopped one by one, and must outlast a pause of their node."""
         self._specs = {name: node.local for name, node in self.target.nodes.items() if node.local}
         self._ports = PortBlocks()
         self._relay: Relay | None = None
@@ -194,6 +196,9 @@ class LocalCluster(base.Runtime, base.Processes):
     def resume(self, node: str) -> None:
         self._signal_groups([node], signal.SIGCONT)
         freezing.thaw(self._marks[node])
+        for process in list(self._stopped[node]):
+            with suppress(psutil.Error):
+                process.suspend()
 
     def status(self, node: str) -> Literal["up", "paused", "down"]:
         process = self._running[node][0]
@@ -219,7 +224,12 @@ class LocalCluster(base.Runtime, base.Processes):
 
     def signal_process(self, node: str, process: Process, name: str) -> None:
         try:
-            psutil.Process(process.pid).send_signal(signal.Signals[name])
+            victim = psutil.Process(process.pid)
+            if name == "SIGSTOP":
+                self._stopped[node].add(victim)
+            elif name == "SIGCONT":
+                self._stopped[node].discard(victim)
+            victim.send_signal(signal.Signals[name])
         except psutil.NoSuchProcess:
             pass
         except psutil.AccessDenied:
