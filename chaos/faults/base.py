@@ -70,6 +70,8 @@ class Action:
     PROVEN_AT_END: ClassVar[bool] = False
     PROVEN_AT_LAST_UNDO: ClassVar[bool] = False
     """Otherwise one that is proven at its end is so as soon as it is undone for any node."""
+    NOVELTY: ClassVar[float] = 1
+    """Above 1 if it reaches code that no other fault does, so that a hunt tries it early."""
     is_undone_at_once = False
     offset = 0
     """The seconds by which it puts its nodes' clocks ahead."""

@@ -20,6 +20,7 @@ _SLACK = 5.0
 
 class ClockAction(Action):
     MAKES = Clock
+    NOVELTY = 2.5
     step: Clock
     cluster: Clocks
 

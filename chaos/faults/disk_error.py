@@ -9,6 +9,7 @@ from chaos.spec.target import Target
 
 class DiskErrorAction(SyncAction):
     MAKES = DiskError
+    NOVELTY = 2.5
 
     @staticmethod
     def samples(target: Target) -> list[Sample]:

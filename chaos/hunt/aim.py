@@ -73,12 +73,14 @@ class Aim:
         fewest_hits = min((sum(x.victim == victim for x in made) for victim in main), default=0)
         for blow, promise in self._menu.blows():
             tries = self._atlas.blows[blow] + ((None, blow) in busy)
-            value = promise * (_BLIND / tries if tries else _CENSUS * promise)
+            first_try = _CENSUS * (promise * self._menu.novelty(blow)) ** 2
+            value = promise * _BLIND / tries if tries else first_try
             if all(each.fault != blow.fault for each in made):
                 value *= _UNSEEN
             if not tries and sum(each.victim == blow.victim for each in made) > fewest_hits:
                 value *= _OUT_OF_TURN
-            probe = Probe((), (), blow)
+            # What such a fault breaks may mend as it ends, so it has to outlast the graces.
+            probe = Probe((), (), blow, leaves_faults=blow.long and self._menu.is_lived_with(blow))
             yield value * self._unspoiled(probe) / self._seconds(probe), probe
 
     def _aimed(self, busy: set[tuple[Moment | None, Blow]]) -> Iterator[tuple[float, Probe]]:

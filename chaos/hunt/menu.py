@@ -6,7 +6,8 @@ from typing import NamedTuple
 from msgspec.structs import asdict, replace
 
 from chaos.faults.base import Sample
-from chaos.faults.registry import ACTIONS
+from chaos.faults.registry import ACTIONS, action_of
+from chaos.history.calm import tolerated
 from chaos.hunt.terms import AS_WRITTEN, LOGGER, RUNNER, Blow
 from chaos.search.aimed import logger_name
 from chaos.spec import steps as s
@@ -79,6 +80,16 @@ class Menu:
                 yield Blow(name, victim), promise * weight
                 if self._target.lasts(step):
                     yield Blow(name, victim, long=False), promise * weight * 0.3
+
+    def novelty(self, blow: Blow) -> float:
+        return action_of(self.entries[blow.fault].step).NOVELTY
+
+    def is_lived_with(self, blow: Blow) -> bool:
+        """Whether it leaves its node running, and the target promises to work on under it."""
+        effect = self.entries[blow.fault].step.EFFECT
+        if effect in ("down", "paused", "cut") or blow.victim not in self.roles:
+            return False
+        return tolerated(self._target, [(effect, self._members(blow.victim)[:1])])
 
     def blow_of(self, step: s.Fault, role: str, *, long: bool) -> Blow | None:
         """What a fault that took place amounts to."""

@@ -96,7 +96,7 @@ class Writer:
             if is_last and probe.delay:
                 steps.append(s.Sleep(Duration.of(probe.delay)))
             reaction = self._reaction(shot) if optional and not probe.moments else None
-            stays = shot.stays or bool(reaction)
+            stays = shot.stays or bool(reaction) or (probe.leaves_faults and not probe.moments)
             fault = self._menu.step(shot.blow, None if stays else self.seconds(shot), _JOB)
             if shot.blow.victim == "follower" and "leader" in self.kept_out(probe.route[:number]):
                 fault.nodes = self._survivor()

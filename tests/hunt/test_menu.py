@@ -31,3 +31,5 @@ def test_on_compose_it_holds_the_clock_and_the_disk():
     menu = Menu(scenario_for("reference", {}), lambda _: True)
     assert {"clock +30s", "clock -30s", "disk-error", "disk-slow", "loss"} <= menu.entries.keys()
     assert menu.step(Blow("clock +30s", "scheduler"), 4).offset == 30
+    lived_with = [menu.is_lived_with(Blow("clock +30s", each)) for each in ("scheduler", "leader")]
+    assert (lived_with, menu.is_lived_with(Blow("kill", "leader"))) == ([True, False], False)

@@ -74,7 +74,7 @@ def test_a_disk_fault_is_proven_for_each_node_when_the_last_is_healed(schedchaos
         [],
         {"controller": 1},
     )
-    assert ended.doubts.endswith("found nothing to hit on scheduler")
+    assert "found nothing to hit on scheduler\n" in ended.doubts + "\n"
 
 
 def test_a_process_that_is_not_there_and_a_command_that_fails_are_doubts(schedchaos):

@@ -1,6 +1,7 @@
 """Nodes as the containers of a Compose project."""
 
 import json
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -43,6 +44,7 @@ from chaos.spec.placeholders import as_text
 from chaos.spec.problems import BadInput, Problems
 from chaos.spec.scenario import Scenario
 
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _STARTED_BY_COMPOSE = ("depends_on", "secrets", "configs", "pre_start", "post_start")
 """Compose acts on these as it starts a container. Without them the engine alone is quicker."""
 
@@ -161,7 +163,7 @@ class ComposeCluster(
         place = ["--project-directory", str(self._folder)]
 
         def heard(line: str) -> None:
-            self.doing = f"{doing}: {line}"
+            self.doing = f"{doing}: {_COLOURS.sub('', line)}"
 
         self.doing = doing
         self._engine.compose(place + command, self._env, model, self._stopping, heard)
