@@ -9,6 +9,7 @@ from chaos.checks.base import Invariant
 from chaos.checks.symptom import Symptom
 from chaos.history.events import Event, FaultBegan, FaultEnded, FaultProven, NodeDown, NodeUp
 from chaos.history.nodes import STEADY
+from chaos.history.result import Doubt
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
 from chaos.spec.steps import MAY_END_A_NODE
@@ -56,7 +57,7 @@ class Crash(Invariant):
         self._excused: list[tuple[NodeDown, set[int]]] = []
         """Exits that count as crashes after all, if those faults turn out to have hit nothing."""
 
-    def see(self, event: Event, changes: Changes) -> Iterator[Symptom]:
+    def see(self, event: Event, changes: Changes) -> Iterator[Symptom | Doubt]:
         match event:
             case NodeUp():
                 self.examined += 1
@@ -71,6 +72,9 @@ class Crash(Invariant):
             case NodeDown() if not self._is_explained(event):
                 if wounds := self._wounds_behind(event):
                     self._excused.append((event, wounds))
+                elif self._was_starved(event):
+                    said = "the machine was overloaded, which may or may not explain this"
+                    yield Doubt("overload", f"{said}: {event.node} exits", node=event.node)
                 else:
                     yield self._crash(event)
 
@@ -99,6 +103,13 @@ class Crash(Invariant):
                 yield self._crash(exit)
             elif exit.node in missed:
                 self._excused.append((exit, wounds - {proof.id}))
+
+    def _was_starved(self, exit: NodeDown) -> bool:
+        """A supervised node may give up by design, as when it cannot renew a lease in time."""
+        state = self.state
+        by_design = state.target.nodes[exit.node].supervised and exit.status not in _BROKEN
+        is_overloaded = state.calm.overloaded(exit.t - STEADY, exit.t) > 0
+        return by_design and is_overloaded and not loops(state, self.checks, exit.node)
 
     def _is_explained(self, event: NodeDown) -> bool:
         state = self.state

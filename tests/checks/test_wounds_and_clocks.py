@@ -49,6 +49,23 @@ def test_a_segmentation_fault_is_a_crash_unless_we_sent_it(kind, found):
     assert story(wound, at(2, exits("scheduler", 139))).subjects("crash") == found
 
 
+@pytest.mark.parametrize(
+    ("supervised", "overloaded_at", "found"),
+    [(True, 58, []), (True, 40, CRASH), (False, 58, CRASH)],
+)
+def test_an_overload_may_be_why_a_supervised_node_gives_up(supervised, overloaded_at, found):
+    controller = {"groups": ["controllers"]}
+    nodes = {
+        "controller": controller,
+        "backup": controller,
+        "scheduler": {"supervised": supervised},
+    }
+    moments = at(overloaded_at, e.Overloaded(20)), at(60, exits("scheduler", 1))
+    history = story(*moments, target={"nodes": nodes})
+    doubted = any(each.endswith("explain this: scheduler exits") for each in history.doubts)
+    assert (history.signatures, doubted) == (found, not found)
+
+
 def silent_after(offset, until, **keys):
     shift = at(1, fault("clock", "skewed", "scheduler", offset=offset))
     stall = at(3, heal(), reads("scheduler", "failed", "jobs"))
