@@ -31,7 +31,8 @@ class Ended(NamedTuple):
 
     @property
     def failed_checks(self):
-        return {each["check"] for each in self.result["findings"] if not each["waived"]}
+        """In the last run, which is the one that counts where an experiment has `tries`."""
+        return {each["check"] for each in self.results[-1]["findings"] if not each["waived"]}
 
     @property
     def doubts(self):

@@ -1,5 +1,7 @@
 """Commands that run experiments."""
 
+from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from chaos.cli import options
 from chaos.spec import bundled
 from chaos.spec.load import find_experiments, load_scenario, read_experiment
 from chaos.spec.problems import BadInput, Problems
+from chaos.spec.scenario import Scenario
 from chaos.spec.units import Duration
 
 
@@ -61,10 +64,18 @@ def run(
             session.refuse(path.stem, error)
     if duration and scenarios and not any(each.experiment.soak for each in scenarios.values()):
         raise BadInput.saying("--duration is for soaks, and none of these experiments is one")
+
+    def seeds(scenario: Scenario, seed: int) -> Iterator[int]:
+        yield seed
+        expect = scenario.experiment.expect
+        more = range(seed + 1, seed + (expect.tries if expect and repeat == 1 else 1))
+        yield from takewhile(lambda _: session.has_only_missed(scenario), more)
+
     return session.run(
-        (scenarios[path], make_plan(scenarios[path], seed))
+        (scenarios[path], make_plan(scenarios[path], each))
         for path, seed in runs
         if path in scenarios
+        for each in seeds(scenarios[path], seed)
     )
 
 

@@ -13,7 +13,7 @@ from chaos.plan.timeline import Plan
 from chaos.report.finish import report_on
 from chaos.report.summary import headline, print_series, print_summary
 from chaos.run.supervise import catching_signals, keep_time_well
-from chaos.search.series import as_a_series, outcomes
+from chaos.search.series import as_a_series, only_missed, outcomes
 from chaos.search.trial import Trial, stand_in
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
@@ -39,6 +39,11 @@ class Session:
     def refuse(self, name: str, error: BadInput) -> None:
         self._outlets.warn(str(error))
         self._series.setdefault(name, []).append(stand_in(name, str(error), BAD_INPUT))
+
+    def has_only_missed(self, scenario: Scenario) -> bool:
+        """In those of its runs that have ended."""
+        earlier = self._series.get(scenario.experiment_file, [])
+        return scenario.experiment.name not in self._series and all(map(only_missed, earlier))
 
     def run(self, runs: Iterable[tuple[Scenario, Plan]], sought: Iterable[str] = ()) -> int:
         keep_time_well()

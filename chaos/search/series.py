@@ -53,15 +53,16 @@ def _ends_series(trial: Trial, outcome: Outcome) -> bool:
     return trial.fail_fast and isinstance(outcome, Result) and outcome.exit == VIOLATION
 
 
+def only_missed(result: Result) -> bool:
+    """Nothing is amiss but that a finding which it expects did not show."""
+    trouble = any(doubt.kind in HARNESS_TROUBLE for doubt in result.doubt_details)
+    return bool(result.missing) and not (result.surprises or trouble)
+
+
 def as_a_series(results: list[Result]) -> list[Result]:
     """One run that meets `expect` excuses those of the same experiment that only missed it."""
     if not any(result.expect and result.expected for result in results):
         return results
-
-    def only_missed(result: Result) -> bool:
-        trouble = any(doubt.kind in HARNESS_TROUBLE for doubt in result.doubt_details)
-        return bool(result.missing) and not (result.surprises or trouble)
-
     return [
         msgspec.structs.replace(result, exit=PASS, expected=True) if only_missed(result) else result
         for result in results

@@ -30,6 +30,7 @@ class Expect(Model):
     fail: Annotated[list[str], "Checks that must each have a finding."] = []
     may_fail: Annotated[list[str], "Checks that may have one too."] = []
     match: Annotated[list[str], "Globs that must each match the signature of a finding."] = []
+    tries: Annotated[int, "For a race: the most runs to make until one shows it."] = 1
 
 
 class SoakFault(Model):

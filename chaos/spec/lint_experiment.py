@@ -10,6 +10,7 @@ from chaos.spec.target import Target
 from chaos.spec.workload import Workload
 
 MAX_SOAK_FAULTS = 200_000
+_MOST_TRIES = 100
 
 
 def lint_experiment(
@@ -58,6 +59,8 @@ def lint_judging(experiment: Experiment, target: Target, problems: Problems) -> 
     if expect := experiment.expect:
         if not (expect.fail or expect.match):
             problems.add(expect.where.at("fail"), "name at least one check that must fail")
+        if not 1 <= expect.tries <= _MOST_TRIES:
+            problems.add(expect.where.at("tries"), f"tries is from 1 to {_MOST_TRIES}")
         for key, names in (("fail", expect.fail), ("may_fail", expect.may_fail)):
             for index, name in enumerate(names):
                 if _is_check(expect.where.at(key, index), name, problems) and key == "fail":

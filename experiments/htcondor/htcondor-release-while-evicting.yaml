@@ -16,4 +16,4 @@ steps:
   - resume: startd
   # Any new job on this schedd would end the wait, and a settle submits one.
   - sleep: 70s
-expect: {fail: [progress]}
+expect: {fail: [progress], tries: 3}

@@ -12,4 +12,4 @@ steps:
   - kill: silent
 checks:
   progress: {grace: 30s}              # the usual grace; the target allows for this wait
-expect: {fail: [progress]}
+expect: {fail: [progress], tries: 3}

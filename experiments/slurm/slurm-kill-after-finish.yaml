@@ -11,4 +11,4 @@ steps:
   - kill: leader
   - wait: {leader: changed}
 waivers: ../../targets/slurm/waivers.yaml
-expect: {fail: [state-regression, stuck-running]}
+expect: {fail: [state-regression, stuck-running], tries: 6}

@@ -199,3 +199,11 @@ def test_validate_imports_nothing_that_only_a_run_needs(schedchaos):
     imported = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
     assert (ended.status, "chaos.spec.load" in imported) == (0, True)
     assert imported & {"docker", "rich", "jinja2", "psutil", "pytest", "chaos.checks"} == set()
+
+
+@pytest.mark.parametrize(("check", "seeds", "status"), [("assert", [7], 0), ("crash", [7, 8], 1)])
+def test_a_race_is_tried_until_it_shows(schedchaos, check, seeds, status):
+    never = [{"assert": {"log": "never said", "timeout": "100ms"}}]
+    expect = {"fail": [check], "may_fail": ["assert"], "tries": 2}
+    ended = schedchaos.run(toy(schedchaos, never, expect=expect), "--seed=7")
+    assert ([each["seed"] for each in ended.results], ended.status) == (seeds, status)

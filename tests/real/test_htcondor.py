@@ -34,5 +34,5 @@ def test_hold_routed_by_machine_hits_a_bystander(schedchaos):
 @pytest.mark.parametrize("experiment", KNOWN_BUGS)
 def test_known_bug_is_caught(schedchaos, experiment):
     ended = schedchaos.run(experiment, runtime="compose")
-    assert (ended.status, ended.result["verdict"]) == (0, "fail")
+    assert (ended.status, ended.results[-1]["verdict"]) == (0, "fail")
     assert KNOWN_BUGS[experiment] in ended.failed_checks

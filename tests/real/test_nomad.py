@@ -48,4 +48,4 @@ def test_job_that_asks_not_to_be_replaced_runs_once(schedchaos):
 @pytest.mark.slow
 def test_evaluation_that_a_dead_follower_holds_stalls_its_job(schedchaos):
     ended = schedchaos.run("nomad-stalled-evaluation", runtime="compose")
-    assert (ended.status, ended.failed_checks, ended.doubts) == (0, {"progress"}, "")
+    assert (ended.status, ended.failed_checks, ended.results[-1]["doubts"]) == (0, {"progress"}, [])

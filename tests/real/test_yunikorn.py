@@ -43,7 +43,7 @@ def test_later_restarts_each_leak_an_event_handler(schedchaos):
 
 @pytest.mark.slow
 def test_stop_of_a_busy_core_parks_a_goroutine_now_and_then(schedchaos):
-    ended = schedchaos.run("yunikorn-stop-race", "--repeat", 35, runtime="compose")
+    ended = schedchaos.run("yunikorn-stop-race", runtime="compose")
     signatures = [each["signature"] for result in ended.results for each in result["findings"]]
     assert ended.status == 0
     assert signatures

@@ -120,6 +120,7 @@ def test_fault_that_undoes_itself_leaves_nothing_to_undo(files):
         ("checks: {rules: {r: {never: 'jobs[?'}}}", "not a JMESPath expression"),
         ("checks: {rules: {r: {never: size(jobs)}}}", "no function size()"),
         ("checks: {rules: {r: {never: contains(jobs)}}}", "takes 2 arguments, not 1"),
+        ("expect: {fail: [crash], tries: 0}", "tries is from 1 to 100"),
         ("expect: {fail: [crahs]}", "did you mean 'crash'?"),
         ("expect: {fail: []}", "at least one check"),
         ("expect: {fail: [double-run]}", "it needs a ledger"),

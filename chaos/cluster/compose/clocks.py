@@ -10,6 +10,8 @@ from chaos.cluster.compose.engine import docker_errors
 from chaos.cluster.compose.programs import WRAPPERS, has_recent_glibc, kind_of_program
 from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.toolbox import Toolbox
+from chaos.spec.problems import BadInput
+from chaos.spec.steps import Fault
 
 CLOCKS = "schedchaos-clocks"
 """The service that holds each node's volume, also while the node is down."""
@@ -28,7 +30,22 @@ _START_UP = 10.0
 """A process that began within so many seconds of its node counts as one of its daemons."""
 
 
-def why_no_clock(api: Any, container: Any, own_preload: str) -> str:
+def check_architecture(engines: str, faults: dict[str, Fault]) -> None:
+    if faults and engines != "amd64":
+        fault = next(iter(faults.values()))
+        why = f"{fault.KIND} cannot be made: it needs x86-64, and the engine has {engines}"
+        raise BadInput.at(fault.where.key_at(), why)
+
+
+def check_programs(
+    api: Any, containers: dict[str, Any], faults: dict[str, Fault], own_preloads: dict[str, str]
+) -> None:
+    for node, fault in faults.items():
+        if why := _why_no_clock(api, containers[node], own_preloads[node]):
+            raise ClusterError(f"{fault.KIND} cannot be made on the node '{node}': {why}")
+
+
+def _why_no_clock(api: Any, container: Any, own_preload: str) -> str:
     with docker_errors("inspect an image"):
         image = api.inspect_image(container["Image"])
     if image["Architecture"] != "amd64":

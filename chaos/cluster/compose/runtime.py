@@ -14,7 +14,7 @@ from chaos.clock import REAL, Flag
 from chaos.cluster import base, ledger
 from chaos.cluster.base import BadSyncs, Bypass, ClusterError, Link, Output, Pair, Process
 from chaos.cluster.compose import engine as docker
-from chaos.cluster.compose.clocks import CLOCKS, NodeClocks, why_no_clock
+from chaos.cluster.compose.clocks import CLOCKS, NodeClocks, check_architecture, check_programs
 from chaos.cluster.compose.container import Container
 from chaos.cluster.compose.engine import SERVICE_LABEL, Engine, docker_errors
 from chaos.cluster.compose.images import drop_older, name_images
@@ -41,7 +41,7 @@ from chaos.cluster.marks import RUN_VARIABLE
 from chaos.cluster.needs import Need, Needs, might_hit
 from chaos.cluster.registry import COMPOSE
 from chaos.spec.placeholders import as_text
-from chaos.spec.problems import BadInput, Problems
+from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
@@ -67,12 +67,7 @@ class ComposeCluster(
         self._folder = files[0].parent
         model = resolve(self._engine, files, target.profiles, self._env, target.where.at("compose"))
         self._project = Project(model, target, needs, self._env)
-        if (processor := self._engine.architecture) != "amd64":
-            for fault in needs.nodes_for(base.Clocks, target).values():
-                why = (
-                    f"{fault.KIND} cannot be made: it needs x86-64, and the engine has {processor}"
-                )
-                raise BadInput.at(fault.where.key_at(), why)
+        check_architecture(self._engine.architecture, needs.nodes_for(base.Clocks, target))
         if self._engine.is_podman:
             self._project.repeat_hostnames()
         for name, service in self._project.services.items():
@@ -231,9 +226,7 @@ class ComposeCluster(
         reach.prepare(self.needs, self.target)
         if not (shiftable := self.needs.nodes_for(base.Clocks, self.target)):
             return
-        for node, fault in shiftable.items():
-            if why := why_no_clock(api, containers[node], self._project.own_preloads[node]):
-                raise ClusterError(f"{fault.KIND} cannot be made on the node '{node}': {why}")
+        check_programs(api, containers, shiftable, self._project.own_preloads)
         self._shells.append(holder := Shells(api, containers[CLOCKS]["Id"]))
         toolbox = partial(reach.toolbox, part=base.Clocks)
         self._clocks = NodeClocks(holder, toolbox, self._listener.doubted)
