@@ -31,11 +31,7 @@ class Down(Action):
             raise NoEffect(f"{', '.join(self.nodes)} had not exited after {timeout:g}s")
 
     def undo(self, nodes: list[str]) -> None:
-        self.side_by_side(self._start, nodes)
-
-    def _start(self, node: str) -> None:
-        if self.cluster.status(node) == "down":
-            self.cluster.start(node)
+        self.side_by_side(self.tools.crew.revive, nodes)
 
 
 class KillAction(Down):

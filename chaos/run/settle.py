@@ -133,7 +133,7 @@ def _await_clean(stage: Stage) -> list[str]:
             if node in revived:
                 return [f"{node} exits again when it is started"]
             revived.add(node)
-            stage.cluster.start(node)
+            stage.supervisor.revive(node)
         if _is_kept_exiting(stage, since):
             # A fault that keeps a supervised node exiting leaves no calm time, tolerated or not.
             stage.injector.undo_all(keep_tolerated=False)

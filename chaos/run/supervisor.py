@@ -17,7 +17,8 @@ _LOOK_EVERY = 1.0
 class Supervisor:
     def __init__(self, cluster: Runtime, recorder: Recorder) -> None:
         self._cluster, self._recorder = cluster, recorder
-        self._closed, self._starting = recorder.clock.flag(), recorder.clock.lock()
+        self._closed = recorder.clock.flag()
+        self._starting = {name: recorder.clock.lock() for name in cluster.target.nodes}
         self._tended: set[str] = set()
 
     def start(self) -> None:
@@ -35,8 +36,9 @@ class Supervisor:
     def stop(self) -> None:
         """Waits for a start that is under way, or a teardown could miss that node."""
         self._closed.set()
-        with self._starting:
-            pass
+        for lock in self._starting.values():
+            with lock:
+                pass
 
     def will_revive(self, state: State, name: str) -> bool:
         """One that loops is left down, so that the rest of the cluster can come to rest."""
@@ -49,7 +51,8 @@ class Supervisor:
         )
 
     def revive(self, name: str) -> None:
-        with self._starting:
+        """Whoever else wants it started must come through here, or it might be started twice."""
+        with self._starting[name]:
             if not self._closed.is_set() and self._cluster.status(name) == "down":
                 self._cluster.start(name)
 
@@ -65,7 +68,7 @@ class Supervisor:
                 self._revive_if_due(name)
 
     def _revive_if_due(self, name: str) -> None:
-        with self._starting:
+        with self._starting[name]:
             with self._recorder.locked() as state:
                 due = self.will_revive(state, name) and not self._closed.is_set()
             try:
