@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import msgspec
@@ -31,9 +32,9 @@ class _Listing:
     def compare(self, entry: Observation, table: Table, answer: Answer) -> "_Difference":
         raws = table.trimmed(answer)
         distinct = set(raws)
-        new = distinct - self._raws
         # In the answer's order, which a set would lose.
-        rows = {raw: _row(entry, table.fields(raw)) for raw in filter(new.__contains__, raws)}
+        new = dict.fromkeys(filterfalse(self._raws.__contains__, raws))
+        rows = {raw: _row(entry, table.fields(raw)) for raw in new}
         if self._has_families:
             rows = {raw: _with_kin(row) for raw, row in rows.items()}
         added = {raw: (row.key, row) for raw, row in rows.items()}

@@ -19,7 +19,11 @@ def names_in(value: Any) -> Iterator[str]:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+    if isinstance(value, str):
+        return value
+    if type(value) is int:  # Most ids are, and this is many times faster.
+        return str(value)
+    return "" if value is None else json.dumps(value)
 
 
 def fill_text(text: str, lookup: Callable[[str], Any]) -> str:
