@@ -1,5 +1,6 @@
 """The `schedchaos` command. Each command imports what it needs, so that `validate` stays quick."""
 
+import gc
 import sys
 import traceback
 from typing import NoReturn
@@ -55,6 +56,7 @@ def schedchaos() -> None:
 
 
 def main() -> NoReturn:
+    gc.freeze()  # Or Python would look through all that was imported once more, as it exits.
     stdout = make_lossy("stdout")
     make_lossy("stderr")
     try:
