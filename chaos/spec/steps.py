@@ -50,7 +50,7 @@ class Fault(Step, kw_only=True):
     EFFECT: ClassVar[Effect] = "none"
     nodes: Annotated[Selector, _NODES]
     as_: Annotated[str | None, "Names the chosen nodes for later steps."] = None
-    optional: Annotated[bool, "With no eligible node, skip the fault and raise no doubt."] = False
+    optional: Annotated[bool, "Raise no doubt if it finds no node, or has no effect."] = False
     draw: Annotated[int | None, _DRAW] = None
 
     @property
@@ -68,7 +68,9 @@ class LastingFault(Fault):
 
 
 class LinkFault(LastingFault):
-    from_: Annotated[Selector | None, "The other side. Default: all other nodes."] = None
+    from_: Annotated[Selector | None, "The other side. Default: all other nodes and services."] = (
+        None
+    )
     direction: Annotated[
         Literal["both", "out", "in"] | None,
         "`out` hits only the connections that `nodes` opens. Default: both.",
