@@ -1,7 +1,7 @@
 """What every check is made of."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from chaos.checks.symptom import Gone, Reading, Symptom
 from chaos.checks.watch import Watch
@@ -10,6 +10,9 @@ from chaos.history.jobs import Job
 from chaos.history.result import Doubt
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
+
+if TYPE_CHECKING:  # It imports a check, and so this file.
+    from chaos.checks.stopwatch import Stopwatch
 
 
 class Later(NamedTuple):
@@ -49,6 +52,9 @@ class Invariant:
 
     def grace(self) -> float:
         return getattr(self.settings, "grace", 0.0)
+
+    def use_stopwatch(self, stopwatch: "Stopwatch") -> None:
+        """The judge's. When a check looks, it has seen every event but the one at hand."""
 
     def see(self, event: Any, changes: Changes) -> Iterable[Answer]:
         raise NotImplementedError

@@ -10,7 +10,6 @@ from chaos.checks.blindness import Blindness
 from chaos.checks.coverage import Tally
 from chaos.checks.doubts import Doubts
 from chaos.checks.findings import Findings
-from chaos.checks.recovery_time import RecoveryTime
 from chaos.checks.stopwatch import Stopwatch
 from chaos.checks.symptom import Gone, Reading, Symptom
 from chaos.checks.verdict import set_exit_status, verdict
@@ -76,8 +75,8 @@ class Judge:
                     self._checks[name] = registry.create(name, self.state, chosen)
                 except Exception as error:
                     self.give_up(name, f"{type(error).__name__}: {error}")
-        if isinstance(timed := self._checks.get("recovery-time"), RecoveryTime):
-            timed.stopwatch = self._stopwatch
+        for check in self._checks.values():
+            check.use_stopwatch(self._stopwatch)
         for name in self._checks.keys() & earlier:
             self._checks[name].succeed(earlier[name])
         graces = [check.watch.grace for check in self._checks.values() if check.CALM_ONLY]

@@ -21,8 +21,6 @@ _LACKS: dict[Milestone, str] = {
 
 class RecoveryTime(Invariant):
     EVENTS = (Poll, Stalled, FaultBegan, Rebuilt, Ended)
-    stopwatch: Stopwatch
-    """The judge's. It has seen every event but the one at hand."""
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
@@ -30,6 +28,9 @@ class RecoveryTime(Invariant):
         self._stalls: list[Stalled] = []
         self._reported: set[tuple[float, Milestone]] = set()
         self._excused: dict[tuple[float, Milestone], Doubt] = {}
+
+    def use_stopwatch(self, stopwatch: Stopwatch) -> None:
+        self._stopwatch = stopwatch
 
     def succeed(self, earlier: "RecoveryTime") -> None:
         super().succeed(earlier)
@@ -39,8 +40,8 @@ class RecoveryTime(Invariant):
         if isinstance(event, Stalled):
             self._stalls.append(event)
         if not isinstance(event, Poll):
-            self.examined = sum(map(self.stopwatch.count, self._limits))
-        if episode := self.stopwatch.episode:
+            self.examined = sum(map(self._stopwatch.count, self._limits))
+        if episode := self._stopwatch.episode:
             for milestone, limit in self._limits.items():
                 if (episode.began, milestone) not in self._reported:
                     yield from self._overrun(episode, milestone, limit)
@@ -68,7 +69,7 @@ class RecoveryTime(Invariant):
 
     def unexercised(self) -> list[str]:
         broken = {milestone for _, milestone in self._reported}
-        return [x for x in self._limits if not (self.stopwatch.count(x) or x in broken)]
+        return [x for x in self._limits if not (self._stopwatch.count(x) or x in broken)]
 
     def doubts(self) -> Iterator[Doubt]:
         return iter(self._excused.values())
