@@ -74,8 +74,8 @@ class Invariant:
         """The settings that had nothing to judge, though others had."""
         return []
 
-    def succeed(self, earlier: Any) -> None:
-        """Takes over from the same check on the cluster before a rebuild."""
+    def carry_over(self, earlier: Any) -> None:
+        """Keeps what the same check knew on the cluster before a rebuild."""
         self.examined, self.broken = earlier.examined, earlier.broken
 
     def note(self) -> str:

@@ -16,12 +16,17 @@ _STILL_TRYING = 1.0
 
 class Episode:
     def __init__(
-        self, kind: str, state: State, open_symptoms: Callable[[], set[Hashable]], *, at_once: bool
+        self,
+        kind: str,
+        state: State,
+        open_symptoms: Callable[[], set[Hashable]],
+        *,
+        is_tolerated: bool,
     ) -> None:
-        """`at_once`: the cluster is to serve on while the fault lasts."""
+        """If the fault `is_tolerated`, the cluster is to serve on while it lasts."""
         self.kind, self._state, self._open_symptoms = kind, state, open_symptoms
         self.began, self.faults = state.now, set(state.calm.faults)
-        self.since = state.now if at_once else None
+        self.since = state.now if is_tolerated else None
         """From when it is to serve."""
         self.ended: float | None = None
         self.times: dict[Milestone, float] = {}

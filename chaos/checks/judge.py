@@ -78,7 +78,7 @@ class Judge:
         for check in self._checks.values():
             check.use_stopwatch(self._stopwatch)
         for name in self._checks.keys() & earlier:
-            self._checks[name].succeed(earlier[name])
+            self._checks[name].carry_over(earlier[name])
         graces = [check.watch.grace for check in self._checks.values() if check.CALM_ONLY]
         shortest = max(min(filter(None, graces), default=0), _LEAST_BLIND_TIME)
         self._blindness = Blindness(

@@ -102,8 +102,8 @@ class Leak(Invariant):
         self._leaked: dict[tuple[str, str], int] = {}
         """By node and group, the count before its first leak."""
 
-    def succeed(self, earlier: "Leak") -> None:
-        super().succeed(earlier)
+    def carry_over(self, earlier: "Leak") -> None:
+        super().carry_over(earlier)
         self._compared = earlier._compared
 
     def note(self) -> str:

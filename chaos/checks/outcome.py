@@ -41,8 +41,8 @@ class Outcome(JobInvariant):
         self._undeclared: dict[str, str] = {}
         """For a kind of job, a child that turned up and that it does not name."""
 
-    def succeed(self, earlier: "Outcome") -> None:
-        super().succeed(earlier)
+    def carry_over(self, earlier: "Outcome") -> None:
+        super().carry_over(earlier)
         self._outran_a_cancel = earlier._outran_a_cancel
         self._a_cancel_worked = earlier._a_cancel_worked
         self._undeclared = earlier._undeclared

@@ -32,8 +32,8 @@ class RecoveryTime(Invariant):
     def use_stopwatch(self, stopwatch: Stopwatch) -> None:
         self._stopwatch = stopwatch
 
-    def succeed(self, earlier: "RecoveryTime") -> None:
-        super().succeed(earlier)
+    def carry_over(self, earlier: "RecoveryTime") -> None:
+        super().carry_over(earlier)
         self._excused, self._reported = earlier._excused, earlier._reported
 
     def see(self, event: Event, changes: Changes) -> Iterator[Symptom]:

@@ -37,8 +37,8 @@ class Rules(SnapshotInvariant):
     def grace(self) -> float:
         return max(rule.for_ for rule in self.settings.values())
 
-    def succeed(self, earlier: "Rules") -> None:
-        super().succeed(earlier)
+    def carry_over(self, earlier: "Rules") -> None:
+        super().carry_over(earlier)
         self._given_up, self._unseen = earlier._given_up, earlier._unseen
 
     def look(self, scene: Scene, read_at: dict[str, float]) -> list[Reading | Doubt]:

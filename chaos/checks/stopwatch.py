@@ -47,8 +47,10 @@ class Stopwatch:
     def _begin(self, fault: e.FaultBegan, state: State) -> None:
         is_alone = len(state.calm.faults) == 1 and self.is_clean
         kind = fault_label(fault.kind, fault.step) if is_alone else SEVERAL
-        at_once = is_alone and state.calm.faults_are_tolerated
-        self._episodes[fault.id] = Episode(kind, state, self._open_symptoms, at_once=at_once)
+        is_tolerated = is_alone and state.calm.faults_are_tolerated
+        self._episodes[fault.id] = Episode(
+            kind, state, self._open_symptoms, is_tolerated=is_tolerated
+        )
 
     def _proven(self, proof: e.FaultProven) -> None:
         faults = list(self._episodes)

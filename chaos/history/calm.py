@@ -113,11 +113,11 @@ class Calm:
         self.since, self.steady = now, False
         self._review(now)
 
-    def is_starting(self, node: str, deadline: float, now: float) -> None:
+    def note_starting(self, node: str, deadline: float, now: float) -> None:
         self.starting[node] = deadline
         self._review(now)
 
-    def has_started(self, node: str, now: float) -> None:
+    def note_started(self, node: str, now: float) -> None:
         del self.starting[node]
         self._review(now)
 

@@ -33,11 +33,11 @@ class Starts:
                 del self.unproven[node]
             elif self._is_shown_away(node):
                 before_a_change()
-                calm.is_starting(node, self.unproven.pop(node), now)
+                calm.note_starting(node, self.unproven.pop(node), now)
         for node, deadline in list(calm.starting.items()):
             if now > deadline or self._has_answered(node):
                 before_a_change()
-                calm.has_started(node, now)
+                calm.note_started(node, now)
 
     def note_run(self, node: str, began_after: float) -> None:
         if node in self.unproven and began_after > self._views.nodes[node].up_since:

@@ -17,7 +17,7 @@ _WIDTH, _HEIGHT = 1000, 160
 _MOST_ROWS = 500
 
 
-class _Card(NamedTuple):
+class _CauseCard(NamedTuple):
     cause: Cause
     steps: str
     link: str
@@ -28,11 +28,11 @@ class _Card(NamedTuple):
 def write_hunt_page(folder: Path, record: HuntRecord) -> Path:
     scale = _WIDTH / max(record.seconds, *record.discoveries, 1)
 
-    def card(cause: Cause) -> _Card:
+    def card(cause: Cause) -> _CauseCard:
         has_report = bool(cause.run) and os.path.isfile(folder / cause.run / REPORT)
         link = quote(f"./{cause.run}/{REPORT}") if has_report else ""
         steps = yaml_of(cause.steps) if cause.runs else ""
-        return _Card(cause, steps, link, round(cause.found_at * scale, 1))
+        return _CauseCard(cause, steps, link, round(cause.found_at * scale, 1))
 
     page = render(
         PAGE,
