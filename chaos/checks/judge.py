@@ -95,7 +95,9 @@ class Judge:
         if self.onlooker:
             self.onlooker(event, changes)
         began = event.start if isinstance(event, e.Poll) else event.t
-        moment, found = Circumstances(event.t, began, state.calm.graces_from, self.tally.round), []
+        calm_since = state.calm.since if state.calm.holds else None
+        moment = Circumstances(event.t, began, calm_since, self.tally.round)
+        found = []
         for name, check in list(self._checks.items()):
             if isinstance(event, check.EVENTS):
                 try:

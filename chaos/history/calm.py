@@ -60,11 +60,6 @@ class Calm:
         return any(each.effect in effects and node in each.nodes for each in self.faults.values())
 
     @property
-    def graces_from(self) -> float | None:
-        """None while no grace runs."""
-        return self.since if self.holds else None
-
-    @property
     def hit(self) -> frozenset[str]:
         """The nodes that are down, starting, under a fault or at the far end of a faulty link."""
         far_ends = [each.others for each in self.faults.values() if each.effect in ("cut", "slow")]
