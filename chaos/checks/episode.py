@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from chaos.history import events as e
 from chaos.history.nodes import NEVER
-from chaos.history.reads import due_reads
+from chaos.history.reads import due_reads, is_fresh_answer
 from chaos.history.result import Milestone
 from chaos.history.state import Changes, State
 from chaos.history.ticket import Ticket
@@ -93,7 +93,7 @@ class Episode:
         elif (
             not (state.calm.starting or state.authority.is_vacant)
             and all(node.up for node in state.nodes.values())
-            and all(poll and poll.answered and poll.start >= ended for poll in reads)
+            and all(is_fresh_answer(poll, ended) for poll in reads)
         ):
             self._aftermath = self._open_symptoms()
         if self._aftermath == set() and not state.authority.is_vacant:

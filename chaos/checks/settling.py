@@ -7,7 +7,7 @@ from chaos.history.events import FINAL
 from chaos.history.families import Family
 from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
-from chaos.history.reads import due_reads
+from chaos.history.reads import due_reads, is_fresh_answer
 from chaos.history.state import State
 
 
@@ -28,7 +28,7 @@ def unread(state: State, since: float, excused: set[str | None]) -> Iterator[str
     """The observations that have not answered a read begun after `since`."""
     for node, topic in due_reads(state):
         poll = state.nodes[node].last.get(topic)
-        if node not in excused and not (poll and poll.answered and poll.start >= since):
+        if node not in excused and not is_fresh_answer(poll, since):
             error = f": {poll.error}" if poll and poll.error else ""
             yield f"no answer for the {topic} of {node}{error}"
     if state.target.ledger and state.ledger.read_at < since:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from chaos.history.events import Poll
 from chaos.history.state import State
 from chaos.spec.calls import Observation
 from chaos.spec.target import TOPICS
@@ -20,3 +21,8 @@ def due_reads(state: State) -> Iterator[tuple[str, str]]:
     """Each node and topic from which an answer is due now."""
     for node in filter(state.should_answer, state.nodes):
         yield from ((node, topic) for topic in TOPICS if entries_for(state, node, topic))
+
+
+def is_fresh_answer(poll: Poll | None, since: float) -> bool:
+    """A read that began earlier may show what was true before."""
+    return poll is not None and poll.answered and poll.start >= since
