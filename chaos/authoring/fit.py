@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from chaos.cluster.base import from_environment
 from chaos.cluster.compose.command import ComposeCommand
 from chaos.cluster.compose.project import Project
 from chaos.cluster.compose.source import resolve
@@ -53,12 +54,8 @@ def _model(
 
 def _params(scenario: Scenario) -> dict[str, str]:
     """As Compose sees them. One that reads an unset variable is itself unset."""
-
-    def lookup(name: str) -> str:
-        return os.environ[name[4:]] if name.startswith("env.") else f"${{{name}}}"
-
     params = {}
     for name, value in scenario.params.items():
         with suppress(KeyError):
-            params[name.upper()] = as_text(fill(value, lookup))
+            params[name.upper()] = as_text(fill(value, from_environment))
     return params

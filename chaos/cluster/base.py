@@ -280,9 +280,9 @@ class Runtime(Access, Lifecycle, Links, ABC):
             return os.environ[rest]
         if kind == "params":
             value = self.scenario.params[rest]
-            return fill(value, _from_environment)
+            return fill(value, from_environment)
         return node if name == "node" else self.placeholders(node)[name]
 
 
-def _from_environment(name: str) -> str:
+def from_environment(name: str) -> str:
     return os.environ[name[4:]] if name.startswith("env.") else f"${{{name}}}"
