@@ -1,6 +1,6 @@
 """Feeds a history to the checks and collects the result. Live and stored runs share it."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import NamedTuple
 
 from chaos.checks import registry
@@ -358,10 +358,3 @@ class Judge:
             for symptom in check.watch.excused_by_gaps.values():
                 said = f"reads failed, so this may have outlasted its grace: {symptom.summary}"
                 yield Doubt("unread", said, symptom.seen, symptom.node)
-
-
-def judge_history(scenario: Scenario, history: Iterable[e.Event]) -> Result:
-    judge = Judge(scenario)
-    for event in history:
-        judge.feed(event)
-    return judge.result()

@@ -6,6 +6,7 @@ polled once a second, just after that second's happenings. Every grace is 5 seco
 
 from pathlib import Path
 
+from chaos.checks.judge import Judge
 from chaos.checks.settling import unsettled
 from chaos.history import events as e
 from chaos.spec.bind import build
@@ -265,3 +266,10 @@ def run_ends(job, mark="first"):
         world.write_ledger("end", job, mark, "scheduler")
 
     return happen
+
+
+def judge_history(scenario, history):
+    judge = Judge(scenario)
+    for event in history:
+        judge.feed(event)
+    return judge.result()

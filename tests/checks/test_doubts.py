@@ -1,10 +1,10 @@
 import pytest
 
-from chaos.checks.judge import judge_history
 from chaos.history import events as e
 from tests.checks.story import (
     at,
     heal,
+    judge_history,
     kill,
     partition,
     polls,

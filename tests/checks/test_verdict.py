@@ -3,11 +3,21 @@
 import msgspec
 import pytest
 
-from chaos.checks.judge import judge_history
 from chaos.history import events as e
 from chaos.history.result import Result, worst
 from chaos.search.series import as_a_series
-from tests.checks.story import at, exits, heal, kill, partition, polls, rebuild, story, submit
+from tests.checks.story import (
+    at,
+    exits,
+    heal,
+    judge_history,
+    kill,
+    partition,
+    polls,
+    rebuild,
+    story,
+    submit,
+)
 
 STUCK = at(0, scheduler={"j1": "running", "j2": "running"}) + polls(until=7)
 CRASH = at(8, exits("backup", 1))
