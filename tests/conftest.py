@@ -1,7 +1,6 @@
 """Tests that need a real part skip without it on a user's machine, and fail in CI."""
 
 import os
-import shutil
 import signal
 from functools import cache
 
@@ -9,16 +8,16 @@ import pytest
 
 from chaos.cluster.base import ClusterError
 from chaos.cluster.compose.engine import Engine
+from tests.browser import find_browser
 from tests.command import Command
 
 IN_CI = os.environ.get("CI", "").lower() not in ("", "0", "false")
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 
 
 @cache
 def lacking(marker):
     if marker == "browser":
-        return "" if any(map(shutil.which, BROWSERS)) else "Chromium is not installed"
+        return "" if find_browser() else "Chromium is not installed"
     try:
         Engine().close()
     except ClusterError as error:

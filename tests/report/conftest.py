@@ -1,11 +1,8 @@
-import shutil
-
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.browser import find_browser
 from tests.report.rebuilt_soak import rebuilt_soak
-
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
 
 @pytest.fixture(scope="session")
@@ -16,8 +13,7 @@ def soak(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        executable = next(filter(None, map(shutil.which, BROWSERS)))
-        yield playwright.chromium.launch(executable_path=executable)
+        yield playwright.chromium.launch(executable_path=find_browser())
 
 
 def watched_page(browser, **settings):
