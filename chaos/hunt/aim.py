@@ -68,10 +68,12 @@ class Aim:
             )
 
     def _blind(self, busy: set[tuple[Moment | None, Blow]]) -> Iterator[tuple[float, Probe]]:
-        made = [*+self._atlas.blows, *(blow for _, blow in busy)]
-        main = {blow.victim for blow, promise in self._menu.blows() if promise > _MAIN}
+        offered = list(self._menu.blows())
+        made = [blow for blow, count in self._atlas.blows.items() if count > 0]
+        made += [blow for _, blow in busy]
+        main = {blow.victim for blow, promise in offered if promise > _MAIN}
         fewest_hits = min((sum(x.victim == victim for x in made) for victim in main), default=0)
-        for blow, promise in self._menu.blows():
+        for blow, promise in offered:
             tries = self._atlas.blows[blow] + ((None, blow) in busy)
             first_try = _CENSUS * (promise * self._menu.novelty(blow)) ** 2
             value = promise * _BLIND / tries if tries else first_try
