@@ -187,7 +187,7 @@ class _Probe:
             5 + 2 * _PATIENCE,
         )
         with recorder.locked() as state:
-            life = [f"{at:.1f}s  {who}: {what}" for at, who, what in (job.trail if job else ())]
+            life = [f"{at:.1f}s  {who}: {what}" for at, who, what in job.trail] if job else []
             succeeded = state.finished["succeeded"]
         self._show("the life of that job", "", [])
         self._block("", life, "")

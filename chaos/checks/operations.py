@@ -52,11 +52,13 @@ class Operations(Invariant):
         state = self.state
         self._recent.append(asked)
         self._suspects.append(asked)
+        keys = [asked.job]
         family = state.families.get(asked.job)
         # A hold of a workflow may only keep further children from starting.
-        reaches = family and family.kind.children and asked.operation == "cancel"
+        if family and family.kind.children and asked.operation == "cancel":
+            keys += family.members
         valid = self._valid[asked.id] = {}
-        for key in (asked.job, *(family.members if family and reaches else ())):
+        for key in keys:
             job = state.jobs.live.get(key)
             if job and job.truth and job.state in state.target.applies_to(asked.operation):
                 valid[key] = job.truth

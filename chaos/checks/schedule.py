@@ -44,7 +44,8 @@ class Schedule(Invariant):
         if not state.ready:
             return
         if isinstance(event, e.LedgerPoll | e.JobsPoll):
-            for job in changes.ticks if isinstance(event, e.JobsPoll) else changes.jobs:
+            jobs = changes.ticks if isinstance(event, e.JobsPoll) else changes.jobs
+            for job in jobs:
                 yield from self._overlap(job)
         if isinstance(event, e.LedgerPoll):
             return

@@ -77,9 +77,12 @@ def _same(one: Link, other: Link) -> bool:
 def _as_written(step: LinkFault, scenario: Scenario) -> list[LinkFault]:
     """Without the side and direction that the plan drew, where the soak left them open."""
     soak = scenario.experiment.soak
+    if not soak:
+        return []
+    faults = [entry.fault for entry in soak.faults if entry.weight]
     return [
         replace(step, from_=written.from_, direction=written.direction)
-        for written in [entry.fault for entry in (soak.faults if soak else []) if entry.weight]
+        for written in faults
         if isinstance(written, LinkFault)
         and (written.KIND, written.nodes) == (step.KIND, step.nodes)
         and written.from_ in (None, step.from_)

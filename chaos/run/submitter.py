@@ -143,7 +143,8 @@ class Submitter:
             for key in table.keys() - ours.keys():
                 del table[key]
         settling = state.settling_since is not None and "release" in state.target.operations
-        for job in list(ours.values()) if settling else [ours[key] for key in self._holds]:
+        jobs = list(ours.values()) if settling else [ours[key] for key in self._holds]
+        for job in jobs:
             if job.state != "held" or not (job.ticket and job.ticket.hold_asked):
                 continue
             asked_at, accepted = self._released.get(job.key, (0.0, False))
