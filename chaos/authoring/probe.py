@@ -264,7 +264,8 @@ class _Probe:
     def _block(self, label: str, lines: Iterable[str], style: str) -> None:
         for number, line in enumerate(lines):
             safe = shorten(self._run.secrets.hide(line))
-            self._terminal.say((f"  {label * (not number):<9}| ", "dim"), (safe, style))
+            margin = label if number == 0 else ""
+            self._terminal.say((f"  {margin:<9}| ", "dim"), (safe, style))
 
 
 def _last_polls(state: State) -> Iterator[e.Poll | None]:

@@ -122,7 +122,8 @@ class _JobClock:
     def see(self, event: e.Event, changes: Changes, since: float) -> bool:
         """Whether such a job has now succeeded."""
         state = self._state
-        self.seconds += (event.t - max(self._counted_to, since)) * self.is_running
+        if self.is_running:
+            self.seconds += event.t - max(self._counted_to, since)
         self._counted_to = event.t
         refused = event is state.last_submit and state.last_submit.outcome != "accepted"
         if refused or isinstance(event, e.Withheld):

@@ -146,7 +146,10 @@ class Survey:
                 atlas.note_timer(effect, fault.roles[fault.nodes[0]], at - fault.at)
         if later:  # It has cut short what would have come.
             return
-        for stays in [True] * lasts + [False] * (undone_at < end):
+        phases = [True] if lasts else []
+        if undone_at < end:
+            phases.append(False)
+        for stays in phases:
             delays = {
                 moment: at - (fault.at if stays else undone_at)
                 for moment, at in firsts.items()
@@ -216,7 +219,8 @@ class Survey:
                 known.count_try(probe.blow, 0.5)
             elif probe.route:
                 for way in known.ways:
-                    way.taken += 2 * (way.route == probe.route)
+                    if way.route == probe.route:
+                        way.taken += 2
             else:
                 known.misses += 1
 

@@ -77,5 +77,6 @@ def _plain_jobs(
         (fate,) = random.choices(fates, odds)
         delay = random.uniform(0, runtime * 0.7) if fate == "cancel" else random.uniform(0.5, 2)
         if fate in lasting:
-            runtime = max(runtime, round(lasting[fate] + delay * (fate == "cancel"), 3))
+            needed = lasting[fate] + delay if fate == "cancel" else lasting[fate]
+            runtime = max(runtime, round(needed, 3))
         yield PlannedJob(gap, JobSpec(runtime, fails=fate == "fail"), fate, delay)

@@ -39,7 +39,7 @@ def with_roles(nodes: list[str], roles: dict[str, str]) -> str:
 
 def what_and_whom(fault: FaultResult | FaultBegan) -> str:
     label = fault_label(fault.kind, fault.step)
-    text = f"{label} {'on ' * (label != fault.kind or label == 'do')}"
+    text = f"{label} on " if label != fault.kind or label == "do" else f"{label} "
     text += with_roles(fault.nodes, fault.roles)
     return f"{text} by {offset}" if (offset := _setting(fault, "offset")) else text
 

@@ -41,6 +41,7 @@ class Submitter:
         self._next = next(jobs, None)
         self._due: float | None = None
         self._offered = self._accepted = False
+        """Of the planned jobs alone. The judge's doubts also count those of `submit` steps."""
 
     def start(self) -> None:
         self._recorder.clock.start(self._loop)
@@ -121,7 +122,8 @@ class Submitter:
             else:
                 asked = self.enter(node, job.spec, job.delay)
                 if asked.job and job.fate in ("cancel", "hold"):
-                    self._fates[asked.job] = _Fate(job, now + job.delay * (job.fate == "cancel"))
+                    due = now + job.delay if job.fate == "cancel" else now
+                    self._fates[asked.job] = _Fate(job, due)
                 self._send(asked)
 
     def _meet_fates(self, state: State, now: float) -> None:
