@@ -187,7 +187,7 @@ class _Probe:
             5 + 2 * _PATIENCE,
         )
         with recorder.locked() as state:
-            life = [f"{at:.1f}s  {who}: {what}" for at, who, what in (job.trail if job else ())]
+            life = [f"{at:.1f}s  {who}: {what}" for at, who, what in job.trail] if job else []
             succeeded = state.finished["succeeded"]
         self._show("the life of that job", "", [])
         self._block("", life, "")
@@ -264,7 +264,8 @@ class _Probe:
     def _block(self, label: str, lines: Iterable[str], style: str) -> None:
         for number, line in enumerate(lines):
             safe = shorten(self._run.secrets.hide(line))
-            self._terminal.say((f"  {label * (not number):<9}| ", "dim"), (safe, style))
+            margin = label if number == 0 else ""
+            self._terminal.say((f"  {margin:<9}| ", "dim"), (safe, style))
 
 
 def _last_polls(state: State) -> Iterator[e.Poll | None]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from chaos.history import events as e
 from chaos.history.nodes import NEVER
-from chaos.history.reads import due_reads
+from chaos.history.reads import due_reads, is_fresh_answer
 from chaos.history.result import Milestone
 from chaos.history.state import Changes, State
 from chaos.history.ticket import Ticket
@@ -16,12 +16,17 @@ _STILL_TRYING = 1.0
 
 class Episode:
     def __init__(
-        self, kind: str, state: State, open_symptoms: Callable[[], set[Hashable]], *, at_once: bool
+        self,
+        kind: str,
+        state: State,
+        open_symptoms: Callable[[], set[Hashable]],
+        *,
+        is_tolerated: bool,
     ) -> None:
-        """`at_once`: the cluster is to serve on while the fault lasts."""
+        """If the fault `is_tolerated`, the cluster is to serve on while it lasts."""
         self.kind, self._state, self._open_symptoms = kind, state, open_symptoms
         self.began, self.faults = state.now, set(state.calm.faults)
-        self.since = state.now if at_once else None
+        self.since = state.now if is_tolerated else None
         """From when it is to serve."""
         self.ended: float | None = None
         self.times: dict[Milestone, float] = {}
@@ -88,7 +93,7 @@ class Episode:
         elif (
             not (state.calm.starting or state.authority.is_vacant)
             and all(node.up for node in state.nodes.values())
-            and all(poll and poll.answered and poll.start >= ended for poll in reads)
+            and all(is_fresh_answer(poll, ended) for poll in reads)
         ):
             self._aftermath = self._open_symptoms()
         if self._aftermath == set() and not state.authority.is_vacant:
@@ -117,7 +122,8 @@ class _JobClock:
     def see(self, event: e.Event, changes: Changes, since: float) -> bool:
         """Whether such a job has now succeeded."""
         state = self._state
-        self.seconds += (event.t - max(self._counted_to, since)) * self.is_running
+        if self.is_running:
+            self.seconds += event.t - max(self._counted_to, since)
         self._counted_to = event.t
         refused = event is state.last_submit and state.last_submit.outcome != "accepted"
         if refused or isinstance(event, e.Withheld):

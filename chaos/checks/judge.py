@@ -1,6 +1,6 @@
 """Feeds a history to the checks and collects the result. Live and stored runs share it."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import NamedTuple
 
 from chaos.checks import registry
@@ -10,7 +10,6 @@ from chaos.checks.blindness import Blindness
 from chaos.checks.coverage import Tally
 from chaos.checks.doubts import Doubts
 from chaos.checks.findings import Findings
-from chaos.checks.recovery_time import RecoveryTime
 from chaos.checks.stopwatch import Stopwatch
 from chaos.checks.symptom import Gone, Reading, Symptom
 from chaos.checks.verdict import set_exit_status, verdict
@@ -76,10 +75,10 @@ class Judge:
                     self._checks[name] = registry.create(name, self.state, chosen)
                 except Exception as error:
                     self.give_up(name, f"{type(error).__name__}: {error}")
-        if isinstance(timed := self._checks.get("recovery-time"), RecoveryTime):
-            timed.stopwatch = self._stopwatch
+        for check in self._checks.values():
+            check.use_stopwatch(self._stopwatch)
         for name in self._checks.keys() & earlier:
-            self._checks[name].succeed(earlier[name])
+            self._checks[name].carry_over(earlier[name])
         graces = [check.watch.grace for check in self._checks.values() if check.CALM_ONLY]
         shortest = max(min(filter(None, graces), default=0), _LEAST_BLIND_TIME)
         self._blindness = Blindness(
@@ -96,7 +95,9 @@ class Judge:
         if self.onlooker:
             self.onlooker(event, changes)
         began = event.start if isinstance(event, e.Poll) else event.t
-        moment, found = Circumstances(event.t, began, state.calm.graces_from, self.tally.round), []
+        calm_since = state.calm.since if state.calm.holds else None
+        moment = Circumstances(event.t, began, calm_since, self.tally.round)
+        found = []
         for name, check in list(self._checks.items()):
             if isinstance(event, check.EVENTS):
                 try:
@@ -357,10 +358,3 @@ class Judge:
             for symptom in check.watch.excused_by_gaps.values():
                 said = f"reads failed, so this may have outlasted its grace: {symptom.summary}"
                 yield Doubt("unread", said, symptom.seen, symptom.node)
-
-
-def judge_history(scenario: Scenario, history: Iterable[e.Event]) -> Result:
-    judge = Judge(scenario)
-    for event in history:
-        judge.feed(event)
-    return judge.result()

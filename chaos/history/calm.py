@@ -60,11 +60,6 @@ class Calm:
         return any(each.effect in effects and node in each.nodes for each in self.faults.values())
 
     @property
-    def graces_from(self) -> float | None:
-        """None while no grace runs."""
-        return self.since if self.holds else None
-
-    @property
     def hit(self) -> frozenset[str]:
         """The nodes that are down, starting, under a fault or at the far end of a faulty link."""
         far_ends = [each.others for each in self.faults.values() if each.effect in ("cut", "slow")]
@@ -113,11 +108,11 @@ class Calm:
         self.since, self.steady = now, False
         self._review(now)
 
-    def is_starting(self, node: str, deadline: float, now: float) -> None:
+    def note_starting(self, node: str, deadline: float, now: float) -> None:
         self.starting[node] = deadline
         self._review(now)
 
-    def has_started(self, node: str, now: float) -> None:
+    def note_started(self, node: str, now: float) -> None:
         del self.starting[node]
         self._review(now)
 
