@@ -4,7 +4,7 @@ from typing import Self
 
 from chaos.cluster.base import Clocks, ClusterError
 from chaos.cluster.needs import Need
-from chaos.faults.base import Action, Sample, Tools
+from chaos.faults.base import Action, NoEffect, Sample, Tools
 from chaos.faults.select import Picker
 from chaos.history.events import Doubted
 from chaos.history.state import State
@@ -48,8 +48,9 @@ class ClockAction(Action):
     def aim(cls, step: Clock, picker: Picker, tools: Tools) -> Self | None:
         """A soak draws blindly, so it keeps to the nodes on which the shift can be proven."""
         state, target = picker.state, picker.state.target
-        provable = {node for node in target.nodes if target.witness(node)}
-        pool = provable if step.optional and provable else set(target.nodes)
+        pool = set(target.nodes)
+        if step.optional and any(map(target.witness, pool)):
+            pool = {node for node in pool if target.witness(node) and not _may_be_mute(state, node)}
         nodes = picker.select(step.nodes, lambda node: node in pool and cls.can_hit(state, node))
         return cls(step, nodes, [], tools) if nodes else None
 
@@ -57,8 +58,8 @@ class ClockAction(Action):
         self.side_by_side(self._shift, self.nodes)
 
     def _shift(self, node: str) -> None:
-        lead = self.tools.crew.read_clock(node)
-        self._usual[node] = 0 if isinstance(lead, str) else lead
+        if not isinstance(lead := self.tools.crew.read_clock(node), str):
+            self._usual[node] = lead
         self.cluster.shift_clock(node, self.offset)
 
     def prove(self) -> None:
@@ -66,12 +67,20 @@ class ClockAction(Action):
 
     def _prove_on(self, node: str) -> None:
         match self._await(node, self.offset):
+            case str() if self.step.optional and self._has_company(node):
+                raise NoEffect(f"{node} gave no time while another fault was in force")
             case str(why):
                 self._doubt(node, f"was not confirmed by a time from {node}: {why}")
             case float(shift):
                 raise ClusterError(
                     f"the time that {node} gives is shifted by {shift:+.0f}s, not {self.offset:+d}s"
                 )
+
+    def _has_company(self, node: str) -> bool:
+        """A daemon may have no answer while it waits for another node."""
+        with self.tools.journal.locked() as state:
+            others = any(each.effect != "skewed" for each in state.calm.faults.values())
+            return others and state.target.witness(node) is not None
 
     def undo(self, nodes: list[str]) -> None:
         self.side_by_side(self._put_back, nodes)
@@ -90,14 +99,24 @@ class ClockAction(Action):
             with journal.locked() as state:
                 if not state.awake(node):
                     return "it is down or paused"
+                may_be_mute = self.step.optional and _may_be_mute(state, node)
             lead = self.tools.crew.read_clock(node)
             shift = lead if isinstance(lead, str) else float(lead - self._usual.get(node, 0))
             if not isinstance(shift, str) and abs(shift - wanted) <= slack:
                 return None
-            if journal.now() > deadline or not state.target.witness(node):
+            # The fault that keeps it from answering cannot be undone while we hold the node.
+            if isinstance(shift, str) and (may_be_mute or not state.target.witness(node)):
                 return shift
+            if journal.now() > deadline:
+                is_known = isinstance(shift, str) or node in self._usual
+                return shift if is_known else "it gave none before the shift, to compare with"
             journal.sleep_until(journal.now() + _LOOK_EVERY)
 
     def _doubt(self, node: str, what: str) -> None:
         step = in_words(self.step)
         self.tools.journal.record(Doubted(f"`{step}` {what}", "fault", node, step=step))
+
+
+def _may_be_mute(state: State, node: str) -> bool:
+    """As when its daemon is paused, or waits for a slow disk."""
+    return state.calm.is_held(node, "part", "slow", "failing")

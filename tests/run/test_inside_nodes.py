@@ -109,6 +109,17 @@ def test_a_clock_needs_a_witness_and_a_disk_fault_a_sync(schedchaos):
 
 
 @pytest.mark.docker
+def test_a_clock_drawn_by_chance_spares_a_node_that_cannot_give_its_time(schedchaos):
+    steps = [
+        {"pause": {"nodes": "server", "process": "python3"}},
+        {"clock": {"nodes": "server", "offset": "+1m", "optional": True}},
+        {"resume": "server"},
+    ]
+    ended = schedchaos.run(toy_with_a_helper(schedchaos, steps), runtime="compose")
+    assert (ended.status, ended.result["coverage"]["skipped"]) == (0, {"clock": 1})
+
+
+@pytest.mark.docker
 def test_a_settle_does_not_wait_an_hour_for_a_clock_to_catch_up(schedchaos):
     steps = [
         {"clock": {"nodes": "server", "offset": "+1h"}},
