@@ -16,6 +16,8 @@ from chaos.spec.calls import Observation
 from chaos.spec.topics import JOBS
 
 _ENDS_IN_A_TIME = re.compile(r"(?s).*\D(\d{9,10})")
+_RESTLESS = 0.03
+"""Once this share of the rows is new, trimming all of them costs less than decoding those."""
 
 
 class _Listing:
@@ -24,16 +26,20 @@ class _Listing:
     def __init__(self, *, has_families: bool) -> None:
         self._has_families = has_families
         self.jobs: dict[str, Row] = {}
+        self._trims = False
         self._raws: set[bytes] = set()
         self._decoded: dict[bytes, tuple[str, Row]] = {}
         self._repeated: set[str] = set()
         """The jobs with a row for each of several attempts."""
 
     def compare(self, entry: Observation, table: Table, answer: Answer) -> "_Difference":
-        raws = table.trimmed(answer)
+        raws = table.trimmed(answer) if self._trims else table.split(answer)
         distinct = set(raws)
         # In the answer's order, which a set would lose.
         new = dict.fromkeys(filterfalse(self._raws.__contains__, raws))
+        if self._raws and not self._trims and len(new) > _RESTLESS * len(raws):
+            self._trims = True
+            return self.compare(entry, table, answer)
         rows = {raw: _row(entry, table.fields(raw)) for raw in new}
         if self._has_families:
             rows = {raw: _with_kin(row) for raw, row in rows.items()}

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chaos.observe.answer import Answer, Unreadable
+from chaos.observe.jobs import JobsReader
 from chaos.observe.table import Table
 from chaos.spec.bind import build
 from chaos.spec.calls import Observation
@@ -57,3 +58,16 @@ def test_a_running_clock_leaves_a_row_as_it_was(state):
         return table(id="id", state=state).trimmed(answer([row]))
 
     assert rows(1, "RUN") == rows(2, "RUN") != rows(2, "DONE")
+
+
+def test_a_reader_that_meets_running_clocks_reports_only_real_changes():
+    entry, reader = build(Observation, {"exec": ["x"], "items": "data.jobs"}), JobsReader()
+
+    def changes(age, **states):
+        rows = [{"id": job, "age": age, "state": state} for job, state in states.items()]
+        poll = reader.read([(entry, answer(rows))])
+        return {row.id: row.state for row in poll.rows}, poll.gone
+
+    changes(1, a="pending", b="pending", c="running")
+    assert changes(2, a="running", b="pending") == ({"a": "running"}, ["c"])
+    assert changes(3, a="running", b="pending") == ({}, [])
