@@ -40,7 +40,6 @@ class Digest:
         """By chart and line."""
         self.spans: dict[tuple[str, str], Spans] = defaultdict(lambda: Spans(spans))
         """By lane and kind."""
-        self.rebuilds: list[float] = []
         self.trails: dict[tuple[int, str], Trail] = {}
         """The lives of the jobs that findings name, by cluster and subject."""
         groups = [(x.node, x.subject.partition(" ")[2]) for x in findings if x.check in _OF_TASKS]
@@ -75,6 +74,7 @@ class _Reader:
         self._sieve = Sieve(result.findings)
         self._in_rounds = False
         # A rebuilt cluster gives out the same ids again.
+        self._cluster = 0
         clusters, sightings = Clusters(result), (x for f in result.findings for x in f.sightings)
         self._subjects = {(clusters.at(each.at).number, each.subject) for each in sightings}
         self._keys: dict[tuple[int, str], str] = {}
@@ -151,7 +151,7 @@ class _Reader:
             self._series["tasks", node].add(fault.t, None)
 
     def _rebuilt(self, t: float) -> None:
-        self._digest.rebuilds.append(t)
+        self._cluster += 1
         self._begin_cluster(State(self._state.target, self._state.history_format))
         self._failing.clear()
         for spans in self._spans.values():
@@ -203,7 +203,7 @@ class _Reader:
     def _jobs(self, t: float, changes: Changes) -> None:
         state = self._state
         for job in changes.jobs:
-            which = len(self._digest.rebuilds), job.subject
+            which = self._cluster, job.subject
             if which in self._subjects and self._keys.setdefault(which, job.key) == job.key:
                 self._digest.trails[which] = job.trail
         known = any(state.read_at(node, "jobs") > NEVER for node in state.authority.deciders)

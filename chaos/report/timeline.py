@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from chaos.history.result import Doubt, FaultResult, Result
+from chaos.history.result import Doubt, Result
 from chaos.report.digest import LIVE_STATES, RUN_LANE, Digest
 from chaos.report.series import FINEST
 from chaos.report.story import DoubtStory, Story
@@ -23,7 +23,7 @@ def timeline_data(
 ) -> dict[str, Any]:
     """A span is `[start, end, label]`, its label an index into `labels`."""
     end = max(digest.end, result.seconds, 1.0)
-    _add_faults(digest, result.faults, end)
+    _add_faults(digest, result, end)
     nodes = list(dict.fromkeys([RUN_LANE, *digest.nodes, *(lane for lane, _ in digest.spans)]))
     labels: dict[str, int] = {}
     lanes: dict[str, dict[str, Any]] = {node: {} for node in nodes}
@@ -71,9 +71,9 @@ def _doubt_marker(number: int, doubt: Doubt, lanes: list[str]) -> dict[str, Any]
     }
 
 
-def _add_faults(digest: Digest, faults: list[FaultResult], end: float) -> None:
-    for fault in faults:
-        until = ended_at(fault, next((t for t in digest.rebuilds if t >= fault.at), end))
+def _add_faults(digest: Digest, result: Result, end: float) -> None:
+    for fault in result.faults:
+        until = ended_at(fault, next((t for t in result.rebuilt_at if t >= fault.at), end))
         label = one_line(describe_fault(fault), 120)
         for node in fault.nodes or [RUN_LANE]:
             kind = "fault" if fault.effective else "unproven"
