@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from chaos.cluster import marks
+from chaos.cluster import marks, process_table
 from chaos.cluster.local.runtime import LocalCluster
 from chaos.cluster.marks import Mark
 from chaos.cluster.needs import Needs
@@ -30,7 +30,8 @@ def macos(monkeypatch):
     def environ(_):
         raise SystemError("returned a result with an exception set")
 
-    monkeypatch.setattr(marks, "sys", SimpleNamespace(platform="darwin"))
+    for module in (marks, process_table):
+        monkeypatch.setattr(module, "sys", SimpleNamespace(platform="darwin"))
     monkeypatch.setattr(psutil.Process, "environ", environ)
 
 
