@@ -55,7 +55,7 @@ class RecoveryTime(Invariant):
         until = self.state.now
         stalled = sum(each.seconds for each in self._stalls if each.t > since)
         if seconds <= limit:
-            said = f"reads failed, so there may have been {summary}"
+            said = f"the jobs could not be read, so there may have been {summary}"
             self._excused.setdefault(key, Doubt("unread", said, until))
         elif seconds - stalled - self.state.calm.overloaded(since, until) <= limit:
             said = f"the machine was overloaded, which may or may not explain this: {summary}"

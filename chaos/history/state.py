@@ -79,6 +79,8 @@ class State(JobFacts):
             case e.Stalled():
                 self._starved()
                 self._disturbed()
+            case e.ServiceExited():
+                self._disturbed()
             case e.Overloaded():
                 self._starved()
                 self.calm.note_overload(event.t)

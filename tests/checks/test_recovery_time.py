@@ -167,7 +167,7 @@ def test_reads_that_fail_past_the_limit_make_it_a_doubt():
         **limited(job="2s"),
     )
     assert (told.findings, len(told.doubts)) == ([], 1)
-    assert "reads failed, so there may have been no finished job" in told.doubts[0]
+    assert "could not be read, so there may have been no finished job" in told.doubts[0]
 
 
 @pytest.mark.parametrize("others", [{}, {"clean": "5s"}])

@@ -64,6 +64,12 @@ def test_grace_starts_afresh_after_the_harness_stalled():
     assert story(REQUEUED, at(8, e.Stalled(2, "the harness slept")), polls(until=12)).is_quiet
 
 
+def test_grace_starts_afresh_when_a_service_that_the_nodes_may_need_exits():
+    moments = REQUEUED, at(8, e.ServiceExited("database", 1))
+    assert story(*moments, polls(until=12)).is_quiet
+    assert story(*moments, polls(until=14)).subjects("stuck-running") == ["job j1"]
+
+
 def test_view_that_cannot_be_read_proves_nothing():
     for node in ("scheduler", "controller"):
         history = story(REQUEUED, at(6, reads(node, "unreadable", "jobs")), polls(until=30))
