@@ -39,6 +39,7 @@ class Notes(NamedTuple):
     calm_from: float
     missed_at: list[float]
     """When waits ran out."""
+    exits: list[e.NodeDown]
 
 
 class Lookout:
@@ -58,7 +59,7 @@ class Lookout:
     def begin(self, now: float, *, is_calm: bool = True) -> None:
         with self._lock:
             self._began, self._calm_until = now, float("inf")
-            self._notes = Notes([], Counter(), now if is_calm else now + _AFTERMATH, [])
+            self._notes = Notes([], Counter(), now if is_calm else now + _AFTERMATH, [], [])
             self._repeats: Counter[Moment] = Counter()
 
     def notes(self) -> Notes:
@@ -107,6 +108,8 @@ class Lookout:
                         self._calm_until = min(self._calm_until, event.t)
             case e.WaitMissed():
                 self._notes.missed_at.append(event.t)
+            case e.NodeDown():
+                self._notes.exits.append(event)
 
     def _jobs(self, now: float, changes: Changes) -> None:
         for job, before, after in changes.transitions:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from chaos.hunt.atlas import Atlas
 from chaos.hunt.menu import Menu
-from chaos.hunt.terms import LOGGER, Blow, Moment, Route, Shot
+from chaos.hunt.terms import LOGGER, RUNNER, Blow, Moment, Route, Shot
 from chaos.search.aimed import logger_name
 from chaos.spec import steps as s
 from chaos.spec.patterns import Regex
@@ -32,6 +32,16 @@ class Probe(NamedTuple):
     @property
     def shots(self) -> Route:
         return (*self.route, Shot(self.moments[0] if self.moments else None, self.blow))
+
+    def as_played(self, faults: int) -> "Probe | None":
+        """For one that missed its moment, and made so many faults all the same."""
+        if faults >= len(self.shots):
+            needs_its_moment = self.blow.victim in (LOGGER, RUNNER)
+            return self if needs_its_moment else self._replace(moments=(), delay=0)
+        if not faults:
+            return None
+        last = self.route[faults - 1]
+        return Probe(self.route[: faults - 1], tuple(filter(None, [last.moment])), last.blow)
 
     def __str__(self) -> str:
         def words(shot: Shot) -> str:

@@ -120,9 +120,12 @@ class Search:
         missed = "missed: " if order.probe and not lesson.landed else ""
         new = f"  (+{len(lesson.new)} new)" if lesson.new else ""
         self._book.say(f"{missed}{lesson.landed or order}{new}", "dim" if missed else "")
-        probe = lesson.landed or (order.probe if order.probe and not order.probe.moments else None)
         seconds = report.ended - report.began + (scout.ready.seconds if scout.ready else 0)
-        scout.unsettled += filter(None, [probe])
+        if order.probe:
+            played = lesson.landed or order.probe.as_played(len(report.faults))
+            scout.unsettled += filter(None, [played])
+        elif report.faults:  # Random faults are likelier causes, and are taken from the stored run.
+            scout.unsettled = []
         for finding in findings:
             self._note(finding, scout, seconds, ago=report.ended - finding.at)
         if report.has_settled:

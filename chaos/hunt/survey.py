@@ -11,7 +11,7 @@ from chaos.hunt.menu import Menu
 from chaos.hunt.probe import Probe
 from chaos.hunt.terms import Blow, Moment, Route, Shot
 from chaos.spec.bind import build
-from chaos.spec.steps import Fault, Kill, Pause
+from chaos.spec.steps import Fault, Kill, Pause, Restart, Stop
 
 DEPTH = 3
 _TOGETHER = 0.02
@@ -146,6 +146,9 @@ class Survey:
                 atlas.note_timer(effect, fault.roles[fault.nodes[0]], at - fault.at)
         if later:  # It has cut short what would have come.
             return
+        # The step after a `stop` begins once the node has exited, too late for its shutdown.
+        in_time = _exited_at(report, fault) - _IN_TIME
+        firsts = {x: at for x, at in firsts.items() if x.kind != "log" or at >= in_time}
         phases = [True] if lasts else []
         if undone_at < end:
             phases.append(False)
@@ -223,6 +226,12 @@ class Survey:
                         way.taken += 2
             else:
                 known.misses += 1
+
+
+def _exited_at(report: Report, fault: FaultResult) -> float:
+    """When the node that was asked to stop did so. For any other fault, when that began."""
+    exits = (x.t for x in report.notes.exits if x.node in fault.nodes and x.t >= fault.at)
+    return next(exits, fault.at) if fault.kind in (Stop.KIND, Restart.KIND) else fault.at
 
 
 def _staying(shots: Route, stays: bool) -> Route:

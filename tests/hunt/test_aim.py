@@ -1,6 +1,9 @@
 """What a hunt tries first."""
 
-from chaos.hunt.terms import LOGGER, Blow, Moment
+import pytest
+
+from chaos.hunt.probe import Probe
+from chaos.hunt.terms import LOGGER, Blow, Moment, Shot
 from chaos.spec import steps as s
 from tests.hunt.exploring import explore, strategy_for
 
@@ -55,3 +58,37 @@ def test_census_meets_a_job_that_has_failed_but_its_reproducer_is_written_withou
     probe, writer = strategy.next(float("inf")).probe, strategy.writer
     assert writer.steps(probe)[0].fail
     assert not any(isinstance(step, s.Submit) for step in writer.steps(probe, optional=False))
+
+
+@pytest.mark.parametrize("fault", [{"stop": {"for": "3s"}}, {"restart": {}}])
+def test_lines_of_a_shutdown_are_over_before_the_next_step_and_get_no_route(tmp_path, fault):
+    def slow_to_stop(cluster, clock):
+        def stop(node, timeout):
+            cluster.log(node, "draining the queue")
+            clock.sleep(1)
+            cluster.kill(node, 0)
+            clock.start(lambda: (clock.sleep(0.5), cluster.log("c1", "a worker has left")))
+
+        cluster.stop = stop
+
+    hunter = strategy_for([{kind: {"nodes": "w1", **rest} for kind, rest in fault.items()}])
+    known = explore(tmp_path, 2, system=slow_to_stop, hunter=hunter).atlas.moments
+    assert known[Moment("log", "workers", "draining the queue")].ways == []
+    assert known[Moment("log", "controllers", "a worker has left")].ways
+
+
+KILL, PAUSE, PAUSE_LOGGER = Blow("kill", "leader"), Blow("pause", "workers"), Blow("pause", LOGGER)
+ROUTE = (Shot(None, KILL, stays=True),)
+
+
+@pytest.mark.parametrize(
+    ("blow", "faults", "played"),
+    [
+        (PAUSE, 0, None),
+        (PAUSE, 1, Probe((), (), KILL)),
+        (PAUSE, 2, Probe(ROUTE, (), PAUSE)),
+        (PAUSE_LOGGER, 2, Probe(ROUTE, (SAVING,), PAUSE_LOGGER)),
+    ],
+)
+def test_a_probe_that_missed_is_suspected_of_the_faults_that_it_made(blow, faults, played):
+    assert Probe(ROUTE, (SAVING,), blow).as_played(faults) == played
