@@ -167,9 +167,11 @@ class Explainer:
         earlier = [self._steps(probe) for probe in lead.probes[1:]]
         # Some symptoms show only while the workload goes on.
         busy = [[*steps, s.Sleep(Duration.of(self._scenario.linger))] for steps in guesses]
+        longer = map(self._writer.with_a_long_job, lead.probes[:1] if lead.job else ())
         probes = [
             StartingPoint("confirming", guesses, Quorum(2, 3, 0.3)),
             StartingPoint("hitting a retried job", self._on_a_retry(lead), Quorum(2, 3, 0.35)),
+            StartingPoint("hitting a longer job", longer, Quorum(2, 3, 0.4)),
             StartingPoint("trying the probes before it", earlier, Quorum(2, 2, 0.4)),
             *islice(from_the_run, 1),
             StartingPoint("trying it again", guesses + busy + earlier, Quorum(1, 4, 0.5)),

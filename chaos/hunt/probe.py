@@ -125,6 +125,14 @@ class Writer:
             for step in steps
         ]
 
+    def with_a_long_job(self, probe: Probe) -> list[s.Step]:
+        """A reproducer with a job that is still running when the faults are over."""
+        steps = self.steps(probe, optional=False)
+        seconds = 2 * sum(map(self.seconds, probe.shots)) + self._workload.runtime.high
+        # Just before a wait for a line, since that line may be about the start of a job.
+        at = next((n for n, x in enumerate(steps) if isinstance(x, s.Wait) and x.log), 0)
+        return [*steps[:at], s.Submit(runtime=Duration.of(round(seconds))), *steps[at:]]
+
     def _opening(self, probe: Probe, *, optional: bool, warm: bool) -> list[s.Step]:
         if probe.moments or not (optional and self._workload.ops.fail):
             return [s.Sleep(Duration.of(_BREATH if warm else self.lead_in))]

@@ -64,6 +64,7 @@ def test_census_meets_a_job_that_has_failed_but_its_reproducer_is_written_withou
 def test_lines_of_a_shutdown_are_over_before_the_next_step_and_get_no_route(tmp_path, fault):
     def slow_to_stop(cluster, clock):
         def stop(node, timeout):
+            clock.sleep(0.1)
             cluster.log(node, "draining the queue")
             clock.sleep(1)
             cluster.kill(node, 0)
@@ -92,3 +93,9 @@ ROUTE = (Shot(None, KILL, stays=True),)
 )
 def test_a_probe_that_missed_is_suspected_of_the_faults_that_it_made(blow, faults, played):
     assert Probe(ROUTE, (SAVING,), blow).as_played(faults) == played
+
+
+def test_a_long_job_is_submitted_just_before_the_line_and_outlasts_the_fault():
+    writer = strategy_for()[1].writer
+    job, wait, fault = writer.with_a_long_job(Probe((), (SAVING,), Blow("kill", LOGGER)))[-3:]
+    assert (wait.log, job.runtime.low > 2 * fault.for_.low) == (SAVING.what, True)
