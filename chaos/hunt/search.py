@@ -1,11 +1,13 @@
 """Keeps a hunt's clusters at work, and takes in what they report."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
+from chaos.cluster.registry import COMPOSE
 from chaos.history.result import Finding, Result
 from chaos.hunt.casebook import Casebook
-from chaos.hunt.logbook import Logbook
+from chaos.hunt.logbook import Logbook, Settings
 from chaos.hunt.party import Party, Scout
 from chaos.hunt.scout import Starting
 from chaos.hunt.strategy import Assignment, Strategy
@@ -19,6 +21,11 @@ from chaos.spec.scenario import Scenario
 _TEARDOWN = 3.0
 _FAILED_STARTS = 2
 """In a row."""
+
+
+def most_clusters(settings: Settings, cores: int) -> int:
+    """With a spare, unless its start would starve the others of processor time."""
+    return settings.jobs + (settings.runtime != COMPOSE or settings.jobs < cores)
 
 
 class Search:
@@ -75,7 +82,7 @@ class Search:
         settings, scouts = self._book.settings, self._party.scouts
         staying = [scout for scout in scouts if not scout.is_leaving]
         wanted = settings.jobs + any(scout.is_ailing for scout in staying)
-        if len(staying) < wanted and len(scouts) <= settings.jobs:
+        if len(staying) < wanted and len(scouts) < most_clusters(settings, os.cpu_count() or 1):
             number = f"{settings.shard[0]}/{self._party.sent_out}"
             seed = stream(settings.seed, f"scout/{number}").randrange(1_000_000)
             plan = Plan(format=FORMAT, seed=seed, workload=self._scenario.workload, probing=True)

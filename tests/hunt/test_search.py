@@ -1,11 +1,13 @@
 """Learning and aiming, on the fake cluster."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from chaos.hunt import memory
 from chaos.hunt.atlas import MOST_MOMENTS
+from chaos.hunt.search import most_clusters
 from chaos.hunt.terms import LOGGER, Blow, Moment
 from chaos.spec import steps as s
 from chaos.spec.dump import to_data
@@ -177,3 +179,10 @@ def test_a_doubt_that_stands_spoils_every_round(tmp_path):
     played = explore(tmp_path, 3, system=odd_states).played
     assert [each.report.is_sound for each in played] == [False] * len(played)
     assert len(played) > 1
+
+
+@pytest.mark.parametrize(
+    ("runtime", "cores", "most"), [("local", 2, 3), ("compose", 2, 2), ("compose", 3, 3)]
+)
+def test_a_spare_stack_needs_a_core(runtime, cores, most):
+    assert most_clusters(SimpleNamespace(runtime=runtime, jobs=2), cores) == most
