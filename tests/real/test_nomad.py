@@ -40,6 +40,12 @@ def test_job_on_a_client_that_is_cut_off_runs_twice(schedchaos):
 
 
 @pytest.mark.slow
+def test_client_that_died_as_it_started_a_task_runs_it_beside_its_replacement(schedchaos):
+    ended = schedchaos.run("nomad-killed-at-task-start", runtime="compose")
+    assert (ended.status, ended.failed_checks, ended.doubts) == (0, {"double-run"}, "")
+
+
+@pytest.mark.slow
 def test_job_that_asks_not_to_be_replaced_runs_once(schedchaos):
     ended = schedchaos.run("nomad-client-partition-no-replace", runtime="compose")
     assert_clean(ended, "double-run")
