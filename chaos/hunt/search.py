@@ -56,8 +56,9 @@ class Search:
     def look_for_leads(self) -> None:
         """Until there is something to explain, or no time."""
         while self.may_go_on and not self._casebook.leads:
-            self._is_out_of_time |= self._book.left < _TEARDOWN
-            self._keep_scouts_out()
+            if self._book.left > self._reserve:
+                self._keep_scouts_out()
+            self._is_out_of_time |= self._book.left < _TEARDOWN or not self._party.scouts
             self._give_orders()
             self._listen()
         for scout in self._party.scouts:

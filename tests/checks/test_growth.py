@@ -26,6 +26,15 @@ def test_memory_must_also_rise_by_a_real_share():
     assert rounds(usage, "memory", [100, 110, 120, 130]).status("growth") == "fail"
 
 
+def test_slow_leak_adds_up_over_a_long_climb():
+    (finding,) = rounds(usage, "memory", [100 + 3 * n for n in range(30)]).findings
+    assert "rose at 11 settles in a row, from 130 to 163" in finding.summary
+
+
+def test_long_warm_up_that_levels_off_is_no_leak():
+    assert rounds(usage, "memory", [150 - 50 * 0.85**n for n in range(30)]).is_quiet
+
+
 def test_only_the_named_metrics_must_stay_level():
     assert rounds(metrics, "requests_total", [1, 2, 3, 4]).signatures == []
     assert rounds(metrics, 'queue_depth{shard="7"}', [1, 2, 3, 4]).signatures == [
