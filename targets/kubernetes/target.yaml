@@ -126,3 +126,5 @@ kinds:
 
 checks:
   schedule: {outage: latest}
+  # After a long outage of the API server, a scheduler waits up to 60 s to watch again, and as long to list.
+  progress: {grace: 130s}

@@ -151,6 +151,8 @@ checks:
   # A node is pinged again only now and then, and can stay down for over 44 s after a heal.
   recovery: {grace: 90s}
   state-regression: {grace: 0s}       # only the active controller answers, so no replica can lag
+  # Finished jobs are kept for 300 s (MinJobAge). Until then a healthy controller grows by over half.
+  growth: {memory: 60%}
   # The agent thread, whose loss strands jobs in COMPLETING, is one of the unnamed ones.
   vanished-task:
     need:

@@ -20,6 +20,11 @@ def test_failover_loses_nothing(schedchaos, role):
 
 
 @pytest.mark.slow
+def test_scheduler_that_backs_off_after_a_long_outage_is_no_finding(schedchaos):
+    assert_clean(schedchaos.run("kubernetes-api-outage", runtime="compose"), "progress")
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("experiment", "check"),
     [("kubernetes-paused-manager", "single-leader"), ("kubernetes-clock-ahead", "assert")],

@@ -50,6 +50,12 @@ def test_experiment_loads_round_trips_and_fits_the_schema(name):
     assert_sound(scenario.experiment, path)
 
 
+def test_reproducers_that_hunts_wrote_still_load():
+    files = list(bundled.ROOT.glob("examples/found/*/*.yaml"))
+    assert [load_scenario(path).target.name for path in files] == [x.parent.name for x in files]
+    assert files
+
+
 def test_no_two_experiments_share_a_name():
     assert len(bundled.experiments()) == len(list(bundled.ROOT.glob("experiments/*/*.y*ml")))
 
