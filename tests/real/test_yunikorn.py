@@ -71,3 +71,15 @@ def test_each_restart_keeps_the_stopped_core_in_memory(schedchaos):
     counts = heap["evidence"]["counts"]
     assert (ended.status, ended.failed_checks) == (0, {"growth"})
     assert counts[-1] - counts[0] > 5 * 30e6
+
+
+@pytest.mark.slow
+def test_end_of_a_users_last_application_crashes_the_core(schedchaos):
+    ended = schedchaos.run("yunikorn-user-tracker", runtime="compose")
+    assert (ended.status, ended.failed_checks) == (0, {"crash", "log"})
+
+
+@pytest.mark.slow
+def test_application_that_is_removed_as_it_is_placed_keeps_its_slot(schedchaos):
+    ended = schedchaos.run("yunikorn-removed-while-allocating", runtime="compose")
+    assert (ended.status, "allocation-leak" in ended.failed_checks) == (0, True)
