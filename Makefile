@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Runs mostly wait, so more of them fit than there are cores. Compose stacks are heavier.
+# Ten clusters at once overload two cores, and an overload makes findings doubts.
 JOBS ?= 5
 STACKS ?= 2
 # The tests start hundreds of Pythons, each of which would compile the package afresh.

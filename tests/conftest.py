@@ -32,7 +32,12 @@ def pytest_configure():
             signal.signal(number, lambda *_: None)
 
 
+@pytest.hookimpl(tryfirst=True)  # Before xdist reads the groups.
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        # Several browsers at once overload the machine, which makes other tests' findings doubts.
+        if item.get_closest_marker("browser"):
+            item.add_marker(pytest.mark.xdist_group("browser"))
     if not os.environ.get("FULL"):
         markers = ["slow"] if IN_CI else ["slow", "long"]
         slow = [item for item in items if any(map(item.get_closest_marker, markers))]

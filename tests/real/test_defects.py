@@ -65,8 +65,7 @@ def test_every_check_has_a_defect():
 def test_the_defect_is_caught_and_its_absence_is_clean(schedchaos, defect, runtime):
     experiment, *checks = (DEFECTS | ON_COMPOSE_ONLY)[defect]
     command = ("run", experiment, "--seed", 1, "--runtime", runtime, "--json")
-    both = [schedchaos.start(*command, "--set", f"bugs={bugs}") for bugs in ("", defect)]
-    correct, broken = map(schedchaos.finish, both)
+    correct, broken = (schedchaos(*command, "--set", f"bugs={bugs}") for bugs in ("", defect))
     assert (correct.status, correct.result["findings"], correct.doubts) == (0, [], "")
     assert broken.status == 1
     assert broken.failed_checks >= set(checks)
