@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from chaos.cluster.registry import COMPOSE
+from chaos.cluster.registry import HEAVY
 from chaos.history.result import Finding, Result
 from chaos.hunt.casebook import Casebook
 from chaos.hunt.logbook import Logbook, Settings
@@ -25,7 +25,7 @@ _FAILED_STARTS = 2
 
 def most_clusters(settings: Settings, cores: int) -> int:
     """With a spare, unless its start would starve the others of processor time."""
-    return settings.jobs + (settings.runtime != COMPOSE or settings.jobs < cores)
+    return settings.jobs + (settings.runtime not in HEAVY or settings.jobs < cores)
 
 
 class Search:

@@ -9,4 +9,7 @@ workload: {rate: 0/s}
 steps:
   - do: churn-briefly
   - wait: {log: "^panic: ", timeout: 20s}
-expect: {fail: [crash]}
+checks:
+  log: {forbid: [AddAllocationAsk]}   # tells this panic from yunikorn-user-tracker's
+  allocation-leak: false              # yunikorn-removed-while-allocating's bug
+expect: {fail: [crash, log], tries: 5}

@@ -34,14 +34,9 @@ def test_replacement_of_a_lost_allocation_has_no_history_and_is_waived(schedchao
 
 
 @pytest.mark.slow
-def test_job_on_a_client_that_is_cut_off_runs_twice(schedchaos):
-    ended = schedchaos.run("nomad-client-partition", runtime="compose")
-    assert (ended.status, ended.failed_checks, ended.doubts) == (0, {"double-run"}, "")
-
-
-@pytest.mark.slow
-def test_client_that_died_as_it_started_a_task_runs_it_beside_its_replacement(schedchaos):
-    ended = schedchaos.run("nomad-killed-at-task-start", runtime="compose")
+@pytest.mark.parametrize("experiment", ["nomad-client-partition", "nomad-killed-at-task-start"])
+def test_job_runs_beside_its_replacement(schedchaos, experiment):
+    ended = schedchaos.run(experiment, runtime="compose")
     assert (ended.status, ended.failed_checks, ended.doubts) == (0, {"double-run"}, "")
 
 

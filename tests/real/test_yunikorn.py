@@ -58,10 +58,10 @@ def test_reused_application_id_crashes_the_core(schedchaos):
 
 
 @pytest.mark.slow
-def test_ask_that_meets_a_completion_crashes_the_core(schedchaos):
-    known_bug(schedchaos, "yunikorn-ask-at-completion", "crash")
-    (run,) = schedchaos.stored_runs()
-    assert "(*Application).AddAllocationAsk" in (run / "logs/core.log").read_text()
+@pytest.mark.parametrize("experiment", ["yunikorn-ask-at-completion", "yunikorn-user-tracker"])
+def test_race_crashes_the_core_in_the_function_that_the_experiment_names(schedchaos, experiment):
+    ended = schedchaos.run(experiment, runtime="compose")
+    assert (ended.status, ended.failed_checks) == (0, {"crash", "log"})
 
 
 @pytest.mark.slow
@@ -71,12 +71,6 @@ def test_each_restart_keeps_the_stopped_core_in_memory(schedchaos):
     counts = heap["evidence"]["counts"]
     assert (ended.status, ended.failed_checks) == (0, {"growth"})
     assert counts[-1] - counts[0] > 5 * 30e6
-
-
-@pytest.mark.slow
-def test_end_of_a_users_last_application_crashes_the_core(schedchaos):
-    ended = schedchaos.run("yunikorn-user-tracker", runtime="compose")
-    assert (ended.status, ended.failed_checks) == (0, {"crash", "log"})
 
 
 @pytest.mark.slow
