@@ -34,6 +34,8 @@ class Case(msgspec.Struct, gc=False):
     counted_to: float = NEVER
     calm_since: float | None = None
     """The stretch of calm that `age` belongs to."""
+    wiped: float = 0.0
+    """The age that it has lost to exits of supporting services, since any other disturbance."""
     gaps: float = 0.0
     """The time in that stretch for which it was unknown, between reads that showed it."""
     spans_grace: bool = False
@@ -55,6 +57,8 @@ class Watch:
         """By reason, those that outlasted their grace only by counting overloaded seconds."""
         self.excused_by_clock: dict[str, Symptom] = {}
         """By reason, those that outlasted their grace while a clock had yet to catch up."""
+        self.excused_by_services: dict[str, Symptom] = {}
+        """By reason, those that lasted two graces, which exits of services kept restarting."""
         self.excused_by_gaps: dict[str, Symptom] = {}
         """By reason, those that ended, and would have been findings but for failed reads."""
 
@@ -126,7 +130,7 @@ class Watch:
     def _wrong(self, case: Case, symptom: Symptom, moment: Circumstances) -> None:
         if case.since is None or (symptom.since or NEVER) > case.since:
             case.since = case.counted_to = moment.now if symptom.since is None else symptom.since
-            case.age = case.overloaded = case.gaps = 0
+            case.age = case.overloaded = case.gaps = case.wiped = 0
         elif not case.known:
             case.gaps += max(symptom.seen - case.counted_to, 0) if case.age else 0
             case.counted_to = max(case.counted_to, symptom.seen)
@@ -144,6 +148,9 @@ class Watch:
             if moment.calm_since is None:
                 return
             if case.calm_since != moment.calm_since:
+                then = NEVER if case.calm_since is None else case.calm_since
+                only_exits = then >= self._calm.since_but_for_services
+                case.wiped = case.wiped + case.age if only_exits else 0
                 case.calm_since = moment.calm_since
                 case.age = case.overloaded = case.gaps = 0
                 case.counted_to = max(case.counted_to, moment.calm_since)
@@ -162,6 +169,8 @@ class Watch:
         if grace or not self._eager:
             if case.age < grace or not case.age:
                 case.spans_grace |= self._calm_only and case.age + case.gaps > grace
+                if case.wiped and case.age + case.wiped >= 2 * grace:
+                    self.excused_by_services[symptom.reason] = symptom
                 return False
             if case.age - case.overloaded < grace:
                 self.excused_by_overload[symptom.reason] = symptom
@@ -171,6 +180,7 @@ class Watch:
             return False
         self.excused_by_overload.pop(symptom.reason, None)
         self.excused_by_clock.pop(symptom.reason, None)
+        self.excused_by_services.pop(symptom.reason, None)
         case.reported = True
         return True
 

@@ -35,6 +35,8 @@ class Calm:
         self.holds = False
         self.since = 0.0
         """When it was last disturbed. Every grace starts afresh then."""
+        self.since_but_for_services = 0.0
+        """The same, if the exits of supporting services are left out."""
         self.steady = False
         """The cluster has shown that it works, and nothing has disturbed it since."""
         self.faults: dict[int, FaultBegan] = {}
@@ -105,8 +107,12 @@ class Calm:
         self._impaired = {"down": down}
         for fault in self.faults.values():
             self._impaired.setdefault(fault.effect, set()).update(fault.nodes)
-        self.since, self.steady = now, False
+        self.since = self.since_but_for_services = now
+        self.steady = False
         self._review(now)
+
+    def note_service_exit(self, now: float) -> None:
+        self.since, self.steady = now, False
 
     def note_starting(self, node: str, deadline: float, now: float) -> None:
         self.starting[node] = deadline
@@ -122,4 +128,4 @@ class Calm:
         holds = self.ready_at is not None and tolerated(self._target, impaired.items())
         if holds != self.holds:
             self.holds = holds
-            self.since = self._outage_since = now
+            self.since = self.since_but_for_services = self._outage_since = now

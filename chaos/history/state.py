@@ -80,7 +80,8 @@ class State(JobFacts):
                 self._starved()
                 self._disturbed()
             case e.ServiceExited():
-                self._disturbed()
+                self._expose()
+                self.calm.note_service_exit(event.t)
             case e.Overloaded():
                 self._starved()
                 self.calm.note_overload(event.t)

@@ -60,7 +60,7 @@ class Hunt:
         if self._caught.number:
             record.why_no_search = f"the hunt was interrupted by {self._caught.name}"
         elif not self._strategy.has_struck:
-            record.why_no_search = record.why_no_search or "no fault took effect in the time given"
+            record.why_no_search = record.why_no_search or self._search.why_nothing_struck
         elif record.unsound > rounds / 2:
             record.why_no_search = f"{record.unsound} of its {rounds} rounds raised a doubt"
         if record.live_causes:

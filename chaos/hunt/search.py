@@ -17,6 +17,7 @@ from chaos.plan.timeline import Plan, stream
 from chaos.run.supervise import Interruption
 from chaos.search.trial import Trial
 from chaos.spec.scenario import Scenario
+from chaos.spec.units import show_seconds
 
 _TEARDOWN = 3.0
 _FAILED_STARTS = 2
@@ -52,6 +53,13 @@ class Search:
     @property
     def may_go_on(self) -> bool:
         return not (self._caught.number or self._is_out_of_time or self._book.record.why_no_search)
+
+    @property
+    def why_nothing_struck(self) -> str:
+        if self._book.settings.duration > self._reserve:
+            return "no fault took effect in the time given"
+        kept = show_seconds(self._reserve)
+        return f"--duration must be well over the {kept} that the last round needs to linger"
 
     def look_for_leads(self) -> None:
         """Until there is something to explain, or no time."""

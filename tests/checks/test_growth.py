@@ -1,6 +1,9 @@
+import pytest
+
 from tests.checks.story import at, heal, kill, metrics, quiet_point, story, usage
 
 THREE_ROUNDS = {"growth": {"rounds": 3, "metrics": ["queue_*"]}}
+SLOW_LEAK = [100 + 3 * n for n in range(40)]
 
 
 def rounds(reading, name, values, *others):
@@ -27,8 +30,24 @@ def test_memory_must_also_rise_by_a_real_share():
 
 
 def test_slow_leak_adds_up_over_a_long_climb():
-    (finding,) = rounds(usage, "memory", [100 + 3 * n for n in range(30)]).findings
-    assert "rose at 11 settles in a row, from 130 to 163" in finding.summary
+    (finding,) = rounds(usage, "memory", SLOW_LEAK).findings
+    assert "rose through its last 20 settles, from 160 to 205" in finding.summary
+
+
+def test_dips_do_not_hide_a_slow_leak():
+    values = [100 + 4 * n - 9 * (n % 4 == 3) for n in range(40)]
+    assert rounds(usage, "memory", values).status("growth") == "fail"
+
+
+def test_restart_does_not_hide_a_slow_leak():
+    restart = at(len(SLOW_LEAK) * 3, kill("scheduler"), heal())
+    assert rounds(usage, "memory", [*SLOW_LEAK, 100, 100], restart).status("growth") == "fail"
+
+
+@pytest.mark.parametrize("full_at", [25, 30, 35])
+def test_cache_that_fills_and_then_only_creeps_is_no_leak(full_at):
+    values = [100 + 6 * min(n, full_at) + n / 100 for n in range(48)]
+    assert rounds(usage, "memory", values).is_quiet
 
 
 def test_long_warm_up_that_levels_off_is_no_leak():

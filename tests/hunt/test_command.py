@@ -145,7 +145,8 @@ def test_a_system_that_cannot_start_is_no_pass(schedchaos):
 
 
 def test_too_little_time_is_no_pass(schedchaos):
-    assert schedchaos("hunt", fragile_toy(schedchaos), "--duration=1s").status == 3
+    ended = schedchaos("hunt", fragile_toy(schedchaos), "--duration=1s")
+    assert (ended.status, "--duration must be well over" in ended.stdout) == (3, True)
 
 
 @pytest.mark.parametrize(
