@@ -13,7 +13,7 @@ from chaos.plan.timeline import Plan
 from chaos.report.finish import report_on
 from chaos.report.summary import headline, print_series, print_summary
 from chaos.run.supervise import catching_signals, keep_time_well
-from chaos.search.series import as_a_series, only_missed, outcomes
+from chaos.search.series import as_a_series, decisive, only_missed, outcomes
 from chaos.search.trial import Trial, stand_in
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
@@ -66,7 +66,7 @@ class Session:
             if len(results) > 1:
                 terminal.say()
                 for series in results.values():
-                    terminal.say(*headline(max(series, key=lambda result: bool(result.exit))))
+                    terminal.say(*headline(decisive(series)))
         everything = [
             (file if isinstance(file, Path) else None, result)
             for file, series in results.items()

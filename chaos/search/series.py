@@ -67,3 +67,8 @@ def as_a_series(results: list[Result]) -> list[Result]:
         msgspec.structs.replace(result, exit=PASS, expected=True) if only_missed(result) else result
         for result in results
     ]
+
+
+def decisive(series: list[Result]) -> Result:
+    """The run that stands for a series: the first to fail it, or else the first to hit."""
+    return max(series, key=lambda result: (bool(result.exit), not result.missing))

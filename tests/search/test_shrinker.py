@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from chaos.history.result import FaultResult, Finding
 from chaos.search.edits import fault_count
-from chaos.search.series import as_a_series
+from chaos.search.series import as_a_series, decisive
 from chaos.search.shrink import Quorum, StartingPoint, shrink
 from chaos.search.suspects import single_faults, whole_rounds
 from chaos.search.trial import stand_in
@@ -118,3 +118,5 @@ def test_one_hit_meets_expect_but_excuses_no_surprise():
     surprise = run(1, ["leak"], ["crash"])
     assert [each.exit for each in as_a_series([hit, miss, surprise])] == [0, 0, 1]
     assert [each.exit for each in as_a_series([miss, miss])] == [1, 1]
+    assert decisive(as_a_series([miss, hit])) is hit
+    assert decisive(as_a_series([miss, hit, surprise])) is surprise
