@@ -23,3 +23,9 @@ def test_stranded_task_is_caught(schedchaos):
 def test_task_of_a_scheduler_that_is_cut_off_runs_twice(schedchaos):
     ended = schedchaos.run("airflow-scheduler-partition", runtime="compose")
     assert (ended.status, ended.failed_checks) == (0, {"double-run"})
+
+
+@pytest.mark.slow
+def test_task_that_could_not_report_its_success_is_failed(schedchaos):
+    ended = schedchaos.run("airflow-unreported-success", runtime="compose")
+    assert (ended.status, ended.failed_checks) == (0, {"continuity"})
