@@ -94,6 +94,8 @@ class Leak(Invariant):
         self._points: dict[str, _Point] = {}
         self._series: dict[str, _Series] = {}
         self._by_role: dict[tuple[str, str], _Series] = {}
+        self._first: dict[str, tuple[int, dict[str, int]]] = {}
+        """Each node's life, and its counts at the first quiet point of it."""
         self._epochs: dict[str, tuple[int, int]] = {}
         self._staircases: dict[tuple[str, str], Staircase] = {}
         """By node and role, since a leak with each takeover spans many terms."""
@@ -204,12 +206,19 @@ class Leak(Invariant):
                 continue
             parked = point.parked[group]
             counts, novel = rise(series, group, count, parked) if series else ([], [])
+            if not novel and self._only_regains(node, group, count):
+                counts = []
             if counts := counts or self._staircase(node).steps(group, count):
                 before = series.parked.get(group, {}) if series else {}
                 gains = {frame: parked[frame] - before.get(frame, 0) for frame in novel or parked}
                 frame = max(sorted(gains), key=gains.__getitem__, default="")
                 leaks[group] = self._symptom(node, group, frame, counts)
         return leaks
+
+    def _only_regains(self, node: str, group: str, count: int) -> bool:
+        """As when connections that an outage broke come back one by one."""
+        life, counts = self._first.get(node, (None, {}))
+        return life == self.state.nodes[node].life and count <= counts.get(group, 0)
 
     def _allowed(self, group: str, count: int) -> bool:
         return any(
@@ -231,7 +240,9 @@ class Leak(Invariant):
         )
 
     def _remember(self, node: str, point: _Point) -> None:
-        series = self._current(node)
+        life, series = self.state.nodes[node].life, self._current(node)
+        if node not in self._first or self._first[node][0] != life:
+            self._first[node] = life, point.counts
         if series is None:
             counts = {group: [count] for group, count in point.counts.items()}
             self._series[node] = _Series(self._epoch(node), counts, point.frames, point.parked)

@@ -33,6 +33,13 @@ def test_pool_may_grow_once_or_go_up_and_down():
         assert (history.is_quiet, history.status("leak")) == (True, "pass")
 
 
+def test_group_that_only_regains_its_first_size_has_not_leaked():
+    regained = [pool(get=count) for count in (18, 1, 11, 15, 18)]
+    assert points(*regained).is_quiet
+    assert points(*regained, pool(get=19)).subjects("leak") == ["tasks pool"]
+    assert points(*regained[:3], pool(get=11, notify=1)).subjects("leak") == ["tasks pool"]
+
+
 def test_group_that_rises_tenfold_at_once_leaks():
     assert points(pool(get=2), pool(get=19)).is_quiet
     assert points(pool(get=2), pool(get=20)).subjects("leak") == ["tasks pool"]

@@ -26,8 +26,11 @@ def test_experiment_passes(schedchaos, experiment):
 @pytest.mark.slow
 def test_hold_routed_by_machine_hits_a_bystander(schedchaos):
     ended = schedchaos.run("htcondor-hold-routing", "--set", "route=machine", runtime="compose")
-    assert (ended.status, ended.failed_checks) == (1, {"operations"})
-    assert "hold hits another job" in ended.result["findings"][0]["signature"]
+    assert ended.status == 1
+    assert [each["signature"] for each in ended.result["findings"]] == [
+        "operations on schedds: hold hits another job",
+        "progress on schedds: a job stays held",  # Nobody releases the bystander.
+    ]
 
 
 @pytest.mark.slow
