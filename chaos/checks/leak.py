@@ -207,7 +207,7 @@ class Leak(Invariant):
             parked = point.parked[group]
             counts, novel = rise(series, group, count, parked) if series else ([], [])
             if not novel and self._only_regains(node, group, count):
-                counts = []
+                continue
             if counts := counts or self._staircase(node).steps(group, count):
                 before = series.parked.get(group, {}) if series else {}
                 gains = {frame: parked[frame] - before.get(frame, 0) for frame in novel or parked}

@@ -144,6 +144,19 @@ def test_one_task_lost_in_each_of_several_faults_leaks():
     assert finding.evidence["counts"] == [4, 5, 6, 8]
 
 
+def test_group_may_regain_its_first_size_across_faults_too():
+    def regains(last):
+        faults = [
+            at(11 + 3 * n, partition("backup")) + at(12 + 3 * n, heal(), pool(get=count))
+            for n, count in enumerate((6, 11, 15, 18))
+        ]
+        rests = quiet_point(1, pool(get=18)), quiet_point(6, pool(get=1))
+        return story(*rests, *faults, quiet_point(40, pool(get=last)))
+
+    assert regains(18).is_quiet
+    assert regains(19).subjects("leak") == ["tasks pool"]
+
+
 def test_pool_may_fill_once_under_faults_or_climb_back_or_drain():
     assert under_faults(8, 8, 8, 8, rest=8).is_quiet
     assert under_faults(0, 1, 2, 3, rest=4).is_quiet
