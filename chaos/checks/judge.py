@@ -349,15 +349,4 @@ class Judge:
 
     def _excused(self) -> Iterator[Doubt]:
         for check in self._checks.values():
-            for reason, symptom in check.watch.excused_by_overload.items():
-                said = f"the machine was overloaded, which may or may not explain this: {reason}"
-                yield Doubt("overload", said, symptom.seen, symptom.node)
-            for reason, symptom in check.watch.excused_by_clock.items():
-                said = f"a clock had been ahead, which may or may not explain this: {reason}"
-                yield Doubt("fault", said, symptom.seen, symptom.node)
-            for reason, symptom in check.watch.excused_by_services.items():
-                said = f"a service kept exiting, which may or may not explain this: {reason}"
-                yield Doubt("fault", said, symptom.seen, symptom.node)
-            for symptom in check.watch.excused_by_gaps.values():
-                said = f"reads failed, so this may have outlasted its grace: {symptom.summary}"
-                yield Doubt("unread", said, symptom.seen, symptom.node)
+            yield from check.watch.doubts()

@@ -1,13 +1,22 @@
 """The one owner of a check's open symptoms, and of the clock that each runs on."""
 
 from collections.abc import Hashable, Iterator, KeysView
+from enum import Enum
 from typing import NamedTuple
 
 import msgspec
 
 from chaos.checks.symptom import Reading, Symptom
+from chaos.history.events import DoubtKind
 from chaos.history.nodes import NEVER
+from chaos.history.result import Doubt
 from chaos.history.views import Views
+
+
+class _Excuse(Enum):
+    OVERLOAD = "the machine was overloaded"
+    CLOCK = "a clock had been ahead"
+    SERVICE = "a service was down"
 
 
 class Circumstances(NamedTuple):
@@ -35,7 +44,7 @@ class Case(msgspec.Struct, gc=False):
     calm_since: float | None = None
     """The stretch of calm that `age` belongs to."""
     wiped: float = 0.0
-    """The age that it has lost to exits of supporting services, since any other disturbance."""
+    """The age that it has lost to exits and starts of services, since any other disturbance."""
     gaps: float = 0.0
     """The time in that stretch for which it was unknown, between reads that showed it."""
     spans_grace: bool = False
@@ -53,13 +62,9 @@ class Watch:
         self.grace, self._calm_only, self._eager = grace, calm_only, eager
         self._cases: dict[Hashable, list[Case]] = {}
         self._reports: dict[str, set[str]] = {}
-        self.excused_by_overload: dict[str, Symptom] = {}
-        """By reason, those that outlasted their grace only by counting overloaded seconds."""
-        self.excused_by_clock: dict[str, Symptom] = {}
-        """By reason, those that outlasted their grace while a clock had yet to catch up."""
-        self.excused_by_services: dict[str, Symptom] = {}
-        """By reason, those that lasted two graces, which exits of services kept restarting."""
-        self.excused_by_gaps: dict[str, Symptom] = {}
+        self._excused: dict[tuple[_Excuse, str], Symptom] = {}
+        """By excuse and reason, those that would be findings but for the excuse."""
+        self._unread: dict[str, Symptom] = {}
         """By reason, those that ended, and would have been findings but for failed reads."""
 
     @property
@@ -82,6 +87,16 @@ class Watch:
     def note_report(self, symptom: Symptom) -> None:
         if symptom.job:
             self._reports.setdefault(symptom.job.key, set()).add(symptom.reason)
+
+    def doubts(self) -> Iterator[Doubt]:
+        """One for each kind of symptom that was only just spared from being a finding."""
+        for (excuse, reason), symptom in self._excused.items():
+            said = f"{excuse.value}, which may or may not explain this: {reason}"
+            kind: DoubtKind = "overload" if excuse is _Excuse.OVERLOAD else "fault"
+            yield Doubt(kind, said, symptom.seen, symptom.node)
+        for symptom in self._unread.values():
+            said = f"reads failed, so this may have outlasted its grace: {symptom.summary}"
+            yield Doubt("unread", said, symptom.seen, symptom.node)
 
     def forget(self, job: str) -> None:
         self._reports.pop(job, None)
@@ -110,7 +125,7 @@ class Watch:
                     cases[id(case)] = case
         for case in earlier:
             if case.spans_grace and not case.reported and id(case) not in cases:
-                self.excused_by_gaps[case.symptom.reason] = case.symptom
+                self._unread[case.symptom.reason] = case.symptom
         if cases:
             self._cases[reading.key] = list(cases.values())
         return [case for case in cases.values() if self._falls_due(case, moment)]
@@ -170,17 +185,19 @@ class Watch:
             if case.age < grace or not case.age:
                 case.spans_grace |= self._calm_only and case.age + case.gaps > grace
                 if case.wiped and case.age + case.wiped >= 2 * grace:
-                    self.excused_by_services[symptom.reason] = symptom
+                    self._excused[_Excuse.SERVICE, symptom.reason] = symptom
                 return False
             if case.age - case.overloaded < grace:
-                self.excused_by_overload[symptom.reason] = symptom
+                self._excused[_Excuse.OVERLOAD, symptom.reason] = symptom
                 return False
         if self._calm_only and symptom.seen < self._calm.caught_up_at + grace:
-            self.excused_by_clock[symptom.reason] = symptom
+            self._excused[_Excuse.CLOCK, symptom.reason] = symptom
             return False
-        self.excused_by_overload.pop(symptom.reason, None)
-        self.excused_by_clock.pop(symptom.reason, None)
-        self.excused_by_services.pop(symptom.reason, None)
+        if self._calm_only and self._calm.services_down:
+            self._excused[_Excuse.SERVICE, symptom.reason] = symptom
+            return False
+        for excuse in _Excuse:
+            self._excused.pop((excuse, symptom.reason), None)
         case.reported = True
         return True
 

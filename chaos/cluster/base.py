@@ -91,6 +91,7 @@ class Listener(Protocol):
         """Once for each chunk that is read. A line over 64 KiB comes in overlapping pieces."""
 
     def service_exited(self, exit: ServiceExit) -> None: ...
+    def service_started(self, name: str) -> None: ...
     def service_logged(self, name: str, text: str) -> None:
         """The end of the log of a service that is no node, once, as the cluster goes."""
 

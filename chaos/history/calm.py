@@ -36,7 +36,7 @@ class Calm:
         self.since = 0.0
         """When it was last disturbed. Every grace starts afresh then."""
         self.since_but_for_services = 0.0
-        """The same, if the exits of supporting services are left out."""
+        """The same, if supporting services are left out."""
         self.steady = False
         """The cluster has shown that it works, and nothing has disturbed it since."""
         self.faults: dict[int, FaultBegan] = {}
@@ -45,6 +45,7 @@ class Calm:
         """When a fault last began or ended."""
         self.starting: dict[str, float] = {}
         """The restarted nodes that have yet to answer, and when their time for that is up."""
+        self.services_down: set[str] = set()
         self.caught_up_at = -math.inf
         """When a clock that was ahead is back where it has been. Its timers may wait until then."""
         self._outage_since = 0.0
@@ -111,8 +112,13 @@ class Calm:
         self.steady = False
         self._review(now)
 
-    def note_service_exit(self, now: float) -> None:
+    def note_service(self, name: str, now: float, *, is_down: bool) -> None:
+        """Calm still holds, so that a service which the nodes do not need can hide nothing."""
         self.since, self.steady = now, False
+        if is_down:
+            self.services_down.add(name)
+        else:
+            self.services_down.discard(name)
 
     def note_starting(self, node: str, deadline: float, now: float) -> None:
         self.starting[node] = deadline

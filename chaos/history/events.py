@@ -167,6 +167,14 @@ class ServiceExited(Event):
 
     name: str
     status: int
+    until_started: bool = False
+    """It is down until a `ServiceStarted`. Older histories do not have those."""
+
+
+class ServiceStarted(Event):
+    """One that had exited is back."""
+
+    name: str
 
 
 class Logged(Event):
@@ -355,5 +363,5 @@ AnyEvent = (
     | StepBegan | RoundBegan | SettleBegan | SettleEnded | LingerBegan | QuietBegan | QuietEnded
     | FaultBegan | FaultProven | FaultEnded | FaultSkipped | Asked | Withheld | Answered
     | WaitMissed | LeaderPoll | JobsPoll | WorkersPoll | TasksPoll | MetricsPoll | UsagePoll
-    | LedgerPoll | ServiceExited | Asserted
+    | LedgerPoll | ServiceExited | ServiceStarted | Asserted
 )  # fmt: skip

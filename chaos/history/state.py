@@ -81,7 +81,10 @@ class State(JobFacts):
                 self._disturbed()
             case e.ServiceExited():
                 self._expose()
-                self.calm.note_service_exit(event.t)
+                self.calm.note_service(event.name, event.t, is_down=event.until_started)
+            case e.ServiceStarted():
+                self._expose()
+                self.calm.note_service(event.name, event.t, is_down=False)
             case e.Overloaded():
                 self._starved()
                 self.calm.note_overload(event.t)

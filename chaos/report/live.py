@@ -73,6 +73,8 @@ class LiveView(StatusView):
                 return self._faults[event.id], "yellow"
             case e.ServiceExited():
                 return f"the service {event.name} exited with status {event.status}", "yellow"
+            case e.ServiceStarted():
+                return f"the service {event.name} is back", "cyan"
             case e.FaultEnded() if event.undone and event.id in self._lasting:
                 return f"end of {self._faults[event.id]}", "cyan"
             case e.FaultSkipped():

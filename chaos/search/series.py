@@ -70,5 +70,5 @@ def as_a_series(results: list[Result]) -> list[Result]:
 
 
 def decisive(series: list[Result]) -> Result:
-    """The run that stands for a series: the first to fail it, or else the first to hit."""
+    """The run that stands for a series: by preference one that failed it, then one that hit."""
     return max(series, key=lambda result: (bool(result.exit), not result.missing))

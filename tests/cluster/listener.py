@@ -17,6 +17,9 @@ class Heard:
     def service_exited(self, exit):
         self.heard.append((exit.name, exit.status))
 
+    def service_started(self, name):
+        self.heard.append((name, "started"))
+
     def service_logged(self, name, text):
         self.heard.append((name, text))
 

@@ -370,3 +370,4 @@ def test_a_service_that_exits_under_a_fault_and_comes_back_is_counted(schedchaos
     ended = schedchaos.run(file, runtime="compose")
     assert (ended.status, ended.result["coverage"]["revivals"]) == (0, {"store": 1})
     assert "the service store exited with status 1" in ended.stderr
+    assert "the service store is back" in ended.stderr

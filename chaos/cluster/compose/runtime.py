@@ -273,7 +273,9 @@ class ComposeCluster(
                 container.note(started=started)
                 if started:
                     self._inside.node_started(name)
-            elif self._support and not started:
+            elif self._support and started:
+                self._support.note_start(event["Actor"]["ID"])
+            elif self._support:
                 self._support.note_exit(event["Actor"]["ID"], int(facts["exitCode"]))
         raise ClusterError("the Docker engine went away")
 

@@ -18,6 +18,10 @@ class Support:
         self._ports = ports
         self._api, self._containers, self._listener = api, containers, listener
 
+    def note_start(self, container: str) -> None:
+        if container in self._containers:
+            self._listener.service_started(self._containers[container])
+
     def note_exit(self, container: str, status: int) -> None:
         if container not in self._containers:
             return
