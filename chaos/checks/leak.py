@@ -94,8 +94,8 @@ class Leak(Invariant):
         self._points: dict[str, _Point] = {}
         self._series: dict[str, _Series] = {}
         self._by_role: dict[tuple[str, str], _Series] = {}
-        self._first: dict[str, tuple[int, dict[str, int]]] = {}
-        """Each node's life, and its counts at the first quiet point of it."""
+        self._first: dict[tuple[str, str], tuple[int, _Point]] = {}
+        """By node and role, the node's life and its first quiet point of it in that role."""
         self._epochs: dict[str, tuple[int, int]] = {}
         self._staircases: dict[tuple[str, str], Staircase] = {}
         """By node and role, since a leak with each takeover spans many terms."""
@@ -202,12 +202,10 @@ class Leak(Invariant):
         if series is None:
             series, rise = self._by_role.get((node, self.state.role(node))), _stray
         for group, count in point.counts.items():
-            if self._allowed(group, count):
+            if self._allowed(group, count) or self._only_regains(node, group, point):
                 continue
             parked = point.parked[group]
             counts, novel = rise(series, group, count, parked) if series else ([], [])
-            if not novel and self._only_regains(node, group, count):
-                continue
             if counts := counts or self._staircase(node).steps(group, count):
                 before = series.parked.get(group, {}) if series else {}
                 gains = {frame: parked[frame] - before.get(frame, 0) for frame in novel or parked}
@@ -215,10 +213,16 @@ class Leak(Invariant):
                 leaks[group] = self._symptom(node, group, frame, counts)
         return leaks
 
-    def _only_regains(self, node: str, group: str, count: int) -> bool:
+    def _only_regains(self, node: str, group: str, point: _Point) -> bool:
         """As when connections that an outage broke come back one by one."""
-        life, counts = self._first.get(node, (None, {}))
-        return life == self.state.nodes[node].life and count <= counts.get(group, 0)
+        first = self._first_point(node)
+        if first is None or point.counts[group] > first.counts.get(group, 0):
+            return False
+        return all((group, frame) in first.frames for frame in point.parked[group] if frame)
+
+    def _first_point(self, node: str) -> _Point | None:
+        life, point = self._first.get((node, self.state.role(node)), (None, None))
+        return point if life == self.state.nodes[node].life else None
 
     def _allowed(self, group: str, count: int) -> bool:
         return any(
@@ -240,9 +244,9 @@ class Leak(Invariant):
         )
 
     def _remember(self, node: str, point: _Point) -> None:
-        life, series = self.state.nodes[node].life, self._current(node)
-        if node not in self._first or self._first[node][0] != life:
-            self._first[node] = life, point.counts
+        if self._first_point(node) is None:
+            self._first[node, self.state.role(node)] = self.state.nodes[node].life, point
+        series = self._current(node)
         if series is None:
             counts = {group: [count] for group, count in point.counts.items()}
             self._series[node] = _Series(self._epoch(node), counts, point.frames, point.parked)
@@ -254,5 +258,5 @@ class Leak(Invariant):
             past, count = series.counts.get(group, [0]), point.counts.get(group, 0)
             if count != past[-1]:
                 series.counts[group] = [*past[-20:], count] if count > past[-1] else [count]
-        series.frames |= point.frames
+        series.frames = series.frames | point.frames  # A copy: the first point keeps its own.
         series.parked = point.parked

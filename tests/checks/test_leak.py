@@ -40,6 +40,20 @@ def test_group_that_only_regains_its_first_size_has_not_leaked():
     assert points(*regained[:3], pool(get=11, notify=1)).subjects("leak") == ["tasks pool"]
 
 
+def test_leak_below_the_first_size_shows_in_a_frame_that_the_group_lacked_then():
+    leaking = [pool(get=1, notify=count) for count in (1, 5, 10)]
+    assert points(pool(get=18), *leaking).subjects("leak") == ["tasks pool"]
+
+
+def test_first_size_as_leader_excuses_no_leak_as_follower():
+    def rest(second, count):
+        return quiet_point(second, tasks("controller", pool={"get": count}))
+
+    rests = [rest(10 + 5 * n, count) for n, count in enumerate((1, 5, 9))]
+    history = story(rest(1, 50), at(6, leads("backup"), backup={}), *rests)
+    assert history.subjects("leak") == ["tasks pool"]
+
+
 def test_group_that_rises_tenfold_at_once_leaks():
     assert points(pool(get=2), pool(get=19)).is_quiet
     assert points(pool(get=2), pool(get=20)).subjects("leak") == ["tasks pool"]
