@@ -32,6 +32,9 @@ class Assertion(Invariant):
         elif self._stalled_at > event.since or state.calm.overloaded(event.since, event.t):
             said = "the machine was overloaded or stalled, which may or may not explain this"
             yield Doubt("overload", f"{said}: {reason}")
+        elif service := state.calm.service_down_since(event.since):
+            said = f"the service {service} was down, which may or may not explain this"
+            yield Doubt("fault", f"{said}: {reason}")
         else:
             summary = (
                 f"`assert: {event.text}` still did not hold after {event.t - event.since:.1f}s"

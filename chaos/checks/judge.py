@@ -96,7 +96,8 @@ class Judge:
             self.onlooker(event, changes)
         began = event.start if isinstance(event, e.Poll) else event.t
         calm_since = state.calm.since if state.calm.holds else None
-        moment = Circumstances(event.t, began, calm_since, self.tally.round)
+        service_down = min(state.calm.services_down, default=None)
+        moment = Circumstances(event.t, began, calm_since, self.tally.round, service_down)
         found = []
         for name, check in list(self._checks.items()):
             if isinstance(event, check.EVENTS):

@@ -60,6 +60,9 @@ class RecoveryTime(Invariant):
         elif seconds - stalled - self.state.calm.overloaded(since, until) <= limit:
             said = f"the machine was overloaded, which may or may not explain this: {summary}"
             self._excused.setdefault(key, Doubt("overload", said, until))
+        elif service := self.state.calm.service_down_since(since):
+            said = f"the service {service} was down, which may or may not explain this: {summary}"
+            self._excused.setdefault(key, Doubt("fault", said, until))
         else:
             self._excused.pop(key, None)
             self._reported.add(key)

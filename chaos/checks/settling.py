@@ -57,6 +57,7 @@ def unsettled(judge: Judge, since: float) -> Iterator[str]:
     """What a settle that began at `since` is still waiting for."""
     state, reported = judge.state, Reported(judge)
     yield from (f"{node} is still starting" for node in state.calm.starting)
+    yield from (f"the service {name} is down" for name in sorted(state.calm.services_down))
     if not state.calm.holds and not state.calm.starting:
         yield "a fault or a dead node that the target does not tolerate"
     yield from unread(state, max(since, state.calm.since), reported.nodes)

@@ -1,7 +1,6 @@
 """The one owner of a check's open symptoms, and of the clock that each runs on."""
 
 from collections.abc import Hashable, Iterator, KeysView
-from enum import Enum
 from typing import NamedTuple
 
 import msgspec
@@ -13,12 +12,6 @@ from chaos.history.result import Doubt
 from chaos.history.views import Views
 
 
-class _Excuse(Enum):
-    OVERLOAD = "the machine was overloaded"
-    CLOCK = "a clock had been ahead"
-    SERVICE = "a service was down"
-
-
 class Circumstances(NamedTuple):
     """How things stood at the event that a reading is about."""
 
@@ -28,6 +21,7 @@ class Circumstances(NamedTuple):
     calm_since: float | None
     """None while the cluster is not calm."""
     round: int | None
+    service_down: str | None
 
 
 class Case(msgspec.Struct, gc=False):
@@ -62,8 +56,8 @@ class Watch:
         self.grace, self._calm_only, self._eager = grace, calm_only, eager
         self._cases: dict[Hashable, list[Case]] = {}
         self._reports: dict[str, set[str]] = {}
-        self._excused: dict[tuple[_Excuse, str], Symptom] = {}
-        """By excuse and reason, those that would be findings but for the excuse."""
+        self._excused: dict[str, dict[DoubtKind, Doubt]] = {}
+        """By reason and kind, the first that would have been a finding but for an excuse."""
         self._unread: dict[str, Symptom] = {}
         """By reason, those that ended, and would have been findings but for failed reads."""
 
@@ -90,10 +84,8 @@ class Watch:
 
     def doubts(self) -> Iterator[Doubt]:
         """One for each kind of symptom that was only just spared from being a finding."""
-        for (excuse, reason), symptom in self._excused.items():
-            said = f"{excuse.value}, which may or may not explain this: {reason}"
-            kind: DoubtKind = "overload" if excuse is _Excuse.OVERLOAD else "fault"
-            yield Doubt(kind, said, symptom.seen, symptom.node)
+        for by_kind in self._excused.values():
+            yield from by_kind.values()
         for symptom in self._unread.values():
             said = f"reads failed, so this may have outlasted its grace: {symptom.summary}"
             yield Doubt("unread", said, symptom.seen, symptom.node)
@@ -185,21 +177,25 @@ class Watch:
             if case.age < grace or not case.age:
                 case.spans_grace |= self._calm_only and case.age + case.gaps > grace
                 if case.wiped and case.age + case.wiped >= 2 * grace:
-                    self._excused[_Excuse.SERVICE, symptom.reason] = symptom
+                    self._excuse(symptom, "fault", "a service kept exiting")
                 return False
             if case.age - case.overloaded < grace:
-                self._excused[_Excuse.OVERLOAD, symptom.reason] = symptom
+                self._excuse(symptom, "overload", "the machine was overloaded")
                 return False
         if self._calm_only and symptom.seen < self._calm.caught_up_at + grace:
-            self._excused[_Excuse.CLOCK, symptom.reason] = symptom
+            self._excuse(symptom, "fault", "a clock had been ahead")
             return False
-        if self._calm_only and self._calm.services_down:
-            self._excused[_Excuse.SERVICE, symptom.reason] = symptom
+        if self._calm_only and moment.service_down:
+            self._excuse(symptom, "fault", f"the service {moment.service_down} was down")
             return False
-        for excuse in _Excuse:
-            self._excused.pop((excuse, symptom.reason), None)
+        self._excused.pop(symptom.reason, None)
         case.reported = True
         return True
+
+    def _excuse(self, symptom: Symptom, kind: DoubtKind, excuse: str) -> None:
+        said = f"{excuse}, which may or may not explain this: {symptom.reason}"
+        doubt = Doubt(kind, said, symptom.seen, symptom.node)
+        self._excused.setdefault(symptom.reason, {}).setdefault(kind, doubt)
 
 
 def _identity(symptom: Symptom) -> tuple[str | None, str, str]:

@@ -46,6 +46,7 @@ class Calm:
         self.starting: dict[str, float] = {}
         """The restarted nodes that have yet to answer, and when their time for that is up."""
         self.services_down: set[str] = set()
+        self._service_back_at: dict[str, float] = {}
         self.caught_up_at = -math.inf
         """When a clock that was ahead is back where it has been. Its timers may wait until then."""
         self._outage_since = 0.0
@@ -119,6 +120,12 @@ class Calm:
             self.services_down.add(name)
         else:
             self.services_down.discard(name)
+            self._service_back_at[name] = now
+
+    def service_down_since(self, start: float) -> str | None:
+        """A service that has been down at some moment from then until now."""
+        back = (name for name, at in self._service_back_at.items() if at > start)
+        return min([*self.services_down, *back], default=None)
 
     def note_starting(self, node: str, deadline: float, now: float) -> None:
         self.starting[node] = deadline

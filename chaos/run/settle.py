@@ -144,6 +144,8 @@ def _await_clean(stage: Stage) -> list[str]:
             now = recorder.now()
             started_at = now if state.calm.starting else started_at
             moved_at = max(started_at, state.calm.since, state.busy_until(), state.last_success)
+            if state.calm.services_down:
+                moved_at = max(moved_at, state.calm.since + state.target.start_timeout)
             if (caught_up_at := state.calm.caught_up_at) + patience <= limit:
                 moved_at = max(moved_at, caught_up_at)
             if now > min(moved_at + patience + state.calm.overloaded(moved_at, now), limit):

@@ -76,7 +76,7 @@ EXITS = [at(second, e.ServiceExited("exporter", 1)) for second in range(5, 20, 3
 def test_service_that_keeps_exiting_cannot_hide_a_symptom():
     told = story(REQUEUED, *EXITS, at(20, scheduler={"j1": None}), polls(until=22))
     (doubt,) = told.doubts
-    assert (told.findings, "a service was down" in doubt) == ([], True)
+    assert (told.findings, "a service kept exiting" in doubt) == ([], True)
 
 
 def test_symptom_that_outlasts_the_exits_too_is_a_finding_and_no_doubt():
@@ -87,33 +87,6 @@ def test_symptom_that_outlasts_the_exits_too_is_a_finding_and_no_doubt():
 def test_other_disturbances_between_the_exits_excuse_the_symptom():
     stalls = [at(second, e.Stalled(2, "the harness slept")) for second in (8, 14)]
     assert story(REQUEUED, *EXITS, *stalls, at(20, scheduler={"j1": None})).is_quiet
-
-
-DATABASE_DOWN = at(6, e.ServiceExited("database", 1, until_started=True))
-DATABASE_BACK = at(30, e.ServiceStarted("database"))
-
-
-def test_symptom_that_ends_once_a_service_is_back_is_a_doubt_and_no_finding():
-    cured = at(33, scheduler={"j1": None})
-    told = story(REQUEUED, DATABASE_DOWN, DATABASE_BACK, cured, polls(until=40))
-    (doubt,) = told.doubts
-    assert (told.findings, "a service was down" in doubt) == ([], True)
-
-
-def test_symptom_that_outlasts_its_grace_once_the_service_is_back_is_a_finding():
-    told = story(REQUEUED, DATABASE_DOWN, DATABASE_BACK, polls(until=40))
-    assert (told.subjects("stuck-running"), told.doubts) == (["job j1"], [])
-
-
-def test_service_that_never_comes_back_cannot_make_a_pass():
-    told = story(REQUEUED, DATABASE_DOWN, polls(until=40))
-    assert any("a service was down" in doubt for doubt in told.doubts)
-
-
-def test_service_that_is_soon_back_raises_no_doubt():
-    back = at(8, e.ServiceStarted("database"))
-    told = story(REQUEUED, DATABASE_DOWN, back, at(10, scheduler={"j1": None}), polls(until=20))
-    assert told.is_quiet
 
 
 def test_view_that_cannot_be_read_proves_nothing():

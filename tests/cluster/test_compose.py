@@ -8,6 +8,8 @@ import yaml
 
 from chaos.cluster.compose.engine import Engine
 from chaos.cluster.compose.images import name_images
+from chaos.history.events import FaultBegan, ServiceStarted
+from chaos.store.stored import StoredRun
 from tests.command import docker, read_until
 from tests.systems.images import PYTHON
 from tests.systems.toys import toy
@@ -354,20 +356,44 @@ def test_a_server_that_ends_in_good_order_is_still_named(schedchaos):
     )
 
 
-def test_a_service_that_exits_under_a_fault_and_comes_back_is_counted(schedchaos):
+def with_a_doomed_store(schedchaos, after_the_crash, until, **store):
+    """Runs an operation that makes the service `store` exit, and then waits for a condition."""
     both = PYTHON | {"volumes": [*PYTHON["volumes"], "./flag:/flag"]}
-    once = "import os, time\nif os.path.exists('/flag/ran'): open('/flag/back', 'w')"
-    once += "\nwhile not os.path.exists('/flag/die'): time.sleep(0.05)"
-    once += "\nos.rename('/flag/die', '/flag/ran'); raise SystemExit(1)"
+    program = f"import os, time\nif os.path.exists('/tmp/crashed'): {after_the_crash}"
+    program += "\nwhile os.path.exists('/tmp/crashed') or not os.path.exists('/flag/die'):"
+    program += "\n  time.sleep(0.05)\nopen('/tmp/crashed', 'w'); raise SystemExit(1)"
     services = {
         "server": both | {"command": ["/systems/toy.py", "0.0.0.0:8080"]},
-        "store": both | {"command": ["-c", once], "restart": "always"},
+        "store": both | {"command": ["-c", program], "restart": "always"} | store,
     }
     (schedchaos.folder / "flag").mkdir()
-    script = "touch /flag/die; until [ -e /flag/back ]; do sleep 0.05; done"
+    script = f"touch /flag/die; until {until}; do sleep 0.05; done"
     doom = {"doom": {"exec": ["sh", "-c", script], "timeout": "30s"}}
     file = on_compose(schedchaos, yaml.safe_dump({"services": services}), [{"do": "doom"}], doom)
-    ended = schedchaos.run(file, runtime="compose")
+    return schedchaos.run(file, runtime="compose")
+
+
+def test_a_service_that_exits_under_a_fault_and_comes_back_is_counted(schedchaos):
+    ended = with_a_doomed_store(schedchaos, "open('/flag/back', 'w')", "[ -e /flag/back ]")
     assert (ended.status, ended.result["coverage"]["revivals"]) == (0, {"store": 1})
     assert "the service store exited with status 1" in ended.stderr
     assert "the service store is back" in ended.stderr
+
+
+def test_a_service_that_has_used_up_its_restarts_ends_the_run(schedchaos):
+    ended = with_a_doomed_store(schedchaos, "raise SystemExit(2)", "false", restart="on-failure:1")
+    assert "the service store, which is no node, exited with 2" in ended.doubts
+
+
+def test_a_service_is_back_only_once_all_its_replicas_are_healthy(schedchaos):
+    one_is_slow = "\n  try: os.mkdir('/flag/first')\n  except OSError: time.sleep(3)"
+    recovers = one_is_slow + "; open('/flag/back', 'w')\n  open('/tmp/well', 'w')"
+    probe = "[ ! -e /tmp/crashed ] || [ -e /tmp/well ]"
+    health = {"test": ["CMD-SHELL", probe], "interval": "200ms", "retries": 100}
+    ended = with_a_doomed_store(
+        schedchaos, recovers, "[ -e /flag/back ]", healthcheck=health, deploy={"replicas": 2}
+    )
+    stored = StoredRun(schedchaos.folder / ended.result["path"])
+    times = {type(each): each.t for each in stored.events()}
+    assert (ended.status, ended.result["coverage"]["revivals"]) == (0, {"store": 2})
+    assert times[ServiceStarted] - times[FaultBegan] > 3

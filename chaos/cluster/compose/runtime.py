@@ -45,6 +45,7 @@ from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_EVENTS = ["start", "die", "health_status"]
 _STARTED_BY_COMPOSE = ("depends_on", "secrets", "configs", "pre_start", "post_start")
 """Compose acts on these as it starts a container. Without them the engine alone is quicker."""
 
@@ -125,7 +126,7 @@ class ComposeCluster(
             REAL.side_by_side(api.start, [ids[name] for name in helpers])
             containers = {name: api.inspect_container(ids[name]) for name in ids}
             self._wire(containers)
-            self._events = api.events(decode=True, filters=filters | {"event": ["start", "die"]})
+            self._events = api.events(decode=True, filters=filters | {"event": _EVENTS})
         ours = {*helpers, *self.target.nodes}
         rest = {
             each["Id"]: name
@@ -260,6 +261,10 @@ class ComposeCluster(
                 return
             if name == TOOLBOX:
                 continue
+            if event["Action"].startswith("health_status"):
+                if self._support:
+                    self._support.note_progress(event["Actor"]["ID"])
+                continue
             if name in helpers and not started:
                 raise ClusterError(f"the container {name} died")
             self._network.node_changed(name, started)
@@ -274,7 +279,7 @@ class ComposeCluster(
                 if started:
                     self._inside.node_started(name)
             elif self._support and started:
-                self._support.note_start(event["Actor"]["ID"])
+                self._support.note_progress(event["Actor"]["ID"])
             elif self._support:
                 self._support.note_exit(event["Actor"]["ID"], int(facts["exitCode"]))
         raise ClusterError("the Docker engine went away")

@@ -1,0 +1,78 @@
+"""The nodes are not blamed while a service that they may need is down."""
+
+from chaos.checks.judge import Judge
+from chaos.checks.settling import unsettled
+from chaos.history import events as e
+from tests.checks.story import at, heal, partition, polls, scenario, story, submit
+
+REQUEUED = at(0, both={"j1": "running"}) + at(4, controller={"j1": "pending"})
+DATABASE_DOWN = at(6, e.ServiceExited("database", 1, until_started=True))
+DATABASE_BACK = at(30, e.ServiceStarted("database"))
+
+
+def test_symptom_that_ends_once_a_service_is_back_is_a_doubt_and_no_finding():
+    cured = at(33, scheduler={"j1": None})
+    told = story(REQUEUED, DATABASE_DOWN, DATABASE_BACK, cured, polls(until=40))
+    (doubt,) = told.doubts
+    assert (told.findings, "the service database was down" in doubt) == ([], True)
+
+
+def test_symptom_that_outlasts_its_grace_once_the_service_is_back_is_a_finding():
+    told = story(REQUEUED, DATABASE_DOWN, DATABASE_BACK, polls(until=40))
+    assert (told.subjects("stuck-running"), told.doubts) == (["job j1"], [])
+
+
+def test_service_that_never_comes_back_cannot_make_a_pass():
+    told = story(REQUEUED, DATABASE_DOWN, polls(until=40))
+    assert any("the service database was down" in doubt for doubt in told.doubts)
+
+
+def test_service_that_is_soon_back_raises_no_doubt():
+    back = at(8, e.ServiceStarted("database"))
+    told = story(REQUEUED, DATABASE_DOWN, back, at(10, scheduler={"j1": None}), polls(until=20))
+    assert told.is_quiet
+
+
+def test_assert_that_fails_during_the_outage_is_a_doubt_and_after_it_a_finding():
+    def asserted(since):
+        unmet = at(40, e.Asserted("job v succeeded", False, since))
+        return story(DATABASE_DOWN, DATABASE_BACK, unmet, polls(until=41))
+
+    (doubt,) = asserted(since=25).doubts
+    assert (asserted(since=25).findings, "database was down" in doubt) == ([], True)
+    assert [each.check for each in asserted(since=31).findings] == ["assert"]
+
+
+def test_recovery_that_the_outage_delayed_is_a_doubt():
+    fault = at(4, partition("scheduler")) + at(5, heal())
+    waits = at(7, submit("j", runtime=0), controller={"j": "pending"})
+    done = at(31, controller={"j": "succeeded"})
+    checks = {"recovery-time": {"job": "10s"}}
+    told = story(fault, DATABASE_DOWN, waits, DATABASE_BACK, done, polls(until=40), checks=checks)
+    assert told.findings == []
+    assert any("database was down" in each and "within 10s" in each for each in told.doubts)
+
+
+def test_settle_waits_for_the_service():
+    def awaited(*moments):
+        judge = Judge(scenario())
+        for event in story(*moments, polls(until=40)).history:
+            judge.feed(event)
+        return list(unsettled(judge, 35))
+
+    assert "the service database is down" in awaited(DATABASE_DOWN)
+    assert "the service database is down" not in awaited(DATABASE_DOWN, DATABASE_BACK)
+
+
+def test_rule_is_judged_by_the_outage_at_its_poll_however_late_it_is_concluded():
+    checks = {"rules": {"idle": {"never": "jobs[?state=='pending']", "for": "2s"}}}
+    waits, done = at(7, controller={"j": "pending"}), at(20, controller={"j": "succeeded"})
+    told = story(DATABASE_DOWN, waits, done, DATABASE_BACK, polls(until=40), checks=checks)
+    judge, looks = Judge(scenario(checks=checks)), []
+    judge.defer = looks.append
+    for event in told.history:
+        judge.feed(event)
+    for look in looks:
+        judge.conclude(look, look.look())
+    assert (judge.result().findings, told.findings) == ([], [])
+    assert any("database was down" in each for each in judge.result().doubts)
