@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from chaos.checks.judge import Judge
+from chaos.checks.symptom import Symptom
 from chaos.history.events import FINAL
 from chaos.history.families import Family
 from chaos.history.jobs import Job
@@ -94,13 +95,17 @@ def under_way(judge: Judge) -> Iterator[str]:
 
 
 def undecided(judge: Judge) -> Iterator[str]:
+    yield from (symptom.summary for symptom in open_symptoms(judge))
+    yield from judge.suspicions()
+
+
+def open_symptoms(judge: Judge) -> Iterator[Symptom]:
     """The symptoms that are neither reported nor seen to have ended, and still can be."""
     reported = Reported(judge)
     all_in_sight = not (judge.state.calm.faults or reported.nodes or reported.no_leader)
     for _, case in judge.cases():
         if not case.reported and (case.known or all_in_sight):
-            yield case.symptom.summary
-    yield from judge.suspicions()
+            yield case.symptom
 
 
 def unfinished(state: State, job: Job) -> Iterator[str]:

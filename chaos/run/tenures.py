@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from chaos.checks.judge import Judge
-from chaos.checks.settling import has_fired_since_the_faults
+from chaos.checks.settling import has_fired_since_the_faults, open_symptoms
 from chaos.history.families import Family
 from chaos.history.nodes import NEVER
 from chaos.history.state import State
@@ -54,8 +54,8 @@ class Tenures:
     def _is_judged(self, state: State, family: Family, tenure: _Tenure) -> bool:
         """Whether the checks have seen it work, or have said that it does not."""
         keys = {family.key, *family.members}
-        cases = [x for _, x in self._judge.cases() if x.symptom.job and x.symptom.job.key in keys]
-        if any(case.reported and case.symptom.subject != family.head.subject for case in cases):
+        reported = (each for each in self._judge.persisting() if each.job and each.job.key in keys)
+        if any(each.subject != family.head.subject for each in reported):
             return True  # Each further tick would only go the same way.
         if not has_fired_since_the_faults(state, family):
             return False
@@ -63,7 +63,7 @@ class Tenures:
             tenure.awaited = list(family.under_way)
         # A tick may go with the cancel, and then cannot be judged.
         is_idle = not family.under_way or state.now > family.ticked_at + family.every * _LATE
-        is_decided = all(case.reported for case in cases)
+        is_decided = not any(x.job and x.job.key in keys for x in open_symptoms(self._judge))
         return is_idle and is_decided and family.under_way.keys().isdisjoint(tenure.awaited)
 
 

@@ -102,6 +102,13 @@ def test_periodic_job_and_service_are_cancelled_by_the_settle(tmp_path):
     assert (result.verdict, len(cancels), result.checks["schedule"].status) == ("pass", 2, "pass")
 
 
+@pytest.mark.parametrize("seconds", [5, 6, 7, 8])
+def test_last_word_of_a_node_that_stays_down_keeps_no_periodic_job_alive(tmp_path, seconds):
+    steps = [{"submit": {"kind": "periodic", "runtime": 2}}, {"sleep": seconds}, {"kill": "c1"}]
+    result = alone(tmp_path, steps)
+    assert (result.verdict, result.doubts) == ("pass", [])
+
+
 def test_periodic_job_that_fires_after_its_cancel_is_caught(tmp_path):
     cancel = {"do": {"operation": "cancel", "job": "it"}}
     steps = [{"submit": {"kind": "periodic", "as": "it"}}, {"sleep": 7}, cancel, {"sleep": 12}]
