@@ -11,7 +11,9 @@ soak:
   faults:
     - {partition: {nodes: any, for: 1s..15s}, weight: 3}
     - {kill: {nodes: leader, for: 1s..15s}}
-    - {kill: {nodes: any, for: 1s..15s}}
+    - {kill: {nodes: {any: servers}, for: 1s..15s}}
+    # Not `kill`, which may last through a settle: these jobs ask Nomad to wait for their client.
+    - {restart: {nodes: {any: clients}, timeout: 0s, for: 1s..15s}}
     - {pause: {nodes: any, for: 1s..10s}}
     - {latency: {nodes: any, delay: 50ms..300ms, for: 5s..15s}}
 checks:
