@@ -65,7 +65,7 @@ class Growth(Invariant):
         latest = series.values[-1 - rounds :]
         if len(latest) > rounds:
             self.examined += 1
-            if self._rises(name, latest):
+            if self._rises(name, latest) and not (name == "memory" and self._has_levelled(latest)):
                 series.values = [value]
                 yield _symptom(node, name, f"at {rounds} settles in a row", latest)
 
@@ -84,6 +84,11 @@ class Growth(Invariant):
         mean_step = (lows[-1] - lows[0]) / (stretches - 1)
         if self._rises(name, lows) and lows[-1] - lows[-2] > mean_step / 2:
             yield _symptom(node, name, f"through its last {len(late)} settles", lows)
+
+    def _has_levelled(self, values: list[float]) -> bool:
+        """A process that starts cold gains the whole share in its first rounds, and then creeps."""
+        least_step: float = values[-1] * self.settings.memory / self.settings.rounds / 2
+        return values[-1] - values[-2] < least_step
 
     def _rises(self, name: str, values: list[float]) -> bool:
         # Allocators and caches creep, so memory must also rise by a real share.

@@ -29,6 +29,11 @@ def test_memory_must_also_rise_by_a_real_share():
     assert rounds(usage, "memory", [100, 110, 120, 130]).status("growth") == "fail"
 
 
+def test_cold_start_that_ends_in_a_creep_is_no_leak_but_hides_none():
+    assert rounds(usage, "memory", [32, 58, 70, 71.7, 72.9, 73.8]).is_quiet
+    assert rounds(usage, "memory", [32, 70, 75, 80]).status("growth") == "fail"
+
+
 def test_slow_leak_adds_up_over_a_long_climb():
     (finding,) = rounds(usage, "memory", SLOW_LEAK).findings
     assert "rose through its last 20 settles, from 160 to 205" in finding.summary
