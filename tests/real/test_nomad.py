@@ -41,6 +41,12 @@ def test_job_runs_beside_its_replacement(schedchaos, experiment):
 
 
 @pytest.mark.slow
+def test_job_stays_running_if_its_client_dies_as_it_reconnects(schedchaos):
+    ended = schedchaos.run("nomad-killed-at-reconnect", runtime="compose")
+    assert (ended.status, ended.failed_checks, ended.doubts) == (0, {"stuck-running"}, "")
+
+
+@pytest.mark.slow
 def test_job_that_asks_not_to_be_replaced_runs_once(schedchaos):
     ended = schedchaos.run("nomad-client-partition-no-replace", runtime="compose")
     assert_clean(ended, "double-run")
