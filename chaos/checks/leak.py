@@ -46,6 +46,12 @@ class _Point(msgspec.Struct):
             self.dumps + 1,
         )
 
+    def is_within(self, other: "_Point", group: str) -> bool:
+        """The group is no larger than it was there, and is parked nowhere new."""
+        return self.counts[group] <= other.counts.get(group, 0) and all(
+            (group, frame) in other.frames for frame in self.parked[group] if frame
+        )
+
 
 def _least(one: dict[str, int], other: dict[str, int]) -> dict[str, int]:
     return {key: min(count, other[key]) for key, count in one.items() if key in other}
@@ -214,14 +220,16 @@ class Leak(Invariant):
         return leaks
 
     def _only_regains(self, node: str, group: str, point: _Point) -> bool:
-        """As when connections that an outage broke come back one by one."""
-        first = self._first_point(node)
-        if first is None or point.counts[group] > first.counts.get(group, 0):
-            return False
-        return all((group, frame) in first.frames for frame in point.parked[group] if frame)
+        """As when connections that an outage broke come back one by one.
 
-    def _first_point(self, node: str) -> _Point | None:
-        life, point = self._first.get((node, self.state.role(node)), (None, None))
+        A leader keeps what it had as a follower. A follower need not keep what it had as leader.
+        """
+        roles = {self.state.role(node), self.state.role(node, if_deposed=True)}
+        firsts = filter(None, (self._first_point(node, role) for role in roles))
+        return any(point.is_within(first, group) for first in firsts)
+
+    def _first_point(self, node: str, role: str) -> _Point | None:
+        life, point = self._first.get((node, role), (None, None))
         return point if life == self.state.nodes[node].life else None
 
     def _allowed(self, group: str, count: int) -> bool:
@@ -244,13 +252,14 @@ class Leak(Invariant):
         )
 
     def _remember(self, node: str, point: _Point) -> None:
-        if self._first_point(node) is None:
-            self._first[node, self.state.role(node)] = self.state.nodes[node].life, point
+        role = self.state.role(node)
+        if self._first_point(node, role) is None:
+            self._first[node, role] = self.state.nodes[node].life, point
         series = self._current(node)
         if series is None:
             counts = {group: [count] for group, count in point.counts.items()}
             self._series[node] = _Series(self._epoch(node), counts, point.frames, point.parked)
-            self._by_role[node, self.state.role(node)] = self._series[node]
+            self._by_role[node, role] = self._series[node]
             return
         self.examined += 1
         self._compared.add(node)

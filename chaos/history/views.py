@@ -32,11 +32,11 @@ class Views:
     def should_answer(self, node: str) -> bool:
         return self.nodes[node].up and not self.calm.under(node, "down", "paused", "cut")
 
-    def role(self, node: str) -> str:
+    def role(self, node: str, *, if_deposed: bool = False) -> str:
         election = self.authority.election_of(node) if self._elects else None
         if election is None:
             return self.target.group_of(node)
-        role = "leader" if node == election.leader else "follower"
+        role = "leader" if node == election.leader and not if_deposed else "follower"
         is_first = election is self.authority.election
         return role if is_first else f"{self.target.group_of(node)} {role}"
 

@@ -54,6 +54,26 @@ def test_first_size_as_leader_excuses_no_leak_as_follower():
     assert history.subjects("leak") == ["tasks pool"]
 
 
+def promoted(*later, between=()):
+    first = quiet_point(1, tasks("backup", watches={"read": 18}))
+    rests = [quiet_point(10 + 5 * n, tasks("backup", watches=x)) for n, x in enumerate(later)]
+    return story(first, at(5, *between), at(6, leads("backup"), backup={}), *rests)
+
+
+def test_new_leader_may_regain_what_it_had_as_follower():
+    regained = [{"read": count} for count in (16, 17, 18)]
+    history = promoted(*regained)
+    assert (history.is_quiet, history.status("leak")) == (True, "pass")
+    assert promoted(*regained, {"read": 19}).subjects("leak") == ["tasks watches"]
+    assert promoted({"read": 16}, {"read": 16, "notify": 1}).subjects("leak") == ["tasks watches"]
+
+
+def test_size_as_follower_excuses_nothing_after_a_restart():
+    regained = [{"read": count} for count in (16, 17, 18)]
+    history = promoted(*regained, between=(kill("backup"), heal()))
+    assert history.subjects("leak") == ["tasks watches"]
+
+
 def test_group_that_rises_tenfold_at_once_leaks():
     assert points(pool(get=2), pool(get=19)).is_quiet
     assert points(pool(get=2), pool(get=20)).subjects("leak") == ["tasks pool"]
