@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from chaos.checks.base import Invariant
+from chaos.checks.excuses import STARVED, service_was_down
 from chaos.checks.symptom import Symptom
 from chaos.history.events import Asserted, Stalled
 from chaos.history.nodes import NEVER
@@ -30,11 +31,9 @@ class Assertion(Invariant):
         if any(poll and poll.outcome == "unreadable" for poll in polls):
             yield Doubt("unread", f"answers could not be read, which may explain this: {reason}")
         elif self._stalled_at > event.since or state.calm.overloaded(event.since, event.t):
-            said = "the machine was overloaded or stalled, which may or may not explain this"
-            yield Doubt("overload", f"{said}: {reason}")
+            yield STARVED.doubt(reason)
         elif service := state.calm.service_down_since(event.since):
-            said = f"the service {service} was down, which may or may not explain this"
-            yield Doubt("fault", f"{said}: {reason}")
+            yield service_was_down(service).doubt(reason)
         else:
             summary = (
                 f"`assert: {event.text}` still did not hold after {event.t - event.since:.1f}s"

@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import Any
 
 from chaos.checks.base import Answer, JobInvariant, authority_says
+from chaos.checks.excuses import STARVED
 from chaos.checks.symptom import Symptom
 from chaos.history.events import JobsPoll, LedgerPoll
 from chaos.history.jobs import Job, later_attempt
-from chaos.history.result import Doubt
 from chaos.history.state import Changes
 from chaos.history.ticket import Ticket
 
@@ -30,8 +30,7 @@ class Continuity(JobInvariant):
         for answer in super().see(event, changes):
             job = answer.job if isinstance(answer, Symptom) else None
             if isinstance(answer, Symptom) and job and job.ticket and job.ticket.starved:
-                said = "the machine was overloaded or stalled, which may or may not explain this"
-                yield Doubt("overload", f"{said}: {answer.reason}", node=answer.node, job=job.title)
+                yield STARVED.doubt(answer.reason, node=answer.node, job=job.title)
             else:
                 yield answer
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from chaos.checks.base import Invariant
+from chaos.checks.excuses import OVERLOADED
 from chaos.checks.symptom import Symptom
 from chaos.history.events import Event, FaultBegan, FaultEnded, FaultProven, NodeDown, NodeUp
 from chaos.history.nodes import STEADY
@@ -73,8 +74,7 @@ class Crash(Invariant):
                 if wounds := self._wounds_behind(event):
                     self._excused.append((event, wounds))
                 elif self._was_starved(event):
-                    said = "the machine was overloaded, which may or may not explain this"
-                    yield Doubt("overload", f"{said}: {event.node} exits", node=event.node)
+                    yield OVERLOADED.doubt(f"{event.node} exits", node=event.node)
                 else:
                     yield self._crash(event)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from chaos.checks.base import Invariant
 from chaos.checks.episode import Episode
+from chaos.checks.excuses import OVERLOADED, service_was_down
 from chaos.checks.stopwatch import Stopwatch
 from chaos.checks.symptom import Symptom
 from chaos.history.events import Ended, Event, FaultBegan, Poll, Rebuilt, Stalled
@@ -58,11 +59,9 @@ class RecoveryTime(Invariant):
             said = f"the jobs could not be read, so there may have been {summary}"
             self._excused.setdefault(key, Doubt("unread", said, until))
         elif seconds - stalled - self.state.calm.overloaded(since, until) <= limit:
-            said = f"the machine was overloaded, which may or may not explain this: {summary}"
-            self._excused.setdefault(key, Doubt("overload", said, until))
+            self._excused.setdefault(key, OVERLOADED.doubt(summary, until))
         elif service := self.state.calm.service_down_since(since):
-            said = f"the service {service} was down, which may or may not explain this: {summary}"
-            self._excused.setdefault(key, Doubt("fault", said, until))
+            self._excused.setdefault(key, service_was_down(service).doubt(summary, until))
         else:
             self._excused.pop(key, None)
             self._reported.add(key)

@@ -7,6 +7,7 @@ from itertools import permutations
 from typing import Any
 
 from chaos.checks.base import Answer, Invariant
+from chaos.checks.excuses import OVERLOADED
 from chaos.checks.symptom import Reading, Symptom
 from chaos.checks.ticks import Ticks
 from chaos.history import events as e
@@ -14,7 +15,6 @@ from chaos.history.families import Family
 from chaos.history.jobs import Job
 from chaos.history.ledger import Execution
 from chaos.history.nodes import NEVER
-from chaos.history.result import Doubt
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
 from chaos.spec.text import plural
@@ -92,8 +92,7 @@ class Schedule(Invariant):
             yield self._symptom(family, "a tick fires twice", said, job)
         if overloaded and len(ticks.gaps) > before:
             ticks.gaps.pop()
-            said = f"the machine was overloaded, which may or may not explain this: {_SKIPPED}"
-            yield Doubt("overload", said, job=family.head.title)
+            yield OVERLOADED.doubt(_SKIPPED, job=family.head.title)
         if not self._is_in_trouble():
             ticks.note_calm_tick()
         stopped_at = max(family.ticket.cancelled_at, state.calm.since)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from chaos.checks.excuses import CLOCK_AHEAD, OVERLOADED, SERVICE_FLAPPED, Excuse, service_was_down
 from chaos.checks.symptom import Reading, Symptom
 from chaos.history.events import DoubtKind
 from chaos.history.nodes import NEVER
@@ -177,25 +178,24 @@ class Watch:
             if case.age < grace or not case.age:
                 case.spans_grace |= self._calm_only and case.age + case.gaps > grace
                 if case.wiped and case.age + case.wiped >= 2 * grace:
-                    self._excuse(symptom, "fault", "a service kept exiting")
+                    self._excuse(symptom, SERVICE_FLAPPED)
                 return False
             if case.age - case.overloaded < grace:
-                self._excuse(symptom, "overload", "the machine was overloaded")
+                self._excuse(symptom, OVERLOADED)
                 return False
         if self._calm_only and symptom.seen < self._calm.caught_up_at + grace:
-            self._excuse(symptom, "fault", "a clock had been ahead")
+            self._excuse(symptom, CLOCK_AHEAD)
             return False
         if self._calm_only and moment.service_down:
-            self._excuse(symptom, "fault", f"the service {moment.service_down} was down")
+            self._excuse(symptom, service_was_down(moment.service_down))
             return False
         self._excused.pop(symptom.reason, None)
         case.reported = True
         return True
 
-    def _excuse(self, symptom: Symptom, kind: DoubtKind, excuse: str) -> None:
-        said = f"{excuse}, which may or may not explain this: {symptom.reason}"
-        doubt = Doubt(kind, said, symptom.seen, symptom.node)
-        self._excused.setdefault(symptom.reason, {}).setdefault(kind, doubt)
+    def _excuse(self, symptom: Symptom, excuse: Excuse) -> None:
+        doubt = excuse.doubt(symptom.reason, symptom.seen, symptom.node)
+        self._excused.setdefault(symptom.reason, {}).setdefault(doubt.kind, doubt)
 
 
 def _identity(symptom: Symptom) -> tuple[str | None, str, str]:
