@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from chaos.checks.base import Answer, JobInvariant, authority_says
-from chaos.checks.excuses import STARVED
+from chaos.checks.excuses import STARVED, Excuse, service_was_down
 from chaos.checks.symptom import Symptom
 from chaos.history.events import JobsPoll, LedgerPoll
 from chaos.history.jobs import Job, later_attempt
@@ -29,10 +29,18 @@ class Continuity(JobInvariant):
     def see(self, event: Any, changes: Changes) -> Iterator[Answer]:
         for answer in super().see(event, changes):
             job = answer.job if isinstance(answer, Symptom) else None
-            if isinstance(answer, Symptom) and job and job.ticket and job.ticket.starved:
-                yield STARVED.doubt(answer.reason, node=answer.node, job=job.title)
+            if isinstance(answer, Symptom) and job and (excuse := self._excuse(job.ticket)):
+                yield excuse.doubt(answer.reason, node=answer.node, job=job.title)
             else:
                 yield answer
+
+    def _excuse(self, ticket: Ticket | None) -> Excuse | None:
+        if ticket is None:
+            return None
+        if ticket.starved:
+            return STARVED
+        service = self.state.calm.service_down_since(ticket.asked_at)
+        return service_was_down(service) if service else None
 
     def symptoms(self, job: Job) -> Iterator[Symptom]:
         ticket, authority = job.ticket, self.state.authority

@@ -53,6 +53,19 @@ def test_recovery_that_the_outage_delayed_is_a_doubt():
     assert any("database was down" in each and "within 10s" in each for each in told.doubts)
 
 
+def test_job_that_fails_is_a_doubt_only_if_the_service_was_down_in_its_life():
+    def fails(submitted, failed):
+        runs = at(submitted, submit("j"), controller={"j": "running"})
+        moments = runs, at(failed, controller={"j": "failed"}), DATABASE_DOWN, DATABASE_BACK
+        return story(*sorted(moments, key=lambda each: each[0][0]), polls(until=50))
+
+    for told in fails(2, 8), fails(2, 33):
+        (doubt,) = told.doubts
+        assert (told.findings, "database was down" in doubt) == ([], True)
+    for told in fails(2, 4), fails(31, 33):
+        assert (told.subjects("continuity"), told.doubts) == (["job j"], [])
+
+
 def test_settle_waits_for_the_service():
     def awaited(*moments):
         judge = Judge(scenario())
