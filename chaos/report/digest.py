@@ -127,6 +127,10 @@ class _Reader:
                 self._spans[event.node, "down"].end(t)
             case e.NodeDown():
                 self._node_down(event)
+            case e.ServiceExited() if event.until_started:
+                self._spans[event.name, "down"].begin(t, f"down, exit status {event.status}")
+            case e.ServiceStarted():
+                self._spans[event.name, "down"].end(t)
             case e.FaultBegan() if event.effect == "paused":
                 self._paused(event)
             case e.Rebuilt():

@@ -79,6 +79,16 @@ def test_a_rebuild_ends_what_was_in_force(tmp_path):
     assert spans(data, "backup", "down") == [(1, 6, "down, exit status -9")]
 
 
+def test_service_that_exits_has_a_lane_that_shows_its_outage(tmp_path):
+    events = after_ready(
+        e.ServiceExited("database", 1, until_started=True, t=1),
+        e.ServiceExited("database", 2, until_started=True, t=2),
+        e.ServiceStarted("database", t=4),
+    )
+    data = data_of(*runs.store(tmp_path, events))
+    assert spans(data, "database", "down") == [(1, 4, "down, exit status 1")]
+
+
 def test_each_job_of_a_finding_has_its_life(tmp_path):
     page = page_of(*runs.store(tmp_path, runs.requeue(stuck=True, ids=("17", "18", "19"))))
     assert page.count('class="life"') == 3
