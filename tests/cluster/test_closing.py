@@ -10,6 +10,7 @@ import pytest
 
 from chaos.cluster.base import NoAnswer, Output
 from chaos.cluster.compose import shell
+from chaos.cluster.compose.changes import ContainerChanges
 from chaos.cluster.compose.runtime import ComposeCluster
 from chaos.cluster.compose.shell import Shells
 from tests.command import eventually
@@ -102,10 +103,10 @@ def test_the_stream_of_events_is_closed(followed):
         cluster = object.__new__(ComposeCluster)
         cluster._closing, cluster._nodes, cluster._shells = threading.Event(), {}, []
         cluster._support = cluster._tunnel = cluster._reach = None
-        cluster._events = api.events(decode=True)
-        response = cluster._events._response.raw._fp
+        changes = cluster._changes = ContainerChanges(api, {})
+        response = changes._stream._response.raw._fp
         if followed:
-            cluster._in_background(lambda: cluster._follow_events(set()))
+            cluster._in_background(lambda: cluster._follow(changes, set()))
             cluster._closing.wait(0.1)
         with api, accepted[0]:
             cluster._disconnect()

@@ -14,6 +14,7 @@ from chaos.clock import REAL, Flag
 from chaos.cluster import base, ledger
 from chaos.cluster.base import BadSyncs, Bypass, ClusterError, Link, Output, Pair, Process
 from chaos.cluster.compose import engine as docker
+from chaos.cluster.compose.changes import ContainerChanges
 from chaos.cluster.compose.clocks import CLOCKS, NodeClocks, check_architecture, check_programs
 from chaos.cluster.compose.container import Container
 from chaos.cluster.compose.engine import SERVICE_LABEL, Engine, docker_errors
@@ -33,7 +34,6 @@ from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.sidecar import Sidecar
 from chaos.cluster.compose.source import resolve
 from chaos.cluster.compose.support import Support
-from chaos.cluster.compose.toolbox import TOOLBOX
 from chaos.cluster.compose.toxiproxy import Toxiproxy
 from chaos.cluster.compose.tunnel import HOST, Tunnel
 from chaos.cluster.lease import Lease, machine
@@ -45,7 +45,6 @@ from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_EVENTS = ["start", "die", "health_status"]
 _STARTED_BY_COMPOSE = ("depends_on", "secrets", "configs", "pre_start", "post_start")
 """Compose acts on these as it starts a container. Without them the engine alone is quicker."""
 
@@ -82,7 +81,7 @@ class ComposeCluster(
         self._support: Support | None = None
         self._tunnel: Tunnel | None = None
         self._reach: Reach | None = None
-        self._events: Any = None
+        self._changes: ContainerChanges | None = None
         self._closing = threading.Event()
 
     def check_target(self, problems: Problems) -> None:
@@ -126,7 +125,7 @@ class ComposeCluster(
             REAL.side_by_side(api.start, [ids[name] for name in helpers])
             containers = {name: api.inspect_container(ids[name]) for name in ids}
             self._wire(containers)
-            self._events = api.events(decode=True, filters=filters | {"event": _EVENTS})
+            self._changes = ContainerChanges(api, filters)
         ours = {*helpers, *self.target.nodes}
         rest = {
             each["Id"]: name
@@ -138,7 +137,7 @@ class ComposeCluster(
             self._nodes[node] = Container(api, node, ids[node], listener)
             self._nodes[node].attach()
         self._prepare_reach(containers)
-        self._in_background(partial(self._follow_events, set(helpers)))
+        self._in_background(partial(self._follow, self._changes, set(helpers)))
         self._in_background(partial(self._network.follow_listeners, self._closing))
         self._in_background(partial(self._network.follow_half_closes, self._closing))
         services = self._project.services.values()
@@ -253,44 +252,37 @@ class ComposeCluster(
 
         threading.Thread(target=guarded, daemon=True).start()
 
-    def _follow_events(self, helpers: set[str]) -> None:
-        for event in self._events:
-            facts, started = event["Actor"]["Attributes"], event["Action"] == "start"
-            name = facts.get(SERVICE_LABEL)
-            if self._closing.is_set():
-                return
-            if name == TOOLBOX:
-                continue
-            if event["Action"].startswith("health_status"):
-                if self._support:
-                    self._support.note_progress(event["Actor"]["ID"])
-                continue
-            if name in helpers and not started:
+    def _follow(self, changes: ContainerChanges, helpers: set[str]) -> None:
+        for name, container, action, exit_status in changes:
+            if name in helpers and action == "die":
                 raise ClusterError(f"the container {name} died")
-            self._network.node_changed(name, started)
-            if container := self._nodes.get(name):
-                if started:
-                    self._listener.started(name)
+            if action != "health_status":
+                self._network.node_changed(name, action == "start")
+            if name not in self._nodes and self._support:
+                if action == "die":
+                    self._support.note_exit(container, exit_status)
                 else:
-                    container.drain()
-                    self._inside.node_exited(name)
-                    self._listener.exited(name, int(facts["exitCode"]))
-                container.note(started=started)
-                if started:
-                    self._inside.node_started(name)
-            elif self._support and started:
-                self._support.note_progress(event["Actor"]["ID"])
-            elif self._support:
-                self._support.note_exit(event["Actor"]["ID"], int(facts["exitCode"]))
-        raise ClusterError("the Docker engine went away")
+                    self._support.note_progress(container)
+            elif action == "start":
+                self._node_started(name)
+            elif action == "die":
+                self._node_exited(name, exit_status)
+
+    def _node_started(self, node: str) -> None:
+        self._listener.started(node)
+        self._nodes[node].note(started=True)
+        self._inside.node_started(node)
+
+    def _node_exited(self, node: str, status: int) -> None:
+        self._nodes[node].drain()
+        self._inside.node_exited(node)
+        self._listener.exited(node, status)
+        self._nodes[node].note(started=False)
 
     def _disconnect(self) -> None:
         self._closing.set()
-        if self._events:
-            with suppress(Exception):
-                self._events.close()
-                # The SDK closes only the socket, and Python 3.14 complains of the rest at exit.
-                self._events._response.close()
+        if self._changes:
+            self._changes.close()
         REAL.side_by_side(Container.close, self._nodes.values())
         if self._reach:
             self._reach.close()
