@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from chaos.checks.judge import Judge
-from chaos.checks.settling import has_fired_since_the_faults, open_symptoms
+from chaos.checks.settling import Reported, has_fired_since_the_faults, open_symptoms, unread
 from chaos.history.families import Family
 from chaos.history.nodes import NEVER
 from chaos.history.state import State
@@ -59,12 +59,23 @@ class Tenures:
             return True  # Each further tick would only go the same way.
         if not has_fired_since_the_faults(state, family):
             return False
+        if state.authority.read_at(family.head) <= family.ticked_at + family.every < state.now:
+            return False  # The next tick is due, and no read has shown whether it came.
         if tenure.awaited is None:
             tenure.awaited = list(family.under_way)
         # A tick may go with the cancel, and then cannot be judged.
         is_idle = not family.under_way or state.now > family.ticked_at + family.every * _LATE
-        is_decided = not any(x.job and x.job.key in keys for x in open_symptoms(self._judge))
+        is_decided = self._is_decided(state, keys)
         return is_idle and is_decided and family.under_way.keys().isdisjoint(tenure.awaited)
+
+    def _is_decided(self, state: State, keys: set[str]) -> bool:
+        """What only a node that stays down could settle is let go, but not for a failed read."""
+        judge = self._judge
+        if any(unread(state, state.calm.since, Reported(judge).nodes)):
+            symptoms = [case.symptom for _, case in judge.cases() if not case.reported]
+        else:
+            symptoms = list(open_symptoms(judge))
+        return not any(each.job and each.job.key in keys for each in symptoms)
 
 
 def _serves(state: State, key: str, tenure: _Tenure) -> bool:

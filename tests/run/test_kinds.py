@@ -109,6 +109,22 @@ def test_last_word_of_a_node_that_stays_down_keeps_no_periodic_job_alive(tmp_pat
     assert (result.verdict, result.doubts) == ("pass", [])
 
 
+@pytest.mark.parametrize("second", [7, 8, 9, 10])
+def test_failed_read_lets_no_cancel_hide_a_dead_periodic_job(tmp_path, second):
+    failed = []
+
+    def fails_once(node, topic, now):
+        if (node, topic) == ("c1", "jobs") and now >= second and not failed:
+            failed.append(now)
+            return True
+        return False
+
+    submit = {"submit": {"kind": "periodic", "runtime": 1, "nodes": "c1"}}
+    steps = [{"kill": "c2"}, submit, {"sleep": 6}]
+    result = alone(tmp_path, steps, defects=["fires-once"], fails=fails_once)
+    assert (len(failed), [each.check for each in result.findings]) == (1, ["schedule"])
+
+
 def test_periodic_job_that_fires_after_its_cancel_is_caught(tmp_path):
     cancel = {"do": {"operation": "cancel", "job": "it"}}
     steps = [{"submit": {"kind": "periodic", "as": "it"}}, {"sleep": 7}, cancel, {"sleep": 12}]
