@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from chaos.checks.excuses import Excuse
 from chaos.checks.symptom import Gone, Reading, Symptom
 from chaos.checks.watch import Watch
 from chaos.history.events import Event, JobsPoll
@@ -58,6 +59,10 @@ class Invariant:
 
     def see(self, event: Any, changes: Changes) -> Iterable[Answer]:
         raise NotImplementedError
+
+    def excuse(self, symptom: Symptom) -> Excuse | None:
+        """For a symptom that is about to be a finding, what makes it a doubt instead."""
+        return None
 
     def will_see_the_end_of(self, symptom: Symptom) -> bool:
         return not self.ONE_OFF

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
-from chaos.checks.base import Answer, JobInvariant, authority_says
+from chaos.checks.base import JobInvariant, authority_says
 from chaos.checks.excuses import STARVED, Excuse, service_was_down
 from chaos.checks.symptom import Symptom
 from chaos.history.events import JobsPoll, LedgerPoll
@@ -13,6 +12,7 @@ from chaos.history.state import Changes
 from chaos.history.ticket import Ticket
 
 _WRONG_ENDS = {"failed": "fails", "lost": "is lost", "cancelled": "is cancelled unasked"}
+_DEAD_SERVICE = "a service ends, and is not started again"
 
 
 class Continuity(JobInvariant):
@@ -26,16 +26,9 @@ class Continuity(JobInvariant):
     def occasions(self, event: JobsPoll | LedgerPoll, changes: Changes) -> int:
         return sum(self._is_spared(job.ticket) for job in changes.ended if job.ticket)
 
-    def see(self, event: Any, changes: Changes) -> Iterator[Answer]:
-        for answer in super().see(event, changes):
-            job = answer.job if isinstance(answer, Symptom) else None
-            if isinstance(answer, Symptom) and job and (excuse := self._excuse(job.ticket)):
-                yield excuse.doubt(answer.reason, node=answer.node, job=job.title)
-            else:
-                yield answer
-
-    def _excuse(self, ticket: Ticket | None) -> Excuse | None:
-        if ticket is None:
+    def excuse(self, symptom: Symptom) -> Excuse | None:
+        ticket = symptom.job.ticket if symptom.job else None
+        if ticket is None or symptom.reason == _DEAD_SERVICE:
             return None
         if ticket.starved:
             return STARVED
@@ -72,7 +65,7 @@ class Continuity(JobInvariant):
 
     def _dead_service(self, job: Job, ticket: Ticket) -> Iterator[Symptom]:
         """Touched or not, it is to be brought back."""
-        authority, reason = self.state.authority, "a service ends, and is not started again"
+        authority, reason = self.state.authority, _DEAD_SERVICE
         if not (ticket.operated_on or self.watch.has_reported(job.key, reason)):
             said = authority_says(self.state, job)
             summary = f"{job.title} is to run until it is cancelled, but {said}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from chaos.checks.base import Invariant
-from chaos.checks.excuses import OVERLOADED
+from chaos.checks.excuses import OVERLOADED, Excuse, service_was_down
 from chaos.checks.symptom import Symptom
 from chaos.history.events import Event, FaultBegan, FaultEnded, FaultProven, NodeDown, NodeUp
 from chaos.history.nodes import STEADY
@@ -40,7 +40,8 @@ def loops(state: State, checks: Checks, name: str) -> bool:
     """For a node that is down."""
     node = state.nodes[name]
     explained = may_be_explained(state, checks, name, node.up_since)
-    return state.ready and node.brief_lives >= LOOP and not explained
+    lacked_a_service = state.calm.service_down_since(node.up_since - STEADY)
+    return state.ready and node.brief_lives >= LOOP and not (explained or lacked_a_service)
 
 
 class _Wound(NamedTuple):
@@ -73,8 +74,8 @@ class Crash(Invariant):
             case NodeDown() if not self._is_explained(event):
                 if wounds := self._wounds_behind(event):
                     self._excused.append((event, wounds))
-                elif self._was_starved(event):
-                    yield OVERLOADED.doubt(f"{event.node} exits", node=event.node)
+                elif excuse := self._reason_to_give_up(event):
+                    yield excuse.doubt(f"{event.node} exits", node=event.node)
                 else:
                     yield self._crash(event)
 
@@ -104,12 +105,16 @@ class Crash(Invariant):
             elif exit.node in missed:
                 self._excused.append((exit, wounds - {proof.id}))
 
-    def _was_starved(self, exit: NodeDown) -> bool:
+    def _reason_to_give_up(self, exit: NodeDown) -> Excuse | None:
         """A supervised node may give up by design, as when it cannot renew a lease in time."""
         state = self.state
         by_design = state.target.nodes[exit.node].supervised and exit.status not in _BROKEN
-        is_overloaded = state.calm.overloaded(exit.t - STEADY, exit.t) > 0
-        return by_design and is_overloaded and not loops(state, self.checks, exit.node)
+        if not by_design or loops(state, self.checks, exit.node):
+            return None
+        if state.calm.overloaded(exit.t - STEADY, exit.t):
+            return OVERLOADED
+        service = state.calm.service_down_since(exit.t - STEADY)
+        return service_was_down(service) if service else None
 
     def _is_explained(self, event: NodeDown) -> bool:
         state = self.state

@@ -178,6 +178,10 @@ class Judge:
             return self.conclude(deferred, deferred.look())
         found = []
         for symptom, since in due:
+            if excuse := check.excuse(symptom):
+                job = symptom.job.title if symptom.job else None
+                self._doubts.add(excuse.doubt(symptom.reason, moment.now, symptom.node, job))
+                continue
             check.watch.note_report(symptom)
             followed = key if check.will_see_the_end_of(symptom) else None
             if finding := self._findings.add(name, symptom, since, moment, followed):

@@ -74,9 +74,8 @@ class Schedule(Invariant):
     def _is_in_trouble(self) -> bool:
         """A takeover under a tolerated fault may cost a tick too."""
         calm = self.state.calm
-        return not calm.steady and (
-            not calm.holds or self.state.now - calm.since < self.watch.grace
-        )
+        is_recent = self.state.now - calm.since < self.watch.grace
+        return bool(calm.services_down) or (not calm.steady and (not calm.holds or is_recent))
 
     def _new_tick(self, job: Job, fresh: list[Job]) -> Iterator[Answer]:
         state, family = self.state, self.state.families.of(job)

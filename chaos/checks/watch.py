@@ -57,8 +57,8 @@ class Watch:
         self.grace, self._calm_only, self._eager = grace, calm_only, eager
         self._cases: dict[Hashable, list[Case]] = {}
         self._reports: dict[str, set[str]] = {}
-        self._excused: dict[str, dict[DoubtKind, Doubt]] = {}
-        """By reason and kind, the first that would have been a finding but for an excuse."""
+        self._excused: dict[tuple[str, str], dict[DoubtKind, Doubt]] = {}
+        """By cause and kind, the first that would have been a finding but for an excuse."""
         self._unread: dict[str, Symptom] = {}
         """By reason, those that ended, and would have been findings but for failed reads."""
 
@@ -189,13 +189,17 @@ class Watch:
         if self._calm_only and moment.service_down:
             self._excuse(symptom, service_was_down(moment.service_down))
             return False
-        self._excused.pop(symptom.reason, None)
+        self._excused.pop(self._cause(symptom), None)
         case.reported = True
         return True
 
     def _excuse(self, symptom: Symptom, excuse: Excuse) -> None:
         doubt = excuse.doubt(symptom.reason, symptom.seen, symptom.node)
-        self._excused.setdefault(symptom.reason, {}).setdefault(doubt.kind, doubt)
+        self._excused.setdefault(self._cause(symptom), {}).setdefault(doubt.kind, doubt)
+
+    def _cause(self, symptom: Symptom) -> tuple[str, str]:
+        """As in a signature, so that a waived finding stands in for no other group's doubt."""
+        return self._group_of(symptom.node or ""), symptom.reason
 
 
 def _identity(symptom: Symptom) -> tuple[str | None, str, str]:

@@ -3,7 +3,18 @@
 from chaos.checks.judge import Judge
 from chaos.checks.settling import unsettled
 from chaos.history import events as e
-from tests.checks.story import at, heal, partition, polls, scenario, story, submit
+from tests.checks.story import (
+    OBSERVE,
+    at,
+    exits,
+    heal,
+    partition,
+    polls,
+    reads,
+    scenario,
+    story,
+    submit,
+)
 
 REQUEUED = at(0, both={"j1": "running"}) + at(4, controller={"j1": "pending"})
 DATABASE_DOWN = at(6, e.ServiceExited("database", 1, until_started=True))
@@ -89,3 +100,66 @@ def test_rule_is_judged_by_the_outage_at_its_poll_however_late_it_is_concluded()
         judge.conclude(look, look.look())
     assert (judge.result().findings, told.findings) == ([], [])
     assert any("database was down" in each for each in judge.result().doubts)
+
+
+def test_job_that_is_lost_in_the_outage_is_a_doubt_unless_it_is_found_again():
+    lost = at(2, submit("j"), controller={"j": "running"}), DATABASE_DOWN
+    lost += (at(8, controller={"j": "lost"}),)
+    told = story(*lost, DATABASE_BACK, polls(until=50))
+    assert told.findings == []
+    assert any("database was down" in each and "is lost" in each for each in told.doubts)
+    found = at(9, controller={"j": "running"})
+    told = story(*lost, found, DATABASE_BACK, polls(until=50))
+    assert (told.subjects("continuity"), told.doubts) == ([], [])
+
+
+def test_waived_finding_on_one_group_leaves_the_doubt_about_another():
+    def mute(node, start, end):
+        return at(start, reads(node, "failed", "metrics")) + at(end, reads(node, "ok", "metrics"))
+
+    moments = DATABASE_DOWN, mute("backup", 7, 29), DATABASE_BACK, mute("scheduler", 35, 50)
+    waivers = [{"match": "unresponsive on scheduler: *", "reason": "Known"}]
+    told = story(*moments, polls(until=60), waivers=waivers)
+    (finding,) = told.findings
+    assert (finding.waived, told.result.verdict) == (True, "inconclusive")
+
+
+def test_supervised_node_that_gives_up_in_the_outage_is_a_doubt_and_later_a_crash():
+    controller = {"groups": ["controllers"]}
+    nodes = {"controller": controller, "backup": controller, "scheduler": {"supervised": True}}
+
+    def exits_at(*seconds, status=1):
+        ends = [at(each, exits("scheduler", status), e.NodeUp("scheduler")) for each in seconds]
+        moments = sorted([*ends, DATABASE_DOWN, DATABASE_BACK], key=lambda each: each[0][0])
+        return story(*moments, polls(until=60), target={"nodes": nodes})
+
+    for told in exits_at(16), exits_at(16, 18, 20, 22, 24), exits_at(32):
+        assert told.findings == []
+        assert any("database was down" in each and "exits" in each for each in told.doubts)
+    assert exits_at(45).subjects("crash") == ["node scheduler"]
+    assert exits_at(16, status=139).subjects("crash") == ["node scheduler"]
+    looping = exits_at(*range(16, 50, 2))
+    assert any("keeps exiting" in each for each in looping.signatures)
+
+
+def test_ticks_may_be_skipped_late_in_the_outage_but_not_once_it_is_over():
+    call = {"exec": ["true"]}
+    target = {
+        "kinds": {"periodic": {"every": 3, "submit": call, "cancel": call}},
+        "observe": OBSERVE | {"jobs": call | {"fields": {"tick": "tick", "name": "name"}}},
+    }
+
+    def tick(second):
+        def fire(world):
+            row = {"state": "succeeded", "name": world.tokens["p"], "tick": float(second)}
+            world.views["controller"][f"t{second}"] = row
+
+        return at(second, fire)
+
+    def skipping(*skipped):
+        ticks = [tick(second) for second in range(3, 80, 3) if second not in skipped]
+        begins = at(1, submit("p", kind="periodic", runtime=0))
+        return story(begins, DATABASE_DOWN, DATABASE_BACK, *ticks, polls(until=80), target=target)
+
+    assert skipping(21, 24).findings == []
+    assert skipping(54, 57).signatures == ["schedule on controllers: a tick never fires"]
