@@ -22,6 +22,29 @@ def test_smoke_passes_with_its_jobs_in_the_ledger(schedchaos):
     assert schedchaos.leftovers("compose") == []
 
 
+def test_shared_cluster_name_is_whole_before_either_controller_starts(schedchaos):
+    # A node starts munged just before slurmctld.
+    experiment = """
+        version: 1
+        target: slurm
+        steps:
+          - exec:
+              nodes: controllers
+              command:
+                - sh
+                - -ec
+                - |
+                  test -e /run/munge/munged.pid
+                  test "$(cat /var/spool/slurmctld/clustername)" = chaos
+                  test ! /var/spool/slurmctld/clustername -nt /run/munge/munged.pid
+    """
+    ended = schedchaos.run(schedchaos.write("name.yaml", experiment), runtime="compose")
+    assert ended.status == 0
+    assert [(each["nodes"], each["effective"]) for each in ended.result["faults"]] == [
+        (["ctl1", "ctl2"], True)
+    ]
+
+
 def test_backup_finishes_the_jobs_and_the_stored_run_says_the_same(schedchaos):
     ended = schedchaos.run("slurm-failover", runtime="compose")
     assert (ended.status, ended.result["verdict"]) == (0, "pass")
