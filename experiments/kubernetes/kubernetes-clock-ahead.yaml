@@ -4,7 +4,9 @@ tags: [known-bug]
 target: kubernetes
 workload: {rate: 0/s}
 steps:
-  - clock: {nodes: {leader: managers}, offset: +40s, as: fast}
+  # The new leader starts about 9 s into the Job, and retries about 15, 30 and 60 s after that.
+  # This offset ends between the first two, so that the outcome does not hang on a second.
+  - clock: {nodes: {leader: managers}, offset: +30s, as: fast}
   - submit: {runtime: 6s, as: late}
   - wait: {job: late, state: running}
   - kill: fast
