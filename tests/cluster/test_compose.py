@@ -302,21 +302,53 @@ def test_a_command_that_times_out_leaves_no_process_and_no_orphan(schedchaos):
     assert "stranger" not in (schedchaos.stored_runs()[0] / "logs/server.log").read_text()
 
 
-def test_a_supervised_node_comes_back_after_an_exit_that_a_fault_explains(schedchaos):
-    server = PYTHON | {"command": ["/systems/toy.py", "0.0.0.0:8080"]}
-    once = "import os, time\nprint('again' if os.path.exists('/tmp/ran') else 'first', flush=True)"
-    once += "\nwhile not os.path.exists('/tmp/quit'): time.sleep(0.05)"
-    once += "\nos.rename('/tmp/quit', '/tmp/ran'); raise SystemExit(1)"
-    services = {"server": server, "agent": PYTHON | {"command": ["-c", once], "restart": "always"}}
+QUITTER = """
+import os, time
+print("again" if os.path.exists("/flag/ran") else "first", flush=True)
+while not os.path.exists("/flag/quit"):
+    time.sleep(0.05)
+os.rename("/flag/quit", "/flag/ran")
+raise SystemExit(1)
+"""
+QUIT_UNANSWERED = {"nodes": "agent", "exec": ["sh", "-c", "touch /flag/quit; sleep 100"]}
+
+
+def with_an_agent_that_quits(schedchaos, operation, *then):
+    both = PYTHON | {"volumes": [*PYTHON["volumes"], "./flag:/flag"]}
+    services = {
+        "server": both | {"command": ["/systems/toy.py", "0.0.0.0:8080"]},
+        "agent": both | {"command": ["-c", QUITTER], "restart": "always"},
+    }
+    (schedchaos.folder / "flag").mkdir()
     file = on_compose(
         schedchaos,
         yaml.safe_dump({"services": services}),
-        [{"do": "quit"}, {"wait": {"log": "again", "nodes": "agent"}}],
-        {"quit": {"nodes": "agent", "exec": ["touch", "/tmp/quit"]}},
+        [{"do": "quit"}, *then, {"wait": {"log": "again", "nodes": "agent"}}],
+        {"quit": operation},
         nodes={"server": {"ports": {"api": 8080}}, "agent": {"supervised": True}},
     )
-    ended = schedchaos.run(file, runtime="compose")
+    return schedchaos.run(file, runtime="compose")
+
+
+def test_a_supervised_node_comes_back_after_an_exit_that_a_fault_explains(schedchaos):
+    # In the agent itself, the command's answer would race with the container's end.
+    from_outside = {"nodes": "server", "exec": ["touch", "/flag/quit"]}
+    ended = with_an_agent_that_quits(schedchaos, from_outside)
     assert (ended.status, ended.doubts) == (0, "")
+    assert ended.result["coverage"]["revivals"] == {"agent": 1}
+
+
+def test_a_command_that_its_container_cuts_off_proves_nothing(schedchaos):
+    ended = with_an_agent_that_quits(schedchaos, QUIT_UNANSWERED)
+    assert (ended.status, ended.result["findings"]) == (3, [])
+    assert "quit got no clear answer" in ended.doubts
+
+
+def test_an_operation_that_stops_its_own_node_needs_no_answer(schedchaos):
+    stopping = QUIT_UNANSWERED | {"stops": "agent"}
+    ended = with_an_agent_that_quits(schedchaos, stopping, {"start": "agent"})
+    assert (ended.status, ended.doubts) == (0, "")
+    assert [fault["effective"] for fault in ended.result["faults"]] == [True]
 
 
 def test_a_partition_with_no_other_side_cuts_off_the_database_too(schedchaos):

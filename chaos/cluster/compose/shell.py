@@ -200,7 +200,7 @@ class Shells:
             if output is None:
                 shell.stream.close()
         if output is None:
-            raise NoAnswer("the container stopped")
+            raise NoAnswer("the container stopped before the command had answered")
         self._give_back(shell, user)
         return output
 
