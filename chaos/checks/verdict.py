@@ -45,7 +45,7 @@ def _meet(result: Result, expect: Expect) -> int:
     if result.missing:
         return INCONCLUSIVE if result.doubts else VIOLATION
     if why := _why_unproven(result):
-        result.unmet.append(f"the finding may have another cause: {why}")
+        result.unmet.append(why)
         return INCONCLUSIVE
     return PASS
 
@@ -53,6 +53,8 @@ def _meet(result: Result, expect: Expect) -> int:
 def _why_unproven(result: Result) -> str:
     """A known bug is reproduced only if the steps that should bring it about really happened."""
     if result.faults and not any(fault.effective for fault in result.faults):
-        return "no fault took effect"
+        return "the finding may have another cause: no fault took effect"
     grave = (each for each in result.doubt_details if each.kind in (*HARNESS_TROUBLE, "fault"))
-    return next((doubt.message for doubt in grave), "")
+    return next(
+        (f"what was expected showed, but so did a doubt: {each.message}" for each in grave), ""
+    )

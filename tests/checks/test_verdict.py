@@ -159,13 +159,20 @@ def test_expect_can_ask_for_a_signature(expect, status):
         [partition("backup", effective=False, why="packets pass"), heal()],
         [partition("backup", effective=False), heal()],
         [partition("backup", idle=True), heal()],
-        [e.Doubted("internal error: KeyError", "internal")],
     ],
 )
 def test_expect_is_not_met_by_a_run_whose_faults_did_not_happen(trouble):
     result = story(at(0, *trouble), STUCK, expect={"fail": ["stuck-running"]}).result
     assert (result.verdict, result.exit) == ("fail", 3)
     assert result.unmet[0].startswith("the finding may have another cause: ")
+
+
+@pytest.mark.parametrize("kind", ["internal", "fault"])
+def test_expect_is_not_met_beside_a_grave_doubt(kind):
+    doubt = at(0, e.Doubted("trouble", kind))
+    result = story(doubt, STUCK, expect={"fail": ["stuck-running"]}).result
+    assert (result.verdict, result.exit) == ("fail", 3)
+    assert result.unmet == ["what was expected showed, but so did a doubt: trouble"]
 
 
 def test_one_hit_in_a_series_excuses_a_miss_but_no_internal_error():
