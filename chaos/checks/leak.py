@@ -100,8 +100,8 @@ class Leak(Invariant):
         self._points: dict[str, _Point] = {}
         self._series: dict[str, _Series] = {}
         self._by_role: dict[tuple[str, str], _Series] = {}
-        self._first: dict[tuple[str, str], tuple[int, _Point]] = {}
-        """By node and role, the node's life and its first quiet point of it in that role."""
+        self._first: dict[tuple[str, str], tuple[int, list[_Point]]] = {}
+        """By node and role, the node's life and the quiet points whose sizes it may regain."""
         self._epochs: dict[str, tuple[int, int]] = {}
         self._staircases: dict[tuple[str, str], Staircase] = {}
         """By node and role, since a leak with each takeover spans many terms."""
@@ -222,15 +222,16 @@ class Leak(Invariant):
     def _only_regains(self, node: str, group: str, point: _Point) -> bool:
         """As when connections that an outage broke come back one by one.
 
-        A leader keeps what it had as a follower. A follower need not keep what it had as leader.
+        A leader keeps what it had as a follower before it first led: a later size could hold a
+        leak of its deposal. A follower need not keep what it had as leader.
         """
-        roles = {self.state.role(node), self.state.role(node, if_deposed=True)}
-        firsts = filter(None, (self._first_point(node, role) for role in roles))
+        firsts = self._firsts(node) or self._firsts(node, if_deposed=True)
         return any(point.is_within(first, group) for first in firsts)
 
-    def _first_point(self, node: str, role: str) -> _Point | None:
-        life, point = self._first.get((node, role), (None, None))
-        return point if life == self.state.nodes[node].life else None
+    def _firsts(self, node: str, *, if_deposed: bool = False) -> list[_Point]:
+        role = self.state.role(node, if_deposed=if_deposed)
+        life, points = self._first.get((node, role), (None, []))
+        return points if life == self.state.nodes[node].life else []
 
     def _allowed(self, group: str, count: int) -> bool:
         return any(
@@ -253,8 +254,9 @@ class Leak(Invariant):
 
     def _remember(self, node: str, point: _Point) -> None:
         role = self.state.role(node)
-        if self._first_point(node, role) is None:
-            self._first[node, role] = self.state.nodes[node].life, point
+        if not self._firsts(node):
+            firsts = [point, *self._firsts(node, if_deposed=True)]
+            self._first[node, role] = self.state.nodes[node].life, firsts
         series = self._current(node)
         if series is None:
             counts = {group: [count] for group, count in point.counts.items()}

@@ -68,6 +68,15 @@ def test_new_leader_may_regain_what_it_had_as_follower():
     assert promoted({"read": 16}, {"read": 16, "notify": 1}).subjects("leak") == ["tasks watches"]
 
 
+def test_leak_of_a_deposal_is_no_size_to_regain():
+    def rest(second, **frames):
+        return quiet_point(second, tasks("controller", watches={"read": 2} | frames))
+
+    deposed, elected = (at(s, leads(x), backup={}) for s, x in ((6, "backup"), (16, "controller")))
+    history = story(rest(1), deposed, rest(10, stuck=5), elected, rest(20, stuck=5))
+    assert history.subjects("leak") == ["tasks watches"]
+
+
 def test_size_as_follower_excuses_nothing_after_a_restart():
     regained = [{"read": count} for count in (16, 17, 18)]
     history = promoted(*regained, between=(kill("backup"), heal()))
