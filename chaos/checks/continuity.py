@@ -32,7 +32,7 @@ class Continuity(JobInvariant):
             return None
         if ticket.starved:
             return STARVED
-        service = self.state.calm.service_down_since(ticket.asked_at)
+        service = self.state.calm.service_down_since(ticket.asked_at - ticket.unseen_for)
         return service_was_down(service) if service else None
 
     def symptoms(self, job: Job) -> Iterator[Symptom]:

@@ -7,7 +7,7 @@ from itertools import permutations
 from typing import Any
 
 from chaos.checks.base import Answer, Invariant
-from chaos.checks.excuses import OVERLOADED
+from chaos.checks.excuses import OVERLOADED, Excuse, service_was_down
 from chaos.checks.symptom import Reading, Symptom
 from chaos.checks.ticks import Ticks
 from chaos.history import events as e
@@ -74,8 +74,16 @@ class Schedule(Invariant):
     def _is_in_trouble(self) -> bool:
         """A takeover under a tolerated fault may cost a tick too."""
         calm = self.state.calm
-        is_recent = self.state.now - calm.since < self.watch.grace
-        return bool(calm.services_down) or (not calm.steady and (not calm.holds or is_recent))
+        is_recent = self.state.now - calm.since_but_for_services < self.watch.grace
+        return not calm.steady and (not calm.holds or is_recent)
+
+    def _excuse_for_a_gap(self, since: float) -> Excuse | None:
+        calm = self.state.calm
+        if calm.overloaded(since, self.state.now):
+            return OVERLOADED
+        # A system that promises every tick has the grace to make up for the outage.
+        service = calm.service_down_since(since - self.watch.grace)
+        return service_was_down(service) if service and self.settings.outage != "all" else None
 
     def _new_tick(self, job: Job, fresh: list[Job]) -> Iterator[Answer]:
         state, family = self.state, self.state.families.of(job)
@@ -85,13 +93,13 @@ class Schedule(Invariant):
         ticks, now = self._ticks_of(family), state.now
         just_begun = sum(state.families.of(x) is family and not x.seen_final for x in fresh)
         held_until = now if len(family.under_way) > just_begun else family.ended_at
-        before, overloaded = len(ticks.gaps), state.calm.overloaded(ticks.latest_seen, now)
+        before, excuse = len(ticks.gaps), self._excuse_for_a_gap(ticks.latest_seen)
         if earlier := ticks.add(job, due, now, held_until=held_until):
             said = f"fired twice for {_clock_time(due)}: as {earlier}, and as {job.subject}"
             yield self._symptom(family, "a tick fires twice", said, job)
-        if overloaded and len(ticks.gaps) > before:
+        if excuse and len(ticks.gaps) > before:
             ticks.gaps.pop()
-            yield OVERLOADED.doubt(_SKIPPED, job=family.head.title)
+            yield excuse.doubt(_SKIPPED, job=family.head.title)
         if not self._is_in_trouble():
             ticks.note_calm_tick()
         stopped_at = max(family.ticket.cancelled_at, state.calm.since)
@@ -104,8 +112,7 @@ class Schedule(Invariant):
         is_held = family.under_way and not family.kind.overlap
         if not family.is_ticking or ticket.may_be_cancelled or ticket.operated_on or is_held:
             return
-        freed_at = NEVER if family.kind.overlap else family.ended_at
-        last = max(family.ticked_at, ticket.answered_at, freed_at, state.calm.since)
+        last = max(family.period_began_at, ticket.answered_at, state.calm.since)
         due, seen = last + self._ticks_of(family).every, state.authority.read_at(family.head)
         # A fault moves the time at which the next tick is due, and does not bring the last back.
         was_open = (

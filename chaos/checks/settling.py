@@ -84,7 +84,7 @@ def unsettled(judge: Judge, since: float) -> Iterator[str]:
 
 def has_fired_since_the_faults(state: State, family: Family) -> bool:
     fired_at = family.ticked_at if state.calm.steady else family.ticked_after
-    return state.calm.holds and fired_at >= state.calm.since
+    return state.calm.holds_with_every_service and fired_at >= state.calm.since
 
 
 def under_way(judge: Judge) -> Iterator[str]:

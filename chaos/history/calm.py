@@ -79,6 +79,11 @@ class Calm:
     def faults_are_tolerated(self) -> bool:
         return tolerated(self._target, [(each.effect, each.nodes) for each in self.faults.values()])
 
+    @property
+    def holds_with_every_service(self) -> bool:
+        """What works while a service is down may yet break as it comes back."""
+        return self.holds and not self.services_down
+
     def outage(self, now: float) -> float:
         """For how long the cluster has been beyond what it tolerates."""
         return 0.0 if self.holds else now - self._outage_since

@@ -36,6 +36,11 @@ class Family:
         exists = self.ticket.outcome == "accepted" or bool(self.members)
         return bool(self.kind.every) and exists and not self.ticket.is_stopped
 
+    @property
+    def period_began_at(self) -> float:
+        """The next tick is overdue a period after this. One that may not overlap had to wait."""
+        return self.ticked_at if self.kind.overlap else max(self.ticked_at, self.ended_at)
+
     def file(self, key: str, member: Ticket) -> None:
         if member.end or member.is_bound:
             self.under_way.pop(key, None)

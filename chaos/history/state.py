@@ -121,6 +121,13 @@ class State(JobFacts):
             and not (family and family.under_way)
             and not (job.ticket and job.ticket.unanswered)
             and all(row.state in e.FINAL for row in job.views.values())
+            and not self._awaits_adoption(job)
+        )
+
+    def _awaits_adoption(self, job: Job) -> bool:
+        """A node that showed a tick while its word did not count will not repeat the row."""
+        return not (job.ticket or job.last_truth) and any(
+            row.tick is not None and node in self.target.deciders for node, row in job.views.items()
         )
 
     def _node_changed(self, event: e.NodeUp | e.NodeDown) -> None:
@@ -321,6 +328,7 @@ class State(JobFacts):
         for job, row in sorted(ticks, key=lambda each: each[1].tick or 0):
             if self.families.adopt(job, row, self.now, self._unborn[-1].asked_at) and job.ticket:
                 job.ticket.expose(self._hit, self.calm.outage(self.now))
+                job.ticket.unseen_for = self.now - self._unborn[0].asked_at
                 for past in self._unborn:
                     job.ticket.expose(past.hit, past.outage)
                     job.ticket.starved |= past.starved

@@ -61,6 +61,8 @@ class Ticket(msgspec.Struct, gc=False):
     """The longest time, in its life, for which the cluster was beyond what it tolerates."""
     starved: bool = False
     """The harness stalled or the machine was overloaded during its life."""
+    unseen_for: float = 0.0
+    """For how long before `asked_at` a tick may have been under way."""
 
     @property
     def is_tick(self) -> bool:

@@ -59,7 +59,8 @@ class Tenures:
             return True  # Each further tick would only go the same way.
         if not has_fired_since_the_faults(state, family):
             return False
-        if state.authority.read_at(family.head) <= family.ticked_at + family.every < state.now:
+        is_due = state.now > family.ticked_at + family.every
+        if is_due and state.authority.read_at(family.head) <= family.period_began_at + family.every:
             return False  # The next tick is due, and no read has shown whether it came.
         if tenure.awaited is None:
             tenure.awaited = list(family.under_way)
@@ -80,7 +81,7 @@ class Tenures:
 
 def _serves(state: State, key: str, tenure: _Tenure) -> bool:
     job, since = state.jobs.ours.get(key), max(state.calm.since, tenure.until)
-    if not (job and job.state == "running" and state.calm.holds):
+    if not (job and job.state == "running" and state.calm.holds_with_every_service):
         return False
     if state.authority.read_at(job) < since:
         return False

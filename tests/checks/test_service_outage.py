@@ -142,7 +142,7 @@ def test_supervised_node_that_gives_up_in_the_outage_is_a_doubt_and_later_a_cras
     assert any("keeps exiting" in each for each in looping.signatures)
 
 
-def test_ticks_may_be_skipped_late_in_the_outage_but_not_once_it_is_over():
+def ticking(*moments, skipped=(), failed=(), **experiment):
     call = {"exec": ["true"]}
     target = {
         "kinds": {"periodic": {"every": 3, "submit": call, "cancel": call}},
@@ -151,15 +151,35 @@ def test_ticks_may_be_skipped_late_in_the_outage_but_not_once_it_is_over():
 
     def tick(second):
         def fire(world):
-            row = {"state": "succeeded", "name": world.tokens["p"], "tick": float(second)}
+            state = "failed" if second in failed else "succeeded"
+            row = {"state": state, "name": world.tokens["p"], "tick": float(second)}
             world.views["controller"][f"t{second}"] = row
 
         return at(second, fire)
 
-    def skipping(*skipped):
-        ticks = [tick(second) for second in range(3, 80, 3) if second not in skipped]
-        begins = at(1, submit("p", kind="periodic", runtime=0))
-        return story(begins, DATABASE_DOWN, DATABASE_BACK, *ticks, polls(until=80), target=target)
+    ticks = [tick(second) for second in range(3, 80, 3) if second not in skipped]
+    begins = at(1, submit("p", kind="periodic", runtime=0))
+    moments = begins, DATABASE_DOWN, DATABASE_BACK, *moments, *ticks, polls(until=80)
+    return story(*moments, target=target, **experiment)
 
-    assert skipping(21, 24).findings == []
-    assert skipping(54, 57).signatures == ["schedule on controllers: a tick never fires"]
+
+def test_skipped_tick_is_a_doubt_in_the_outage_and_a_finding_once_it_is_over():
+    for skipped in (9,), (21, 24), (33,):
+        told = ticking(skipped=skipped)
+        assert told.findings == []
+        assert any("database was down" in each and "never fires" in each for each in told.doubts)
+    assert ticking(skipped=(54, 57)).signatures == ["schedule on controllers: a tick never fires"]
+    assert ticking().is_quiet
+
+
+def test_outage_excuses_no_tick_of_a_system_that_promises_them_all():
+    told = ticking(skipped=(21,), checks={"schedule": {"outage": "all"}})
+    assert told.signatures == ["schedule on controllers: a tick never fires"]
+
+
+def test_tick_that_failed_unseen_in_the_outage_is_a_doubt_and_a_later_one_a_finding():
+    blind = at(29, reads("controller", "failed", "jobs")), at(32, reads("controller", "ok", "jobs"))
+    told = ticking(*blind, failed=(30,))
+    assert told.findings == []
+    assert any("database was down" in each and "fails" in each for each in told.doubts)
+    assert ticking(*blind, failed=(39,)).subjects("continuity") == ["job t39"]

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from chaos.cluster.base import ServiceExit
 from chaos.history import events as e
 from tests.fake.runs import KINDS, SOAK, WORKLOAD, now_and_then, run
 from tests.run.test_properties import failing_reads, quick, seeds
@@ -123,6 +124,42 @@ def test_failed_read_lets_no_cancel_hide_a_dead_periodic_job(tmp_path, second):
     steps = [{"kill": "c2"}, submit, {"sleep": 6}]
     result = alone(tmp_path, steps, defects=["fires-once"], fails=fails_once)
     assert (len(failed), [each.check for each in result.findings]) == (1, ["schedule"])
+
+
+def test_no_cancel_hides_a_dead_periodic_job_whose_ticks_may_not_overlap(tmp_path):
+    submit = {"submit": {"kind": "exclusive", "runtime": 1, "nodes": "c1"}}
+    result = alone(tmp_path, [{"kill": "c2"}, submit, {"sleep": 6}], defects=["fires-once"])
+    assert [each.check for each in result.findings] == ["schedule"]
+
+
+@pytest.mark.parametrize("second", [5, 7, 9])
+def test_tick_that_ends_while_the_leader_is_unknown_has_fired(tmp_path, second):
+    def fails(node, topic, now):
+        return (node, topic) == ("c1", "leader") and second <= now < second + 4
+
+    submit = {"submit": {"kind": "periodic", "runtime": 1, "nodes": "c1"}}
+    result = alone(tmp_path, [submit, {"sleep": 20}], fails=fails)
+    assert (result.verdict, result.doubts) == ("pass", [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "check"), [("periodic", "schedule"), ("service", "stuck-running")]
+)
+def test_no_cancel_hides_a_job_that_dies_as_the_database_comes_back(tmp_path, kind, check):
+    def outage(host):
+        host.clock.sleep(4)
+        cluster = host.clusters[0]
+        cluster.listener.service_exited(ServiceExit("database", 1, True, []))
+        host.clock.sleep(16)
+        cluster.listener.service_started("database")
+        cluster.system._fire = lambda *_: None
+        for worker in cluster.system.workers.values():
+            worker.runs = {}
+
+    steps = [{"kill": {"nodes": "c2", "for": 1}}, {"sleep": 1}]
+    steps += [{"submit": {"kind": kind, "runtime": 1}}, {"sleep": 8}]
+    result = alone(tmp_path, steps, meanwhile=outage)
+    assert check in [each.check for each in result.findings]
 
 
 def test_periodic_job_that_fires_after_its_cancel_is_caught(tmp_path):
