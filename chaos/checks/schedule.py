@@ -9,7 +9,7 @@ from typing import Any
 from chaos.checks.base import Answer, Invariant
 from chaos.checks.excuses import OVERLOADED, Excuse, service_was_down
 from chaos.checks.symptom import Reading, Symptom
-from chaos.checks.ticks import Ticks
+from chaos.checks.ticks import Gap, Ticks
 from chaos.history import events as e
 from chaos.history.families import Family
 from chaos.history.jobs import Job
@@ -38,6 +38,12 @@ class Schedule(Invariant):
 
     def will_see_the_end_of(self, symptom: Symptom) -> bool:
         return symptom.reason == _STOPS
+
+    def excuse(self, symptom: Symptom) -> Excuse | None:
+        gaps = ((key, gap) for key, ticks in self._ticks.items() for gap in ticks.gaps)
+        return next(
+            (gap.excuse for key, gap in gaps if _subject(key, gap) == symptom.subject), None
+        )
 
     def see(self, event: e.Event, changes: Changes) -> Iterator[Answer]:
         state = self.state
@@ -93,13 +99,10 @@ class Schedule(Invariant):
         ticks, now = self._ticks_of(family), state.now
         just_begun = sum(state.families.of(x) is family and not x.seen_final for x in fresh)
         held_until = now if len(family.under_way) > just_begun else family.ended_at
-        before, excuse = len(ticks.gaps), self._excuse_for_a_gap(ticks.latest_seen)
-        if earlier := ticks.add(job, due, now, held_until=held_until):
+        excuse = self._excuse_for_a_gap(ticks.latest_seen)
+        if earlier := ticks.add(job, due, now, held_until=held_until, excuse=excuse):
             said = f"fired twice for {_clock_time(due)}: as {earlier}, and as {job.subject}"
             yield self._symptom(family, "a tick fires twice", said, job)
-        if excuse and len(ticks.gaps) > before:
-            ticks.gaps.pop()
-            yield excuse.doubt(_SKIPPED, job=family.head.title)
         if not self._is_in_trouble():
             ticks.note_calm_tick()
         stopped_at = max(family.ticket.cancelled_at, state.calm.since)
@@ -129,7 +132,7 @@ class Schedule(Invariant):
         ticks, reported = self._ticks_of(family), self.watch.reported_under(family.key)
         for gap in list(ticks.gaps):
             span = f"between {_clock_time(gap.after)} and {_clock_time(gap.before)}"
-            subject = f"the ticks of {family.key} after {_clock_time(gap.after)}"
+            subject = _subject(family.key, gap)
             if any(each.subject == subject for each in reported):
                 ticks.gaps.remove(gap)
                 continue
@@ -160,6 +163,10 @@ class Schedule(Invariant):
         head = family.head
         node, about = self.state.authority.node_of(head), job or head
         return Symptom(node, about.subject, reason, f"the periodic {head.title} {said}", job=about)
+
+
+def _subject(key: str, gap: Gap) -> str:
+    return f"the ticks of {key} after {_clock_time(gap.after)}"
 
 
 def _clock_time(moment: float) -> str:

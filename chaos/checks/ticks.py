@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from typing import NamedTuple
 
+from chaos.checks.excuses import Excuse
 from chaos.history.families import Family
 from chaos.history.jobs import Job
 
@@ -19,6 +20,8 @@ class Gap(NamedTuple):
     excused: int
     """So many ticks may be missing."""
     noticed: float
+    excuse: Excuse | None
+    """What may explain the rest, if they are not made up."""
 
 
 class Ticks:
@@ -43,7 +46,9 @@ class Ticks:
     def missing(self, gap: Gap) -> int:
         return round((gap.before - gap.after) / self.every) - 1
 
-    def add(self, job: Job, due: float, now: float, *, held_until: float) -> str | None:
+    def add(
+        self, job: Job, due: float, now: float, *, held_until: float, excuse: Excuse | None
+    ) -> str | None:
         """Returns the job that this tick had fired as already, if any."""
         is_latest = self._latest is not None and abs(due - self._latest) < self.every * _SAME
         due = self._latest if self._latest is not None and is_latest else round(due, 3)
@@ -56,7 +61,7 @@ class Ticks:
             self.gaps = [part for gap in self.gaps for part in _split(gap, due)]
         else:
             if self._latest is not None:
-                self.gaps.append(Gap(self._latest, due, self._excused(held_until), now))
+                self.gaps.append(Gap(self._latest, due, self._excused(held_until), now, excuse))
             self._latest, self.latest_seen = due, now
             self._latest_unseen = max(self._family.ticked_after, self._family.ticket.asked_at)
         self.gaps = [gap for gap in self.gaps if self.missing(gap) > gap.excused]

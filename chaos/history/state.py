@@ -103,7 +103,7 @@ class State(JobFacts):
         for job in candidates:
             if self.jobs.live.get(job.key) is not job or not self._is_done_with(job):
                 continue
-            if is_watched(job):
+            if is_watched(job) or self._awaits_adoption(job):
                 self._retiring.append(job)
                 continue
             # One that only a worker has shown may yet turn out to be a tick of ours.
@@ -121,14 +121,14 @@ class State(JobFacts):
             and not (family and family.under_way)
             and not (job.ticket and job.ticket.unanswered)
             and all(row.state in e.FINAL for row in job.views.values())
-            and not self._awaits_adoption(job)
         )
 
     def _awaits_adoption(self, job: Job) -> bool:
         """A node that showed a tick while its word did not count will not repeat the row."""
-        return not (job.ticket or job.last_truth) and any(
-            row.tick is not None and node in self.target.deciders for node, row in job.views.items()
-        )
+        if job.ticket or job.last_truth or all(row.tick is None for row in job.views.values()):
+            return False
+        shown_at = max((at for at, _, _ in job.trail), default=NEVER)
+        return self.authority.listed_at < shown_at
 
     def _node_changed(self, event: e.NodeUp | e.NodeDown) -> None:
         node = self.nodes[event.node]

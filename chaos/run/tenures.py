@@ -59,9 +59,8 @@ class Tenures:
             return True  # Each further tick would only go the same way.
         if not has_fired_since_the_faults(state, family):
             return False
-        is_due = state.now > family.ticked_at + family.every
-        if is_due and state.authority.read_at(family.head) <= family.period_began_at + family.every:
-            return False  # The next tick is due, and no read has shown whether it came.
+        if _may_have_stopped(state, family, tenure):
+            return False
         if tenure.awaited is None:
             tenure.awaited = list(family.under_way)
         # A tick may go with the cancel, and then cannot be judged.
@@ -77,6 +76,15 @@ class Tenures:
         else:
             symptoms = list(open_symptoms(judge))
         return not any(each.job and each.job.key in keys for each in symptoms)
+
+
+def _may_have_stopped(state: State, family: Family, tenure: _Tenure) -> bool:
+    """The next tick is due, and no read has shown whether it came."""
+    # Slow ticks always end with the next one due, so one that came after its time must do.
+    if family.ticked_after > tenure.until:
+        return False
+    is_due = state.now > family.ticked_at + family.every
+    return is_due and state.authority.read_at(family.head) <= family.period_began_at + family.every
 
 
 def _serves(state: State, key: str, tenure: _Tenure) -> bool:

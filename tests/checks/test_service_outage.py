@@ -3,8 +3,8 @@
 from chaos.checks.judge import Judge
 from chaos.checks.settling import unsettled
 from chaos.history import events as e
+from tests.checks.periodic import BEGINS, PERIODIC, tick
 from tests.checks.story import (
-    OBSERVE,
     at,
     exits,
     heal,
@@ -143,24 +143,13 @@ def test_supervised_node_that_gives_up_in_the_outage_is_a_doubt_and_later_a_cras
 
 
 def ticking(*moments, skipped=(), failed=(), **experiment):
-    call = {"exec": ["true"]}
-    target = {
-        "kinds": {"periodic": {"every": 3, "submit": call, "cancel": call}},
-        "observe": OBSERVE | {"jobs": call | {"fields": {"tick": "tick", "name": "name"}}},
-    }
-
-    def tick(second):
-        def fire(world):
-            state = "failed" if second in failed else "succeeded"
-            row = {"state": state, "name": world.tokens["p"], "tick": float(second)}
-            world.views["controller"][f"t{second}"] = row
-
-        return at(second, fire)
-
-    ticks = [tick(second) for second in range(3, 80, 3) if second not in skipped]
-    begins = at(1, submit("p", kind="periodic", runtime=0))
-    moments = begins, DATABASE_DOWN, DATABASE_BACK, *moments, *ticks, polls(until=80)
-    return story(*moments, target=target, **experiment)
+    ticks = [
+        at(second, tick(second, "failed" if second in failed else "succeeded"))
+        for second in range(3, 80, 3)
+        if second not in skipped
+    ]
+    moments = BEGINS, DATABASE_DOWN, DATABASE_BACK, *moments, *ticks, polls(until=80)
+    return story(*moments, target=PERIODIC, **experiment)
 
 
 def test_skipped_tick_is_a_doubt_in_the_outage_and_a_finding_once_it_is_over():
@@ -170,6 +159,10 @@ def test_skipped_tick_is_a_doubt_in_the_outage_and_a_finding_once_it_is_over():
         assert any("database was down" in each and "never fires" in each for each in told.doubts)
     assert ticking(skipped=(54, 57)).signatures == ["schedule on controllers: a tick never fires"]
     assert ticking().is_quiet
+
+
+def test_tick_that_is_made_up_after_the_outage_raises_no_doubt():
+    assert ticking(at(32, tick(27)), skipped=(27,)).is_quiet
 
 
 def test_outage_excuses_no_tick_of_a_system_that_promises_them_all():

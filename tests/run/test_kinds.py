@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from chaos.cluster.base import ServiceExit
 from chaos.history import events as e
 from tests.fake.runs import KINDS, SOAK, WORKLOAD, now_and_then, run
+from tests.fake.workflows import WorkflowScheduler
 from tests.run.test_properties import failing_reads, quick, seeds
 from tests.run.test_whole_runs import events, stored
 
@@ -130,6 +131,18 @@ def test_no_cancel_hides_a_dead_periodic_job_whose_ticks_may_not_overlap(tmp_pat
     submit = {"submit": {"kind": "exclusive", "runtime": 1, "nodes": "c1"}}
     result = alone(tmp_path, [{"kill": "c2"}, submit, {"sleep": 6}], defects=["fires-once"])
     assert [each.check for each in result.findings] == ["schedule"]
+
+
+@pytest.mark.parametrize("read_every", [0.5, 3])
+def test_periodic_job_whose_ticks_are_slow_to_start_is_cancelled(tmp_path, monkeypatch, read_every):
+    def is_free(scheduler, job):
+        return not job.tick or scheduler._now >= job.tick + 4
+
+    monkeypatch.setattr(WorkflowScheduler, "_is_free", is_free)
+    observe = KINDS["observe"] | {"jobs": KINDS["observe"]["jobs"] | {"every": read_every}}
+    steps = [{"submit": {"kind": "exclusive", "runtime": 0.5}}, {"sleep": 7}]
+    result = run(tmp_path, steps, target=KINDS | {"observe": observe}, workload={"rate": "0/s"})
+    assert (result.verdict, result.doubts) == ("pass", [])
 
 
 @pytest.mark.parametrize("second", [5, 7, 9])
