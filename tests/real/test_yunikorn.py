@@ -1,5 +1,7 @@
 """The bundled YuniKorn experiments, on the real core."""
 
+import re
+
 import pytest
 
 pytestmark = pytest.mark.docker
@@ -54,7 +56,8 @@ def test_stop_of_a_busy_core_parks_a_goroutine_now_and_then(schedchaos):
 def test_reused_application_id_crashes_the_core(schedchaos):
     known_bug(schedchaos, "yunikorn-reused-id", "crash")
     (run,) = schedchaos.stored_runs()
-    assert "(*Application).tryAllocate" in (run / "logs/core.log").read_text()
+    # Whoever uses the missing queue first panics: the scheduling loop, or the handler of asks.
+    assert re.search(r"\(\*Queue\)\.\w+\(0x0\b", (run / "logs/core.log").read_text())
 
 
 @pytest.mark.slow
