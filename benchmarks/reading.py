@@ -11,11 +11,11 @@ from typing import Any
 from benchmarks import queues
 from benchmarks.programs import write
 from benchmarks.queue_server import Queue
-from chaos.checks.judge import Judge
+from chaos.checks.judging.judge import Judge
 from chaos.history import events as e
 from chaos.observe.answer import Answer
 from chaos.observe.jobs import JobsReader
-from chaos.run.supervise import keep_time_well
+from chaos.run.interruption import keep_time_well
 from chaos.spec.load import bare_scenario
 from chaos.spec.scenario import Scenario
 

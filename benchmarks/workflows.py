@@ -7,7 +7,7 @@ from typing import Literal
 
 from benchmarks import queues
 from benchmarks.programs import write
-from chaos.checks.judge import Judge
+from chaos.checks.judging.judge import Judge
 from chaos.history import events as e
 from chaos.spec.load import load_scenario
 

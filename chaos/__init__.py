@@ -7,13 +7,13 @@ __version__ = "0.1.0"
 __all__ = ["Check", "Cluster", "Node", "Refused", "Violation"]
 
 if TYPE_CHECKING:
-    from chaos.checks.custom import Check, Violation
+    from chaos.checks.invariants.custom import Check, Violation
     from chaos.observe.adapter import Node, Refused
     from chaos.run.driver import Cluster
 
 _HOMES = {
-    "Check": "chaos.checks.custom",
-    "Violation": "chaos.checks.custom",
+    "Check": "chaos.checks.invariants.custom",
+    "Violation": "chaos.checks.invariants.custom",
     "Node": "chaos.observe.adapter",
     "Refused": "chaos.observe.adapter",
     "Cluster": "chaos.run.driver",

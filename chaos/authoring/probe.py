@@ -19,10 +19,10 @@ from chaos.observe.answer import Answer
 from chaos.observe.observer import Observer
 from chaos.plan.planner import make_plan
 from chaos.report.terminal import Terminal
+from chaos.run.interruption import catching_signals, supervise
 from chaos.run.readiness import require_nodes
 from chaos.run.run import Run
 from chaos.run.slow_start import SlowStart
-from chaos.run.supervise import catching_signals, supervise
 from chaos.spec.dump import in_words
 from chaos.spec.kinds import PLAIN
 from chaos.spec.load import bare_scenario

@@ -1,1 +1,1 @@
-"""One invariant a file, and the judge that runs them."""
+"""From a history to a verdict. Start at `judging/judge.py`."""

@@ -17,7 +17,7 @@ from chaos.hunt.preparing import scenario_for
 from chaos.report.finish import report_on
 from chaos.report.hunt_live import HuntView, print_hunt
 from chaos.report.hunt_page import write_hunt_page
-from chaos.run.supervise import catching_signals
+from chaos.run.interruption import catching_signals
 from chaos.search.trial import stand_in
 from chaos.spec.problems import BadInput
 from chaos.spec.text import one_line

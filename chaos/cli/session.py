@@ -12,7 +12,7 @@ from chaos.history.result import BAD_INPUT, INCONCLUSIVE, Result, worst
 from chaos.plan.timeline import Plan
 from chaos.report.finish import report_on
 from chaos.report.summary import headline, print_series, print_summary
-from chaos.run.supervise import catching_signals, keep_time_well
+from chaos.run.interruption import catching_signals, keep_time_well
 from chaos.search.series import as_a_series, decisive, only_missed, outcomes
 from chaos.search.trial import Trial, stand_in
 from chaos.spec.problems import BadInput

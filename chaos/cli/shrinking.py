@@ -10,7 +10,7 @@ from chaos.cluster.registry import LOCAL
 from chaos.history.result import INCONCLUSIVE, PASS
 from chaos.report.rates import hit_rate
 from chaos.report.terminal import Terminal
-from chaos.run.supervise import catching_signals
+from chaos.run.interruption import catching_signals
 from chaos.search.bench import Bench
 from chaos.search.edits import fault_count
 from chaos.search.pool import Pool

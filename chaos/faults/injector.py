@@ -99,7 +99,7 @@ class Injector:
                 name
                 for name in nodes
                 if not (node := state.nodes[name]).up
-                and node.up_since <= node.wounded_until
+                and node.up_since <= node.may_exit_until
                 and not state.calm.is_meant_to_be_down(name)
             ]
         self._journal.clock.side_by_side(self._tools.crew.revive, dead)

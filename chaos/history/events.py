@@ -266,6 +266,8 @@ class FaultEnded(Event):
     nodes: list[str]
     undone: bool = True
     why: str = ""
+    backoff: float = 0.0
+    """For how many seconds more TCP's backoff keeps some connection of its links silent."""
 
 
 class FaultSkipped(Event):

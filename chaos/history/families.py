@@ -155,7 +155,7 @@ class Families:
         if was_listed != bool(family.listed):
             for key in family.under_way:
                 if member := self._jobs.ours.get(key):
-                    self._jobs.stir(member)
+                    self._jobs.mark_active(member)
 
     def note_end(self, job: Job, ticket: Ticket, before: str | None) -> list[Job]:
         """Returns the other jobs that its new end, or the loss of its end, bears on."""
@@ -165,7 +165,7 @@ class Families:
         family.succeeded += gained
         family.file(job.key, ticket)
         family.ended_at = ticket.ended_at
-        stirred = list(filter(None, [self._jobs.live.get(family.key)]))
+        to_review = list(filter(None, [self._jobs.live.get(family.key)]))
         dependents = self._graphs[ticket.spec.kind or ""].dependents if gained else {}
         for name in dependents.get(kin.child or "", ()):
             other = self._jobs.ticket(key := child_key(family.key, name))
@@ -174,8 +174,8 @@ class Families:
                 if was_bound != other.is_bound:
                     family.file(key, other)
                     other.kin.freed_at = ticket.ended_at
-                    stirred.append(self._jobs.get(key))
-        return stirred
+                    to_review.append(self._jobs.get(key))
+        return to_review
 
     def _join(self, family: Family, key: str, ticket: Ticket) -> Job:
         family.members.append(key)

@@ -117,7 +117,7 @@ class JobTable:
     def __init__(self) -> None:
         self.live: dict[str, Job] = {}
         self.ours: dict[str, Job] = {}
-        self.restless: dict[str, Job] = {}
+        self.active: dict[str, Job] = {}
         """Ours, but for those that only wait. A long queue so costs a poll nothing."""
         self.finished: OrderedDict[str, Finished] = OrderedDict()
         self.retired_as: Counter[tuple[str | None, str]] = Counter()
@@ -153,13 +153,13 @@ class JobTable:
     def get(self, key: str) -> Job:
         """Makes a new job, or brings back a finished one."""
         if job := self.live.get(key):
-            return self.stir(job)
+            return self.mark_active(job)
         row = self.last_row(key)
         job = self.live[key] = Job(key, truth=row, last_truth=row)
         if past := self.finished.pop(key, None):
             job.id, job.owner, job.ticket = past.id, past.owner, past.ticket
             if past.ticket:
-                self.ours[key] = self.restless[key] = job
+                self.ours[key] = self.active[key] = job
                 self.retired_as[past.state, past.raw] -= 1
             if row:
                 job.moves = (Move(past.ticket.ended_at if past.ticket else 0.0, row),)
@@ -170,7 +170,7 @@ class JobTable:
         return list(self._started.values())
 
     def decide(self, job: Job, row: Row | None, now: float) -> Transition:
-        transition = self.stir(job).decide(row, now)
+        transition = self.mark_active(job).decide(row, now)
         self._note_start(job)
         return transition
 
@@ -180,13 +180,13 @@ class JobTable:
         else:
             self._started.pop(job.key, None)
 
-    def stir(self, job: Job) -> Job:
+    def mark_active(self, job: Job) -> Job:
         if job.ticket:
-            self.restless[job.key] = job
+            self.active[job.key] = job
         return job
 
     def submitted(self, key: str, ticket: Ticket) -> Job:
-        job = self.ours[key] = self.restless[key] = self.get(key)
+        job = self.ours[key] = self.active[key] = self.get(key)
         job.ticket = ticket
         return job
 
@@ -212,7 +212,7 @@ class JobTable:
         for key in gone:
             if (job := self.live.get(self.key_of(key))) and job.views.pop(node, None):
                 job.note(now, node, "not listed")
-                changed.append(self.stir(job))
+                changed.append(self.mark_active(job))
         for row in rows:
             job = self.get(self.key_of(row.key))
             before, job.views[node] = job.views.get(node), row
@@ -230,7 +230,7 @@ class JobTable:
         """Returns the oldest finished job, if that is now beyond the horizon."""
         del self.live[job.key]
         self.ours.pop(job.key, None)
-        self.restless.pop(job.key, None)
+        self.active.pop(job.key, None)
         row = job.last_truth
         past = self.finished[job.key] = Finished(
             job.id,

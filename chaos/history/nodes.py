@@ -20,7 +20,7 @@ class NodeState(msgspec.Struct):
     """Of its last exit."""
     told_to_exit: bool = False
     """A fault has asked it to, in this life."""
-    wounded_until: float = NEVER
+    may_exit_until: float = NEVER
     """When a fault that may end it last ended, in this life. Infinite while one is in force."""
     exited_unasked: bool = False
     """The last time that it exited."""

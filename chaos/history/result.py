@@ -114,7 +114,7 @@ class Coverage(msgspec.Struct):
     job_states: dict[str, dict[str, int]] = {}
     never: list[str] = []
     revivals: dict[str, int] = {}
-    """The unasked exits of supervised nodes and services, and of nodes that a fault wounded."""
+    """The unasked exits of supervised nodes and services, and of nodes that a fault may end."""
 
 
 Milestone = Literal["leader", "job", "clean"]

@@ -25,7 +25,7 @@ class Changes(msgspec.Struct):
     transitions: list[Transition] = []
     ended: list[Job] = []
     """Those of ours that have come to an end, or to another one."""
-    stirred: list[Job] = []
+    to_review: list[Job] = []
     """At a read of jobs, all of ours but those that only go on waiting."""
     ticks: list[Job] = []
     """Those seen for the first time, the earliest first."""
@@ -50,7 +50,7 @@ class State(JobFacts):
 
         self._calls: dict[int, e.Asked] = {}
         self._retiring: list[Job] = []
-        self._unborn = deque(Ticket(e.JobSpec(), NEVER) for _ in range(2))
+        self._unseen_ticks = deque(Ticket(e.JobSpec(), NEVER) for _ in range(2))
         """What the cluster went through since its last two reads. A new tick may have too."""
         self._has_families = target.has_families
         self._starts = Starts(self, self._workers)
@@ -141,7 +141,7 @@ class State(JobFacts):
         node.claims, node.last = False, {}
         self._starts.forget(event.node)
         if node.up:
-            node.life, node.told_to_exit, node.wounded_until = node.life + 1, False, NEVER
+            node.life, node.told_to_exit, node.may_exit_until = node.life + 1, False, NEVER
             if self.ready and self.history_format > 1:
                 self._starts.begin(event.node)
         self._disturbed()
@@ -150,7 +150,9 @@ class State(JobFacts):
         self.calm.begin(msgspec.structs.replace(fault, others=self._workers.far_ends(fault)))
         for node in (self.nodes[name] for name in fault.nodes):
             node.told_to_exit |= fault.effect == "down"
-            node.wounded_until = math.inf if fault.effect in MAY_END_A_NODE else node.wounded_until
+            node.may_exit_until = (
+                math.inf if fault.effect in MAY_END_A_NODE else node.may_exit_until
+            )
         if fault.disturbs:
             self._disturbed()
 
@@ -158,8 +160,8 @@ class State(JobFacts):
         self.calm.end(event)
         for name in event.nodes:
             node = self.nodes[name]
-            if node.wounded_until == math.inf and not self.calm.is_held(name, *MAY_END_A_NODE):
-                node.wounded_until = event.t
+            if node.may_exit_until == math.inf and not self.calm.is_held(name, *MAY_END_A_NODE):
+                node.may_exit_until = event.t
         self._disturbed()
 
     def _disturbed(self) -> None:
@@ -177,7 +179,7 @@ class State(JobFacts):
     def _expose(self) -> None:
         """Notes on each unfinished job of ours what it is going through."""
         hit, outage = self._hit, self.calm.outage(self.now)
-        self._unborn[-1].expose(hit, outage)
+        self._unseen_ticks[-1].expose(hit, outage)
         for job in self.jobs.ours.values():
             if job.ticket and not job.ticket.end:
                 # To a job, the loss of its owner is an outage even where the others serve on.
@@ -185,7 +187,7 @@ class State(JobFacts):
                 job.ticket.expose(hit, max(outage, orphaned))
 
     def _starved(self) -> None:
-        self._unborn[-1].starved = True
+        self._unseen_ticks[-1].starved = True
         for job in self.jobs.ours.values():
             if job.ticket and not job.ticket.end:
                 job.ticket.starved = True
@@ -234,7 +236,7 @@ class State(JobFacts):
         if isinstance(poll, e.LedgerPoll) and poll.outcome == "ok":
             changes.jobs = self._ledger_poll(poll)
         if isinstance(poll, e.JobsPoll) and not poll.answered:
-            changes.stirred = list(self.jobs.restless.values())
+            changes.to_review = list(self.jobs.active.values())
         if (node := self.nodes.get(poll.node)) is None:
             return
         # A read that began in an earlier life still carries changes, but vouches for nothing.
@@ -292,15 +294,15 @@ class State(JobFacts):
                 changes.transitions.append(self.jobs.decide(job, row, self.now))
         if self._has_families:
             self._follow_families(changes)
-        for job in list(self.jobs.restless.values()):
+        for job in list(self.jobs.active.values()):
             for view in job.views.values():
                 self._place(job, view.node)
             if job.ticket:
                 self._review_end(job, job.ticket, changes)
-        changes.stirred = list(self.jobs.restless.values())
-        for job in filter(self._only_waits, changes.stirred):
-            del self.jobs.restless[job.key]
-        self._retiring += [*changes.jobs, *self.jobs.restless.values()]
+        changes.to_review = list(self.jobs.active.values())
+        for job in filter(self._only_waits, changes.to_review):
+            del self.jobs.active[job.key]
+        self._retiring += [*changes.jobs, *self.jobs.active.values()]
 
     def _only_waits(self, job: Job) -> bool:
         """Until a view of it changes, or a job that it depends on, there is nothing to review."""
@@ -320,16 +322,19 @@ class State(JobFacts):
             self.families.note_row(job)
         fresh = [(job, row) for job, _, row in changes.transitions if row and not job.ticket]
         changes.ticks = list(self._adopt([each for each in fresh if each[1].tick is not None]))
-        if (listed_at := self.authority.listed_at) > self._unborn[-1].asked_at:
-            self._unborn.popleft()
-            self._unborn.append(Ticket(e.JobSpec(), listed_at, hit=self._hit))
+        if (listed_at := self.authority.listed_at) > self._unseen_ticks[-1].asked_at:
+            self._unseen_ticks.popleft()
+            self._unseen_ticks.append(Ticket(e.JobSpec(), listed_at, hit=self._hit))
 
     def _adopt(self, ticks: list[tuple[Job, e.Row]]) -> Iterator[Job]:
         for job, row in sorted(ticks, key=lambda each: each[1].tick or 0):
-            if self.families.adopt(job, row, self.now, self._unborn[-1].asked_at) and job.ticket:
+            if (
+                self.families.adopt(job, row, self.now, self._unseen_ticks[-1].asked_at)
+                and job.ticket
+            ):
                 job.ticket.expose(self._hit, self.calm.outage(self.now))
-                job.ticket.unseen_for = self.now - self._unborn[0].asked_at
-                for past in self._unborn:
+                job.ticket.unseen_for = self.now - self._unseen_ticks[0].asked_at
+                for past in self._unseen_ticks:
                     job.ticket.expose(past.hit, past.outage)
                     job.ticket.starved |= past.starved
                 self._claim_runs(job, self.ledger.runs(job.key))

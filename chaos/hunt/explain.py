@@ -20,7 +20,7 @@ from chaos.hunt.logbook import Logbook
 from chaos.hunt.probe import Probe, Writer
 from chaos.hunt.terms import RUNNER, Blow
 from chaos.report.rates import hit_rate
-from chaos.run.supervise import Interruption
+from chaos.run.interruption import Interruption
 from chaos.search.bench import Bench, Measured
 from chaos.search.edits import Steps
 from chaos.search.pool import Pool

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from chaos.checks.waivers import is_waived
+from chaos.checks.judging.waivers import is_waived
 from chaos.history.result import INCONCLUSIVE, PASS, VIOLATION
 from chaos.hunt import memory
 from chaos.hunt.aim import is_ours
@@ -16,7 +16,7 @@ from chaos.hunt.logbook import Logbook
 from chaos.hunt.preparing import menu_for, patience_of
 from chaos.hunt.search import Search
 from chaos.hunt.strategy import Strategy
-from chaos.run.supervise import Interruption
+from chaos.run.interruption import Interruption
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
 from chaos.store.hunt import Cause

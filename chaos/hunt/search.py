@@ -14,7 +14,7 @@ from chaos.hunt.strategy import Assignment, Strategy
 from chaos.hunt.survey import Report
 from chaos.plan.planner import FORMAT
 from chaos.plan.timeline import Plan, stream
-from chaos.run.supervise import Interruption
+from chaos.run.interruption import Interruption
 from chaos.search.trial import Trial
 from chaos.spec.scenario import Scenario
 from chaos.spec.units import show_seconds

@@ -6,9 +6,9 @@ from functools import partial
 from chaos.cluster.base import ClusterError
 from chaos.faults.registry import needs_of
 from chaos.hunt.scout import Ailing, Round, Starting, is_ailing, scout
+from chaos.run.interruption import supervise
 from chaos.run.run import Run
 from chaos.run.slow_start import SlowStart
-from chaos.run.supervise import supervise
 from chaos.search.child import Parent, serve
 from chaos.search.trial import Trial, without_verdict
 from chaos.spec.problems import BadInput

@@ -63,7 +63,7 @@ class ExperimentTest(pytest.Item):
         from chaos.cluster.choose import choose_runtime
         from chaos.plan.planner import make_plan
         from chaos.pytest_plugin.runs import settings
-        from chaos.run.supervise import catching_signals
+        from chaos.run.interruption import catching_signals
         from chaos.search.trial import Trial, run_trial
 
         runs = self.stash[OUTCOMES]

@@ -7,7 +7,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from chaos.checks.coverage import fault_label
+from chaos.checks.tallies.coverage import fault_label
 from chaos.history import events as e
 from chaos.history.result import Finding
 from chaos.history.state import State

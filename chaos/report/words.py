@@ -2,7 +2,7 @@
 
 import shlex
 
-from chaos.checks.coverage import fault_label
+from chaos.checks.tallies.coverage import fault_label
 from chaos.history.events import FaultBegan
 from chaos.history.result import Doubt, FaultResult, Result
 from chaos.spec.text import printable

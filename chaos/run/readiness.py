@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from chaos.checks.settling import unfinished, unread
+from chaos.checks.judging.settling import unfinished, unread
 from chaos.history.events import UNKNOWN, Answered, Ready
 from chaos.history.state import State
 from chaos.run.recorder import Recorder

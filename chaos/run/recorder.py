@@ -11,11 +11,11 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from chaos.checks.crash import may_be_explained
-from chaos.checks.judge import Deferred, Judge
+from chaos.checks.judging.judge import Deferred, Judge
 from chaos.clock import Clock, Flag
 from chaos.cluster.base import ServiceExit
 from chaos.history import events as e
+from chaos.history.exits import may_be_explained
 from chaos.history.journal import Stopped
 from chaos.history.result import Finding
 from chaos.history.state import State

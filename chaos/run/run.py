@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from chaos import __version__
-from chaos.checks.judge import Judge
+from chaos.checks.judging.judge import Judge
 from chaos.cluster.base import Runtime
 from chaos.cluster.needs import Needs
 from chaos.faults.registry import needs_of

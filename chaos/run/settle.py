@@ -1,8 +1,7 @@
 """Letting the cluster come to rest, and measuring it there."""
 
-from chaos.checks.crash import LOOP
-from chaos.checks.leak import DUMPS
-from chaos.checks.settling import (
+from chaos.checks.invariants.leak import DUMPS
+from chaos.checks.judging.settling import (
     Reported,
     backlog,
     fresh_probes,
@@ -12,6 +11,7 @@ from chaos.checks.settling import (
     unsettled,
 )
 from chaos.history import events as e
+from chaos.history.exits import LOOP
 from chaos.history.state import State
 from chaos.run.stage import Stage
 

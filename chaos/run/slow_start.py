@@ -1,6 +1,6 @@
 """Saying what a cluster that is slow to start is busy with."""
 
-from chaos.checks.settling import unread
+from chaos.checks.judging.settling import unread
 from chaos.history.state import State
 from chaos.run.run import Run
 

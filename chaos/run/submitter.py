@@ -11,8 +11,8 @@ from chaos.history.events import Asked, JobSpec, Withheld
 from chaos.history.state import State
 from chaos.observe.operator import Operator
 from chaos.plan.jobs import PlannedJob
+from chaos.run.endless_jobs import EndlessJobs
 from chaos.run.recorder import Recorder
-from chaos.run.tenures import Tenures
 
 _TICK = 0.1
 _CALLS = 32
@@ -37,7 +37,7 @@ class Submitter:
         """How long each job that we held is to stay so."""
         self._released: dict[str, tuple[float, bool]] = {}
         """When each held job was last asked for, and whether that was accepted."""
-        self._tenures = Tenures(recorder.judge)
+        self._endless = EndlessJobs(recorder.judge)
         self._next = next(jobs, None)
         self._due: float | None = None
         self._offered = self._accepted = False
@@ -69,7 +69,7 @@ class Submitter:
         with self._recorder.locked() as state:
             asked = self._operator.submission(node, spec)
             if asked.job and state.target.kind(spec.kind).is_endless:
-                self._tenures.begin(asked.job, self._recorder.now() + lifetime)
+                self._endless.begin(asked.job, self._recorder.now() + lifetime)
             return asked
 
     def try_again(self) -> bool:
@@ -99,7 +99,7 @@ class Submitter:
                         tended = now
                         self._meet_fates(state, now)
                         self._release_holds(state, now)
-                        for key in self._tenures.over(state, now):
+                        for key in self._endless.over(state, now):
                             self._ask(state, "cancel", key)
         except Exception as error:
             recorder.abort(f"the workload broke: {error!r}")

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from functools import partial
 
-from chaos.checks.crash import died_of_a_wound, loops
 from chaos.cluster.base import ClusterError, Runtime
+from chaos.history.exits import exited_under_a_fault, loops
 from chaos.history.journal import Stopped
 from chaos.history.state import State
 from chaos.run.recorder import Recorder
@@ -43,7 +43,9 @@ class Supervisor:
     def will_revive(self, state: State, name: str) -> bool:
         """One that loops is left down, so that the rest of the cluster can come to rest."""
         node, checks = state.nodes[name], self._recorder.judge.scenario.checks
-        died_late = node.up_since > node.wounded_until and died_of_a_wound(state, checks, name)
+        died_late = node.up_since > node.may_exit_until and exited_under_a_fault(
+            state, checks, name
+        )
         return (
             (state.target.nodes[name].supervised or (died_late and name in self._tended))
             and node.life > 0

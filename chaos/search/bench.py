@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from chaos.history.result import Result
 from chaos.plan.planner import make_plan
-from chaos.run.supervise import Interruption
+from chaos.run.interruption import Interruption
 from chaos.search.pool import Outcome, Pool
 from chaos.search.shrink import Candidate, Quorum
 from chaos.search.trial import Trial

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO, Any, NoReturn
 
-from chaos.run.supervise import Interruption, catching_signals, keep_time_well
+from chaos.run.interruption import Interruption, catching_signals, keep_time_well
 from chaos.search.exiting import exit_despite_threads
 from chaos.search.streams import make_lossy
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import msgspec
 
-from chaos.checks.verdict import HARNESS_TROUBLE
+from chaos.checks.judging.verdict import HARNESS_TROUBLE
 from chaos.history.result import PASS, VIOLATION, Result
 from chaos.report.terminal import Terminal
-from chaos.run.supervise import Interruption
+from chaos.run.interruption import Interruption
 from chaos.search.pool import Outcome, Pool
 from chaos.search.trial import Trial, run_trial
 from chaos.spec.problems import BadInput

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from chaos.checks.waivers import is_about, matches
+from chaos.checks.judging.waivers import is_about, matches
 from chaos.history.result import Finding, Result
 from chaos.search.aimed import aimed_faults
 from chaos.search.shrink import Candidate, Quorum, StartingPoint

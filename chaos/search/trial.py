@@ -12,9 +12,9 @@ from chaos.history.result import INCONCLUSIVE, Doubt, Result
 from chaos.plan.timeline import Plan
 from chaos.report.live import LiveView
 from chaos.report.terminal import Terminal
+from chaos.run.interruption import Interruption, supervise
 from chaos.run.run import Run
 from chaos.run.slow_start import SlowStart
-from chaos.run.supervise import Interruption, supervise
 from chaos.spec.scenario import Scenario
 
 

@@ -1,6 +1,7 @@
 """Every built-in check: its settings, the data that it needs, and what is missed without it.
 
-A check's code is the class of the same name in the module of the same name under `checks`.
+A check's code is the class of the same name in the module of the same name under
+`checks.invariants`.
 """
 
 from collections.abc import Callable

@@ -7,21 +7,10 @@ import msgspec
 
 from chaos.spec.checks import Checks
 from chaos.spec.model import Model
-from chaos.spec.patterns import Day
+from chaos.spec.promises import Delivery, Waiver
 from chaos.spec.steps import Fault, Step, walk
 from chaos.spec.units import Count, Duration, Seconds
 from chaos.spec.workload import WorkloadChanges
-
-
-class Waiver(Model):
-    """Accepts a known finding. It stays in the report."""
-
-    match: Annotated[str, "A glob over the finding's signature."]
-    reason: Annotated[str, "Why it is acceptable."]
-    check: Annotated[str | None, "Only findings of this check."] = None
-    expires: Annotated[Day | None, "The last day on which it applies."] = None
-    ticket: Annotated[str | None, "Where the bug is tracked."] = None
-    at_most: Annotated[int | None, "It applies only up to this many occurrences."] = None
 
 
 class Expect(Model):
@@ -64,6 +53,7 @@ class Experiment(Model, kw_only=True):
     steps: Annotated[list[Step], "What to do, in order."] = []
     soak: Annotated[Soak | None, "Rounds of random faults, after the steps."] = None
     linger: Annotated[Seconds | None, "How long to go on watching after the last fault."] = None
+    delivery: Annotated[Delivery | None, "In place of the target's promise."] = None
     checks: Annotated[Checks, "Tunes or disables checks."] = msgspec.field(default_factory=Checks)
     waivers: Annotated[list[Waiver] | str, "Known findings, or the path of a list of them."] = []
     expect: Annotated[Expect | None, "The checks that a known bug must trip."] = None

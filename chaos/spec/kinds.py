@@ -16,6 +16,8 @@ class Child(Model):
     """One of the jobs that a single submit makes."""
 
     after: Annotated[list[str], "The children that must succeed before it starts."] = []
+    after_any: Annotated[list[str], "Those that must end, in any way, before it starts."] = []
+    fails_with: Annotated[list[str], "If one of these does not succeed, it must end too."] = []
     retried: Annotated[bool, "Its first run exits with status 1, and must be retried."] = False
 
 
@@ -24,6 +26,9 @@ class Kind(Model):
 
     with_: Annotated[dict[str, Any], "Values for ${job.KEY}."] = {}
     runtime: Annotated[Duration | None, "How long each runs. Default: the workload's."] = None
+    tries: Annotated[int | None, "The most runs that the system gives each."] = None
+    backoff: Annotated[Seconds | None, "The longest that the system waits before a retry."] = None
+    time_limit: Annotated[Seconds | None, "The system must end a run that lasts longer."] = None
     submit: Annotated[Operation | None, "In place of the operation of this name."] = None
     cancel: Annotated[Operation | None, "In place of the operation of this name."] = None
     children: Annotated[

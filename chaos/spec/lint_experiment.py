@@ -2,10 +2,11 @@
 
 from chaos.spec.catalog import missing_data
 from chaos.spec.checks import Checks
-from chaos.spec.experiment import Experiment, Soak, Waiver
+from chaos.spec.experiment import Experiment, Soak
 from chaos.spec.lint_steps import MAX_STEPS, StepLinter, expanded_size, lint_workload
 from chaos.spec.lint_target import lint_checks
 from chaos.spec.problems import Problems, Where
+from chaos.spec.promises import Waiver
 from chaos.spec.target import Target
 from chaos.spec.workload import Workload
 

@@ -16,6 +16,7 @@ _TAKEN = (*JOB_FIELDS, "id", "owner", "node", "attempt", "retries", "state", "ra
 _NAME = re.compile(r"\w[\w-]*", re.ASCII)
 _CHILD_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 _SHORTEST_PERIOD = 1.0
+_PLAIN_KEYS = ("with", "tries", "backoff", "time_limit")
 
 
 def lint_kinds(target: Target, problems: Problems) -> None:
@@ -57,6 +58,11 @@ def _shape(name: str, kind: Kind, problems: Problems) -> None:
         problems.add(where.at("runtime"), said)
     if kind.for_ and not kind.for_.high:
         problems.add(where.at("for"), "with 'for' at zero the job would never get to work")
+    for key in ("tries", "time_limit"):
+        if getattr(kind, key) is not None and getattr(kind, key) <= 0:
+            problems.add(where.at(key), f"'{key}' must be above zero")
+    if kind.tries == 1 and any(child.retried for child in kind.tasks.values()):
+        problems.add(where.at("tries"), "a child that is `retried` needs at least 2 tries")
     size = len(kind.children) if isinstance(kind.children, dict) else kind.children
     if size is not None and not 0 < size <= MAX_CHILDREN:
         problems.add(where.key_at("children"), f"a job has from 1 to {MAX_CHILDREN:,} children")
@@ -66,8 +72,10 @@ def _shape(name: str, kind: Kind, problems: Problems) -> None:
 
 
 def _why_not(key: str, name: str, kind: Kind) -> str:
-    if name == PLAIN and key != "with":
-        return "is not for the plain kind, which takes only `with`"
+    if name == PLAIN and key not in _PLAIN_KEYS:
+        return "is not for `plain`, which takes only `with`, `tries`, `backoff` and `time_limit`"
+    if key in ("tries", "time_limit") and kind.service:
+        return "is not for a service, which runs until it is cancelled"
     if key in ("overlap", "standing") and not kind.where.has("every"):
         return "is for a periodic job, which has `every`"
     if key in ("submit", "cancel", "with", "for") and kind.standing:
@@ -94,12 +102,22 @@ def _dependencies(children: dict[str, Child], where: Where, problems: Problems) 
     for name, child in children.items():
         if not _CHILD_NAME.fullmatch(name):
             problems.add(where.key_at(name), "a child's name has letters, digits and ._- only")
-        for index, earlier in enumerate(child.after):
-            if earlier not in children:
-                problems.unknown(child.where.at("after", index), "child", earlier, children)
+        for key in ("after", "after_any", "fails_with"):
+            for index, other in enumerate(getattr(child, key)):
+                if other not in children:
+                    problems.unknown(child.where.at(key, index), "child", other, children)
+                elif key == "after_any" and other in child.after:
+                    said = f"'{other}' is under `after` too; keep one of the two"
+                    problems.add(child.where.at(key, index), said)
+                elif key == "fails_with" and other in (name, *child.after_any):
+                    said = "itself" if other == name else f"'{other}', which is under `after_any`"
+                    problems.add(child.where.at(key, index), f"a child cannot fail with {said}")
+    graph = {name: [*child.after, *child.after_any] for name, child in children.items()}
     try:
-        TopologicalSorter({name: child.after for name, child in children.items()}).prepare()
+        TopologicalSorter(graph).prepare()
     except CycleError as error:
         cycle = error.args[1][::-1]
         said = " after ".join(cycle if len(cycle) < 12 else [*cycle[:9], "...", cycle[-1]])
-        problems.add(children[cycle[0]].where.at("after"), f"the dependencies go round: {said}")
+        first = children[cycle[0]]
+        key = "after" if cycle[1] in first.after else "after_any"
+        problems.add(first.where.at(key), f"the dependencies go round: {said}")

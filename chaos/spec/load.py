@@ -7,11 +7,12 @@ from typing import Any, TypeVar, cast
 
 from chaos.spec import bundled
 from chaos.spec.bind import bind, loose_scalar
-from chaos.spec.experiment import Experiment, Waiver
+from chaos.spec.experiment import Experiment
 from chaos.spec.extending import extended
 from chaos.spec.lint_experiment import lint_experiment
 from chaos.spec.lint_target import lint_target
 from chaos.spec.problems import NOWHERE, BadInput, Problems, Where, unknown
+from chaos.spec.promises import Waiver
 from chaos.spec.scenario import Scenario
 from chaos.spec.source import read_yaml
 from chaos.spec.target import Target

@@ -7,9 +7,10 @@ import msgspec
 
 from chaos.spec.checks import Checks
 from chaos.spec.dump import to_data
-from chaos.spec.experiment import Experiment, Waiver
+from chaos.spec.experiment import Experiment
 from chaos.spec.placeholders import names_in
 from chaos.spec.problems import Problem
+from chaos.spec.promises import Waiver
 from chaos.spec.target import Target
 from chaos.spec.workload import Workload
 

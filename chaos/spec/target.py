@@ -11,6 +11,7 @@ from chaos.spec.calls import Observation, Operation
 from chaos.spec.checks import Checks
 from chaos.spec.kinds import PLAIN, Kind
 from chaos.spec.model import Model
+from chaos.spec.promises import Delivery, Waiver
 from chaos.spec.steps import Do, Fault, LastingFault, Pick, Restart, Wait
 from chaos.spec.units import Seconds
 from chaos.spec.workload import Workload
@@ -40,6 +41,7 @@ class NodeSpec(Model):
     groups: Annotated[list[str], "Names for sets of nodes."] = []
     ports: Annotated[dict[str, int], "The TCP ports that it listens on, by name."] = {}
     supervised: Annotated[bool, "Start it again when it exits, as a restart policy would."] = False
+    spare: Annotated[bool, "Only a step that names it hits it."] = False
     local: Annotated[Local | None, "The same node as a process."] = None
 
 
@@ -97,6 +99,7 @@ class Target(Model, kw_only=True):
     tolerates: Annotated[Tolerates, "Faults that must not harm service."] = msgspec.field(
         default_factory=Tolerates
     )
+    delivery: Annotated[Delivery | None, "How often it promises that a job finishes."] = None
     ledger: Annotated[bool, "Give each node ${ledger.job}, which records real runs."] = False
     ready: Annotated[Wait | None, "A condition, as in `wait`, before time starts."] = None
     start_timeout: Annotated[Seconds, "How long its started nodes may take to be ready."] = Seconds(
@@ -108,6 +111,7 @@ class Target(Model, kw_only=True):
     observe: Annotated[Observe, "How to read its state."]
     operations: Annotated[dict[str, Operation], "submit, cancel, hold, release, and your own."]
     checks: Annotated[Checks, "Its graces and needs."] = msgspec.field(default_factory=Checks)
+    waivers: Annotated[list[Waiver] | str, "Known findings, or the path of a list of them."] = []
 
     @property
     def groups(self) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from chaos.checks.waivers import matches
+from chaos.checks.judging.waivers import matches
 from chaos.spec.problems import BadInput
 from chaos.store.folder import write_whole
 from chaos.store.stored import StoredRun, runs_under

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from chaos.checks.judge import Judge
-from chaos.checks.registry import check_names
+from chaos.checks.judging.judge import Judge
+from chaos.checks.judging.registry import check_names
 from chaos.history.events import Began, Doubted, Event, Logged, Rebuilt
 from chaos.history.result import Doubt, Result, Sighting
 from chaos.plan.planner import FORMAT

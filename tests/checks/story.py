@@ -6,8 +6,8 @@ polled once a second, just after that second's happenings. Every grace is 5 seco
 
 from pathlib import Path
 
-from chaos.checks.judge import Judge
-from chaos.checks.settling import unsettled
+from chaos.checks.judging.judge import Judge
+from chaos.checks.judging.settling import unsettled
 from chaos.history import events as e
 from chaos.spec.bind import build
 from chaos.spec.checks import SETTINGS

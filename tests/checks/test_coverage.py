@@ -1,4 +1,4 @@
-from chaos.checks.coverage import fault_label
+from chaos.checks.tallies.coverage import fault_label
 from chaos.history import events as e
 from tests.checks.story import (
     FORGETS,

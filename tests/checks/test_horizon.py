@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from chaos.checks import double_run, id_reuse
+from chaos.checks.invariants import double_run, id_reuse
 from chaos.history import jobs
 from tests.checks.story import LEDGER, at, polls, run_ends, run_starts, story, submit
 

@@ -1,7 +1,7 @@
 """The nodes are not blamed while a service that they may need is down."""
 
-from chaos.checks.judge import Judge
-from chaos.checks.settling import unsettled
+from chaos.checks.judging.judge import Judge
+from chaos.checks.judging.settling import unsettled
 from chaos.history import events as e
 from tests.checks.periodic import BEGINS, PERIODIC, tick
 from tests.checks.story import (

@@ -1,6 +1,6 @@
 import pytest
 
-from chaos.checks.settling import unsettled
+from chaos.checks.judging.settling import unsettled
 from chaos.history import events as e
 from chaos.history.calm import tolerated
 from tests.checks.story import (

@@ -5,7 +5,7 @@ from itertools import count
 
 import msgspec
 
-from chaos.checks.judge import Judge
+from chaos.checks.judging.judge import Judge
 from chaos.history import events as e
 from chaos.history.reads import entries_for
 

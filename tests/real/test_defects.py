@@ -2,7 +2,7 @@
 
 import pytest
 
-from chaos.checks.registry import BUILT_IN
+from chaos.checks.judging.registry import BUILT_IN
 from tests.real.test_waivers import waiving
 
 FOUNDING = {

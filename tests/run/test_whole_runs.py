@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from chaos.checks.rules import Rules
+from chaos.checks.invariants.rules import Rules
 from chaos.cluster.base import Output
 from chaos.history import events as e
 from chaos.report.accounting import account_of_faults

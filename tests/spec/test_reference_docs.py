@@ -7,7 +7,7 @@ from typing import get_args
 
 import pytest
 
-from chaos.checks.registry import BUILT_IN
+from chaos.checks.judging.registry import BUILT_IN
 from chaos.spec.checks import SETTINGS
 from chaos.spec.dump import to_data
 from chaos.spec.experiment import Experiment

@@ -1,0 +1,1 @@
+"""One check a file, beside the parts that they are made of."""

@@ -1,0 +1,125 @@
+"""What every check is made of."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from chaos.checks.symptoms.excuses import Excuse
+from chaos.checks.symptoms.symptom import Gone, Reading, Symptom
+from chaos.checks.symptoms.watch import Watch
+from chaos.history.events import Event, JobsPoll
+from chaos.history.jobs import Job
+from chaos.history.result import Doubt
+from chaos.history.state import Changes, State
+from chaos.spec.checks import Checks
+
+if TYPE_CHECKING:  # It imports a check, and so this file.
+    from chaos.checks.tallies.stopwatch import Stopwatch
+
+
+class Later(NamedTuple):
+    """A user's code, which a live run calls outside its lock. It must not read the state."""
+
+    work: Callable[[], list[Reading | Doubt]]
+
+
+Answer = Symptom | Gone | Reading | Doubt | Later
+"""A symptom on its own is a finding at once. One in a reading first gets its grace."""
+
+
+class Invariant:
+    """A check that is fed the events it lists, each just after the state has absorbed it."""
+
+    EVENTS: ClassVar[tuple[type[Event], ...]]
+    CALM_ONLY: ClassVar[bool] = True
+    """Its grace counts calm time alone."""
+    EAGER: ClassVar[bool] = False
+    """With no grace, one sighting is enough."""
+    ONE_OFF: ClassVar[bool] = False
+    """What it finds has happened, and cannot clear later."""
+    LAGS: ClassVar[bool] = False
+    """In a live run it looks some time after each event."""
+    BLAMES_READS: ClassVar[bool] = False
+    """It reports reads that keep failing. With no such check on, those are a doubt."""
+    ASKED_BY: ClassVar[str] = ""
+    """The step without which it does not apply."""
+
+    def __init__(self, settings: Any, state: State, checks: Checks) -> None:
+        self.settings, self.state, self.checks = settings, state, checks
+        self.examined = 0
+        self.broken = ""
+        """Why a part of it has given up, while the others go on."""
+        self.watch = Watch(state, self.grace(), calm_only=self.CALM_ONLY, eager=self.EAGER)
+        """The judge updates it. A check only asks it what is open and what it has reported."""
+
+    def grace(self) -> float:
+        return getattr(self.settings, "grace", 0.0)
+
+    def use_stopwatch(self, stopwatch: "Stopwatch") -> None:
+        """The judge's. When a check looks, it has seen every event but the one at hand."""
+
+    def see(self, event: Any, changes: Changes) -> Iterable[Answer]:
+        raise NotImplementedError
+
+    def excuse(self, symptom: Symptom) -> Excuse | None:
+        """For a symptom that is about to be a finding, what makes it a doubt instead."""
+        return None
+
+    def will_see_the_end_of(self, symptom: Symptom) -> bool:
+        return not self.ONE_OFF
+
+    def suspicions(self) -> Iterable[str]:
+        """What a quiet point must stay open for, beside open symptoms."""
+        return ()
+
+    def wants_a_rest(self) -> bool:
+        """Whether it has seen something that only a quiet point can decide."""
+        return False
+
+    def unexercised(self) -> list[str]:
+        """The settings that had nothing to judge, though others had."""
+        return []
+
+    def carry_over(self, earlier: Any) -> None:
+        """Keeps what the same check knew on the cluster before a rebuild."""
+        self.examined, self.broken = earlier.examined, earlier.broken
+
+    def note(self) -> str:
+        """For the table of checks."""
+        return self.broken
+
+    def doubts(self) -> Iterable[Doubt]:
+        """At the end of the run."""
+        return ()
+
+
+class JobInvariant(Invariant):
+    """A check that looks at one job at a time, and only when it may have changed."""
+
+    EVENTS: ClassVar[tuple[type[Event], ...]] = (JobsPoll,)
+    TIMED: ClassVar[bool] = False
+    """Our own jobs can go wrong with no change in any view, so look at them on every poll."""
+
+    def symptoms(self, job: Job) -> Iterable[Symptom]:
+        raise NotImplementedError
+
+    def occasions(self, event: Any, changes: Changes) -> int:
+        raise NotImplementedError
+
+    def see(self, event: Any, changes: Changes) -> Iterator[Answer]:
+        jobs, watched = self.state.jobs, self.watch.watched
+        self.examined += self.occasions(event, changes)
+        keys = [job.key for job in changes.jobs + changes.ended]
+        keys += [key for key in watched if isinstance(key, str)]
+        if self.TIMED:
+            keys += [job.key for job in changes.to_review]
+        for key in dict.fromkeys(keys):
+            job = jobs.live.get(key)
+            symptoms = list(self.symptoms(job)) if job else []
+            if symptoms or key in watched:
+                yield from (each for each in symptoms if each.certain)
+                yield Reading(key, [each for each in symptoms if not each.certain])
+
+
+def authority_says(state: State, job: Job) -> str:
+    who = state.authority.node_of(job) or state.authority.TITLE
+    return f"{who} shows it {job.truth.shown}" if job.truth else f"{who} does not list it"

@@ -1,0 +1,192 @@
+"""The end that the scheduler reports is not what happened."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from chaos.checks.invariants.base import JobInvariant
+from chaos.checks.invariants.state_regression import is_for_good
+from chaos.checks.symptoms.symptom import Symptom
+from chaos.history.events import FINAL, UNKNOWN, JobsPoll, LedgerPoll
+from chaos.history.jobs import Job, later_attempt, same_attempt
+from chaos.history.ledger import SILENCE, Execution
+from chaos.history.result import Doubt
+from chaos.history.state import Changes, State
+from chaos.history.ticket import Ticket
+from chaos.spec.checks import Checks
+
+_RUN_AGAIN = "a job succeeds and is then run again"
+_OUTRUNS = 3
+"""Fewer runs that outlast their cancel may all have been near their end."""
+
+
+class _Objection(NamedTuple):
+    reason: str
+    said: str
+    seen: float | None = None
+    """For what may yet come right, when the read that shows it began. None if it is certain."""
+
+
+class Outcome(JobInvariant):
+    ONE_OFF = True
+    EVENTS = (JobsPoll, LedgerPoll)
+
+    def __init__(self, settings: Any, state: State, checks: Checks) -> None:
+        super().__init__(settings, state, checks)
+        self._shown_failed_at: dict[str, float] = {}
+        """For each run that began after its job failed, when a read confirmed that it had."""
+        self._unstopped: set[str] = set()
+        """Those of them that then went on in a calm cluster."""
+        self._outran_a_cancel: set[str] = set()
+        self._a_cancel_worked = False
+        self._undeclared: dict[str, str] = {}
+        """For a kind of job, a child that turned up and that it does not name."""
+
+    def carry_over(self, earlier: "Outcome") -> None:
+        super().carry_over(earlier)
+        self._outran_a_cancel = earlier._outran_a_cancel
+        self._a_cancel_worked = earlier._a_cancel_worked
+        self._undeclared = earlier._undeclared
+
+    def doubts(self) -> Iterator[Doubt]:
+        if (count := len(self._outran_a_cancel)) >= _OUTRUNS and not self._a_cancel_worked:
+            said = f"{count} cancelled jobs ran on to their end, within the grace of outcome"
+            yield Doubt("unexercised", f"no cancel was seen to stop a run: {said}")
+        for kind, child in self._undeclared.items():
+            said = f"a job of the kind {kind} had the child '{child}', which the target lacks"
+            yield Doubt("unaccounted", f"{said}: it is surplus, or belongs under `children`")
+
+    def grace(self) -> float:
+        return self.checks.grace("outcome")
+
+    def occasions(self, event: JobsPoll | LedgerPoll, changes: Changes) -> int:
+        return len(changes.ended)
+
+    def symptoms(self, job: Job) -> Iterator[Symptom]:
+        if ticket := job.ticket:
+            objections = [*self._from_rows(job, ticket), *self._from_ledger(job, ticket)]
+        else:
+            self._note_if_undeclared(job)
+            objections = list(self._from_children(job))
+        for reason, said, seen in {each.reason: each for each in objections}.values():
+            if not self.watch.has_reported(job.key, reason):
+                node, summary = self.state.authority.node_of(job), f"{job.title} {said}"
+                yield Symptom(
+                    node, job.subject, reason, summary, seen or 0, job, certain=seen is None
+                )
+
+    def _from_children(self, job: Job) -> Iterator[_Objection]:
+        family, row = self.state.families.get(job.key), job.truth
+        if not (family and family.kind.children and row):
+            return
+        short, seen = len(family.members) - family.succeeded, self.state.authority.read_at(job)
+        if row.state == "succeeded" and short:
+            said = f"is {row.shown}, but {short:,} of its children did not succeed"
+            yield _Objection("succeeded, but a child of it did not", said, seen)
+        # One that stays running is for `stuck-running`.
+        elif row.state not in ("succeeded", "running", UNKNOWN) and not short:
+            ticket = family.ticket
+            if not (ticket.cancel_asked or ticket.hold_asked or ticket.operated_on):
+                said = f"is {row.shown}, but all its children succeeded"
+                yield _Objection(f"{row.state}, but all its children succeeded", said, seen)
+
+    def _note_if_undeclared(self, job: Job) -> None:
+        parent, _, child = job.key.partition(".")
+        family = self.state.families.get(parent)
+        if family and child and family.kind.children and job.truth and job.truth.tick is None:
+            self._undeclared.setdefault(family.ticket.spec.kind or "", child)
+
+    def _from_rows(self, job: Job, ticket: Ticket) -> Iterator[_Objection]:
+        if (row := job.last_truth) is None:
+            return
+        if row.state == "succeeded" and ticket.spec.fails:
+            said = f"was told to exit with status 1, and is shown {row.shown}"
+            yield _Objection("a job that was told to fail is shown succeeded", said)
+        for _, end in job.moves[:-1]:
+            if not is_for_good(end):
+                continue
+            if same_attempt(end, row):
+                # Our cancel may have come just after the end, and a scheduler may record that.
+                overtaken = row.state == "cancelled" and ticket.may_be_cancelled
+                if row.state in FINAL and row.state != end.state and not overtaken:
+                    said = f"was {end.shown}, and the same attempt is now {row.shown}"
+                    yield _Objection(f"an attempt's end changes from {end.state}", said)
+            elif end.state == "succeeded" and row.state in ("running", "succeeded", "failed"):
+                said = f"succeeded, and another attempt is now {row.shown}"
+                # An earlier attempt is what a replica that lags would show.
+                if later := later_attempt(row, end):
+                    yield _Objection(_RUN_AGAIN, said)
+                elif later is None:
+                    yield _Objection(_RUN_AGAIN, said, self.state.authority.read_at(job))
+
+    def _from_ledger(self, job: Job, ticket: Ticket) -> Iterator[_Objection]:
+        state, runs = self.state, self.state.ledger.runs(job.key)
+        most, finished = self.settings.completions, len(ticket.finished_runs)
+        if most is not None and finished > most + ticket.planned_retries:
+            said = f"ran to its end {finished} times, and the target allows {most}"
+            yield _Objection("a job runs to its end too many times", said)
+        successes = [at for at, row in job.moves if row.state == "succeeded"]
+        successes += [ticket.ended_at] if ticket.end == "succeeded" else []
+        for run in runs:
+            ran_before = sum(x != run.mark for x in ticket.finished_runs) > ticket.planned_retries
+            if successes and run.began_after > successes[0] and ran_before:
+                yield _Objection(_RUN_AGAIN, f"succeeded, and then started again on {run.node}")
+                return
+        if ticket.end is None:
+            return
+        shown = job.last_truth.shown if job.last_truth and job.seen_final else "no longer listed"
+        telling = not (self._a_cancel_worked or self.watch.has_reported(job.key))
+        if ticket.end == "cancelled" and telling and not state.is_touched(ticket):
+            self._note_cancel(job, ticket)
+        if ticket.end == "failed" and any(self._ran_after_failing(job, ticket, r) for r in runs):
+            said = f"is {shown}, but it then started again and ran to its end"
+            yield _Objection("failed, but a run starts later", said, state.authority.read_at(job))
+        for run in state.ledger.beating(job.key):
+            # Our own ledger has a run's end before the run exits, so it cannot be behind.
+            early = ticket.end == "succeeded" and not ticket.finished_runs and state.target.ledger
+            seen = None if early and run.alive_after > ticket.ended_at else run.alive_after
+            said = f"is {shown}, but it is still running on {run.node}"
+            yield _Objection(f"{ticket.end}, but a run goes on", said, seen)
+            return
+        if ticket.end == "cancelled" and any(self._ran_unstopped(job, ticket, r) for r in runs):
+            said = "was cancelled while it waited, and then started and ran to its end"
+            yield _Objection("cancelled, but a run starts later", said)
+        if ticket.end == "succeeded" and not ticket.finished_runs and state.ledger.shows_ends:
+            said = f"is {shown}, but the ledger shows no {'finished ' * bool(runs)}run of it"
+            yield _Objection("succeeded, but no run of it finished", said, state.ledger_at())
+        is_unretried = ticket.end == "succeeded" and 0 < finished <= ticket.planned_retries
+        # After a fault, the run that was to fail may never have finished.
+        if is_unretried and not state.is_touched(ticket):
+            said = f"is {shown}, but its only run was the one that was told to fail"
+            yield _Objection("succeeded, but it was never retried", said, state.ledger_at())
+
+    def _note_cancel(self, job: Job, ticket: Ticket) -> None:
+        ledger = self.state.ledger
+        for run in ledger.runs(job.key):
+            if not run.ended:
+                self._a_cancel_worked |= run.beats and run not in ledger.beating(job.key)
+            elif run.alive_after - ticket.ended_at >= SILENCE:
+                self._outran_a_cancel.add(job.key)
+
+    def _ran_after_failing(self, job: Job, ticket: Ticket, run: Execution) -> bool:
+        """A retry is no such run: the job is shown live while it lasts, or soon after."""
+        state = self.state
+        if run.began_after <= max([ticket.ended_at, *(at for at, _ in job.moves)]):
+            return False
+        if job.seen_final and state.authority.read_at(job) > run.started_at:
+            confirmed = self._shown_failed_at.setdefault(run.mark, state.now)
+            if state.calm.holds and run.alive_after - max(confirmed, state.calm.since) >= SILENCE:
+                self._unstopped.add(run.mark)
+        return run.ended and run.mark in self._unstopped
+
+    def _ran_unstopped(self, job: Job, ticket: Ticket, run: Execution) -> bool:
+        """A start can race a cancel. A calm cluster then stops it before long."""
+        calm = self.state.calm
+        return (
+            run.ended
+            and run.started_at > min(ticket.cancelled_at, ticket.ended_at)
+            and run.heard_at - run.started_at >= SILENCE
+            and calm.holds
+            and calm.since < run.started_at
+            and not ticket.starved
+            and all(row.state != "running" for _, row in job.moves)
+        )

@@ -1,0 +1,174 @@
+"""Three ways in which a job of ours never gets to run, for the checks `progress` and `order`."""
+
+from collections.abc import Hashable, Iterable, Iterator
+
+import msgspec
+
+from chaos.checks.symptoms.symptom import Reading, Symptom
+from chaos.checks.symptoms.watch import Watch
+from chaos.history.jobs import Job
+from chaos.history.nodes import NEVER
+from chaos.history.state import Changes, State
+from chaos.history.ticket import Ticket
+
+_LAPS = 3
+"""Fewer returns to the queue are ordinary requeues, however far apart."""
+
+
+class _Streak(msgspec.Struct):
+    """Something that keeps happening to one job."""
+
+    first: float
+    last: float
+    times: int = 1
+    finished_runs: int = 0
+
+
+class Queue:
+    def __init__(self, state: State, watch: Watch, *, dependent: bool) -> None:
+        """It follows either the jobs that depend on others, once they are free, or the rest."""
+        self._state, self._watch, self._dependent = state, watch, dependent
+        self._moved_at = NEVER
+        self._batches: dict[str, dict[str, Job]] = {}
+        """The waiting jobs, by the submit that made them."""
+        self._waiting: list[Job] = []
+        """The first of each batch stands for the others, until it has been reported."""
+        self._overtakings: dict[str, _Streak] = {}
+        self._laps: dict[str, _Streak] = {}
+
+    def see(self, changes: Changes) -> Iterator[Reading]:
+        for job in changes.to_review:
+            self._file(job)
+        self._waiting = [job for batch in self._batches.values() for job in self._followed(batch)]
+        if self._waiting:
+            self._moved_at = max(self._moved_at, self._state.last_success, self._busy_until())
+        self._note_overtakings(changes)
+        self._note_laps(changes)
+        yield Reading("standstill", list(self._standing_still()))
+        yield Reading("overtaken", list(self._overtaken()))
+        yield Reading("circling", list(self._circling()))
+
+    def _file(self, job: Job) -> None:
+        kin = job.ticket.kin if job.ticket else None
+        batch = kin.parent if kin and kin.child else job.key
+        if self._is_waiting(job):
+            self._batches.setdefault(batch, {})[job.key] = job
+        elif batch in self._batches:
+            self._batches[batch].pop(job.key, None)
+            if not self._batches[batch]:
+                del self._batches[batch]
+
+    def _followed(self, batch: dict[str, Job]) -> Iterable[Job]:
+        first = next(iter(batch.values()))
+        return batch.values() if self._watch.has_reported(first.key) else [first]
+
+    def _is_waiting(self, job: Job) -> bool:
+        ticket = job.ticket
+        if ticket is None or ticket.is_dependent != self._dependent or ticket.is_bound:
+            return False
+        if job.state == "held":
+            return not ticket.hold_asked or ticket.release_asked
+        unlisted = self._state.families.is_yet_to_be_listed(job) and not self._state.is_over(job)
+        return job.state == "pending" or (unlisted and ticket.outcome == "accepted")
+
+    def _standing_still(self) -> Iterator[Symptom]:
+        """A queue that is being worked off, or slots that are taken, are no standstill."""
+        if self._moved_at >= self._state.now:
+            return
+        for job in self._waiting:
+            said, since = f"stays {self._shown(job)}, and no job has finished", _since(job)
+            reason, since = f"a job stays {job.state}", max(self._moved_at, since)
+            yield self._symptom(job, reason, said, since, self._state.now)
+
+    def _overtaken(self) -> Iterator[Symptom]:
+        for key, streak in self._overtakings.items():
+            job, reason = self._state.jobs.ours[key], "a job waits while later ones start"
+            said = f"stays {self._shown(job)}, while jobs that were submitted after it start"
+            yield self._symptom(job, reason, said, streak.first, streak.last)
+
+    def _circling(self) -> Iterator[Symptom]:
+        for key, streak in self._laps.items():
+            job, reason = self._state.jobs.ours[key], "a job keeps going back to the queue"
+            said = f"has gone back to the queue {streak.times} times, and no run has finished"
+            until = streak.last if streak.times >= _LAPS else streak.first
+            if streak.times > 1:
+                yield self._symptom(job, reason, said, streak.first, until)
+
+    def _shown(self, job: Job) -> str:
+        if job.truth is None:
+            return "unlisted"
+        return job.truth.shown if self._dependent else job.state
+
+    def _symptom(self, job: Job, reason: str, said: str, since: float, until: float) -> Symptom:
+        authority = self._state.authority
+        node, seen = authority.node_of(job), min(authority.read_at(job), until)
+        if self._dependent:
+            reason, said = "a job is free to run, and does not", f"is free to run, but {said}"
+        return Symptom(node, job.subject, reason, f"{job.title} {said}", seen, job, since=since)
+
+    def _busy_until(self) -> float:
+        """Up to now. A job that is stuck running stops counting when its runtime is over."""
+        state = self._state
+        for job in filter(state.is_work, state.jobs.running()):
+            if job.ticket is None or state.ledger.beating(job.key):
+                return state.now
+        return min(state.busy_until(), state.now)
+
+    def _note_overtakings(self, changes: Changes) -> None:
+        now, latest = self._state.now, dict[Hashable, float]()
+        for job, before, after in changes.transitions:
+            queued = before is None or before.state in ("pending", "held")
+            if job.ticket and queued and after and after.state in ("running", "succeeded"):
+                line = _line(job, job.ticket)
+                latest[line] = max(job.ticket.asked_at, latest.get(line, NEVER))
+        earlier, self._overtakings = self._overtakings, {}
+        for job in self._waiting:
+            streak, ticket = earlier.get(job.key), job.ticket
+            if streak and (
+                streak.first < _since(job) or self._has_lapsed(job, streak, self._watch.grace)
+            ):
+                streak = None
+            if ticket and latest.get(_line(job, ticket), NEVER) > _queued_at(ticket):
+                streak = _Streak(streak.first if streak else now, now)
+            if streak:
+                self._overtakings[job.key] = streak
+
+    def _note_laps(self, changes: Changes) -> None:
+        state = self._state
+        for job, before, after in changes.transitions:
+            ticket = job.ticket
+            if not (
+                ticket and before and after and job.since == state.now and self._is_waiting(job)
+            ):
+                continue
+            # With no ledger, the retries of a job that was told to fail look the same.
+            if not ticket.spec.fails or state.target.has_ledger:
+                fresh = _Streak(state.now, state.now, 0, len(ticket.finished_runs))
+                streak = self._laps.setdefault(job.key, fresh)
+                streak.last, streak.times = state.now, streak.times + 1
+        for key, streak in list(self._laps.items()):
+            lapper = state.jobs.ours.get(key)
+            if (
+                not (lapper and lapper.ticket)
+                or lapper.ticket.end in ("succeeded", "cancelled")
+                or len(lapper.ticket.finished_runs) > streak.finished_runs
+                or self._has_lapsed(lapper, streak, 2 * self._watch.grace)
+            ):
+                del self._laps[key]
+
+    def _has_lapsed(self, job: Job, streak: _Streak, seconds: float) -> bool:
+        return self._state.authority.read_at(job) > streak.last + seconds
+
+
+def _line(job: Job, ticket: Ticket) -> Hashable:
+    """Each owner has a queue of its own, and each kind of job may have."""
+    return job.owner, ticket.spec.kind, repr(ticket.spec.values)
+
+
+def _queued_at(ticket: Ticket) -> float:
+    return max(ticket.answered_at, ticket.kin.freed_at) if ticket.kin else ticket.answered_at
+
+
+def _since(job: Job) -> float:
+    kin = job.ticket.kin if job.ticket else None
+    return max(job.since, kin.freed_at) if kin else job.since

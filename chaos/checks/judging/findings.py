@@ -1,0 +1,119 @@
+"""Symptoms that fell due, grouped by signature."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from chaos.checks.symptoms.symptom import Symptom
+from chaos.checks.symptoms.watch import Circumstances
+from chaos.history.jobs import Job, same_attempt
+from chaos.history.nodes import NEVER
+from chaos.history.result import Finding, Sighting
+from chaos.history.state import State
+
+_SUBJECTS, _REPEATS = 10, 50
+_SHORTLY = 10.0
+
+
+class Findings:
+    _state: State
+
+    def __init__(self) -> None:
+        self._by_signature: dict[str, Finding] = {}
+        self.sightings = 0
+        self._followed: dict[tuple[str, Hashable], list[Finding]] = defaultdict(list)
+        """This cluster's lasting ones, by check and by the key that tells of them."""
+        self._keys: dict[str, Hashable] = {}
+        """By signature."""
+
+    def all(self) -> list[Finding]:
+        return sorted(self._by_signature.values(), key=lambda each: each.at)
+
+    def add(
+        self,
+        check: str,
+        symptom: Symptom,
+        since: float | None,
+        moment: Circumstances,
+        key: Hashable,
+    ) -> Finding | None:
+        """Returns the finding if its signature is new. With no `key`, it is a single event."""
+        group = self._state.target.group_of(symptom.node) if symptom.node else "cluster"
+        signature = f"{check} on {group}: {symptom.reason}"
+        self.sightings += 1
+        since = since if since and since > NEVER else moment.now
+        sighting = Sighting(symptom.subject, since, moment.now)
+        if (finding := self._by_signature.get(signature)) is None:
+            finding = Finding(check, None, "", 1, moment.now, "", signature, round=moment.round)
+            self._by_signature[signature] = finding
+            self._tell_of(finding, symptom, since, key)
+            return finding
+        if moment.now == finding.at and since < finding.since:
+            # Of those that fall due together, the first to go wrong is the nearest to the cause.
+            sighting = finding.sightings[0]
+            self._tell_of(finding, symptom, since, key)
+        elif symptom.job and symptom.subject == finding.subject and signature in self._keys:
+            finding.cleared_at = None  # It was only out of sight, as while its node was down.
+        _note_repeat(finding, sighting)
+        return None
+
+    def _tell_of(self, finding: Finding, symptom: Symptom, since: float, key: Hashable) -> None:
+        others = [x for x in finding.evidence.get("subjects", []) if x != symptom.subject]
+        finding.node, finding.subject = symptom.node, symptom.subject
+        finding.summary, finding.since, finding.lasting = symptom.summary, since, key is not None
+        finding.evidence = _evidence(symptom) | _takeover(self._state, symptom.node, since)
+        finding.evidence["subjects"] += others[: _SUBJECTS - 1]
+        if key is not None:
+            self._keys[finding.signature] = key
+            self._followed[finding.check, key].append(finding)
+
+    def follow(
+        self, check: str, key: Hashable, is_open: Callable[[Hashable, str], bool], now: float
+    ) -> None:
+        """Notes which of the findings under a key have cleared."""
+        for finding in self._followed.get((check, key), ()):
+            is_its_own = self._keys[finding.signature] == key
+            if is_its_own and finding.cleared_at is None and not is_open(key, finding.subject):
+                finding.cleared_at = now
+
+    def begin_cluster(self, state: State) -> None:
+        self._state = state
+        self._keys.clear()
+        self._followed.clear()
+
+
+def _takeover(state: State, node: str | None, since: float) -> dict[str, float]:
+    """If the node took the lead from another shortly before that time."""
+    election = state.authority.election_of(node or "")
+    terms = [each for each in election.leaders if each[0] <= since] if election else []
+    is_new = len(terms) > 1 and terms[-1][1] == node and since - terms[-1][0] < _SHORTLY
+    return {"takeover": terms[-1][0]} if is_new else {}
+
+
+def _note_repeat(finding: Finding, sighting: Sighting) -> None:
+    finding.count += 1
+    subjects = finding.evidence["subjects"]
+    if len(subjects) < _SUBJECTS and sighting.subject not in subjects:
+        subjects.append(sighting.subject)
+    if len(finding.repeats) < _REPEATS:
+        finding.repeats.append(sighting)
+
+
+def _evidence(symptom: Symptom) -> dict[str, Any]:
+    evidence: dict[str, Any] = {"subjects": [symptom.subject], **(symptom.evidence or {})}
+    if job := symptom.job:
+        evidence["job"] = {"id": job.id, "key": job.key}
+        evidence["views"] = {node: row.shown for node, row in job.views.items()}
+        evidence["trail"] = [list(entry) for entry in job.trail]
+        if retries := max((move.row.retries or 0 for move in job.moves), default=0):
+            evidence["most retries"] = retries
+        if job.ticket and job.ticket.workers and _was_just_requeued(job):
+            evidence["requeued from"] = sorted(job.ticket.workers)
+    return evidence
+
+
+def _was_just_requeued(job: Job) -> bool:
+    if len(job.moves) < 2:
+        return False
+    before, now = (move.row for move in job.moves[-2:])
+    return before.state == "running" and (now.state == "pending" or not same_attempt(before, now))

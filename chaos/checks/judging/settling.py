@@ -1,0 +1,125 @@
+"""When a cluster is clean."""
+
+from collections.abc import Iterator
+
+from chaos.checks.judging.judge import Judge
+from chaos.checks.symptoms.symptom import Symptom
+from chaos.history.events import FINAL
+from chaos.history.families import Family
+from chaos.history.jobs import Job
+from chaos.history.nodes import NEVER
+from chaos.history.reads import due_reads, is_fresh_answer
+from chaos.history.state import State
+
+
+class Reported:
+    """What has been reported and lasts. A settle does not wait for it."""
+
+    def __init__(self, judge: Judge) -> None:
+        symptoms = judge.persisting()
+        self.nodes = {each.node for each in symptoms if each.blocks == "node"}
+        self.jobs = {each.job.key for each in symptoms if each.job and each.blocks == "job"}
+        self.no_leader = any(each.blocks == "leader" for each in symptoms)
+        deciders = judge.state.authority.deciders
+        self.no_authority = self.nodes.issuperset(deciders) if deciders else self.no_leader
+        self.no_fresh_job = self.no_authority or any(each.blocks == "probe" for each in symptoms)
+
+
+def unread(state: State, since: float, excused: set[str | None]) -> Iterator[str]:
+    """The observations that have not answered a read begun after `since`."""
+    for node, topic in due_reads(state):
+        poll = state.nodes[node].last.get(topic)
+        if node not in excused and not is_fresh_answer(poll, since):
+            error = f": {poll.error}" if poll and poll.error else ""
+            yield f"no answer for the {topic} of {node}{error}"
+    if state.target.ledger and state.ledger.read_at < since:
+        yield "the ledger has not been read"
+
+
+def fresh_probes(state: State, since: float) -> Iterator[Job]:
+    """Those submitted after `since` that are still under way."""
+    for job in state.jobs.ours.values():
+        ticket = job.ticket
+        if ticket and ticket.spec.probe and ticket.asked_at >= since and not state.is_over(job):
+            yield job
+
+
+def backlog(state: State, since: float) -> Iterator[Job]:
+    """Ours from before that time that have yet to start."""
+    for job in state.jobs.ours.values():
+        waits = job.state in ("pending", "absent") and not (
+            state.is_over(job) or state.is_blocked(job)
+        )
+        if waits and job.ticket and job.ticket.asked_at <= since:
+            yield job
+
+
+def unsettled(judge: Judge, since: float) -> Iterator[str]:
+    """What a settle that began at `since` is still waiting for."""
+    state, reported = judge.state, Reported(judge)
+    yield from (f"{node} is still starting" for node in state.calm.starting)
+    yield from (f"the service {name} is down" for name in sorted(state.calm.services_down))
+    if not state.calm.holds and not state.calm.starting:
+        yield "a fault or a dead node that the target does not tolerate"
+    yield from unread(state, max(since, state.calm.since), reported.nodes)
+    for node, topic in due_reads(state):
+        poll = state.nodes[node].last.get(topic)
+        if node in reported.nodes and not (poll and poll.start >= since):
+            yield f"{node} has not been tried again, and may have recovered"
+    if state.authority.is_vacant and not reported.no_authority:
+        yield "there is not exactly one leader"
+    probe_is_stuck = any(job.key in reported.jobs for job in fresh_probes(state, since))
+    if state.fresh_success < since and not (reported.no_fresh_job or probe_is_stuck):
+        yield "no fresh job has succeeded"
+    yield from under_way(judge)
+    yield from undecided(judge)
+    for family in state.families.periodic.values():
+        is_held_up = not family.kind.overlap and not reported.jobs.isdisjoint(family.members)
+        if family.is_ticking and not is_held_up and _is_awaited(state, family.head, reported):
+            if not has_fired_since_the_faults(state, family):
+                yield f"the periodic {family.head.title} has yet to fire"
+            elif not family.kind.standing:
+                yield f"the periodic {family.head.title} has yet to be cancelled"
+
+
+def has_fired_since_the_faults(state: State, family: Family) -> bool:
+    fired_at = family.ticked_at if state.calm.steady else family.ticked_after
+    return state.calm.holds_with_every_service and fired_at >= state.calm.since
+
+
+def under_way(judge: Judge) -> Iterator[str]:
+    state, reported = judge.state, Reported(judge)
+    for job in state.jobs.ours.values():
+        if not state.is_blocked(job) and _is_awaited(state, job, reported):
+            yield from unfinished(state, job)
+
+
+def undecided(judge: Judge) -> Iterator[str]:
+    yield from (symptom.summary for symptom in open_symptoms(judge))
+    yield from judge.suspicions()
+
+
+def open_symptoms(judge: Judge) -> Iterator[Symptom]:
+    """The symptoms that are neither reported nor seen to have ended, and still can be."""
+    reported = Reported(judge)
+    all_in_sight = not (judge.state.calm.faults or reported.nodes or reported.no_leader)
+    for _, case in judge.cases():
+        if not case.reported and (case.known or all_in_sight):
+            yield case.symptom
+
+
+def unfinished(state: State, job: Job) -> Iterator[str]:
+    if not state.is_over(job):
+        yield f"{job.title} is {job.state}"
+        return
+    for node, row in job.views.items():
+        if row.state not in FINAL and state.read_at(node, "jobs") > NEVER:
+            yield f"{node} still shows {job.title} {row.shown}"
+
+
+def _is_awaited(state: State, job: Job, reported: Reported) -> bool:
+    if job.key in reported.jobs:
+        return False
+    if job.owner:
+        return job.owner not in reported.nodes and state.should_answer(job.owner)
+    return not reported.no_authority

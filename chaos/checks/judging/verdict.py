@@ -1,0 +1,60 @@
+"""From findings and doubts to a verdict and an exit status."""
+
+from chaos.checks.judging.waivers import matches
+from chaos.history.result import INCONCLUSIVE, PASS, VIOLATION, Doubt, Finding, Result, Verdict
+from chaos.spec.experiment import Expect
+
+_STATUSES = {"pass": PASS, "fail": VIOLATION, "inconclusive": INCONCLUSIVE}
+HARNESS_TROUBLE = ("internal", "unready")
+"""The kinds of doubt that no finding makes up for."""
+
+
+def verdict(findings: list[Finding], doubts: list[Doubt]) -> Verdict:
+    if any(not finding.waived for finding in findings):
+        return "fail"
+    return "inconclusive" if doubts else "pass"
+
+
+def set_exit_status(result: Result, expect: Expect | None) -> None:
+    """Also says how the outcome differs from what was expected."""
+    result.exit = _STATUSES[result.verdict] if expect is None else _meet(result, expect)
+    result.expected = result.exit == PASS
+
+
+def _meet(result: Result, expect: Expect) -> int:
+    result.expect = expect.fail or expect.match
+    wanted = [each for each in result.findings if each.check in expect.fail or not expect.fail]
+    checks = [name for name in expect.fail if all(each.check != name for each in wanted)]
+    globs = [
+        glob for glob in expect.match if not any(matches(glob, each.signature) for each in wanted)
+    ]
+    result.missing = checks + globs
+    result.surprises = sorted(
+        {
+            finding.check
+            for finding in result.violations
+            if finding.check not in (*expect.fail, *expect.may_fail)
+            and not any(matches(glob, finding.signature) for glob in expect.match)
+        }
+    )
+    result.unmet = [f"{name} found nothing" for name in checks]
+    result.unmet += [f"no signature matches '{glob}'" for glob in globs]
+    result.unmet += [f"{name} failed too" for name in result.surprises]
+    if result.surprises:
+        return VIOLATION
+    if result.missing:
+        return INCONCLUSIVE if result.doubts else VIOLATION
+    if why := _why_unproven(result):
+        result.unmet.append(why)
+        return INCONCLUSIVE
+    return PASS
+
+
+def _why_unproven(result: Result) -> str:
+    """A known bug is reproduced only if the steps that should bring it about really happened."""
+    if result.faults and not any(fault.effective for fault in result.faults):
+        return "the finding may have another cause: no fault took effect"
+    grave = (each for each in result.doubt_details if each.kind in (*HARNESS_TROUBLE, "fault"))
+    return next(
+        (f"what was expected showed, but so did a doubt: {each.message}" for each in grave), ""
+    )

@@ -1,0 +1,1 @@
+"""What an invariant can report, and when that becomes a finding or a doubt."""

@@ -1,0 +1,29 @@
+"""Which exits of nodes and services our faults explain."""
+
+from chaos.history.nodes import STEADY
+from chaos.history.state import State
+from chaos.spec.checks import Checks
+
+LOOP = 3
+"""So many brief lives in a row."""
+
+
+def may_be_explained(state: State, checks: Checks, name: str, exited_at: float) -> bool:
+    """Whether a fault may be why something exited that counts on being started again."""
+    last = state.calm.last_fault_at
+    recent = last is not None and exited_at - last <= checks.grace("recovery")
+    return recent or state.calm.is_under_a_fault(name) or not state.calm.faults_are_tolerated
+
+
+def exited_under_a_fault(state: State, checks: Checks, name: str) -> bool:
+    """For a node that is down: a fault that may end it was in force, or had only just ended."""
+    node = state.nodes[name]
+    return node.up_since <= node.may_exit_until + checks.grace("recovery")
+
+
+def loops(state: State, checks: Checks, name: str) -> bool:
+    """For a node that is down."""
+    node = state.nodes[name]
+    explained = may_be_explained(state, checks, name, node.up_since)
+    lacked_a_service = state.calm.service_down_since(node.up_since - STEADY)
+    return state.ready and node.brief_lives >= LOOP and not (explained or lacked_a_service)
