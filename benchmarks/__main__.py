@@ -19,6 +19,7 @@ from benchmarks import (
     validate,
     workflows,
 )
+from benchmarks.real_bugs import table as real_bugs
 
 QUICK = {
     "validate": validate.measure,
@@ -38,6 +39,7 @@ ALL = QUICK | {
     "false-alarms": alarms.measure,
     "fake-runs": fake_runs.measure,
     "mutants": mutants.measure,
+    "real-bugs": real_bugs.measure,
     "hunt": finding.hunts,
     "soak": finding.soaks,
     "soak-of-all": finding.soaks_of_all,

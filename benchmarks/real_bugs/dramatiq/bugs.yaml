@@ -1,0 +1,13 @@
+install:
+  tool: pip
+  packages: ["dramatiq==${release}", redis==3.5.3, setuptools==79.0.1]
+servers: [redis-server]
+bugs:
+  - name: dramatiq-207
+    report: https://github.com/Bogdanp/dramatiq/issues/207
+    summary: A job that ends while Redis is down is never acknowledged.
+    buggy: 1.5.0
+    fixed: 1.6.0
+    experiment: ack-during-outage.yaml
+    group: first
+    symptom: "stuck-running*"

@@ -1,0 +1,41 @@
+"""Runs a bug's experiment on one release."""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from benchmarks.real_bugs import releases, servers
+from benchmarks.real_bugs.manifest import Bug, System
+from chaos.checks.judging.waivers import matches
+from chaos.history.result import Result
+
+
+class Outcome(NamedTuple):
+    verdict: str
+    """The run's, or `error` if it gave none."""
+    signatures: list[str]
+    doubts: list[str]
+    path: str = ""
+
+    def symptom(self, bug: Bug) -> str | None:
+        """The signature that shows this bug, if the run failed with one."""
+        shown = (each for each in self.signatures if matches(bug.symptom, each))
+        return next(shown, None) if self.verdict == "fail" else None
+
+
+def run(system: System, bug: Bug, release: str, results: Path) -> Outcome:
+    env = servers.environment(system.manifest.servers)
+    params = releases.install(system, release)
+    command = [sys.executable, "-m", "chaos", "run", str(system.folder / bug.experiment)]
+    command += ["--runtime=local", "--seed=1", "--json", f"--results={results}"]
+    command += [f"--set={name}={value}" for name, value in params.items()]
+    ended = subprocess.run(command, env=env, capture_output=True, text=True)
+    try:
+        result = msgspec.json.decode(ended.stdout, type=Result)
+    except msgspec.DecodeError:
+        return Outcome("error", [], [f"status {ended.returncode}: {ended.stderr[-500:]}"])
+    signatures = list(dict.fromkeys(finding.signature for finding in result.violations))
+    return Outcome(result.verdict, signatures, result.doubts, result.path)
