@@ -3,6 +3,7 @@ description: A job that ends while Redis is down is acknowledged once Redis is b
 target: .
 workload: {rate: 0/s}
 steps:
-  - submit: {runtime: 3s, as: job}
+  - submit: {runtime: 1500ms, as: job}
   - wait: {job: job, state: running}
-  - kill: {nodes: redis, for: 4s}
+  # After a longer outage the worker would count as dead, and the other would take its job.
+  - kill: {nodes: redis, for: 2500ms}

@@ -14,7 +14,7 @@ def declare_actor(address: str) -> Any:
         # The default middleware would open a port for metrics on every interface.
         middleware=[],
         # By default a worker is dead after 60 s, and one command in 1,000 looks for dead ones.
-        heartbeat_timeout=5_000,
+        heartbeat_timeout=8_000,
         maintenance_chance=300_000,
     )
     return dramatiq.actor(job.run, broker=broker)

@@ -10,4 +10,12 @@ bugs:
     fixed: 1.6.0
     experiment: ack-during-outage.yaml
     group: first
-    symptom: "stuck-running*"
+    symptom: "stuck-running on *"
+  - name: dramatiq-266
+    report: https://github.com/Bogdanp/dramatiq/issues/266
+    summary: The id of a finished message breaks a fetch, and the rest of that fetch never runs.
+    buggy: 1.10.0
+    fixed: 1.11.0
+    experiment: back-from-the-dead.yaml
+    group: fresh
+    symptom: "stuck-running on *"

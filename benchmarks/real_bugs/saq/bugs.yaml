@@ -1,0 +1,21 @@
+install:
+  tool: pip
+  packages: ["saq==${release}", redis==4.6.0, croniter==2.0.5]
+servers: [redis-server]
+bugs:
+  - name: saq-127
+    report: https://github.com/tobymao/saq/issues/127
+    summary: A job whose worker dies is aborted, though it has tries left.
+    buggy: 0.12.8
+    fixed: 0.13.1
+    experiment: swept-not-retried.yaml
+    group: first
+    symptom: "delivery on *"
+  - name: saq-02fb13c
+    report: https://github.com/tobymao/saq/commit/02fb13c
+    summary: The retry of a swept job is ended by the abort that was meant for its first run.
+    buggy: 0.13.0
+    fixed: 0.13.1
+    experiment: swept-not-retried.yaml
+    group: first
+    symptom: "delivery on *"
