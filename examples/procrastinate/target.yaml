@@ -3,6 +3,7 @@ version: 1
 name: procrastinate
 compose: compose.yaml
 params: {retry_stalled: "no"}
+delivery: at-most-once  # with retry_stalled it is at-least-once, which an experiment then says
 ledger: true
 
 nodes:

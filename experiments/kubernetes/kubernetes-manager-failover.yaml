@@ -8,3 +8,4 @@ steps:
   - assert: {leader: changed, nodes: managers, timeout: 15s}
   - settle
   - start: old
+checks: {double-run: true}

@@ -8,3 +8,4 @@ steps:
   - assert: {leader: changed, nodes: schedulers, timeout: 15s}
   - settle
   - start: old
+checks: {double-run: true}

@@ -11,4 +11,4 @@ steps:
   - sleep: 5s
   - settle
   - sleep: 5s                         # a third quiet point for the servers that stayed up
-checks: {leak: true}
+checks: {leak: true, double-run: true}

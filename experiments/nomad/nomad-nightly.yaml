@@ -17,5 +17,6 @@ soak:
     - {pause: {nodes: any, for: 1s..10s}}
     - {latency: {nodes: any, delay: 50ms..300ms, for: 5s..15s}}
 checks:
+  double-run: true
   # By design, a lost allocation's replacement counts afresh; nomad-lost-allocation shows it.
   lineage: {through_faults: false}

@@ -11,6 +11,7 @@ nodes:                                # all but the database exit when that goes
   scheduler1: {groups: [schedulers], supervised: true}
   scheduler2: {groups: [schedulers], supervised: true}
 tolerates: {down: {schedulers: 1, processor: 1}}
+delivery: at-least-once
 ledger: true
 start_timeout: 3m
 workload: {rate: 0.15/s, runtime: 1s..4s, kinds: {plain: 2, pipeline: 1}, ops: {fail: 5%}}
@@ -65,14 +66,16 @@ operations:
 
 # These describe the DAGs in compose/airflow/workflows.py.
 kinds:
+  plain: &retried {tries: 3, backoff: 2s}
   pipeline:
+    <<: *retried
     submit: {http: {<<: *trigger, path: /api/v2/dags/pipeline/dagRuns}}
     children:
       extract: {}
-      transform: {after: [extract], retried: true}
-      audit: {after: [extract]}
-      load: {after: [transform, audit]}
-  tick: {every: 15s, standing: true, runtime: 2s}
+      transform: {after: [extract], fails_with: [extract], retried: true}
+      audit: {after: [extract], fails_with: [extract]}
+      load: {after: [transform, audit], fails_with: [transform, audit]}
+  tick: {<<: *retried, every: 15s, standing: true, runtime: 2s}
 
 checks:
   stuck-running: {grace: 30s}         # a task's heartbeat times out after 15 s, and is looked at every 5 s

@@ -10,6 +10,7 @@ nodes:
   schedd-b: {groups: [schedds], ports: {command: 9618}}
   startd: {groups: [workers], ports: {command: 9618}}
 tolerates: {down: {schedds: 1}}
+delivery: at-least-once
 ledger: true
 ready: {worker: up, at_least: 1, timeout: 60s}
 workload: {rate: 0.5/s, runtime: 2s..6s, ops: {cancel: 5%, hold: 5%, fail: 5%}}
@@ -76,6 +77,7 @@ operations:
     exec: [job-op, release, "${params.route}", "${job.id}"]
 
 checks:
+  double-run: true                    # a job's lease keeps two of its runs apart
   # A lost peer takes 11 s to notice, and a job's lease runs 20 s more.
   stuck-running: {grace: 40s}
   allocation-leak: {grace: 40s}

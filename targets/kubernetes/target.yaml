@@ -16,6 +16,7 @@ nodes:
   node1: {groups: [workers]}
   node2: {groups: [workers]}
 tolerates: {down: {managers: 1, schedulers: 1, workers: 1}}
+delivery: at-least-once
 ledger: true
 ready: {worker: up, at_least: 2}
 workload: {rate: 0.5/s, runtime: 2s..6s, ops: {cancel: 5%, fail: 5%}}
@@ -103,7 +104,9 @@ operations:
       path: /apis/batch/v1/namespaces/default/jobs/${job.id}?propagationPolicy=Background
 
 kinds:
+  plain: &retried {tries: 2, backoff: 10s}
   cron:
+    <<: *retried
     every: 1m                         # the shortest that a CronJob can have
     overlap: false
     submit:

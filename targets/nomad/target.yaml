@@ -12,6 +12,7 @@ nodes:
   client1: &client {groups: [clients], ports: {http: 4646}}
   client2: *client
 tolerates: {down: {servers: 1, clients: 1}}
+delivery: at-least-once
 ledger: true
 ready: {worker: up, at_least: 2}
 workload:
@@ -114,8 +115,10 @@ operations:
   cancel: {nodes: leader, http: {port: http, method: DELETE, path: "/v1/job/${job.id}"}}
 
 kinds:
+  plain: &rescheduled {tries: 2, backoff: 5s}
   service:
     service: true
+    backoff: 5s
     submit:
       nodes: leader
       http:
@@ -129,6 +132,7 @@ kinds:
                 Update: {MaxParallel: 0}  # no deployment, which would hold replacements back
                 ReschedulePolicy: {Unlimited: true, Attempts: 0, Delay: 5000000000, DelayFunction: constant}
   periodic:
+    <<: *rescheduled
     every: 5s
     overlap: false
     submit:

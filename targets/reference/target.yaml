@@ -6,6 +6,7 @@ params:
   bugs: ""      # defects to switch on, separated by commas
   slots: "32"   # for each of the two named schedulers
 proxy: always
+delivery: at-least-once
 ledger: true
 
 nodes:
@@ -117,8 +118,14 @@ operations:
     http: {port: api, method: POST, path: /v1/services/restart}
 
 kinds:
+  plain: &retried {tries: 2, backoff: 0s}
   workflow:
-    children: {fetch: {}, left: {after: [fetch]}, right: {after: [fetch]}, join: {after: [left, right]}}
+    <<: *retried
+    children:
+      fetch: {}
+      left: {after: [fetch], fails_with: [fetch]}
+      right: {after: [fetch], fails_with: [fetch]}
+      join: {after: [left, right], fails_with: [left, right]}
     submit:
       nodes: leader
       http:
@@ -127,6 +134,7 @@ kinds:
         path: /v1/workflows
         json: {tasks: "${job.children}", command: ["${ledger.job}", NAME, "${job.runtime}", "${job.exit}"]}
   periodic:
+    <<: *retried
     every: 2s
     submit:
       nodes: leader
@@ -141,6 +149,7 @@ kinds:
     cancel: {nodes: leader, http: {port: api, method: DELETE, path: "/v1/schedules/${job.name}"}}
 
 checks:
+  double-run: true  # it kills an old attempt before it starts the next
   stuck-running: {grace: 3s}
   completing-leftovers: {grace: 3s}
   divergence: {grace: 3s}

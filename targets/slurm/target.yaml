@@ -9,6 +9,7 @@ nodes:
   n1: {groups: [workers], ports: {rpc: 6818}}
   n2: {groups: [workers], ports: {rpc: 6818}}
 tolerates: {down: {controllers: 1, workers: 1}}
+delivery: at-least-once               # JobRequeue is on by default
 ledger: true
 ready: {worker: up, at_least: 2, timeout: 60s}
 workload:
@@ -128,7 +129,7 @@ kinds:
              "exec ${ledger.job} ${job.name}.$SLURM_ARRAY_TASK_ID ${job.runtime} ${job.exit}"]
       lines: '(?P<id>\d+)'
   chain:
-    children: {first: {}, second: {after: [first]}}
+    children: {first: {}, second: {after: [first], fails_with: [first]}}
     submit:
       nodes: leader
       exec: [env, "SLURM_CONF=/etc/slurm/${node}.conf", sh, -s, "${job.name}", "${job.runtime}", "${job.exit}"]

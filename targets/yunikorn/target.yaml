@@ -9,6 +9,7 @@ params:
   churn_for: 3s
 nodes:
   core: {ports: {rest: 9080, control: 8080}}
+delivery: at-least-once               # the resource manager asks again for each unfinished job
 ledger: true
 ready: {worker: up, at_least: 3}
 workload: {rate: 2/s, runtime: 1s..4s, ops: {cancel: 5%}}
@@ -70,6 +71,7 @@ operations:
   restart-services: {http: {port: control, method: POST, path: /restart}, timeout: 15s}
 
 checks:
+  double-run: true                    # a job's process ends with its allocation
   stuck-running: {grace: 10s}
   completing-leftovers: {grace: 10s}
   allocation-leak: {grace: 10s}

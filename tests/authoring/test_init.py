@@ -64,6 +64,14 @@ def draft(tmp_path, monkeypatch):
     return make
 
 
+def test_the_draft_asks_for_the_promise_and_does_not_guess_it(draft, tmp_path):
+    target, _ = draft("boss: {image: a}")
+    assert target.delivery is None
+    file = tmp_path / "target.yaml"
+    file.write_text(file.read_text().replace("# delivery:", "delivery:"))
+    assert load_scenario(tmp_path / "first-experiment.yaml").target.delivery == "at-least-once"
+
+
 either_way = pytest.mark.parametrize(
     "engine", [False, pytest.param(True, marks=pytest.mark.docker)]
 )
