@@ -1,25 +1,55 @@
-"""Whether the jobs or the workers are as a `wait` asks."""
+"""Whether the cluster is as a `wait` asks. A read that began before `since` meets nothing."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
+from chaos.history.election import Election
 from chaos.history.events import FINAL
 from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
+from chaos.history.reads import entries_for, is_fresh_answer
 from chaos.history.state import State
 from chaos.spec.steps import Wait
 
 
-def workers_match(wait: Wait, state: State, nodes: list[str]) -> bool:
-    workers = [each for each in state.roster().known if not wait.nodes or each.name in nodes]
+def has_one_leader(election: Election, state: State, since: float) -> bool:
+    """The others must have been read too, since any of them may claim the lead by now."""
+    asked = being_asked(state, election.candidates, "leader")
+    return bool(election.leader) and all(tried_at(state, x, "leader") >= since for x in asked)
+
+
+def being_asked(state: State, nodes: Iterable[str], topic: str) -> list[str]:
+    return [node for node in nodes if state.awake(node) and entries_for(state, node, topic)]
+
+
+def tried_at(state: State, node: str, topic: str) -> float:
+    """When the last read that has ended began, whether or not it got an answer."""
+    poll = state.nodes[node].last.get(topic)
+    return poll.start if poll else NEVER
+
+
+def _is_fresh(read_at: float, since: float) -> bool:
+    return read_at > NEVER and read_at >= since
+
+
+def ends_stand(state: State, since: float) -> bool:
+    """An end outlasts its row and its authority, but a read that can be had may take it back."""
+    return not NEVER < state.authority.listed_at < since
+
+
+def workers_match(wait: Wait, state: State, nodes: list[str], since: float = NEVER) -> bool:
+    known = [each.worker for each in state.roster().listed if _is_fresh(each.read_at, since)]
+    workers = [each for each in known if not wait.nodes or each.name in nodes]
     count = sum(x.state == wait.worker and wait.raw in (None, x.raw or x.state) for x in workers)
     return count >= wanted(wait, nodes if wait.nodes else [])
 
 
-def views_differ(wait: Wait, state: State, nodes: list[str]) -> bool:
+def views_differ(wait: Wait, state: State, nodes: list[str], since: float) -> bool:
+    read = [node for node in nodes if is_fresh_answer(state.nodes[node].last.get("jobs"), since)]
+    jobs = (x for x in state.jobs.ours.values() if _is_fresh(state.authority.read_at(x), since))
     return any(
-        node in nodes and (view, truth) == (wait.view, wait.state)
-        for node, view, truth in disagreements(state, state.jobs.ours.values())
+        node in read and (view, truth) == (wait.view, wait.state)
+        for node, view, truth in disagreements(state, jobs)
     )
 
 
@@ -31,20 +61,21 @@ def disagreements(state: State, jobs: Iterable[Job]) -> Iterator[tuple[str, str,
                 yield node, row.state, job.state
 
 
-def named_jobs_match(wait: Wait, state: State, keys: list[str]) -> bool:
+def named_jobs_match(wait: Wait, state: State, keys: list[str], since: float) -> bool:
     """A periodic job stands for any one of its ticks, and a job with children for them all."""
     members = state.families.members(keys)
     named = () if any(key in state.families.periodic for key in keys) else members
-    return sum(job_matches(wait, state, key) for key in members) >= wanted(wait, named)
+    return sum(job_matches(wait, state, key, since) for key in members) >= wanted(wait, named)
 
 
-def count_jobs(wait: Wait, state: State) -> int:
+def count_jobs(wait: Wait, state: State, since: float = NEVER) -> int:
     """Of all jobs. Ours that have ended count for good."""
     jobs = state.jobs
     counts_ends = wait.state in FINAL and wait.retries is None and wait.raw is None
     keys = jobs.live.keys() - jobs.ours.keys() if counts_ends else jobs.live
-    live = sum(job_matches(wait, state, key) for key in keys if not state.families.get(key))
-    return live + count_ended(wait, state.finished, jobs.retired_as)
+    live = sum(job_matches(wait, state, key, since) for key in keys if not state.families.get(key))
+    ended = count_ended(wait, state.finished, jobs.retired_as) if ends_stand(state, since) else 0
+    return live + ended
 
 
 def count_ended(
@@ -66,9 +97,11 @@ def wanted(wait: Wait, named: Collection[str] = ()) -> int:
     return wait.at_least.low if wait.at_least else len(named) or 1
 
 
-def job_matches(wait: Wait, state: State, key: str) -> bool:
+def job_matches(wait: Wait, state: State, key: str, since: float = NEVER) -> bool:
     job = state.jobs.live.get(key)
-    if job and state.authority.read_at(job) == NEVER:
+    is_read = job is not None and _is_fresh(state.authority.read_at(job), since)
+    has_ended = job is None or bool(job.ticket and job.ticket.end)
+    if not (is_read or (has_ended and ends_stand(state, since))):
         return False
     row = job.truth if job else state.jobs.last_row(key)
     if row is None:

@@ -22,10 +22,11 @@ class Polling:
     def __init__(self, cluster: Access, caller: Caller, journal: Journal) -> None:
         self._cluster, self._journal = cluster, journal
         self._closed = False
-        self._alarms: list[Flag] = []
+        self._alarms: list[tuple[str, Flag]] = []
         target = cluster.target
-        self._reads: list[tuple[float, _Read]] = [
+        self._reads: list[tuple[str, float, _Read]] = [
             (
+                topic,
                 min(
                     e.every
                     for e in target.observe.entries(topic)
@@ -39,18 +40,19 @@ class Polling:
             for node in target.observed(topic)
         ]
         if target.ledger:
-            self._reads.append((_LEDGER_EVERY, LedgerFile(cluster).read))
+            self._reads.append(("ledger", _LEDGER_EVERY, LedgerFile(cluster).read))
 
     def start(self) -> None:
         clock = self._journal.clock
-        for every, read in self._reads:
-            self._alarms.append(alarm := clock.flag())
+        for topic, every, read in self._reads:
+            self._alarms.append((topic, alarm := clock.flag()))
             clock.start(partial(self._loop, every, read, alarm))
 
-    def hurry(self) -> None:
-        """Reads everything now, ahead of its time."""
-        for alarm in self._alarms:
-            alarm.set()
+    def hurry(self, only: str | None = None) -> None:
+        """Reads everything now, or one topic, ahead of its time."""
+        for topic, alarm in self._alarms:
+            if only in (None, topic):
+                alarm.set()
 
     def stop(self) -> None:
         """Reads that are under way are left to end by themselves, and are not recorded."""

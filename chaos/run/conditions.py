@@ -1,23 +1,36 @@
 """What a `wait` waits for."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from random import Random
+from typing import Literal
 
 from chaos.faults.select import Names, select
 from chaos.history.conditions import (
+    being_asked,
     count_ended,
     count_jobs,
+    has_one_leader,
     job_matches,
     named_jobs_match,
+    tried_at,
     views_differ,
     wanted,
     workers_match,
 )
+from chaos.history.election import Election
 from chaos.history.state import State
 from chaos.run.recorder import Recorder
 from chaos.spec.patterns import PatternTooSlow
 from chaos.spec.steps import Wait
+
+Outcome = Literal["met", "missed", "unread"]
+"""It is `unread` if no read began in its time, so that it may have held unseen."""
+_LAST_READ = 1.0
+"""How long the read that is made at the timeout is waited for."""
+_AT_ONCE = 0.1
+"""A read that we ask for begins within this time, unless another is under way."""
 
 
 class Conditions:
@@ -35,30 +48,73 @@ class Conditions:
             self._retired_before = state.jobs.retired_as.copy()
 
     def wait(self, wait: Wait, since: float, timeout: float) -> bool:
-        recorder = self._recorder
-        with recorder.locked() as state:
-            nodes = select(wait.nodes or "all", state, self._names, Random(0))
-            group = str(wait.nodes) if wait.leader and wait.nodes else None
-            election = state.authority.elections[group] if group else state.authority.election
-            leaders = [node for at, node in election.leaders if at <= since]
+        """For a condition that is no step, so that any read from `since` on can meet it."""
         if wait.log:
-            logger = None
-            try:
-                logger = recorder.logs.feed.wait(wait.log, nodes, since, timeout, wait.nth or 1)
-            except PatternTooSlow as error:
-                recorder.abort(f"a `wait` was given up: {error}")
-            recorder.raise_if_stopped()
-            if wait.as_:
-                self._names.nodes[wait.as_] = [logger] if logger else []
-            return logger is not None
+            return self._await_line(wait, since, timeout)
+        return self._recorder.wait(self._test(wait, since, since), timeout)
+
+    def wait_as_step(self, wait: Wait, since: float, hurry: Callable[[str], None]) -> Outcome:
+        """Only a read that begins from now on meets it. Some conditions look back to `since`."""
+        recorder, timeout = self._recorder, wait.timeout.low
+        if wait.log:
+            return "met" if self._await_line(wait, since, timeout) else "missed"
+        began = recorder.now()
+        is_met, reads = self._test(wait, since, began), _Reads(wait, self._nodes(wait), began)
+
+        def look(state: State) -> bool:
+            reads.note(state)
+            return is_met(state)
+
+        hurry(reads.topic)
+        if recorder.wait(look, timeout):
+            return "met"
+        if wait.optional:
+            return "missed"
+        # It may have come true since the last read, or no read may have come back yet.
+        deadline = recorder.now()
+        hurry(reads.topic)
+        recorder.wait(lambda state: look(state) or reads.are_in(state, deadline), _LAST_READ)
+        recorder.wait(lambda state: look(state) or reads.are_in(state, began), self._slowest(reads))
+        with recorder.locked() as state:
+            if is_met(state):
+                return "met"
+            return "missed" if reads.were_in_time(state, deadline) else "unread"
+
+    def _slowest(self, reads: "_Reads") -> float:
+        """The time for a read that is under way, and for the one after it."""
+        entries = self._recorder.judge.scenario.target.observe.entries(reads.topic)
+        return 2 * sum(entry.timeout for entry in entries)
+
+    def _nodes(self, wait: Wait) -> list[str]:
+        with self._recorder.locked() as state:
+            return select(wait.nodes or "all", state, self._names, Random(0))
+
+    def _await_line(self, wait: Wait, since: float, timeout: float) -> bool:
+        recorder, nodes, logger = self._recorder, self._nodes(wait), None
+        assert wait.log
+        try:
+            logger = recorder.logs.feed.wait(wait.log, nodes, since, timeout, wait.nth or 1)
+        except PatternTooSlow as error:
+            recorder.abort(f"a `wait` was given up: {error}")
+        recorder.raise_if_stopped()
+        if wait.as_:
+            self._names.nodes[wait.as_] = [logger] if logger else []
+        return logger is not None
+
+    def _test(self, wait: Wait, since: float, read_since: float) -> Callable[[State], bool]:
+        nodes = self._nodes(wait)
         if wait.leader:
-            before = leaders[-1] if leaders and wait.leader == "changed" else None
-            return recorder.wait(lambda _: election.leader not in (None, before), timeout)
+            with self._recorder.locked() as state:
+                election = _election(wait, state)
+                leaders = [node for at, node in election.leaders if at <= since]
+            if wait.leader == "present":
+                return lambda state: has_one_leader(election, state, read_since)
+            return lambda _: election.leader not in (None, *leaders[-1:])
         if wait.view:
-            return recorder.wait(lambda state: views_differ(wait, state, nodes), timeout)
+            return lambda state: views_differ(wait, state, nodes, read_since)
         if wait.worker:
-            return recorder.wait(lambda state: workers_match(wait, state, nodes), timeout)
-        return recorder.wait(lambda state: self._jobs_match(wait, state), timeout)
+            return lambda state: workers_match(wait, state, nodes, read_since)
+        return lambda state: self._jobs_match(wait, state, read_since)
 
     def laggard(self, wait: Wait) -> str | None:
         """A job that it names, and that is not as it asks."""
@@ -66,13 +122,49 @@ class Conditions:
             keys = state.families.members(self._names.keys_of(wait.job))
             return next((key for key in keys if not job_matches(wait, state, key)), None)
 
-    def _jobs_match(self, wait: Wait, state: State) -> bool:
-        if is_met := self._are_enough(wait, state):
+    def _jobs_match(self, wait: Wait, state: State, since: float) -> bool:
+        if is_met := self._are_enough(wait, state, since):
             self.on_jobs_met(wait, state)
         return is_met
 
-    def _are_enough(self, wait: Wait, state: State) -> bool:
+    def _are_enough(self, wait: Wait, state: State, since: float) -> bool:
         if wait.job:
-            return named_jobs_match(wait, state, self._names.keys_of(wait.job))
+            return named_jobs_match(wait, state, self._names.keys_of(wait.job), since)
         earlier = count_ended(wait, self._finished_before, self._retired_before)
-        return count_jobs(wait, state) - earlier >= wanted(wait)
+        return count_jobs(wait, state, since) - earlier >= wanted(wait)
+
+
+class _Reads:
+    """The reads on which one step's condition depends."""
+
+    def __init__(self, wait: Wait, nodes: list[str], began: float) -> None:
+        self._wait, self._nodes, self._began = wait, nodes, began
+        self.topic = "leader" if wait.leader else "workers" if wait.worker else "jobs"
+        self._first_at = math.inf
+
+    def note(self, state: State) -> None:
+        if self._first_at == math.inf:
+            fresh = (start for start in self._starts(state) if start >= self._began)
+            self._first_at = min(fresh, default=math.inf)
+
+    def are_in(self, state: State, since: float) -> bool:
+        return all(start >= since for start in self._starts(state))
+
+    def were_in_time(self, state: State, deadline: float) -> bool:
+        """With no node to ask, it is the system that fell short, and not our reading."""
+        is_timely = self._first_at <= deadline + _AT_ONCE or not self._starts(state)
+        return is_timely and self.are_in(state, self._began)
+
+    def _starts(self, state: State) -> list[float]:
+        wait = self._wait
+        if wait.leader:
+            nodes = list(_election(wait, state).candidates)
+        elif wait.worker:
+            nodes = state.target.observed("workers")
+        else:
+            nodes = state.authority.deciders + (self._nodes if wait.view else [])
+        return [tried_at(state, node, self.topic) for node in being_asked(state, nodes, self.topic)]
+
+
+def _election(wait: Wait, state: State) -> Election:
+    return state.authority.elections[str(wait.nodes)] if wait.nodes else state.authority.election

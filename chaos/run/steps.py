@@ -84,8 +84,12 @@ class Stepper:
 
     def _wait(self, step: s.Wait) -> None:
         conditions, began = self._stage.conditions, self._recorder.now()
-        is_met = conditions.wait(step, self._since, step.timeout.low)
-        if isinstance(step, s.Assert):
+        outcome = conditions.wait_as_step(step, self._since, self._stage.polling.hurry)
+        is_met = outcome == "met"
+        if isinstance(step, s.Assert) and outcome == "unread":
+            said = f"`{in_words(step)}` could not be judged: a read takes longer than its timeout"
+            self._recorder.record(Doubted(said, "unread", step=in_words(step)))
+        elif isinstance(step, s.Assert):
             # Its timeout may be drawn, and must stay out of the signature.
             text = in_words({k: v for k, v in to_data(step)[step.KIND].items() if k != "timeout"})
             self._recorder.record(Asserted(text, is_met, began, conditions.laggard(step)))
