@@ -31,6 +31,10 @@ class Link(NamedTuple):
     loss: float = 0
     """The share of packets that is dropped."""
 
+    @property
+    def drops_packets(self) -> bool:
+        return self.cut == "drop" or self.loss > 0
+
 
 HEALTHY = Link()
 
@@ -170,7 +174,11 @@ class Links(Protocol):
         return []
 
     def set_links(self, links: dict[Pair, Link]) -> None:
-        """Makes these the only faults on any link."""
+        """Makes these the only faults on any link. Nothing but a `reset` breaks a connection."""
+
+    def backoff(self, pairs: Iterable[Pair]) -> float:
+        """For how long some connection will stay silent, now that these links drop no more."""
+        return 0.0
 
     def measure_links(self, pairs: Iterable[Pair]) -> dict[Pair, Link]:
         """The faults that are really in force."""

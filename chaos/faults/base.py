@@ -84,6 +84,8 @@ class Action:
         """What went round it while it was in force."""
         self.spared: list[str] = []
         """The nodes on which its proof found nothing, though it did on others."""
+        self.backoff = 0.0
+        """For how long TCP keeps its links silent after its latest undo."""
         self.cluster: Any = tools.cluster
         self.side_by_side = tools.journal.clock.side_by_side
 

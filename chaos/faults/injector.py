@@ -82,7 +82,7 @@ class Injector:
             try:
                 action.undo(nodes)
                 if action.effect != "down":
-                    self._journal.record(e.FaultEnded(fault.id, nodes))
+                    self._journal.record(e.FaultEnded(fault.id, nodes, backoff=action.backoff))
                 if action.effect in s.MAY_END_A_NODE:
                     self._start_the_dead(nodes)
             except ClusterError as error:

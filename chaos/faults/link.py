@@ -180,5 +180,7 @@ class LinkAction(Action):
 
     def undo(self, nodes: list[str]) -> None:
         self.nodes = [node for node in self.nodes if node not in nodes]
-        self.pairs = self._pairs(self.nodes)
+        before, self.pairs = self.pairs, self._pairs(self.nodes)
         self._set()
+        if self._link.drops_packets:
+            self.backoff = self.cluster.backoff(x for x in before if x not in self.pairs)

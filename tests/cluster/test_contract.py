@@ -1,6 +1,8 @@
 """Both runtimes make the same faults, as the nodes themselves experience them."""
 
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -111,6 +113,34 @@ def test_data_that_a_cut_drops_is_traffic(pair, connected, node, path):
     before, _ = pair.traffic()
     pair.ask(node, path)
     assert eventually(lambda: pair.traffic()[0] > before, 10)
+
+
+@on_both
+def test_a_heal_leaves_a_connection_whole_and_says_how_long_it_stays_silent(pair, connected):
+    pair.cluster.set_links({OUT: Link("drop")})
+    pair.ask("a", "/send")
+    time.sleep(1.7)  # TCP's third try is lost by now, and its fourth comes after about 3 s.
+    assert pair.ask("b", "/heard") == 0
+    pair.cluster.set_links({})
+    time.sleep(backoff := pair.cluster.backoff([OUT]))
+    assert backoff < 4
+    assert eventually(lambda: pair.ask("b", "/heard") == 1, 0.3 if backoff else 1)
+    assert pair.ask("a", "/send")["error"] == ""
+    assert eventually(lambda: pair.ask("b", "/heard") == 2)
+    assert pair.cluster.backoff([OUT]) == 0
+
+
+@on_both
+def test_an_attempt_that_outlasts_a_cut_connects_through_the_proxy(pair, connected):
+    pair.cluster.set_links({OUT: Link("drop")})
+    before, _ = pair.traffic()
+    with ThreadPoolExecutor(1) as pool:
+        dialled = pool.submit(pair.dial, "a")
+        eventually(lambda: pair.traffic()[0] > before)
+        pair.cluster.set_links({OUT: Link(delay=0.1)})
+        proxied, _ = pair.traffic(proxied=True)
+        assert dialled.result()["error"] == ""
+    assert pair.traffic(proxied=True)[0] > proxied
 
 
 @on_both

@@ -1,13 +1,21 @@
 """Engines that are not on our loopback, or are not Docker's."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack, closing
 
+import docker
 import pytest
 
+from chaos.cluster.compose.engine import Engine
+from chaos.cluster.compose.shell import Shells
+from tests.cluster.tls_front import tls_front
+
 pytestmark = pytest.mark.docker
+TOXIPROXY = "ghcr.io/shopify/toxiproxy:2.11.0"
 APART = """
 import fcntl, os, socket, struct, sys
 SET_FLAGS, UP = 0x8914, 1
@@ -29,6 +37,24 @@ def test_it_works_from_a_network_that_has_only_the_engines_socket(schedchaos, co
     )
     assert (ended.returncode, "missing" in ended.stdout) == (0, False), ended.stdout + ended.stderr
     assert schedchaos.leftovers("compose") == []
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_over_tls_a_command_is_heard_in_an_image_with_no_shell(tmp_path):
+    with closing(Engine()) as engine, ExitStack() as stack:
+        if not (path := getattr(engine.api.get_adapter(engine.api.base_url), "socket_path", "")):
+            pytest.skip("the engine has no socket on this machine")
+        image = engine.environment().get("SCHEDCHAOS_TOXIPROXY_IMAGE", TOXIPROXY)
+        client = stack.enter_context(closing(docker.from_env()))
+        container = client.containers.run(
+            image, entrypoint="/toxiproxy", detach=True, network_mode="none"
+        )
+        stack.callback(container.remove, force=True)
+        url, tls = stack.enter_context(tls_front(path, tmp_path))
+        api = stack.enter_context(docker.APIClient(url, tls=tls, version=engine.api.api_version))
+        api.trust_env = False
+        output = Shells(api, container.id).run(["/toxiproxy", "-version"], 20)
+    assert (output.status, b"version" in output.stdout) == (0, True)
 
 
 def test_an_engine_over_ssh_is_refused_by_name(schedchaos):

@@ -150,6 +150,7 @@ class Handler(BaseHTTPRequestHandler):
             "/reply": lambda: timed(reply),
             "/close": lambda: timed(held["opened"].close),
             "/holding": lambda: "accepted" in held,
+            "/heard": lambda: held["heard"],
             "/knock": lambda: timed(knock),
             "/datagram": lambda: timed(datagram),
             "/say": lambda: timed(say, query["text"], query["times"]),
@@ -179,7 +180,9 @@ class Handler(BaseHTTPRequestHandler):
         held["accepted"] = self.connection
         with suppress(OSError):
             self.wfile.write(b"x")
-            self.rfile.read()
+            held["heard"] = 0
+            while self.rfile.read(1):
+                held["heard"] += 1
         held.pop("accepted", None)
 
     def log_message(self, *_):

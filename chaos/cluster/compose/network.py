@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from chaos.clock import REAL
 from chaos.cluster.base import HEALTHY, Bypass, ClusterError, Link, Pair
-from chaos.cluster.compose import ruleset
+from chaos.cluster.compose import backoff, ruleset
 from chaos.cluster.compose.ruleset import PROBE_PORT, Peer, Redirect
 from chaos.cluster.compose.sidecar import Sidecar
 
@@ -19,6 +19,8 @@ class Network:
         self._links: dict[Pair, Link] = {}
         self._lossy: set[str] = set()
         """The nodes that have had a loss. Each read of a sidecar makes a fault's proof later."""
+        self._dropping_since: dict[Pair, float] = {}
+        """When each pair last began to drop packets."""
         self._started: dict[str, float] = {}
         self._lock = threading.RLock()
         self._proxied, self._toxics = proxied, toxics
@@ -128,10 +130,8 @@ class Network:
 
     def _change(self, pair: Pair, before: Link, after: Link) -> None:
         opener, listener = (self._sidecars[node] for node in pair)
-        if (before.cut == "drop" or before.loss) and not (after.cut or after.loss):
-            # TCP's backoff would otherwise stretch the fault by up to a minute.
-            opener.reset_backed_off(listener.node)
-            listener.reset_backed_off(opener.node)
+        if after.drops_packets and not before.drops_packets:
+            self._dropping_since[pair] = time.monotonic()
         if after.cut == "reset" and before.cut != "reset":
             if ports := " or ".join(f"dport = :{port}" for port in listener.listening()):
                 opener.reset_connections(listener.node, f"'( {ports} )'")
@@ -139,6 +139,19 @@ class Network:
                 opener.proxy.close_connections(proxy)
         for proxy in opener.proxies_to(listener.node):
             opener.proxy.shape(proxy, before, after)
+
+    def backoff(self, pairs: list[Pair]) -> float:
+        """Either end of a connection may be the one that waits."""
+        ends = {*pairs, *((listener, opener) for opener, listener in pairs)}
+
+        def read(node: str) -> float:
+            return self._sidecars[node].backoff([peer for near, peer in ends if near == node])
+
+        try:
+            return max(REAL.side_by_side(read, {node for node, _ in ends}), default=0.0)
+        except (ClusterError, ValueError):
+            now = time.monotonic()
+            return backoff.at_most(now - min(self._dropping_since.get(x, now) for x in pairs))
 
     def measure(self, pairs: Iterable[Pair]) -> dict[Pair, Link]:
         with self._lock:

@@ -3,7 +3,7 @@
 import copy
 import ipaddress
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from chaos.cluster.base import Clocks
 from chaos.cluster.compose import clocks, reach
@@ -28,6 +28,13 @@ _MOVES_TO_SIDECAR = (
 Service = dict[str, Any]
 
 
+class Disk(NamedTuple):
+    """Where a small volume is mounted, in its node and in the gateway."""
+
+    target: str
+    in_gateway: str
+
+
 def sidecar_of(node: str) -> str:
     return f"{node}-sidecar"
 
@@ -46,8 +53,8 @@ class Project:
         """The nodes and other services that have one."""
         self.forwards: dict[tuple[str, int], int] = {}
         """The gateway's port for each node's port."""
-        self.disks: dict[tuple[str, str], str] = {}
-        """For each node and path that can fill up, the same volume's folder in the gateway."""
+        self.disks: dict[tuple[str, str], Disk] = {}
+        """For each node and path that can fill up."""
         self._expanded: dict[str, str] = {}
         """For each replica, its service."""
         self._problems = Problems()
@@ -286,7 +293,8 @@ class Project:
         volume = mount["source"] = mount.get("source") or f"schedchaos-disk-{len(self.disks)}"
         options = {"type": "tmpfs", "device": "tmpfs", "o": f"size={DISK_MIB}m"}
         self._volumes[volume] = {"driver_opts": options}
-        folder = self.disks[node, path] = f"/disks/{volume}"
+        folder = f"/disks/{volume}"
+        self.disks[node, path] = Disk(mount["target"], folder)
         # The gateway's mount keeps the contents while the node is down.
         kept = _mount(volume, folder) | {"volume": {"nocopy": True}}
         if kept not in gateway["volumes"]:

@@ -148,12 +148,12 @@ def chains(
     rules = {
         "faults": [rule for peer in peers for rule in _faults(node, peer, links)],
         "losses": [rule for peer in peers for rule in _losses(node, peer, links)],
-        # Over a cut link a connection goes direct, and so fails as a direct one does.
         "via": [
-            _redirect(redirect, redirect.port in ports[redirect.peer.name].listening)
-            for redirect in redirects
-            if redirect.port in ports[redirect.peer.name].carried
-            and not links.get((node, redirect.peer.name), HEALTHY).cut
+            rule
+            for each in redirects
+            for rule in _via(
+                each, links.get((node, each.peer.name), HEALTHY), ports[each.peer.name]
+            )
         ],
     }
     lines = [f"flush chain inet chaos {chain}" for chain in rules]
@@ -185,8 +185,16 @@ def _losses(node: str, peer: Peer, links: dict[Pair, Link]) -> Iterator[str]:
             yield f"{peer.source} ct direction {direction} {chance} {counter} drop"
 
 
-def _redirect(redirect: Redirect, listening: bool) -> str:
+def _via(redirect: Redirect, link: Link, ports: Ports) -> Iterator[str]:
+    # Under a reset a connection goes direct, and so fails as a direct one does.
+    if redirect.port not in ports.carried or link.cut == "reset":
+        return
+    attempt = f"ip daddr {redirect.address} tcp dport {redirect.port}"
+    if link.cut:
+        # A SYN that went direct would keep its connection off the proxy after the heal.
+        yield f"{attempt} counter name met{redirect.peer.number} drop"
+        return
     # Toxiproxy accepts before it dials, which would make a dead peer look alive. Going direct
     # instead would let the first connections to a starting peer escape every later toxic.
-    port = redirect.via if listening else _CLOSED_PORT
-    return f"ip daddr {redirect.address} tcp dport {redirect.port} redirect to :{port}"
+    port = redirect.via if redirect.port in ports.listening else _CLOSED_PORT
+    yield f"{attempt} redirect to :{port}"

@@ -17,6 +17,7 @@ from chaos.cluster.compose import engine as docker
 from chaos.cluster.compose.changes import ContainerChanges
 from chaos.cluster.compose.clocks import CLOCKS, NodeClocks, check_architecture, check_programs
 from chaos.cluster.compose.container import Container
+from chaos.cluster.compose.disks import check_disk
 from chaos.cluster.compose.engine import SERVICE_LABEL, Engine, docker_errors
 from chaos.cluster.compose.images import drop_older, name_images
 from chaos.cluster.compose.network import Network
@@ -124,6 +125,8 @@ class ComposeCluster(
             helpers += [CLOCKS] if self._project.own_preloads else []
             REAL.side_by_side(api.start, [ids[name] for name in helpers])
             containers = {name: api.inspect_container(ids[name]) for name in ids}
+            for (node, path), disk in self._project.disks.items():
+                check_disk(node, containers[node], path, disk.target)
             self._wire(containers)
             self._changes = ContainerChanges(api, filters)
         ours = {*helpers, *self.target.nodes}
@@ -369,6 +372,9 @@ class ComposeCluster(
     def set_links(self, links: dict[Pair, Link]) -> None:
         self._network.set_links(links)
 
+    def backoff(self, pairs: Iterable[Pair]) -> float:
+        return self._network.backoff(list(pairs))
+
     def measure_links(self, pairs: Iterable[Pair]) -> dict[Pair, Link]:
         return self._network.measure(pairs)
 
@@ -388,13 +394,14 @@ class ComposeCluster(
         return self._nodes[node].throttled()
 
     def set_disk(self, node: str, path: str, *, full: bool) -> None:
-        ballast = f"{self._project.disks[node, path]}/.schedchaos-ballast-{node}"
+        ballast = f"{self._project.disks[node, path].in_gateway}/.schedchaos-ballast-{node}"
         fill = f"cat /dev/zero >>{ballast} 2>/dev/null; true"
         self._gateway_shell.script(fill if full else f"rm -f {ballast}")
 
     def disk_is_full(self, node: str, path: str) -> bool:
         # The node may free a few blocks meanwhile, by replacing a file.
-        free = self._gateway_shell.script(f"stat -f -c %a {self._project.disks[node, path]}")
+        folder = self._project.disks[node, path].in_gateway
+        free = self._gateway_shell.script(f"stat -f -c %a {folder}")
         return int(free) < 64
 
     def address(self, node: str, port: str) -> tuple[str, int]:

@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 from itertools import count
 
+from chaos.cluster.compose import backoff
 from chaos.cluster.compose.ports import Ports
 from chaos.cluster.compose.ruleset import LOSS_STEPS, PROBE_PORT, Peer, Redirect
 from chaos.cluster.compose.shell import Shells
@@ -90,10 +91,6 @@ class Sidecar:
             destroyed = self.shell.script(f"ss -KHtn dst {address} {condition} 2>/dev/null; true")
             self.broken[peer] += destroyed.count("ESTAB")
 
-    def reset_backed_off(self, peer: str) -> None:
-        for address in self.peers[peer].addresses:
-            self.shell.script(
-                f"ss -HtniO dst {address} | while read -r state _ _ from to info; do "
-                'case "$state $info" in SYN-SENT*|*backoff:*) ss -KHtn src "$from" dst "$to";; '
-                "esac; done >/dev/null 2>&1; true"
-            )
+    def backoff(self, peers: list[str]) -> float:
+        addresses = {each for peer in peers for each in self.peers[peer].addresses}
+        return backoff.measured(self.shell.script(backoff.LIST_TIMERS), addresses)

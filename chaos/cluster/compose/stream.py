@@ -25,7 +25,11 @@ class Stream:
         self._socket.sendall(data)
 
     def end_input(self) -> None:
-        self._socket.shutdown(socket.SHUT_WR)
+        self._shut(socket.SHUT_WR)
+
+    def _shut(self, how: int) -> None:
+        # A TLS socket's own `shutdown` drops TLS, so that later reads would give ciphertext.
+        socket.socket.shutdown(self._socket, how)
 
     def frame(self, deadline: float | None = None) -> tuple[int, bytes] | None:
         """The next piece of output and its channel, or None at the end."""
@@ -55,7 +59,7 @@ class Stream:
     def hang_up(self) -> None:
         """Ends the stream for a thread that is reading it."""
         with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
+            self._shut(socket.SHUT_RDWR)
 
     def close(self) -> None:
         self.hang_up()

@@ -15,6 +15,7 @@ from chaos.cluster.local.ports import HOST
 
 _T = TypeVar("_T")
 _Chunks = asyncio.Queue[tuple[float, bytes]]
+_HELD_CHUNKS = 64
 
 
 class Route(NamedTuple):
@@ -28,7 +29,13 @@ class _Connection:
         self.pair = pair
         self.writers = [client]
         self.task = asyncio.current_task()
-        self.stalled = self.ending = self.broken = False
+        self.ending = self.broken = False
+        self.flowing = asyncio.Event()
+        self.flowing.set()
+
+    @property
+    def stalled(self) -> bool:
+        return not self.flowing.is_set()
 
     def reset(self) -> None:
         self.ending = self.broken = True
@@ -136,9 +143,10 @@ class Relay:
                 cut = self._link(connection.pair).cut
                 if cut == "reset" and not (connection.ending or connection.stalled):
                     self._count(connection.pair)
-                # As on Compose, a heal resets the connections that lost data.
-                if cut == "reset" or (connection.stalled and not cut):
+                if cut == "reset":
                     connection.reset()
+                elif not cut:
+                    connection.flowing.set()
             for route in self.routes:
                 await self._listen_or_refuse(route)
 
@@ -173,14 +181,18 @@ class Relay:
                 self._refusing.add(route.pair)
                 await self._update(None)
                 return
-            await self._stall_if_cut(connection)
-            far_reader, far_writer = await asyncio.open_connection(HOST, route.upstream)
-            connection.writers.append(far_writer)
+            out, back = _Chunks(_HELD_CHUNKS), _Chunks(_HELD_CHUNKS)
             async with asyncio.TaskGroup() as tasks:
-                for source, sink in ((reader, far_writer), (far_reader, writer)):
-                    chunks: _Chunks = asyncio.Queue(64)
-                    tasks.create_task(self._take(connection, source, chunks))
-                    tasks.create_task(self._give(connection, chunks, sink))
+                tasks.create_task(self._take(connection, reader, out))
+                await self._stall_if_cut(connection)
+                if connection.ending:
+                    # It was given up during the cut, so on a real network it never connected.
+                    raise ConnectionAbortedError
+                far_reader, far_writer = await asyncio.open_connection(HOST, route.upstream)
+                connection.writers.append(far_writer)
+                tasks.create_task(self._give(connection, out, far_writer))
+                tasks.create_task(self._take(connection, far_reader, back))
+                tasks.create_task(self._give(connection, back, writer))
             writer.close()
             far_writer.close()
         except (OSError, ExceptionGroup, asyncio.CancelledError):
@@ -189,12 +201,11 @@ class Relay:
             self._connections.discard(connection)
 
     async def _stall_if_cut(self, connection: _Connection) -> None:
-        cut = self._link(connection.pair).cut
-        if cut == "reset":
-            raise ConnectionResetError
-        if cut:
-            connection.stalled = True
-            await asyncio.Future()
+        while cut := self._link(connection.pair).cut:
+            if cut == "reset":
+                raise ConnectionResetError
+            connection.flowing.clear()
+            await connection.flowing.wait()
 
     async def _take(
         self, connection: _Connection, source: asyncio.StreamReader, chunks: _Chunks
