@@ -48,9 +48,11 @@ class Needs(msgspec.Struct):
         return [need.fault for need in self.each]
 
 
-def might_hit(selector: s.Selector | None, target: Target) -> list[str]:
-    names = selector.pool if isinstance(selector, s.Pick) else selector or "all"
-    known = {*target.nodes, *target.groups, *s.ROLES}
-    # A name given by `as` could be any node.
-    is_known = known.issuperset([names] if isinstance(names, str) else names)
-    return target.members(names if is_known else "all")
+def might_hit(selector: s.Selector, target: Target) -> list[str]:
+    return target.victims(selector or "all")
+
+
+def might_face(fault: s.LinkFault, target: Target) -> list[str]:
+    """Those that might be on its far side, spare ones too."""
+    far = fault.from_ or "all"
+    return target.victims(far) + target.members(far.pool if isinstance(far, s.Pick) else far)

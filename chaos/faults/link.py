@@ -122,7 +122,7 @@ class LinkAction(Action):
     @classmethod
     def _draw(cls, step: LinkFault, picker: Picker, tools: Tools) -> Self | None:
         nodes = cls.pick(step.nodes, picker)
-        others = picker.select(step.from_ or "all", lambda node: node not in nodes)
+        others = picker.far_side(step.from_ or "all", nodes)
         action = cls(step, nodes, others, tools)
         return action if action.pairs else None
 

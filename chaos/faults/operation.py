@@ -1,5 +1,6 @@
 """do: one of the target's own operations."""
 
+from functools import partial
 from random import Random
 from typing import Self
 
@@ -41,16 +42,20 @@ class DoAction(Down):
             return None
         if operation.undo and _is_in_force(step, state):
             return None
+        can_hit = partial(cls.can_hit, state)
         if step.nodes:
             callees = cls.pick(step.nodes, picker)
         elif jobs or operation.nodes == "owner":
             node = callee(state, step.operation, jobs[0] if jobs else None, picker.random)
             callees = cls.pick(node or [], picker)
-        else:
+        elif state.target.victims(operation.nodes) and not operation.stops:
             callees = cls.pick(operation.nodes, picker)
+        else:
+            # It is made through these nodes, such as clients, and is not aimed at them.
+            callees = picker.with_spares(operation.nodes, can_hit)
         nodes, others = callees, []
         if operation.stops and callees:
-            nodes, others = cls.pick(operation.stops, picker), callees
+            nodes, others = picker.with_spares(operation.stops, can_hit), callees
         return cls(step, nodes, others, tools, jobs) if nodes else None
 
     @staticmethod

@@ -28,7 +28,18 @@ class Picker(NamedTuple):
     random: Random
 
     def select(self, selector: Selector, eligible: Callable[[str], bool]) -> list[str]:
+        """Whom to hit. That is a spare node only if the selector has its name."""
+        spares = self.state.target.spares(selector)
+        return self.with_spares(selector, lambda node: node not in spares and eligible(node))
+
+    def with_spares(self, selector: Selector, eligible: Callable[[str], bool]) -> list[str]:
         return select(selector, self.state, self.names, self.random, eligible)
+
+    def far_side(self, selector: Selector, near: list[str]) -> list[str]:
+        """A node is cut off from spare ones too, but none is drawn to be singled out."""
+        is_drawn = selector.any if isinstance(selector, Pick) else selector in ("any", "follower")
+        choose = self.select if is_drawn else self.with_spares
+        return choose(selector, lambda node: node not in near)
 
 
 def select(

@@ -37,6 +37,7 @@ class Menu:
         self.roles = _roles(target)
         self._places_jobs = target.has_ledger or target.maps("jobs", "node")
         samples = [each for action in ACTIONS.values() for each in action.samples(target)]
+        samples = [each for each in samples if self.roles and not target.spares_hit(each.step)]
         if soak := scenario.experiment.soak:
             written = [entry.fault for entry in soak.faults if entry.weight]
             samples = [Sample(step, _promise(step, samples)) for step in written]
@@ -52,7 +53,8 @@ class Menu:
                 name, promise = f"{name} ({len(self.entries) + 1})", promise / 4
             self.entries[name] = MenuItem(step, promise, victims)
         if not self.entries:
-            raise BadInput.saying("the runtime can make no fault on this target")
+            why = "the runtime can make no fault on this target"
+            raise BadInput.saying(why if self.roles else "every node of this target is spare")
 
     @property
     def steps(self) -> list[s.Fault]:
@@ -140,14 +142,13 @@ class Menu:
         if nodes == "any":
             return list(self.roles)
         if isinstance(nodes, s.Pick) and nodes.any:
-            pool = set(self._target.members(nodes.any))
+            pool = set(self._target.victims(nodes))
             inside = [role for role in self.roles if pool.issuperset(self._members(role))]
             return inside or [AS_WRITTEN]
         return [role for role in self.roles if self.roles[role] == nodes] or [AS_WRITTEN]
 
     def _members(self, role: str) -> list[str]:
-        selector = self.roles[role]
-        return self._target.members(selector.pool if isinstance(selector, s.Pick) else selector)
+        return self._target.victims(self.roles[role])
 
 
 def _roles(target: Target) -> dict[str, s.Selector]:
@@ -160,10 +161,10 @@ def _roles(target: Target) -> dict[str, s.Selector]:
         if len(candidates) > 1:
             roles[f"{prefix}follower"] = s.Pick(any=group) if number else "follower"
     for node in target.nodes:
-        if not any(node in candidates for candidates in elections.values()):
+        if not (target.nodes[node].spare or any(node in each for each in elections.values())):
             group = target.group_of(node)
             roles[group] = s.Pick(any=group) if len(target.members(group)) > 1 else node
-    return roles
+    return {role: selector for role, selector in roles.items() if target.victims(selector)}
 
 
 def _weight(victim: str, *, vacant: bool) -> float:

@@ -77,7 +77,8 @@ def _shaped(fault: s.Fault, target: Target, random: Random) -> s.Fault:
     """Where the soak leaves a partition's shape open, some are partial and some one-way."""
     fault = msgspec.structs.replace(fault, optional=True)
     if isinstance(fault, s.Partition):
-        if fault.from_ is None and len(target.nodes) > 2 and random.random() < 0.3:
+        can_be_partial = len(target.nodes) > 2 and len(target.victims("any")) > 1
+        if fault.from_ is None and can_be_partial and random.random() < 0.3:
             fault.from_ = "any"
         if fault.direction is None and random.random() < 0.3:
             fault.direction = "out" if random.random() < 0.5 else "in"

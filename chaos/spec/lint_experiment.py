@@ -108,3 +108,6 @@ def _soak(soak: Soak, target: Target, problems: Problems) -> None:
     for entry in soak.faults:
         if target.lasts(entry.fault) and not entry.fault.where.has("for"):
             problems.add(entry.fault.where.key_at(), "in a soak this fault needs `for`")
+        if spares := target.spares_hit(entry.fault):
+            said = f"a soak hits no spare node, and this could hit {', '.join(spares)}"
+            problems.add(entry.fault.where.key_at(), said)

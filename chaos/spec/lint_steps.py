@@ -170,7 +170,15 @@ class StepLinter:
                 if not (amount.low if name in ("count", "at_least") else amount.high):
                     self._add(step, f"with '{key}' at zero this step does nothing", key)
 
+    def _only_spares(self, fault: s.Fault) -> None:
+        target, nodes = self._target, fault.nodes
+        pool = target.members(nodes.pool if isinstance(nodes, s.Pick) else nodes)
+        if pool and not target.victims(nodes):
+            said = f"this can hit only spare nodes ({', '.join(pool)}); give their own names"
+            self._add(fault, said, "nodes")
+
     def _fault(self, fault: s.Fault) -> None:
+        self._only_spares(fault)
         match fault:
             case s.LinkFault():
                 self._link_fault(fault)
@@ -253,7 +261,7 @@ class StepLinter:
     def _link_fault(self, fault: s.LinkFault) -> None:
         if isinstance(fault, s.Loss) and not 0.001 <= fault.share < 1:
             self._add(fault, "the share is from 0.1% to under 100%; for all, partition", "share")
-        near = self._fixed(fault.nodes)
+        near = (self._fixed(fault.nodes) or set()) - self._target.spares(fault.nodes)
         far = set(self._target.nodes) if fault.from_ is None else self._fixed(fault.from_)
         same_role = fault.nodes == fault.from_ and (
             fault.nodes == "leader" or str(fault.nodes) in self._node_aliases

@@ -12,7 +12,7 @@ from chaos.spec.checks import Checks
 from chaos.spec.kinds import PLAIN, Kind
 from chaos.spec.model import Model
 from chaos.spec.promises import Delivery, Waiver
-from chaos.spec.steps import Do, Fault, LastingFault, Pick, Restart, Wait
+from chaos.spec.steps import ROLES, Do, Fault, LastingFault, Pick, Restart, Selector, Wait
 from chaos.spec.units import Seconds
 from chaos.spec.workload import Workload
 
@@ -41,7 +41,7 @@ class NodeSpec(Model):
     groups: Annotated[list[str], "Names for sets of nodes."] = []
     ports: Annotated[dict[str, int], "The TCP ports that it listens on, by name."] = {}
     supervised: Annotated[bool, "Start it again when it exits, as a restart policy would."] = False
-    spare: Annotated[bool, "Only a step that names it hits it."] = False
+    spare: Annotated[bool, "Only a step that gives its own name hits it."] = False
     local: Annotated[Local | None, "The same node as a process."] = None
 
 
@@ -127,6 +127,28 @@ class Target(Model, kw_only=True):
             for name, node in self.nodes.items()
             if name in wanted or wanted & {"all", "any", *node.groups}
         ]
+
+    def spares(self, selector: Selector) -> set[str]:
+        """The nodes that a fault on it leaves out: the spare ones, unless it has their names."""
+        named = [selector] if isinstance(selector, str | Pick) else selector
+        return {name for name, node in self.nodes.items() if node.spare and name not in named}
+
+    def victims(self, selector: Selector) -> list[str]:
+        """All the nodes that a fault on it might hit. A name given by `as` could be any."""
+        pool = selector.pool if isinstance(selector, Pick) else selector
+        known = {*self.nodes, *self.groups, *ROLES}
+        is_known = known.issuperset([pool] if isinstance(pool, str) else pool)
+        spares = self.spares(selector)
+        return [node for node in self.members(pool if is_known else "all") if node not in spares]
+
+    def spares_hit(self, fault: Fault) -> list[str]:
+        """The spare nodes that it names, or that its operation may stop."""
+        operation = self.operations.get(fault.operation) if isinstance(fault, Do) else None
+        if stops := operation.stops if operation else None:
+            hit = self.members(stops.pool if isinstance(stops, Pick) else stops)
+        else:
+            hit = self.victims(fault.nodes) if fault.nodes else []
+        return [node for node in hit if self.nodes[node].spare]
 
     @property
     def candidates(self) -> list[str]:

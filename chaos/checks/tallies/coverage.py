@@ -115,7 +115,7 @@ class Tally:
             return [label]
         names = (fault.nodes.any or []) if isinstance(fault.nodes, Pick) else fault.nodes
         roles: set[str] = set()
-        for node in target.members(names):
+        for node in target.victims(names):
             if not target.elects or not any(node in each for each in target.elections.values()):
                 roles.add(target.group_of(node))
             elif node not in target.candidates:

@@ -9,7 +9,7 @@ from chaos.cluster.base import Clocks
 from chaos.cluster.compose import clocks, reach
 from chaos.cluster.compose.ports import declared_ports
 from chaos.cluster.compose.repair import repair
-from chaos.cluster.needs import Need, Needs, might_hit
+from chaos.cluster.needs import Need, Needs, might_face, might_hit
 from chaos.spec import bundled
 from chaos.spec.problems import Problems, Where, unknown
 from chaos.spec.steps import LinkFault
@@ -199,7 +199,7 @@ class Project:
             if not (mode or ipv6):
                 continue
             for fault in link_faults:
-                if node in might_hit(fault.nodes, target) + might_hit(fault.from_, target):
+                if node in might_hit(fault.nodes, target) + might_face(fault, target):
                     message = f"{fault.KIND} cannot be made: the node '{node}' {obstacle}"
                     problems.add(fault.where.key_at(), message)
 
