@@ -24,6 +24,10 @@ def extended(base: Where, base_folder: Path, own: Where, problems: Problems) -> 
     return _merged(base, own, (), problems)
 
 
+def is_null(node: Where) -> bool:
+    return node.plain and node.value in _NULLS
+
+
 def _drop_unfit_kinds(base: Where, own: Where, problems: Problems) -> None:
     """A file that has its own way with jobs may be older than the kinds of the one it extends."""
     kinds = _child(base, "kinds")
@@ -40,20 +44,19 @@ def _drop_unfit_kinds(base: Where, own: Where, problems: Problems) -> None:
 
 
 def _merged(base: Where, own: Where, path: _Path, problems: Problems) -> Where:
-    if path == ("compose",):
+    if path in (("compose",), ("waivers",)):
         return _with(own, _items(base) + _items(own))
     if not (isinstance(base.value, dict) and isinstance(own.value, dict)):
         return own
     replaced = set(_replaced(own, path))
     merged = {key: item for key, item in base.value.items() if key not in replaced}
     for key, item in own.value.items():
-        is_null = item.plain and item.value in _NULLS
         if key not in base.value:
-            if is_null and "json" not in path and path != ("params",):
+            if is_null(item) and "json" not in path and path != ("params",):
                 problems.unknown(item.key_at(), "key to remove", key, base.value)
             else:
                 merged[key] = item
-        elif is_null:
+        elif is_null(item):
             merged.pop(key, None)
         elif item.plain and item.value == "":
             problems.add(item.key_at(), f"'{key}' has no value; to remove it, write null")

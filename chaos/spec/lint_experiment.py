@@ -66,7 +66,11 @@ def lint_judging(experiment: Experiment, target: Target, problems: Problems) -> 
             for index, name in enumerate(names):
                 if _is_check(expect.where.at(key, index), name, problems) and key == "fail":
                     must_run(expect.where.at(key, index), name)
-    for waiver in experiment.waivers:
+    lint_waivers(experiment.waivers, problems)
+
+
+def lint_waivers(waivers: list[Waiver] | str, problems: Problems) -> None:
+    for waiver in waivers:
         if isinstance(waiver, Waiver):
             if waiver.check:
                 _is_check(waiver.where.at("check"), waiver.check, problems)

@@ -1,5 +1,6 @@
 """Finding, reading and checking the files that a user names."""
 
+import copy
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import Any, TypeVar, cast
 from chaos.spec import bundled
 from chaos.spec.bind import bind, loose_scalar
 from chaos.spec.experiment import Experiment
-from chaos.spec.extending import extended
-from chaos.spec.lint_experiment import lint_experiment
+from chaos.spec.extending import extended, is_null
+from chaos.spec.lint_experiment import lint_experiment, lint_waivers
 from chaos.spec.lint_target import lint_target
 from chaos.spec.problems import NOWHERE, BadInput, Problems, Where, unknown
 from chaos.spec.promises import Waiver
@@ -101,6 +102,7 @@ def _read_tree(model: type[_Document], chain: list[Path], problems: Problems) ->
     elif isinstance(root.value, dict):
         problems.add(root, f"`version: {VERSION}` is missing")
         root.value["version"] = Where(value=str(VERSION))
+    _take_in_waivers(root, path.parent, problems)
     if model is not Target or not root.has("extends"):
         return root
     name = root.at("extends")
@@ -121,6 +123,7 @@ def load_target(path: Path, problems: Problems) -> Target:
         raise BadInput.of(problems)
     target.name = target.name or path.resolve().parent.name
     lint_target(target, path.parent, problems)
+    lint_waivers(target.waivers, problems)
     return target
 
 
@@ -164,22 +167,29 @@ def read_experiment(path: Path, problems: Problems) -> Experiment:
     if experiment is None:
         raise BadInput.of(problems)
     experiment.name = experiment.name or path.stem
-    if isinstance(experiment.waivers, str):
-        file, experiment.waivers = path.parent / experiment.waivers, []
-        if os.path.isfile(file):
-            experiment.waivers = _read_waivers(file, problems)
-        elif experiment.where.at("waivers").value:
-            problems.add(experiment.where.at("waivers"), f"no such file: {file}")
     return experiment
 
 
-def _read_waivers(file: Path, problems: Problems) -> list[Waiver]:
+def _take_in_waivers(root: Where, folder: Path, problems: Problems) -> None:
+    """Puts a file of waivers in the place of its path, so that a stored run needs no other file."""
+    if not root.has("waivers") or not isinstance(name := root.at("waivers").value, str):
+        return
+    if not name or is_null(root.at("waivers")):
+        return
+    place = root.value["waivers"] = copy.copy(root.at("waivers"))
+    place.value = []
+    if not os.path.isfile(file := folder / name):
+        problems.add(place, f"no such file: {file}")
+        return
     try:
-        root = read_yaml(file, problems).at("waivers")
+        listed = read_yaml(file, problems).at("waivers")
     except BadInput as error:
         problems += error.problems
-        return []
-    return bind(cast(Any, list[Waiver]), root, problems) or []
+        return
+    if isinstance(listed.value, list):
+        place.value = listed.value
+    else:
+        bind(cast(Any, list[Waiver]), listed, problems)  # It says what is wrong, if anything.
 
 
 def _settings(settings: Mapping[str, str], target: Target, problems: Problems) -> dict[str, Any]:

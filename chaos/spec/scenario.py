@@ -49,7 +49,15 @@ class Scenario(msgspec.Struct):
 
     @property
     def waivers(self) -> list[Waiver]:
+        return self.own_waivers + self.target_waivers
+
+    @property
+    def own_waivers(self) -> list[Waiver]:
         return [waiver for waiver in self.experiment.waivers if isinstance(waiver, Waiver)]
+
+    @property
+    def target_waivers(self) -> list[Waiver]:
+        return [waiver for waiver in self.target.waivers if isinstance(waiver, Waiver)]
 
     def variables(self, *, local: bool) -> set[str]:
         """The environment variables that the target reads."""
