@@ -1,4 +1,4 @@
-"""Seeded soaks of the correct fake cluster, in made-up time, with slow and failing reads."""
+"""Seeded soaks of the correct fake cluster, in made-up time, with bad reads and hazards."""
 
 import os
 from collections import Counter
@@ -10,17 +10,20 @@ from tests.fake.runs import soak_of_the_correct_cluster
 
 
 def measure(folder: Path) -> Iterator[str]:
-    first, runs = int(os.environ.get("FIRST", 0)), int(os.environ.get("RUNS", 10_000))
-    verdicts = Counter[str]()
+    first, runs = int(os.environ.get("FIRST", 0)), int(os.environ.get("RUNS", 2000))
+    verdicts, doubts = Counter[str](), Counter[str]()
     with Pool() as pool:
-        for seed, verdict, reasons in pool.imap(_judged, range(first, first + runs)):
+        for seed, verdict, reasons, kinds in pool.imap(_judged, range(first, first + runs)):
             verdicts[verdict] += 1
+            doubts.update(kinds)
             if reasons:
                 yield f"seed {seed}: {'; '.join(reasons)}"
             if verdicts.total() % 1000 == 0 or verdicts.total() == runs:
                 yield f"{verdicts.total():,} runs: {dict(verdicts)}"
+    yield f"runs with each kind of doubt: {dict(doubts)}"
 
 
-def _judged(seed: int) -> tuple[int, str, list[str]]:
-    result = soak_of_the_correct_cluster(seed)
-    return seed, result.verdict, [each.signature for each in result.findings] + result.doubts
+def _judged(seed: int) -> tuple[int, str, list[str], set[str]]:
+    result = soak_of_the_correct_cluster(seed, hazards=True)
+    kinds = {each.kind for each in result.doubt_details}
+    return seed, result.verdict, [each.signature for each in result.findings], kinds

@@ -1,7 +1,5 @@
 """The faults in force, and whether the target promises to ride them out."""
 
-import math
-from bisect import bisect_right
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -35,29 +33,24 @@ class Calm:
         self.holds = False
         self.since = 0.0
         """When it was last disturbed. Every grace starts afresh then."""
-        self.since_but_for_services = 0.0
-        """The same, if supporting services are left out."""
         self.steady = False
         """The cluster has shown that it works, and nothing has disturbed it since."""
         self.faults: dict[int, FaultBegan] = {}
         """The faults in force, each with the nodes that it still holds."""
+        self.backing_off: dict[int, tuple[FaultBegan, float]] = {}
+        """The healed link faults whose connections TCP keeps silent, and until when."""
         self.last_fault_at: float | None = None
         """When a fault last began or ended."""
         self.starting: dict[str, float] = {}
         """The restarted nodes that have yet to answer, and when their time for that is up."""
-        self.services_down: set[str] = set()
-        self._service_back_at: dict[str, float] = {}
-        self.caught_up_at = -math.inf
-        """When a clock that was ahead is back where it has been. Its timers may wait until then."""
         self._outage_since = 0.0
         self._impaired: dict[Effect, set[str]] = {"down": set(target.nodes)}
-        self._overloads: list[float] = []
 
     def under(self, node: str, *effects: Effect) -> bool:
         return any(node in self._impaired.get(effect, ()) for effect in effects)
 
     def is_meant_to_be_down(self, node: str) -> bool:
-        """Or may be, in which case it is started again as the fault is undone."""
+        """A node that a fault may have ended counts too. It is started as the fault is undone."""
         return self.is_held(node, "down", *MAY_END_A_NODE)
 
     def is_held(self, node: str, *effects: Effect) -> bool:
@@ -66,34 +59,26 @@ class Calm:
     @property
     def hit(self) -> frozenset[str]:
         """The nodes that are down, starting, under a fault or at the far end of a faulty link."""
-        far_ends = [each.others for each in self.faults.values() if each.effect in ("cut", "slow")]
-        return frozenset(self.starting).union(*self._impaired.values(), *far_ends)
+        links = [each for each in self.felt if each.effect in ("cut", "slow")]
+        ends = (side for each in links for side in (each.nodes, each.others))
+        return frozenset(self.starting).union(*self._impaired.values(), *ends)
+
+    @property
+    def felt(self) -> list[FaultBegan]:
+        """The faults in force, and those that TCP's backoff draws out."""
+        return [*self.faults.values(), *(fault for fault, _ in self.backing_off.values())]
 
     def is_under_a_fault(self, name: str) -> bool:
-        """Itself, or by its links."""
-        return any(
-            name in (*each.nodes, *each.others, *each.services) for each in self.faults.values()
-        )
+        """Whether a fault hits the node or service itself, or its links."""
+        return any(name in (*each.nodes, *each.others, *each.services) for each in self.felt)
 
     @property
     def faults_are_tolerated(self) -> bool:
-        return tolerated(self._target, [(each.effect, each.nodes) for each in self.faults.values()])
-
-    @property
-    def holds_with_every_service(self) -> bool:
-        """What works while a service is down may yet break as it comes back."""
-        return self.holds and not self.services_down
+        return tolerated(self._target, [(each.effect, each.nodes) for each in self.felt])
 
     def outage(self, now: float) -> float:
         """For how long the cluster has been beyond what it tolerates."""
         return 0.0 if self.holds else now - self._outage_since
-
-    def overloaded(self, start: float, end: float) -> int:
-        """In how many seconds of this time the machine was overloaded."""
-        return bisect_right(self._overloads, end) - bisect_right(self._overloads, start)
-
-    def note_overload(self, now: float) -> None:
-        self._overloads.append(now)
 
     def begin(self, fault: FaultBegan) -> None:
         self.last_fault_at = fault.t
@@ -105,8 +90,10 @@ class Calm:
         # A fault that could not be undone stays, so the cluster is not blamed for it.
         if not event.undone or (fault := self.faults.pop(event.id, None)) is None:
             return
-        if fault.offset > 0 and not tolerated(self._target, [(fault.effect, fault.nodes)]):
-            self.caught_up_at = max(self.caught_up_at, event.t + fault.offset)
+        if event.backoff:
+            healed, until = self.backing_off.get(fault.id, (replace(fault, nodes=[]), 0.0))
+            healed.nodes += event.nodes
+            self.backing_off[fault.id] = healed, max(until, event.t + event.backoff)
         if rest := [node for node in fault.nodes if node not in event.nodes]:
             self.faults[fault.id] = replace(fault, nodes=rest)
 
@@ -114,23 +101,17 @@ class Calm:
         self._impaired = {"down": down}
         for fault in self.faults.values():
             self._impaired.setdefault(fault.effect, set()).update(fault.nodes)
-        self.since = self.since_but_for_services = now
+        self.since = now
         self.steady = False
         self._review(now)
 
-    def note_service(self, name: str, now: float, *, is_down: bool) -> None:
-        """Calm still holds, so that a service which the nodes do not need can hide nothing."""
-        self.since, self.steady = now, False
-        if is_down:
-            self.services_down.add(name)
-        else:
-            self.services_down.discard(name)
-            self._service_back_at[name] = now
-
-    def service_down_since(self, start: float) -> str | None:
-        """A service that has been down at some moment from then until now."""
-        back = (name for name, at in self._service_back_at.items() if at > start)
-        return min([*self.services_down, *back], default=None)
+    def end_backoffs(self, now: float) -> bool:
+        """Whether the backoff after some fault has now run out."""
+        over = [number for number, (_, until) in self.backing_off.items() if until <= now]
+        for number in over:
+            del self.backing_off[number]
+            self.last_fault_at = now
+        return bool(over)
 
     def note_starting(self, node: str, deadline: float, now: float) -> None:
         self.starting[node] = deadline
@@ -143,7 +124,8 @@ class Calm:
     def _review(self, now: float) -> None:
         impaired = dict(self._impaired)
         impaired["down"] = impaired["down"].union(self.starting)
-        holds = self.ready_at is not None and tolerated(self._target, impaired.items())
+        healed = [(fault.effect, fault.nodes) for fault, _ in self.backing_off.values()]
+        holds = self.ready_at is not None and tolerated(self._target, [*impaired.items(), *healed])
         if holds != self.holds:
             self.holds = holds
-            self.since = self.since_but_for_services = self._outage_since = now
+            self.since = self._outage_since = now

@@ -20,7 +20,7 @@ ReadOutcome = Literal["ok", "standby", "failed", "unreadable"]
 CallOutcome = Literal["accepted", "refused", "unknown"]
 DoubtKind = Literal[
     "fault", "wait", "unread", "open", "unaccounted", "unexercised", "overload", "stopped",
-    "unready", "internal", "other",
+    "unready", "internal", "unstated", "other",
 ]  # fmt: skip
 TaskGroups = dict[str, dict[str, int]]
 """For each task group, how many of its tasks are parked in each frame."""
@@ -150,7 +150,7 @@ class Overloaded(Event):
     """For the last second, so many processes wanted the cores that any node may have been slow."""
 
     waiting: float
-    """For each core."""
+    """The runnable tasks for each core."""
 
 
 class NodeUp(Event):
@@ -163,16 +163,14 @@ class NodeDown(Event):
 
 
 class ServiceExited(Event):
-    """One that is no node. A fault may explain it, and its restart policy brings it back."""
+    """A service that is no node exited after a fault. It is down until a `ServiceStarted`."""
 
     name: str
     status: int
-    until_started: bool = False
-    """It is down until a `ServiceStarted`. Older histories do not have those."""
 
 
 class ServiceStarted(Event):
-    """One that had exited is back."""
+    """A service that had exited is back."""
 
     name: str
 
@@ -189,7 +187,7 @@ class StepBegan(Event):
 
 
 class WaitMissed(Event):
-    """An optional one ran out of time."""
+    """An optional `wait` ran out of time."""
 
     text: str
 

@@ -1,11 +1,10 @@
 """Which exits of nodes and services our faults explain."""
 
-from chaos.history.nodes import STEADY
 from chaos.history.state import State
 from chaos.spec.checks import Checks
 
 LOOP = 3
-"""So many brief lives in a row."""
+"""So many brief lives in a row are a crash loop."""
 
 
 def may_be_explained(state: State, checks: Checks, name: str, exited_at: float) -> bool:
@@ -16,14 +15,13 @@ def may_be_explained(state: State, checks: Checks, name: str, exited_at: float) 
 
 
 def exited_under_a_fault(state: State, checks: Checks, name: str) -> bool:
-    """For a node that is down: a fault that may end it was in force, or had only just ended."""
+    """Whether a node that is down exited under a fault that may end it, or just after one."""
     node = state.nodes[name]
     return node.up_since <= node.may_exit_until + checks.grace("recovery")
 
 
 def loops(state: State, checks: Checks, name: str) -> bool:
-    """For a node that is down."""
+    """Whether a node that is down keeps exiting, with no fault to explain that."""
     node = state.nodes[name]
     explained = may_be_explained(state, checks, name, node.up_since)
-    lacked_a_service = state.calm.service_down_since(node.up_since - STEADY)
-    return state.ready and node.brief_lives >= LOOP and not (explained or lacked_a_service)
+    return state.ready and node.brief_lives >= LOOP and not explained

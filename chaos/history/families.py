@@ -1,7 +1,7 @@
 """The jobs that stand for others: those with children, and periodic ones with their ticks."""
 
 from collections import OrderedDict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from chaos.history.events import FINAL, TOKEN, Answered, Asked, JobSpec, Row, child_key
@@ -24,6 +24,8 @@ class Family:
         self.listed: set[str] = set()
         """Its own row and its members', while they are live."""
         self.succeeded = 0
+        self.failed: set[str] = set()
+        """The children that ended without success, and those that cannot run because of them."""
         self.ended_at = NEVER
         """When a member was last seen to end."""
         self.ticked_at = NEVER
@@ -50,7 +52,8 @@ class Family:
 
 class _Graph(NamedTuple):
     tasks: dict[str, Child]
-    dependents: dict[str, list[str]]
+    dependents: dict[str, dict[str, set[str]]]
+    """For each child, those that name it, and under which of their keys."""
 
 
 class Families:
@@ -63,14 +66,14 @@ class Families:
         for name, kind in target.kinds.items():
             if kind.standing:
                 spec = JobSpec(kind.runtime.high if kind.runtime else None, kind=name)
-                ticket = Ticket(spec, 0.0, "accepted", 0.0, unanswered=0)
+                ticket = Ticket(spec, 0.0, "accepted", 0.0, kind=kind, unanswered=0)
                 self._all[name] = self.periodic[name] = Family(name, kind, ticket)
 
     def get(self, key: str | None) -> Family | None:
         return self._all.get(key or "") or self.periodic.get(key or "")
 
     def of(self, job: Job) -> Family | None:
-        """The one that it is a member of."""
+        """The family that the job is a member of."""
         return self.get(job.ticket.kin.parent) if job.ticket and job.ticket.kin else None
 
     def members(self, keys: Iterable[str]) -> list[str]:
@@ -89,18 +92,21 @@ class Families:
 
     def begin(self, key: str, kind: Kind, asked: Asked) -> list[Job]:
         """Returns its head and its children."""
-        family = self._all[key] = Family(key, kind, Ticket(asked.spec, asked.t))
+        family = self._all[key] = Family(key, kind, Ticket(asked.spec, asked.t, kind=kind))
         if len(self._all) > HORIZON:
             self._all.popitem(last=False)
         if kind.every:
             self.periodic[key] = family
         jobs = [family.head]
         for name, child in self._graphs[asked.kind or ""].tasks.items():
-            after = tuple(child_key(key, each) for each in dict.fromkeys(child.after))
-            kin = Kin(key, name, None, child.retried, after, len(after), asked.t)
-            jobs.append(
-                self._join(family, child_key(key, name), Ticket(asked.spec, asked.t, kin=kin))
+            after, after_any = (
+                tuple(child_key(key, each) for each in dict.fromkeys(names))
+                for names in (child.after, child.after_any)
             )
+            unmet = len(after) + len(after_any)
+            kin = Kin(key, name, None, child.retried, after, after_any, unmet, asked.t)
+            ticket = Ticket(asked.spec, asked.t, kin=kin, kind=kind)
+            jobs.append(self._join(family, child_key(key, name), ticket))
         return jobs
 
     def adopt(self, job: Job, row: Row, now: float, unseen_at: float) -> Family | None:
@@ -111,7 +117,7 @@ class Families:
         if family is None:
             return None
         kin = Kin(family.key, tick=row.tick, freed_at=now)
-        ticket = Ticket(family.ticket.spec, now, "accepted", now, kin, unanswered=0)
+        ticket = Ticket(family.ticket.spec, now, "accepted", now, kin, family.kind, unanswered=0)
         ticket.cancel_asked = ticket.may_be_cancelled = family.ticket.cancel_asked
         self._join(family, job.key, ticket)
         family.ticked_at, family.ticked_after = now, unseen_at
@@ -161,21 +167,46 @@ class Families:
         """Returns the other jobs that its new end, or the loss of its end, bears on."""
         if (family := self.of(job)) is None or (kin := ticket.kin) is None:
             return []
-        gained = (ticket.end == "succeeded") - (before == "succeeded")
-        family.succeeded += gained
+        succeeded = (ticket.end == "succeeded") - (before == "succeeded")
+        ended = bool(ticket.end) - bool(before)
+        family.succeeded += succeeded
         family.file(job.key, ticket)
         family.ended_at = ticket.ended_at
-        to_review = list(filter(None, [self._jobs.live.get(family.key)]))
-        dependents = self._graphs[ticket.spec.kind or ""].dependents if gained else {}
-        for name in dependents.get(kin.child or "", ()):
-            other = self._jobs.ticket(key := child_key(family.key, name))
-            if other and other.kin:
-                was_bound, other.kin.unmet = other.is_bound, other.kin.unmet - gained
-                if was_bound != other.is_bound:
-                    family.file(key, other)
-                    other.kin.freed_at = ticket.ended_at
-                    to_review.append(self._jobs.get(key))
-        return to_review
+        affected = list(filter(None, [self._jobs.live.get(family.key)]))
+        for key, ties, other, its_kin in self._dependents(family, kin):
+            was_bound = other.is_bound
+            its_kin.unmet -= succeeded * ("after" in ties) + ended * ("after_any" in ties)
+            if was_bound != other.is_bound:
+                family.file(key, other)
+                its_kin.freed_at = ticket.ended_at
+                affected.append(self._jobs.get(key))
+        return affected + self._pass_on_failure(family, ticket, kin)
+
+    def _pass_on_failure(self, family: Family, first: Ticket, its_kin: Kin) -> list[Job]:
+        """Returns the jobs that must now end, or no longer must, as a failure is taken back."""
+        affected, waiting = [], [(first, its_kin)]
+        while waiting:
+            ticket, kin = waiting.pop()
+            has_failed = ticket.end != "succeeded" and bool(ticket.end or kin.failed_before)
+            if kin.child is None or has_failed == (kin.child in family.failed):
+                continue
+            family.failed ^= {kin.child}
+            step = 1 if has_failed else -1
+            for key, ties, other, next_kin in self._dependents(family, kin):
+                if "after" in ties:
+                    next_kin.failed_before += step
+                    waiting.append((other, next_kin))
+                if "fails_with" in ties:
+                    next_kin.failed_with += step
+                    affected.append(self._jobs.get(key))
+        return affected
+
+    def _dependents(self, family: Family, kin: Kin) -> Iterator[tuple[str, set[str], Ticket, Kin]]:
+        graph = self._graphs[family.ticket.spec.kind or ""]
+        for name, ties in graph.dependents.get(kin.child or "", {}).items():
+            ticket = self._jobs.ticket(key := child_key(family.key, name))
+            if ticket and ticket.kin:
+                yield key, ties, ticket, ticket.kin
 
     def _join(self, family: Family, key: str, ticket: Ticket) -> Job:
         family.members.append(key)
@@ -190,6 +221,7 @@ class Families:
 def _graph(kind: Kind) -> _Graph:
     graph = _Graph(kind.tasks, {})
     for name, child in graph.tasks.items():
-        for earlier in dict.fromkeys(child.after):
-            graph.dependents.setdefault(earlier, []).append(name)
+        for tie in ("after", "after_any", "fails_with"):
+            for other in getattr(child, tie):
+                graph.dependents.setdefault(other, {}).setdefault(name, set()).add(tie)
     return graph

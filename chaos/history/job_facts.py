@@ -2,6 +2,7 @@
 
 from chaos.history import events as e
 from chaos.history.families import Families
+from chaos.history.fault_times import FaultTimes
 from chaos.history.jobs import Job, JobTable
 from chaos.history.nodes import NEVER
 from chaos.history.ticket import Ticket
@@ -15,6 +16,7 @@ class JobFacts(Views):
         super().__init__(target)
         self.jobs = JobTable()
         self.families = Families(target, self.jobs)
+        self.fault_times = FaultTimes()
         self._forgets, self._has_ledger = target.forgets, target.has_ledger
         self._workers = Workers(target)
 
@@ -28,8 +30,11 @@ class JobFacts(Views):
 
     def is_blocked(self, job: Job) -> bool:
         """It waits for another job, perhaps for good. That one is the one to follow."""
-        waits = job.state in ("pending", "held", "absent")
-        return waits and job.ticket is not None and job.ticket.is_bound
+        if job.ticket is None or not job.ticket.is_bound:
+            return False
+        return job.state == "absent" or (
+            job.state in ("pending", "held") and not job.ticket.must_end
+        )
 
     def is_work(self, job: Job) -> bool:
         """Whether its run shows that a queue is being worked off. A lone tick comes regardless."""
@@ -39,7 +44,7 @@ class JobFacts(Views):
         return family is None or len(family.under_way) > (job.ticket.end is None)
 
     def kind_of(self, key: str | None) -> str | None:
-        """That whose operations a job takes. A child or a tick takes the target's own."""
+        """The kind whose operations a job takes. A child or a tick takes the target's own."""
         ticket = (
             family.ticket if (family := self.families.get(key)) else self.jobs.ticket(key or "")
         )
@@ -51,10 +56,15 @@ class JobFacts(Views):
             return True
         return not ticket.workers and self.may_hit_a_worker(ticket.hit)
 
+    def met_a_fault(self, ticket: Ticket, start: float, end: float) -> bool:
+        """Whether in this time a fault hit the job's worker, or was more than is tolerated."""
+        return self.fault_times.reached(ticket.workers or self._workers.possible, start, end)
+
     def failed_unrun(self, ticket: Ticket) -> bool:
         """It was told to fail and is shown failed, but our ledger has no run that got that far."""
         told = ticket.spec.fails and ticket.end == "failed" and not ticket.cancel_asked
-        return told and self.target.ledger and not (ticket.finished_runs or ticket.is_bound)
+        cut_off = ticket.is_bound or ticket.must_end or ticket.timed_out
+        return told and self.target.ledger and not (ticket.finished_runs or cut_off)
 
     def may_hit_a_worker(self, nodes: frozenset[str]) -> bool:
         return self._workers.may_include(nodes)
@@ -85,4 +95,6 @@ class JobFacts(Views):
             return None
         if self._forgets and (ticket.finished_runs or not self._has_ledger):
             return "failed" if ticket.spec.fails else "succeeded"
+        if self._forgets and (ticket.must_end or (ticket.overruns and ticket.runs)):
+            return "failed"
         return None

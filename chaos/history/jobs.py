@@ -31,9 +31,9 @@ class Job(msgspec.Struct, gc=False):
     truth: Row | None = None
     """The authority's row, as last read."""
     last_truth: Row | None = None
-    """The same, kept when the authority no longer lists the job."""
+    """The authority's last row, kept when the authority no longer lists the job."""
     moves: tuple[Move, ...] = ()
-    """The latest ones."""
+    """Its latest moves, the oldest first."""
     trail: list[tuple[float, str, str]] = []
 
     @property
@@ -118,7 +118,7 @@ class JobTable:
         self.live: dict[str, Job] = {}
         self.ours: dict[str, Job] = {}
         self.active: dict[str, Job] = {}
-        """Ours, but for those that only wait. A long queue so costs a poll nothing."""
+        """Our jobs, but for those that only wait, so that a long queue costs a poll nothing."""
         self.finished: OrderedDict[str, Finished] = OrderedDict()
         self.retired_as: Counter[tuple[str | None, str]] = Counter()
         """How many finished jobs of ours have each state and raw state."""
@@ -127,9 +127,6 @@ class JobTable:
 
     def key_of(self, id_or_key: str) -> str:
         return self._key_of_id.get(id_or_key, id_or_key)
-
-    def is_retired(self, key: str) -> bool:
-        return key in self.finished
 
     def last_row(self, key: str) -> Row | None:
         if job := self.live.get(key):
@@ -166,7 +163,7 @@ class JobTable:
         return job
 
     def running(self) -> list[Job]:
-        """By their authority's word, whoever submitted them."""
+        """The jobs that their authority shows running, whoever submitted them."""
         return list(self._started.values())
 
     def decide(self, job: Job, row: Row | None, now: float) -> Transition:

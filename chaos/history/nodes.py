@@ -17,15 +17,15 @@ class NodeState(msgspec.Struct):
     """How many times it has started."""
     up_since: float = 0.0
     status: int | None = None
-    """Of its last exit."""
+    """The status of its last exit."""
     told_to_exit: bool = False
-    """A fault has asked it to, in this life."""
+    """A fault has asked it to exit, in this life."""
     may_exit_until: float = NEVER
     """When a fault that may end it last ended, in this life. Infinite while one is in force."""
     exited_unasked: bool = False
-    """The last time that it exited."""
+    """Its last exit was none that we asked for."""
     brief_lives: int = 0
-    """How many in a row ended unasked before they were steady."""
+    """How many of its lives in a row ended unasked before they were steady."""
     claims: bool = False
     term: int = 0
     """Rises whenever it gains or loses the lead."""

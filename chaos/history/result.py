@@ -53,6 +53,18 @@ class Doubt(msgspec.Struct):
     node: str | None = None
     job: str | None = None
     step: str | None = None
+    signature: str | None = None
+    """That of the finding which it would have been, if it is about a symptom."""
+
+
+class Deliveries(msgspec.Struct):
+    """How many of our jobs were not done exactly once, whether or not the promise allows that."""
+
+    promise: str | None = None
+    never_finished: int = 0
+    finished_twice: int | None = None
+    """None if no ledger shows the ends of runs."""
+    wrong_end: int = 0
 
 
 class Accounts(msgspec.Struct):
@@ -61,7 +73,7 @@ class Accounts(msgspec.Struct):
     submitted: int = 0
     as_asked: int = 0
     explained: int = 0
-    """They ended otherwise, after a fault had touched them."""
+    """They ended otherwise, or finished twice, and a fault explains that."""
     in_findings: int = 0
     refused: int = 0
     not_judged: dict[str, int] = {}
@@ -170,6 +182,9 @@ class Result(msgspec.Struct, kw_only=True):
     rebuilt_at: list[float] = []
     recovery: dict[str, dict[Milestone, Times]] = {}
     """By the kind of fault."""
+    deliveries: Deliveries | None = None
+    waived_doubts: list[Doubt] = []
+    """The doubts whose signatures a waiver covers. They are not among `doubts`."""
 
     @property
     def violations(self) -> list[Finding]:

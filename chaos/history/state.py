@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from chaos.history import events as e
+from chaos.history.calm import tolerated
 from chaos.history.job_facts import JobFacts
 from chaos.history.jobs import Finished, Job, Transition
 from chaos.history.ledger import Execution
@@ -21,23 +22,22 @@ class Changes(msgspec.Struct):
     """What one event did."""
 
     jobs: list[Job] = []
-    """Those of which a view, the truth or the ledger has changed."""
+    """The jobs of which a view, the truth or the ledger has changed."""
     transitions: list[Transition] = []
     ended: list[Job] = []
-    """Those of ours that have come to an end, or to another one."""
+    """The jobs of ours that have come to an end, or to another one."""
     to_review: list[Job] = []
     """At a read of jobs, all of ours but those that only go on waiting."""
     ticks: list[Job] = []
-    """Those seen for the first time, the earliest first."""
+    """The ticks that are seen for the first time, the earliest first."""
     answered: e.Asked | None = None
 
 
 class State(JobFacts):
     """One cluster's life. A rebuilt cluster gets a new State."""
 
-    def __init__(self, target: Target, history_format: int = e.FORMAT) -> None:
+    def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self.history_format = history_format
         self.settling_since: float | None = None
         self.quiet_since: float | None = None
 
@@ -57,6 +57,8 @@ class State(JobFacts):
 
     def apply(self, event: e.Event) -> Changes:
         self.now, changes = event.t, Changes()
+        if self.calm.backing_off and self.calm.end_backoffs(event.t):
+            self._disturbed()
         match event:
             case e.Poll():
                 self._poll(event, changes)
@@ -77,24 +79,20 @@ class State(JobFacts):
                 self._disturbed()
                 self.calm.steady = True
             case e.Stalled():
-                self._starved()
-                self._disturbed()
+                self.hazards.note_stall(event.why, event.seconds, event.t)
             case e.ServiceExited():
-                self._expose()
-                self.calm.note_service(event.name, event.t, is_down=event.until_started)
+                self.hazards.note_service_down(event.name, event.t)
             case e.ServiceStarted():
-                self._expose()
-                self.calm.note_service(event.name, event.t, is_down=False)
+                self.hazards.note_service_back(event.name, event.t)
             case e.Overloaded():
-                self._starved()
-                self.calm.note_overload(event.t)
+                self.hazards.note_overload(event.t)
             case e.SettleBegan() | e.SettleEnded():
                 self.settling_since = event.t if isinstance(event, e.SettleBegan) else None
             case e.QuietBegan() | e.QuietEnded():
                 self.quiet_since = event.t if isinstance(event, e.QuietBegan) else None
-            case e.Began():
-                self.history_format = event.format
         self._starts.review(self._expose)
+        if self.fault_times.is_felt or self.calm.starting:
+            self.fault_times.note(self.now, self._hit, calm=self.calm.holds)
         return changes
 
     def retire(self, is_watched: Callable[[Job], bool]) -> list[tuple[str, Finished]]:
@@ -142,7 +140,7 @@ class State(JobFacts):
         self._starts.forget(event.node)
         if node.up:
             node.life, node.told_to_exit, node.may_exit_until = node.life + 1, False, NEVER
-            if self.ready and self.history_format > 1:
+            if self.ready:
                 self._starts.begin(event.node)
         self._disturbed()
 
@@ -157,6 +155,10 @@ class State(JobFacts):
             self._disturbed()
 
     def _fault_ended(self, event: e.FaultEnded) -> None:
+        fault = self.calm.faults.get(event.id)
+        was_ahead = fault and event.undone and fault.offset > 0
+        if fault and was_ahead and not tolerated(self.target, [(fault.effect, fault.nodes)]):
+            self.hazards.note_clock_put_back(fault.offset, event.t)
         self.calm.end(event)
         for name in event.nodes:
             node = self.nodes[name]
@@ -179,18 +181,13 @@ class State(JobFacts):
     def _expose(self) -> None:
         """Notes on each unfinished job of ours what it is going through."""
         hit, outage = self._hit, self.calm.outage(self.now)
+        self.fault_times.note(self.now, hit, calm=self.calm.holds)
         self._unseen_ticks[-1].expose(hit, outage)
         for job in self.jobs.ours.values():
             if job.ticket and not job.ticket.end:
                 # To a job, the loss of its owner is an outage even where the others serve on.
                 orphaned = self.now - self.calm.since if job.owner in self.calm.hit else 0.0
                 job.ticket.expose(hit, max(outage, orphaned))
-
-    def _starved(self) -> None:
-        self._unseen_ticks[-1].starved = True
-        for job in self.jobs.ours.values():
-            if job.ticket and not job.ticket.end:
-                job.ticket.starved = True
 
     def _asked(self, asked: e.Asked) -> None:
         self._calls[asked.id] = asked
@@ -207,7 +204,7 @@ class State(JobFacts):
     def _submitted(self, key: str, asked: e.Asked) -> list[Job]:
         if (kind := self.target.kind(asked.kind)).is_family:
             return self.families.begin(key, kind, asked)
-        return [self.jobs.submitted(key, Ticket(asked.spec, asked.t, is_service=kind.service))]
+        return [self.jobs.submitted(key, Ticket(asked.spec, asked.t, kind=kind))]
 
     def _answered(self, answer: e.Answered, changes: Changes) -> None:
         asked = changes.answered = self._calls.pop(answer.id, None)
@@ -226,11 +223,11 @@ class State(JobFacts):
                 self._claim_runs(job, self.ledger.rename(answer.job_id, job.key))
 
     def _claim_runs(self, job: Job, early: list[Execution]) -> None:
-        """Those that the ledger showed before we knew whose they were."""
+        """Takes the runs that the ledger showed before we knew whose they were."""
         for run in early:
             self._place(job, run.node)
-            if run.ended and job.ticket:
-                job.ticket.finish(run)
+            if job.ticket:
+                job.ticket.note_run(run)
 
     def _poll(self, poll: e.Poll, changes: Changes) -> None:
         if isinstance(poll, e.LedgerPoll) and poll.outcome == "ok":
@@ -269,14 +266,13 @@ class State(JobFacts):
         for entry in poll.entries:
             key = self.jobs.key_of(entry.job)
             ticket = self.jobs.ticket(key)
-            if ticket and entry.mark in ticket.finished_runs:
+            if ticket and any(run.ended and run.mark == entry.mark for run in ticket.runs):
                 continue  # Several nodes may each report the same run from a user's ledger.
             run = self.ledger.add(key, entry, poll.t)
             if ticket:
                 self._starts.note_run(entry.node, run.began_after)
                 self._place(changed.setdefault(key, self.jobs.get(key)), entry.node)
-                if run.ended:
-                    ticket.finish(run)
+                ticket.note_run(run)
             if entry.kind != "beat" and (job := self.jobs.live.get(key)):
                 job.note(poll.t, "ledger", f"{entry.kind} on {entry.node}")
         self.ledger.read_at = poll.start
@@ -336,7 +332,6 @@ class State(JobFacts):
                 job.ticket.unseen_for = self.now - self._unseen_ticks[0].asked_at
                 for past in self._unseen_ticks:
                     job.ticket.expose(past.hit, past.outage)
-                    job.ticket.starved |= past.starved
                 self._claim_runs(job, self.ledger.runs(job.key))
                 yield job
 

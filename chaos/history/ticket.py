@@ -6,8 +6,12 @@ import msgspec
 
 from chaos.history.events import Answered, Asked, CallOutcome, JobSpec
 from chaos.history.ledger import Execution
+from chaos.spec.kinds import Kind
 
 _NOT_YET = float("inf")
+_ORDINARY = Kind()
+_START_UP = 1.0
+"""A system may count this much more of a run against its time limit than the ledger shows."""
 
 
 class Kin(msgspec.Struct, gc=False):
@@ -18,13 +22,17 @@ class Kin(msgspec.Struct, gc=False):
     tick: float | None = None
     retried: bool = False
     after: tuple[str, ...] = ()
-    """The keys of the jobs that it depends on."""
+    """The keys of the jobs that must succeed before it starts."""
+    after_any: tuple[str, ...] = ()
+    """The keys of the jobs that must end before it starts."""
     unmet: int = 0
-    """How many of them have not succeeded."""
+    """How many of all those jobs have yet to end as it needs."""
     freed_at: float = 0.0
     """When the last of them was seen to."""
-    run_ends: tuple[float, ...] = ()
-    """In the ledger's order."""
+    failed_before: int = 0
+    """How many of the jobs under `after` have not succeeded, or cannot."""
+    failed_with: int = 0
+    """How many of the jobs under its `fails_with` have not succeeded, or cannot."""
 
 
 class Ticket(msgspec.Struct, gc=False):
@@ -33,7 +41,7 @@ class Ticket(msgspec.Struct, gc=False):
     outcome: CallOutcome | None = None
     answered_at: float = _NOT_YET
     kin: Kin | None = None
-    is_service: bool = False
+    kind: Kind = msgspec.field(default_factory=lambda: _ORDINARY)
 
     cancel_asked: bool = False
     may_be_cancelled: bool = False
@@ -42,16 +50,16 @@ class Ticket(msgspec.Struct, gc=False):
     """When a cancel was first accepted."""
     hold_asked: bool = False
     release_asked: bool = False
-    """Since the last hold."""
+    """A release was asked for since the last hold."""
     operated_on: bool = False
-    """By one of the target's own operations, whose effect we do not know."""
+    """One of the target's own operations was called on it, and we do not know the effect."""
     unanswered: int = 1
 
     end: str | None = None
     """The final state that its authority shows, or that its absence stands for."""
     ended_at: float = _NOT_YET
-    finished_runs: tuple[str, ...] = ()
-    """The marks of the runs that the ledger shows to have reached their end."""
+    runs: tuple[Execution, ...] = ()
+    """All that the ledger has shown of it, in the order in which they turned up."""
 
     workers: frozenset[str] = frozenset()
     """The nodes on which it is known to have been placed."""
@@ -59,8 +67,6 @@ class Ticket(msgspec.Struct, gc=False):
     """The nodes that faults hit during its life."""
     outage: float = 0.0
     """The longest time, in its life, for which the cluster was beyond what it tolerates."""
-    starved: bool = False
-    """The harness stalled or the machine was overloaded during its life."""
     unseen_for: float = 0.0
     """For how long before `asked_at` a tick may have been under way."""
 
@@ -70,12 +76,54 @@ class Ticket(msgspec.Struct, gc=False):
 
     @property
     def is_bound(self) -> bool:
-        """It depends on a job that has not succeeded."""
+        """It depends on a job that has yet to end as it needs."""
         return self.kin is not None and self.kin.unmet > 0
 
     @property
     def is_dependent(self) -> bool:
-        return self.kin is not None and bool(self.kin.after)
+        return self.kin is not None and bool(self.kin.after or self.kin.after_any)
+
+    @property
+    def must_end(self) -> bool:
+        """A job that it `fails_with` has not succeeded, or cannot."""
+        return self.kin is not None and self.kin.failed_with > 0
+
+    @property
+    def is_service(self) -> bool:
+        return self.kind.service
+
+    @property
+    def finished_runs(self) -> list[Execution]:
+        return [run for run in self.runs if run.ended]
+
+    @property
+    def completions(self) -> int:
+        """Its finished runs, but for the one that was told to fail and be retried."""
+        return max(len(self.finished_runs) - self.planned_retries, 0)
+
+    @property
+    def overruns(self) -> bool:
+        """A run of it was asked to last until its time limit, or has."""
+        if (limit := self.kind.time_limit) is None:
+            return False
+        lengths = (run.heard_at - run.started_at for run in self.runs)
+        return max([self.spec.runtime or 0, *lengths]) + _START_UP > limit
+
+    @property
+    def may_fail(self) -> bool:
+        """Its runs fail by our own doing, so the system may retry it."""
+        return self.spec.fails or self.overruns
+
+    @property
+    def timed_out(self) -> bool:
+        in_time = self.ended_at - self.asked_at + self.unseen_for >= (self.kind.time_limit or 0)
+        return self.end in ("failed", "cancelled") and self.overruns and in_time
+
+    @property
+    def is_owed_success(self) -> bool:
+        """Nothing that we did to it, or to a job that it depends on, calls for another end."""
+        ours = self.spec.fails or self.cancel_asked or self.operated_on or self.is_service
+        return not (ours or self.is_bound or self.must_end or self.timed_out)
 
     @property
     def planned_retries(self) -> int:
@@ -87,6 +135,8 @@ class Ticket(msgspec.Struct, gc=False):
 
     @property
     def ended_as_asked(self) -> bool:
+        if self.timed_out or (self.must_end and self.end):
+            return True
         if self.cancel_asked and self.end != "succeeded":
             # Not every scheduler has a state of its own for a job that it killed.
             return self.end == "cancelled" or self.may_be_cancelled or self._ran_as_asked
@@ -114,10 +164,10 @@ class Ticket(msgspec.Struct, gc=False):
             if answer.outcome == "accepted":
                 self.cancelled_at = min(self.cancelled_at, answer.t)
 
-    def finish(self, run: Execution) -> None:
-        self.finished_runs += (run.mark,)
-        if self.kin:
-            self.kin.run_ends += (run.last,)
+    def note_run(self, run: Execution) -> None:
+        """The ledger forgets a run in time, and makes a new record of it if it is heard again."""
+        if not any(each is run for each in self.runs):
+            self.runs = (*(each for each in self.runs if each.mark != run.mark), run)
 
     def place(self, node: str) -> None:
         if node not in self.workers:

@@ -2,6 +2,7 @@
 
 from chaos.history.authority import authority_of
 from chaos.history.calm import Calm
+from chaos.history.hazards import Hazards
 from chaos.history.ledger import Ledger
 from chaos.history.nodes import NEVER, Listed, NodeState, Roster
 from chaos.spec.target import TOPICS, Target
@@ -12,7 +13,7 @@ class Views:
         self.target, self.now = target, 0.0
         self.nodes = {name: NodeState() for name in target.nodes}
         self.ledger = Ledger(shows_ends=target.ledger or target.maps("executions", "end"))
-        self.calm = Calm(target)
+        self.calm, self.hazards = Calm(target), Hazards()
         self.authority = authority_of(target, self.nodes, self.read_at)
         self._elects = target.elects
         self._observed = {topic: target.observed(topic) for topic in TOPICS}
@@ -25,6 +26,16 @@ class Views:
     @property
     def leader(self) -> str | None:
         return self.authority.leader
+
+    @property
+    def undisturbed_since(self) -> float:
+        """What a read showed before this time may have changed with a fault or a hazard."""
+        return max(self.calm.since, self.hazards.interrupted_at)
+
+    @property
+    def is_calm_with_every_service(self) -> bool:
+        """What works while a service is down may yet break as it comes back."""
+        return self.calm.holds and not self.hazards.services_down
 
     def awake(self, node: str) -> bool:
         return self.nodes[node].up and not self.calm.under(node, "paused")

@@ -16,11 +16,16 @@ class Workers:
     def note_job_on(self, node: str) -> None:
         self._used.add(node)
 
+    @property
+    def possible(self) -> frozenset[str]:
+        """The nodes on which a job may be, if we do not know its own."""
+        return frozenset(self._likely | self._used)
+
     def may_include(self, nodes: frozenset[str]) -> bool:
         return not (nodes.isdisjoint(self._likely) and nodes.isdisjoint(self._used))
 
     def far_ends(self, fault: FaultBegan) -> list[str]:
-        """Those that a link fault touches. To cut off some workers does not touch the rest."""
+        """The far ends that a link fault touches. Cutting off some workers spares the rest."""
         known = (self.listed | self._used) - self._controllers
         if not known.issuperset(fault.nodes) or self._controllers.isdisjoint(fault.others):
             return fault.others

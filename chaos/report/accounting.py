@@ -10,7 +10,7 @@ _OVER_BY, _LEAST_OVER = 0.1, 0.2
 
 
 def account_of_jobs(result: Result) -> list[str]:
-    """A line for the sums, and one for each reason why jobs were not judged or not submitted."""
+    """Lines for the sums, and one for each reason why jobs were not judged or not submitted."""
     accounts = result.accounts
     if accounts is None:
         counts = result.coverage.jobs
@@ -25,9 +25,32 @@ def account_of_jobs(result: Result) -> list[str]:
     parts += [f"{count:,} {name}" for name, count in sums.items() if count]
     return [
         f"{accounts.submitted:,} submitted: {', '.join(parts)}",
+        *filter(None, [deliveries_of(result)]),
         *(f"not judged: {count:,} {why}" for why, count in accounts.not_judged.items()),
         *(f"not submitted: {count:,}, as {why}" for why, count in accounts.withheld.items()),
     ]
+
+
+def deliveries_of(result: Result) -> str:
+    """The jobs that were not done exactly once. Empty for a run that did not count them."""
+    if (counts := result.deliveries) is None or result.ready_at is None:
+        return ""
+    twice = counts.finished_twice
+    parts = [
+        f"{counts.never_finished:,} never finished",
+        "repeats not seen" if twice is None else f"{twice:,} finished twice",
+        f"{counts.wrong_end:,} shown with the wrong end",
+    ]
+    return f"{', '.join(parts)} (delivery: {counts.promise or 'not stated'})"
+
+
+def delivery_cells(result: Result) -> list[str]:
+    """The same three counts for a table, with a dash for one that was not taken."""
+    counts = result.deliveries if result.ready_at is not None else None
+    cells = (
+        [counts.never_finished, counts.finished_twice, counts.wrong_end] if counts else [None] * 3
+    )
+    return ["-" if count is None else f"{count:,}" for count in cells]
 
 
 def account_of_faults(result: Result) -> list[str]:

@@ -127,7 +127,7 @@ class _Reader:
                 self._spans[event.node, "down"].end(t)
             case e.NodeDown():
                 self._node_down(event)
-            case e.ServiceExited() if event.until_started:
+            case e.ServiceExited():
                 self._spans[event.name, "down"].begin(t, f"down, exit status {event.status}")
             case e.ServiceStarted():
                 self._spans[event.name, "down"].end(t)
@@ -156,7 +156,7 @@ class _Reader:
 
     def _rebuilt(self, t: float) -> None:
         self._cluster += 1
-        self._begin_cluster(State(self._state.target, self._state.history_format))
+        self._begin_cluster(State(self._state.target))
         self._failing.clear()
         for spans in self._spans.values():
             spans.end(t)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from chaos.history.result import PASS, VIOLATION, Result
+from chaos.report.accounting import delivery_cells
 from chaos.report.html import REPORT, write_report
 from chaos.report.pages import render
 from chaos.report.rates import wilson
@@ -47,6 +48,7 @@ def write_index(folder: Path) -> Path:
         milestones=MILESTONES,
         status=_status,
         wilson=wilson,
+        delivery_cells=delivery_cells,
     )
     try:
         write_whole(folder / INDEX, page)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from chaos.history.result import PASS, VIOLATION, Result
+from chaos.report.accounting import deliveries_of
 from chaos.report.outcome import fails_the_run, outcome, reason
 from chaos.report.story import Story, stories_of
 from chaos.report.story_text import story_lines
@@ -77,6 +78,7 @@ def _experiment_case(result: Result) -> _Case:
     message = f"{outcome(result)}: {reason(result)}"
     lines = [message, *(f"finding: {each.summary}" for each in result.violations[:_STORIES])]
     lines += [f"doubt: {describe_doubt(doubt)}" for doubt in doubts_of(result)]
+    lines += [f"jobs: {counts}"] if (counts := deliveries_of(result)) else []
     text = "\n".join([*(one_line(line, 1000) for line in lines), *_replay(result)])
     if result.exit == PASS:
         return _Case("verdict", None, message, text)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from chaos.history.result import PASS, VIOLATION, Result, worst
+from chaos.report.accounting import delivery_cells
 from chaos.report.outcome import fails_the_run, outcome, reason
 from chaos.report.story import stories_of
 from chaos.report.story_text import story_lines
@@ -24,7 +25,9 @@ def markdown_summary(results: list[Result]) -> str:
     notable = (result for result in ordered if _has_details(result))
     parts = [
         f"## {_sign(worst([each.exit for each in results]))} schedchaos: {_totals(results)}\n\n",
-        "| | Experiment | Verdict | Why | Faults | Time | Seed |\n|-|-|-|-|-:|-:|-:|\n",
+        "| | Experiment | Verdict | Why | Faults "
+        "| Never finished | Twice | Wrong end | Time | Seed |\n",
+        "|-|-|-|-|-:|-:|-:|-:|-:|-:|\n",
         *_within(_TABLE_BYTES, map(_row, ordered)),
         *_within(_DETAIL_BYTES, (block for result in notable for block in _details(result))),
     ]
@@ -61,6 +64,7 @@ def _row(result: Result) -> str:
         _text(reason(result)),
         f"{effective:,}"
         + (f" of {len(result.faults):,}" if effective < len(result.faults) else ""),
+        *delivery_cells(result),
         span_of(result.seconds),
         str(result.seed),
     ]
@@ -69,13 +73,15 @@ def _row(result: Result) -> str:
 
 def _has_details(result: Result) -> bool:
     idle_waiver = any(waiver.status != "used" for waiver in result.waivers)
-    return bool(result.exit != PASS or result.findings or result.doubts or idle_waiver)
+    doubts = result.doubts or result.waived_doubts
+    return bool(result.exit != PASS or result.findings or doubts or idle_waiver)
 
 
 def _details(result: Result) -> Iterator[str]:
     yield f"\n### {_text(result.experiment)}, seed {result.seed}: {outcome(result)}\n"
     notes = [f"expect: {line}" for line in result.unmet]
     notes += [f"doubt: {describe_doubt(doubt)}" for doubt in doubts_of(result)]
+    notes += [f"waived doubt: {describe_doubt(doubt)}" for doubt in result.waived_doubts]
     notes += [f"{w.status} waiver: {w.match}" for w in result.waivers if w.status != "used"]
     if notes:
         yield _block(one_line(note, 500) for note in notes[:60])

@@ -27,6 +27,8 @@ def reason(result: Result) -> str:
         return f"the run ended with status {result.exit}"
     if result.findings:
         return f"{plural(len(result.findings), 'finding')}, waived"
+    if result.waived_doubts:
+        return f"{plural(len(result.waived_doubts), 'doubt')}, waived"
     return "no finding and no doubt"
 
 

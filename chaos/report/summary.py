@@ -47,6 +47,7 @@ def print_summary(terminal: Terminal, result: Result, stories: list[Story]) -> N
 
 def _facts(result: Result) -> Iterable[tuple[str, str]]:
     yield from (("doubt", describe_doubt(doubt)) for doubt in doubts_of(result))
+    yield from (("waived", describe_doubt(doubt)) for doubt in result.waived_doubts)
     yield from (("expect", unmet) for unmet in result.unmet)
     for waiver in result.waivers:
         if waiver.status != "used":

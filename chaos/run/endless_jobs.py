@@ -39,7 +39,7 @@ class EndlessJobs:
         self._endless[key] = _Lifetime(until)
 
     def over(self, state: State, now: float) -> Iterator[str]:
-        """Those to cancel now. One whose cancel is not accepted comes up again."""
+        """The jobs to cancel now. One whose cancel is not accepted comes up again."""
         for key, lifetime in list(self._endless.items()):
             family = state.families.get(key)
             ticket = family.ticket if family else state.jobs.ticket(key)
@@ -78,8 +78,8 @@ class EndlessJobs:
     def _is_decided(self, state: State, keys: set[str]) -> bool:
         """What only a node that stays down could settle is let go, but not for a failed read."""
         judge = self._judge
-        if any(unread(state, state.calm.since, Reported(judge).nodes)):
-            symptoms = [case.symptom for _, case in judge.cases() if not case.reported]
+        if any(unread(state, state.undisturbed_since, Reported(judge).nodes)):
+            symptoms = [x.symptom for name, x in judge.cases() if not judge.is_decided(name, x)]
         else:
             symptoms = list(open_symptoms(judge))
         return not any(each.job and each.job.key in keys for each in symptoms)
@@ -95,8 +95,8 @@ def _may_have_stopped(state: State, family: Family, lifetime: _Lifetime) -> bool
 
 
 def _serves(state: State, key: str, lifetime: _Lifetime) -> bool:
-    job, since = state.jobs.ours.get(key), max(state.calm.since, lifetime.until)
-    if not (job and job.state == "running" and state.calm.holds_with_every_service):
+    job, since = state.jobs.ours.get(key), max(state.undisturbed_since, lifetime.until)
+    if not (job and job.state == "running" and state.is_calm_with_every_service):
         return False
     if state.authority.read_at(job) < since:
         return False

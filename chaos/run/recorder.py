@@ -227,14 +227,14 @@ class Recorder:
             explained = not state.ready or may_be_explained(state, checks, exit.name, self.now())
             if (exit.comes_back and explained) or (exit.status == 0 and not state.ready):
                 if state.ready:
-                    self.record(e.ServiceExited(exit.name, exit.status, until_started=True))
+                    self.record(e.ServiceExited(exit.name, exit.status))
                 return
         said = "".join(f"\n  | {self._secrets.hide(line)[:300]}" for line in exit.last_lines)
         self.abort(f"the service {exit.name}, which is no node, exited with {exit.status}{said}")
 
     def service_started(self, name: str) -> None:
         with self._lock:
-            if name in self.judge.state.calm.services_down:
+            if name in self.judge.state.hazards.services_down:
                 self.record(e.ServiceStarted(name))
 
     def service_logged(self, name: str, text: str) -> None:

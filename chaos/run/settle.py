@@ -116,7 +116,8 @@ def leave_off(stage: Stage) -> None:
 def _patience(stage: Stage) -> float:
     with stage.recorder.locked():
         judge = stage.recorder.judge
-        return 2 * judge.longest_grace + judge.longest_period + _SLACK
+        backoffs = [kind.backoff or 0 for kind in judge.scenario.target.kinds.values()]
+        return 2 * judge.longest_grace + judge.longest_period + max(backoffs, default=0) + _SLACK
 
 
 def _await_clean(stage: Stage) -> list[str]:
@@ -127,7 +128,7 @@ def _await_clean(stage: Stage) -> list[str]:
     prober, revived, patience = Prober(stage, since), set[str](), _patience(stage)
     longest_job = max((ticket.spec.runtime or 0 for ticket in tickets), default=0)
     limit = since + 3 * longest_job + max(_LONGEST, 4 * patience) + state.target.start_timeout
-    started_at = since
+    moved_at = since
     while True:
         for node in _crashed(stage):
             if node in revived:
@@ -141,15 +142,22 @@ def _await_clean(stage: Stage) -> list[str]:
         if recorder.wait(lambda state: not any(unsettled(judge, since)), _LOOK_EVERY):
             return []
         with recorder.locked() as state:
-            now = recorder.now()
-            started_at = now if state.calm.starting else started_at
-            moved_at = max(started_at, state.calm.since, state.busy_until(), state.last_success)
-            if state.calm.services_down:
-                moved_at = max(moved_at, state.calm.since + state.target.start_timeout)
-            if (caught_up_at := state.calm.caught_up_at) + patience <= limit:
-                moved_at = max(moved_at, caught_up_at)
-            if now > min(moved_at + patience + state.calm.overloaded(moved_at, now), limit):
-                return [*_clock_to_wait_for(caught_up_at - now), *unsettled(judge, since)]
+            now, hazards = recorder.now(), state.hazards
+            moved_at = max(moved_at, _last_move(state, now))
+            due_from = moved_at
+            if hazards.services_down:
+                due_from = max(due_from, state.undisturbed_since + state.target.start_timeout)
+            if hazards.caught_up_at + patience <= limit:
+                due_from = max(due_from, hazards.caught_up_at)
+            if now > min(due_from + patience + hazards.overloaded(due_from, now), limit):
+                return [*_clock_to_wait_for(hazards.caught_up_at - now), *unsettled(judge, since)]
+
+
+def _last_move(state: State, now: float) -> float:
+    """When the cluster last did something, or had a reason not to."""
+    if state.calm.starting or state.calm.backing_off:
+        return now
+    return max(state.undisturbed_since, state.busy_until(), state.last_success)
 
 
 def _clock_to_wait_for(seconds: float) -> list[str]:

@@ -6,6 +6,7 @@ from functools import partial
 from chaos.cluster.base import ClusterError, Runtime
 from chaos.history.exits import exited_under_a_fault, loops
 from chaos.history.journal import Stopped
+from chaos.history.nodes import STEADY
 from chaos.history.state import State
 from chaos.run.recorder import Recorder
 
@@ -46,10 +47,13 @@ class Supervisor:
         died_late = node.up_since > node.may_exit_until and exited_under_a_fault(
             state, checks, name
         )
+        is_hopeless = loops(state, checks, name) and not state.hazards.between(
+            node.up_since - STEADY, state.now, "service"
+        )
         return (
             (state.target.nodes[name].supervised or (died_late and name in self._tended))
             and node.life > 0
-            and not (node.up or state.calm.is_meant_to_be_down(name) or loops(state, checks, name))
+            and not (node.up or state.calm.is_meant_to_be_down(name) or is_hopeless)
         )
 
     def revive(self, name: str) -> None:

@@ -62,7 +62,16 @@ def _has_a_limit(target: "Target", settings: Any) -> bool:
 
 
 def _has_dependencies(target: "Target", settings: Any) -> bool:
-    return any(child.after for kind in target.kinds.values() for child in kind.tasks.values())
+    children = (child for kind in target.kinds.values() for child in kind.tasks.values())
+    return any(child.after or child.after_any for child in children)
+
+
+def _counts_runs(target: "Target", settings: Any) -> bool:
+    return target.has_ledger or target.maps("jobs", "retries")
+
+
+def _has_time_limits(target: "Target", settings: Any) -> bool:
+    return any(kind.time_limit for kind in target.kinds.values())
 
 
 def _has_periodic_jobs(target: "Target", settings: Any) -> bool:
@@ -103,6 +112,11 @@ CATALOG = {
     "lost-job": Descriptor(s.Graced, (_LASTING_RECORD,), "lost jobs"),
     "outcome": Descriptor(s.OutcomeSettings),
     "continuity": Descriptor(s.ContinuitySettings),
+    "delivery": Descriptor(s.Immediate),
+    "tries": Descriptor(s.Immediate, (Prerequisite("a ledger or retries", _counts_runs),)),
+    "time-limit": Descriptor(
+        s.TimeLimitSettings, (Prerequisite("a kind with a time_limit", _has_time_limits),)
+    ),
     "id-reuse": Descriptor(s.Immediate),
     "double-run": Descriptor(s.DoubleRunSettings, (_LEDGER,), "double runs or jobs that never ran"),
     "state-regression": Descriptor(s.RegressionSettings),
@@ -120,6 +134,7 @@ CATALOG = {
     "recovery": Descriptor(s.Graced, (_WORKERS,), "workers that stay down"),
     "recovery-time": Descriptor(s.RecoveryTimeSettings, (Prerequisite("a limit", _has_a_limit),)),
     "progress": Descriptor(s.Graced),
+    "throughput": Descriptor(s.Graced),
     "order": Descriptor(
         s.Graced, (Prerequisite("a kind of job with dependencies", _has_dependencies),)
     ),

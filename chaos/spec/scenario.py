@@ -10,7 +10,7 @@ from chaos.spec.dump import to_data
 from chaos.spec.experiment import Experiment
 from chaos.spec.placeholders import names_in
 from chaos.spec.problems import Problem
-from chaos.spec.promises import Waiver
+from chaos.spec.promises import Delivery, Waiver
 from chaos.spec.target import Target
 from chaos.spec.workload import Workload
 
@@ -39,6 +39,10 @@ class Scenario(msgspec.Struct):
     @property
     def checks(self) -> Checks:
         return self.target.checks.overlaid(self.experiment.checks)
+
+    @property
+    def delivery(self) -> Delivery | None:
+        return self.experiment.delivery or self.target.delivery
 
     @property
     def linger(self) -> float:

@@ -8,15 +8,21 @@ from chaos.spec.units import Seconds, Share
 
 
 class Immediate(Model):
-    """A safety check, which holds at all times."""
+    """A check that has no settings."""
 
 
 class Graced(Model):
     grace: Annotated[Seconds, "How much calm time the cluster has to put it right."] = Seconds(30)
 
 
-class OverCommitSettings(Graced):
-    grace: Annotated[Seconds, "How much calm time a worker has to shed its excess."] = Seconds(10)
+class OverCommitSettings(Model):
+    grace: Annotated[
+        Seconds | None, "How long a worker may be overfull. Default: 10s, while jobs are ending."
+    ] = None
+
+
+class TimeLimitSettings(Model):
+    grace: Annotated[Seconds, "How much calm time a run may last past its limit."] = Seconds(5)
 
 
 class RecoveryTimeSettings(Model):

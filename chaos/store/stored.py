@@ -10,9 +10,8 @@ from pathlib import Path
 import msgspec
 
 from chaos.checks.judging.judge import Judge
-from chaos.checks.judging.registry import check_names
-from chaos.history.events import Began, Doubted, Event, Logged, Rebuilt
-from chaos.history.result import Doubt, Result, Sighting
+from chaos.history.events import Began, Doubted, Event, Logged
+from chaos.history.result import Result
 from chaos.plan.planner import FORMAT
 from chaos.plan.timeline import Plan
 from chaos.spec.bind import build
@@ -25,6 +24,7 @@ from chaos.spec.target import Target
 from chaos.store.forbidden import Forbidden, excerpt
 from chaos.store.history_file import read_history
 from chaos.store.logs import LogLine, is_whole, read_log
+from chaos.store.upgrade import drop_unawaited, upgraded_history, upgraded_result, upgraded_scenario
 
 _HISTORIES = ("history.jsonl.gz", "history.jsonl")
 
@@ -81,15 +81,23 @@ class StoredRun:
         if result is None or not result.seconds:
             return self.judge()
         result.path = str(self.path)
-        if len(result.rebuilt_at) < result.coverage.rebuilds:  # It is from before that field.
-            result.rebuilt_at = [each.t for each in self.events() if isinstance(each, Rebuilt)]
         return result
 
     def events(self) -> Iterator[Event]:
+        if self._is_of_format_1:
+            return upgraded_history(self._stored_events(), self.scenario, self._stored_result())
+        return self._stored_events()
+
+    def _stored_events(self) -> Iterator[Event]:
         for name in _HISTORIES:
             if os.path.isfile(self.path / name):
                 return read_history(self.path / name)
         return iter([Doubted("the history is missing", "internal")])
+
+    @cached_property
+    def _is_of_format_1(self) -> bool:
+        began = next(self._stored_events(), None)
+        return isinstance(began, Began) and began.format == 1
 
     def log_lines(self) -> Iterator[LogLine]:
         """Every node's lines, in the order of time."""
@@ -98,7 +106,8 @@ class StoredRun:
 
     def judge(self, scenario: Scenario | None = None) -> Result:
         """Judges the history afresh, by the run's own checks and waivers or by another's."""
-        judge = self._new_judge(scenario or self.scenario)
+        scenario = scenario or self.scenario
+        judge = Judge(upgraded_scenario(scenario) if self._is_of_format_1 else scenario)
         for event in heapq.merge(self.events(), self._newly_forbidden(judge), key=lambda e: e.t):
             try:
                 judge.feed(event)
@@ -107,30 +116,17 @@ class StoredRun:
                 judge.feed(Doubted(said, "internal", t=event.t))
                 break
         result = judge.result()
+        if self._is_of_format_1:
+            drop_unawaited(result, scenario, self._stored_result())
         result.path = str(self.path)
         return result
 
-    def _new_judge(self, scenario: Scenario) -> Judge:
-        began = next(self.events(), None)
-        if not isinstance(began, Began) or began.format > 1:
-            return Judge(scenario)
-        # Format 1 names its plugins only in its result, and went on only for what it reported.
-        stored = self._stored_result()
-        checks = stored.checks if stored else {}
-        reporting = [name for name, check in checks.items() if check.status in ("fail", "waived")]
-        judge = Judge(scenario, awaited=reporting if stored else check_names())
-        for name, check in checks.items():
-            if check.status != "off":
-                judge.miss_plugin(name)
-        return judge
-
     def _stored_result(self) -> Result | None:
         try:
-            return _completed(
-                msgspec.json.decode((self.path / "result.json").read_bytes(), type=Result)
-            )
+            result = msgspec.json.decode((self.path / "result.json").read_bytes(), type=Result)
         except (OSError, msgspec.DecodeError):
             return None
+        return upgraded_result(result, self._stored_events())
 
     def _newly_forbidden(self, judge: Judge) -> Iterator[Event]:
         """The history holds only the lines that the run itself forbade."""
@@ -147,19 +143,3 @@ class StoredRun:
                     yield Logged(line.node, excerpt(text, start), patterns, t=line.t)
             except PatternTooSlow as error:
                 yield Doubted(f"`forbid` was given up: {error}", "unread", line.node, t=line.t)
-
-
-def _completed(result: Result) -> Result:
-    """Results from before there were such fields say these things in sentences alone."""
-    if len(result.doubt_details) < len(result.doubts):
-        result.doubt_details = [Doubt("other", message) for message in result.doubts]
-    for finding in result.findings:
-        if not (finding.repeats or result.coverage.rebuilds):
-            others = finding.evidence.get("subjects", [])[1:]
-            finding.repeats = [Sighting(x, finding.since, finding.at) for x in others]
-    if not (result.missing or result.surprises):
-        for line in result.unmet:
-            check, _, said = line.partition(" ")
-            result.missing += [check] if said == "found nothing" else []
-            result.surprises += [check] if said == "failed too" else []
-    return result

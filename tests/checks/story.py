@@ -37,7 +37,7 @@ _TARGET = {
     "observe": OBSERVE,
     "operations": dict.fromkeys(["submit", "cancel", "hold", "release"], _CALL),
     "checks": {name: {"grace": 5} for name, kind in SETTINGS.items() if issubclass(kind, Graced)}
-    | {"state-regression": {"grace": 0}},
+    | {"state-regression": {"grace": 0}, "over-commit": {"grace": 5}},
 }
 
 # Changes to the target.

@@ -45,6 +45,7 @@ def test_each_job_is_counted_in_one_place():
     assert account_of_jobs(result) == [
         "7 submitted: 3 ended as asked, 1 explained by a fault, 1 in findings, 1 refused, "
         "1 not judged",
+        "2 never finished, repeats not seen, 0 shown with the wrong end (delivery: not stated)",
         "not judged: 1 got no clear answer to the submit",
         "not submitted: 1, as no node could take them",
     ]
@@ -111,6 +112,7 @@ def test_job_that_got_through_a_refusal_or_ended_with_no_run_is_not_judged():
         at(1, controller={"sly": row("succeeded", name="chaos-1")}),
         polls(until=9),
         target=LEDGER,
+        delivery="best-effort",
     )
     assert history.result.accounts.not_judged == {
         "got through though the submit was refused": 1,

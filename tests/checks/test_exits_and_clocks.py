@@ -3,7 +3,7 @@
 import pytest
 
 from chaos.history import events as e
-from tests.checks.story import at, exits, fault, heal, polls, reads, story
+from tests.checks.story import at, exits, fault, heal, partition, pause, polls, reads, story
 
 CRASH = ["crash on scheduler: exits with status 1"]
 SILENT = ["unresponsive on scheduler: no answer for jobs"]
@@ -62,7 +62,7 @@ def test_an_overload_may_be_why_a_supervised_node_gives_up(supervised, overloade
     }
     moments = at(overloaded_at, e.Overloaded(20)), at(60, exits("scheduler", 1))
     history = story(*moments, target={"nodes": nodes})
-    doubted = any(each.endswith("explain this: scheduler exits") for each in history.doubts)
+    doubted = any(each.endswith("explain this: exits with status 1") for each in history.doubts)
     assert (history.signatures, doubted) == (found, not found)
 
 
@@ -85,3 +85,20 @@ def test_a_clock_that_was_behind_or_is_tolerated_gets_no_such_time():
         silent_after(30, until=15, target={"tolerates": {"skewed": {"all": 1}}}).signatures
         == SILENT
     )
+
+
+@pytest.mark.parametrize("cause", [pause("backup"), partition("scheduler")])
+@pytest.mark.parametrize(("status", "found"), [(1, []), (139, ["node scheduler"])])
+def test_a_fault_explains_that_a_supervised_node_gives_up_and_never_its_segfault(
+    cause, status, found
+):
+    controller = {"groups": ["controllers"]}
+    nodes = {"controller": controller, "backup": controller, "scheduler": {"supervised": True}}
+    history = story(at(1, cause), at(2, exits("scheduler", status)), target={"nodes": nodes})
+    assert history.subjects("crash") == found
+
+
+def test_a_segfault_on_the_way_down_is_a_crash():
+    stop = e.FaultBegan(99, "stop", "down", ["scheduler"])
+    (finding,) = story(at(1, stop, exits("scheduler", 139))).findings
+    assert finding.summary == "scheduler was asked to stop, and broke with status 139"

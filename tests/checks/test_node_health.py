@@ -61,7 +61,10 @@ def test_answer_that_the_mapping_misses_is_not_the_nodes_fault():
 
 
 def test_forbidden_lines_are_grouped_by_their_pattern_even_under_a_fault():
-    lines = [e.Logged("backup", "12:00 panic: nil"), e.Logged("controller", "panic: range")]
+    lines = [
+        e.Logged("backup", "12:00 panic: nil", [r"panic: \w+"]),
+        e.Logged("controller", "panic: range", [r"panic: \w+"]),
+    ]
     (finding,) = story(at(1, partition("backup"), *lines), checks=FORBID).findings
     assert (finding.signature, finding.count) == (r"log on controllers: logs panic: \w+", 2)
     assert finding.summary == "backup logged: 12:00 panic: nil"

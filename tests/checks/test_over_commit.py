@@ -1,6 +1,18 @@
 import pytest
 
-from tests.checks.story import OBSERVE, at, polls, row, story, worker
+from tests.checks.story import (
+    LEDGER,
+    OBSERVE,
+    ask,
+    at,
+    polls,
+    row,
+    run_ends,
+    run_starts,
+    story,
+    submit,
+    worker,
+)
 
 WORKERS = OBSERVE["workers"] | {"fields": {"capacity": "slots"}}
 TARGET = {"observe": OBSERVE | {"workers": WORKERS}}
@@ -37,3 +49,22 @@ def test_jobs_are_not_counted_where_the_capacity_is_of_an_amount():
 def test_capacity_that_is_no_number_is_no_occasion():
     history = story(at(0, full("large", allocated=3)), polls(until=30), target=TARGET)
     assert history.status("over-commit") == "not exercised"
+
+
+def burst(*moments, seconds, capacity=2, ledger=False):
+    """Three jobs on a worker for that long, with no grace set."""
+    begins = at(1, *map(submit, THREE), *map(run_starts, THREE), full(capacity), both=THREE)
+    ends = at(1 + seconds, *map(run_ends, THREE), both=dict.fromkeys(THREE, "succeeded"))
+    target = TARGET | {"checks": {}} | (LEDGER if ledger else {})
+    return story(*moments, begins, ends, polls(until=20), target=target).subjects("over-commit")
+
+
+@pytest.mark.parametrize(("seconds", "ledger"), [(5, False), (3, True)])
+def test_too_many_jobs_at_work_need_not_outlast_the_time_for_shedding(seconds, ledger):
+    assert burst(seconds=seconds, ledger=ledger) == ["worker w1"]
+    assert burst(seconds=seconds, ledger=ledger, capacity=3) == []
+
+
+def test_worker_has_the_time_to_shed_a_cancelled_job_or_what_no_longer_fits():
+    assert burst(at(2, ask("cancel", "j1")), seconds=6) == []
+    assert burst(at(0, full(3)), seconds=6, ledger=True) == []

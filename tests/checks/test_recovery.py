@@ -1,7 +1,18 @@
 import pytest
 
 from chaos.history import events as e
-from tests.checks.story import OBSERVE, at, heal, kill, partition, polls, reads, story, worker
+from tests.checks.story import (
+    OBSERVE,
+    at,
+    heal,
+    kill,
+    partition,
+    polls,
+    reads,
+    story,
+    submit,
+    worker,
+)
 
 UP = at(0, worker("w1"), worker("w2"), worker("w3", "drained")) + at(1, e.Ready())
 CUT = at(2, partition("scheduler")) + at(10, heal())
@@ -39,13 +50,51 @@ def test_worker_under_a_tolerated_fault_need_not_be_back():
     assert story(named, down, at(30, heal()), polls(37), **settings).status("recovery") == "fail"
 
 
-def test_worker_that_we_drained_may_stay_so_until_we_undo_that():
-    def asked(operation):
-        return e.Asked(99, operation, "controller")
+def do(operation, effect):
+    return e.FaultBegan(99, "do", effect, ["controller"], step={"do": {"operation": operation}})
 
-    drained = at(2, asked("drain-w1"), worker("w1", "drained"))
+
+@pytest.mark.parametrize("operation", ["drain", "offline"])
+def test_worker_may_stay_drained_until_the_undo_whatever_the_operations_name(operation):
+    drained = at(2, do(operation, "changed"), e.FaultProven(99, True), worker("w1", "drained"))
     assert story(UP, drained, polls(until=30)).is_quiet
-    assert story(UP, drained, at(20, asked("undrain")), polls(30)).status("recovery") == "fail"
+    undone = at(20, e.FaultEnded(99, ["controller"]))
+    assert story(UP, drained, undone, polls(until=30)).subjects("recovery") == ["worker w1"]
+
+
+def test_drain_by_an_operation_with_no_undo_is_a_doubt_and_a_later_one_a_finding():
+    drained = at(2, do("drain", "none"), e.FaultProven(99, True), worker("w1", "drained"))
+    drained += at(2, e.FaultEnded(99, ["controller"]))
+    history = story(UP, drained, at(15, worker("w2", "drained")), polls(until=30))
+    assert history.subjects("recovery") == ["worker w2"]
+    (doubt,) = story(UP, drained, polls(until=30)).doubts
+    assert doubt.endswith("if `do drain` is meant to drain it, give that operation an `undo`")
+
+
+def waiting_for_a_worker(*moments):
+    away = at(3, worker("w1", "down"), submit("j"), controller={"j": "pending"})
+    return story(UP, CUT, away, *moments, polls(until=45), checks={"recovery": {"grace": 20}})
+
+
+def test_job_may_wait_for_as_long_as_a_worker_may_take_to_come_back():
+    starts = at(31, controller={"j": "running"})
+    assert waiting_for_a_worker(at(28, worker("w1")), starts).is_quiet
+
+
+def test_job_that_waits_on_once_the_worker_is_back_or_overdue_is_a_finding():
+    assert waiting_for_a_worker(at(28, worker("w1"))).subjects("progress") == ["job j"]
+    assert [each.check for each in waiting_for_a_worker().findings] == ["recovery", "progress"]
+
+
+def test_graces_wait_for_the_backoff_of_tcp_after_a_heal():
+    def healed(backoff, until):
+        cut = at(2, e.FaultBegan(99, "partition", "cut", ["scheduler"]), e.FaultProven(99, True))
+        end = at(10, e.FaultEnded(99, ["scheduler"], backoff=backoff))
+        return story(UP, cut, at(3, worker("w1", "down")), end, polls(until))
+
+    assert healed(0, until=22).subjects("recovery") == ["worker w1"]
+    assert healed(8, until=22).is_quiet
+    assert healed(8, until=25).subjects("recovery") == ["worker w1"]
 
 
 def test_list_that_cannot_be_read_shows_no_recovery():

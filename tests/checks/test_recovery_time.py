@@ -127,7 +127,7 @@ def test_an_overloaded_machine_makes_it_a_doubt():
     overloaded = [at(second, e.Overloaded(9.0)) for second in (3, 4)]
     told = story(*failover(2, leader=3, job=4), *overloaded, **limited(leader="1500ms"))
     assert (told.findings, len(told.doubts)) == ([], 1)
-    assert "no leader within 1.5s of kill" in told.doubts[0]
+    assert told.doubts[0].endswith("explain this: no leader in time after kill")
 
 
 @pytest.mark.parametrize("idle_fault", [[], at(5, partition("backup", idle=True)) + at(6, heal())])

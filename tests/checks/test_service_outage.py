@@ -17,7 +17,7 @@ from tests.checks.story import (
 )
 
 REQUEUED = at(0, both={"j1": "running"}) + at(4, controller={"j1": "pending"})
-DATABASE_DOWN = at(6, e.ServiceExited("database", 1, until_started=True))
+DATABASE_DOWN = at(6, e.ServiceExited("database", 1))
 DATABASE_BACK = at(30, e.ServiceStarted("database"))
 
 
@@ -38,9 +38,9 @@ def test_service_that_never_comes_back_cannot_make_a_pass():
     assert any("the service database was down" in doubt for doubt in told.doubts)
 
 
-def test_service_that_is_soon_back_raises_no_doubt():
+def test_symptom_that_ends_within_its_grace_raises_no_doubt():
     back = at(8, e.ServiceStarted("database"))
-    told = story(REQUEUED, DATABASE_DOWN, back, at(10, scheduler={"j1": None}), polls(until=20))
+    told = story(REQUEUED, DATABASE_DOWN, back, at(9, scheduler={"j1": None}), polls(until=20))
     assert told.is_quiet
 
 
@@ -61,7 +61,9 @@ def test_recovery_that_the_outage_delayed_is_a_doubt():
     checks = {"recovery-time": {"job": "10s"}}
     told = story(fault, DATABASE_DOWN, waits, DATABASE_BACK, done, polls(until=40), checks=checks)
     assert told.findings == []
-    assert any("database was down" in each and "within 10s" in each for each in told.doubts)
+    assert any(
+        "database was down" in each and "no finished job in time" in each for each in told.doubts
+    )
 
 
 def test_job_that_fails_is_a_doubt_only_if_the_service_was_down_in_its_life():

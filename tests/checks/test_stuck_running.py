@@ -1,4 +1,3 @@
-from chaos.history import events as e
 from tests.checks.story import (
     LEDGER,
     OWNERS,
@@ -58,35 +57,6 @@ def test_grace_starts_afresh_with_each_fault_even_a_tolerated_one():
     moments = REQUEUED, at(8, kill("backup")), at(12, heal())
     assert story(*moments, polls(until=16)).is_quiet
     assert story(*moments, polls(until=18)).subjects("stuck-running") == ["job j1"]
-
-
-def test_grace_starts_afresh_after_the_harness_stalled():
-    assert story(REQUEUED, at(8, e.Stalled(2, "the harness slept")), polls(until=12)).is_quiet
-
-
-def test_grace_starts_afresh_when_a_service_that_the_nodes_may_need_exits():
-    moments = REQUEUED, at(8, e.ServiceExited("database", 1))
-    assert story(*moments, polls(until=12)).is_quiet
-    assert story(*moments, polls(until=14)).subjects("stuck-running") == ["job j1"]
-
-
-EXITS = [at(second, e.ServiceExited("exporter", 1)) for second in range(5, 20, 3)]
-
-
-def test_service_that_keeps_exiting_cannot_hide_a_symptom():
-    told = story(REQUEUED, *EXITS, at(20, scheduler={"j1": None}), polls(until=22))
-    (doubt,) = told.doubts
-    assert (told.findings, "a service kept exiting" in doubt) == ([], True)
-
-
-def test_symptom_that_outlasts_the_exits_too_is_a_finding_and_no_doubt():
-    told = story(REQUEUED, *EXITS, polls(until=30))
-    assert (told.subjects("stuck-running"), told.doubts) == (["job j1"], [])
-
-
-def test_other_disturbances_between_the_exits_excuse_the_symptom():
-    stalls = [at(second, e.Stalled(2, "the harness slept")) for second in (8, 14)]
-    assert story(REQUEUED, *EXITS, *stalls, at(20, scheduler={"j1": None})).is_quiet
 
 
 def test_view_that_cannot_be_read_proves_nothing():

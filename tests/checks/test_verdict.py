@@ -76,7 +76,7 @@ def test_waiver_applies_only_within_its_terms(waivers, status, verdict):
 
 def test_signature_with_brackets_can_be_pasted_as_a_waiver():
     history = story(
-        at(1, e.Logged("backup", "fatal")),
+        at(1, e.Logged("backup", "fatal", ["[Ff]atal"])),
         checks={"log": {"forbid": ["[Ff]atal"]}},
         waivers=waiver("log on controllers: logs [Ff]atal"),
     )

@@ -35,6 +35,10 @@ class VirtualClock(Clock):
     def sleep(self, seconds):
         self.flag().wait(seconds)
 
+    def stall(self, seconds):
+        """No thread gets a turn for this long."""
+        self._now += seconds
+
     def wake(self, ticket, after):
         """A ticket is a list that holds a waiting thread, until that has been woken once."""
         heapq.heappush(self._due, (self._now + max(after, 0), next(self._order), ticket))

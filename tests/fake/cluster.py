@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from random import Random
 
-from chaos.cluster.base import HEALTHY, NoAnswer, Output, Runtime
+from chaos.cluster.base import HEALTHY, NoAnswer, Output, Runtime, ServiceExit
 from tests.fake.scheduler import CONTROLLERS, TICK, WORKERS
 from tests.fake.workflows import WorkflowScheduler
 
@@ -20,6 +20,9 @@ class FakeCluster(Runtime):
         self._links, self._traffic = {}, Counter()
         self._answers_from = {}
         self.closed = False
+        self.starved = set()
+        """The nodes that a hazard keeps from running."""
+        self.on_a_kill = lambda: None
         self.system = WorkflowScheduler(defects, self._is_awake, self._passes, self.log)
 
     def check_target(self, problems):
@@ -29,7 +32,16 @@ class FakeCluster(Runtime):
         self.listener.logged(node, [line])
 
     def _is_awake(self, node):
-        return self._status[node] == "up" and self._clock.now() >= self._answers_from[node]
+        has_started = self._status[node] == "up" and self._clock.now() >= self._answers_from[node]
+        return has_started and node not in self.starved
+
+    def lose_the_store(self, seconds):
+        """The controllers can do nothing until their store is started again."""
+        self.listener.service_exited(ServiceExit("store", 1, True, []))
+        self.starved |= set(CONTROLLERS)
+        self._clock.sleep(seconds)
+        self.starved -= set(CONTROLLERS)
+        self.listener.service_started("store")
 
     def _passes(self, worker, controller):
         self._traffic[worker, controller] += 1
@@ -63,6 +75,7 @@ class FakeCluster(Runtime):
         self._status[node] = "down"
         self.system.lose(node)
         self.listener.exited(node, status)
+        self.on_a_kill()
 
     def stop(self, node, timeout):
         self.kill(node, 0)

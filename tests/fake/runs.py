@@ -16,6 +16,7 @@ from chaos.spec.settings import Graced
 from chaos.spec.target import Target
 from tests.fake.clock import VirtualClock
 from tests.fake.cluster import FakeCluster
+from tests.fake.hazards import random_hazards
 
 
 def _call(*words, **keys):
@@ -34,6 +35,7 @@ TARGET = {
         for name in ("c1", "c2", "w1", "w2")
     },
     "tolerates": {"down": {"controllers": 1}},
+    "delivery": "at-least-once",
     "ledger": True,
     "workload": {"rate": "1/s", "runtime": "1s..2s"},
     "observe": {
@@ -49,6 +51,7 @@ TARGET = {
     "checks": _GRACES
     | {
         "progress": {"grace": 8},
+        "throughput": {"grace": 8},
         "unresponsive": {"grace": 20},
         "vanished-task": {"grace": 4, "need": {"leader": ["agent"]}},
     },
@@ -108,16 +111,18 @@ SOAK = {
 WORKLOAD = {"rate": "2/s", "ops": {"cancel": "15%", "hold": "15%", "fail": "15%"}}
 
 
-def soak_of_the_correct_cluster(seed):
+def soak_of_the_correct_cluster(seed, *, hazards=False):
     fails = slow_and_failing((0, 0.02, 0.05)[seed % 3], seed)
     with tempfile.TemporaryDirectory() as folder:
-        return run(Path(folder), soak=SOAK, workload=WORKLOAD, fails=fails, seed=seed)
+        how = {"fails": fails, "meanwhile": random_hazards(seed) if hazards else None}
+        return run(Path(folder), soak=SOAK, workload=WORKLOAD, seed=seed, **how)
 
 
 class FakeHost(Host):
     def __init__(self, defects, fails, seed):
         self.clock, self.clusters = VirtualClock(), []
         self._settings = defects, fails, seed
+        self.load, self._samples = 0, 0
 
     def cluster(self, runtime, scenario, needs):
         self.clusters.append(FakeCluster(scenario, needs, self.clock, *self._settings))
@@ -127,7 +132,8 @@ class FakeHost(Host):
         return SimpleNamespace(release=lambda: None)
 
     def overload(self):
-        return 0
+        self._samples += 1
+        return self.load if self._samples % 10 == 0 else 0
 
 
 def scenario(target=None, **experiment):

@@ -81,8 +81,8 @@ def test_a_rebuild_ends_what_was_in_force(tmp_path):
 
 def test_service_that_exits_has_a_lane_that_shows_its_outage(tmp_path):
     events = after_ready(
-        e.ServiceExited("database", 1, until_started=True, t=1),
-        e.ServiceExited("database", 2, until_started=True, t=2),
+        e.ServiceExited("database", 1, t=1),
+        e.ServiceExited("database", 2, t=2),
         e.ServiceStarted("database", t=4),
     )
     data = data_of(*runs.store(tmp_path, events))

@@ -1,6 +1,9 @@
-"""Whatever reads fail, a lasting defect never passes, and a correct cluster is never blamed."""
+"""Whatever reads fail and hazards come, no defect passes and no correct cluster is blamed."""
 
+import heapq
+import os
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,11 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from chaos.cluster.base import Output
+from chaos.history import events as e
+from chaos.spec.promises import Waiver
+from chaos.store.stored import StoredRun
+from tests.checks.story import judge_history
+from tests.fake.hazards import random_hazards
 from tests.fake.runs import now_and_then, run, soak_of_the_correct_cluster
 
 LASTING = {
@@ -102,3 +110,56 @@ def test_correct_cluster_is_never_blamed(seed):
     result = soak_of_the_correct_cluster(seed)
     assert result.findings == []
     assert [each for each in result.doubt_details if each.kind != "fault"] == []
+
+
+@settings(quick, max_examples=15)
+@given(seed=seeds)
+def test_correct_cluster_is_not_blamed_for_a_hazard(seed):
+    assert soak_of_the_correct_cluster(seed, hazards=True).findings == []
+
+
+@pytest.mark.parametrize("defect", LASTING)
+def test_lasting_defect_never_passes_among_hazards(defect):
+    assert provoked([defect], meanwhile=random_hazards(defect)).verdict != "pass"
+
+
+@cache
+def recorded(defect):
+    with tempfile.TemporaryDirectory() as folder:
+        how = {"defects": [defect], "workload": {"rate": "0/s"}, "linger": 30}
+        stored = StoredRun(Path(run(Path(folder), PROVOCATION, **how).path))
+        return stored.scenario, list(stored.events())
+
+
+@st.composite
+def hazards(draw):
+    """The events of one hazard, which may come again and again."""
+    kind, events = draw(st.sampled_from(["overload", "stall", "service"])), []
+    first, seconds = draw(st.integers(3, 120)), draw(st.sampled_from([1.1, 2.5, 10, 60]))
+    for start in range(first, first + draw(st.sampled_from([1, 30, 200])), int(seconds) + 2):
+        end = start + seconds
+        if kind == "overload":
+            events += [e.Overloaded(20, t=start + 1 + each) for each in range(int(seconds))]
+        elif kind == "stall":
+            events.append(e.Stalled(seconds, "the harness slept", t=end))
+        else:
+            events += [e.ServiceExited("store", 1, t=start), e.ServiceStarted("store", t=end)]
+    return events
+
+
+@settings(quick, max_examples=500 if os.environ.get("FULL") else 30)
+@given(
+    defect=st.sampled_from(["none", *LASTING]),
+    added=st.lists(hazards(), min_size=1, max_size=3),
+    most=st.sampled_from([0, 1, 999]),
+)
+def test_adding_a_hazard_never_turns_a_fail_into_a_pass_or_a_pass_into_a_fail(defect, added, most):
+    scenario, history = recorded(defect)
+    scenario = scenario.changed(waivers=[Waiver("*", "Known", at_most=most)] if most else [])
+    with_hazards = heapq.merge(history, *added, key=lambda event: event.t)
+    before, after = judge_history(scenario, history), judge_history(scenario, with_hazards)
+    assert after.verdict in (before.verdict, "inconclusive")
+    # Nothing that was a finding goes unmentioned, and nothing becomes one.
+    found, mentioned = ({x.signature for x in each.findings} for each in (before, after))
+    assert mentioned <= found
+    assert found <= mentioned | {x.signature for x in after.doubt_details + after.waived_doubts}

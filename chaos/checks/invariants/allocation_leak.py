@@ -11,6 +11,7 @@ from chaos.history.state import Changes
 
 class AllocationLeak(Invariant):
     EVENTS = (WorkersPoll,)
+    HOLDS_UP_JOBS = True
 
     def see(self, event: WorkersPoll, changes: Changes) -> Iterator[Reading]:
         self.examined += sum(bool(each.jobs or each.allocated) for each in event.workers or ())

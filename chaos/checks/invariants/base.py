@@ -1,19 +1,18 @@
 """What every check is made of."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from chaos.checks.symptoms.excuses import Excuse
+from chaos.checks.invariants.promise import Promise
+from chaos.checks.symptoms.rule import Case
 from chaos.checks.symptoms.symptom import Gone, Reading, Symptom
 from chaos.checks.symptoms.watch import Watch
+from chaos.checks.tallies.stopwatch import Stopwatch
 from chaos.history.events import Event, JobsPoll
 from chaos.history.jobs import Job
 from chaos.history.result import Doubt
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
-
-if TYPE_CHECKING:  # It imports a check, and so this file.
-    from chaos.checks.tallies.stopwatch import Stopwatch
 
 
 class Later(NamedTuple):
@@ -23,7 +22,17 @@ class Later(NamedTuple):
 
 
 Answer = Symptom | Gone | Reading | Doubt | Later
-"""A symptom on its own is a finding at once. One in a reading first gets its grace."""
+"""A symptom on its own is ruled on at once. One in a reading is followed from read to read."""
+
+
+class Context(NamedTuple):
+    """What the judge shares among the checks of one cluster."""
+
+    promise: Promise
+    stopwatch: Stopwatch
+    """When a check looks, this has seen every event but the one at hand."""
+    obstacles: Callable[[], list[Case]]
+    """The open cases of the checks whose symptoms can keep jobs waiting."""
 
 
 class Invariant:
@@ -42,6 +51,9 @@ class Invariant:
     """It reports reads that keep failing. With no such check on, those are a doubt."""
     ASKED_BY: ClassVar[str] = ""
     """The step without which it does not apply."""
+    HOLDS_UP_JOBS: ClassVar[bool] = False
+    """Its symptoms can keep jobs waiting, so within its grace that wait is no finding."""
+    context: Context
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         self.settings, self.state, self.checks = settings, state, checks
@@ -49,20 +61,13 @@ class Invariant:
         self.broken = ""
         """Why a part of it has given up, while the others go on."""
         self.watch = Watch(state, self.grace(), calm_only=self.CALM_ONLY, eager=self.EAGER)
-        """The judge updates it. A check only asks it what is open and what it has reported."""
+        """The judge updates this. A check only asks it what is open and what it has reported."""
 
     def grace(self) -> float:
         return getattr(self.settings, "grace", 0.0)
 
-    def use_stopwatch(self, stopwatch: "Stopwatch") -> None:
-        """The judge's. When a check looks, it has seen every event but the one at hand."""
-
     def see(self, event: Any, changes: Changes) -> Iterable[Answer]:
         raise NotImplementedError
-
-    def excuse(self, symptom: Symptom) -> Excuse | None:
-        """For a symptom that is about to be a finding, what makes it a doubt instead."""
-        return None
 
     def will_see_the_end_of(self, symptom: Symptom) -> bool:
         return not self.ONE_OFF
@@ -84,11 +89,11 @@ class Invariant:
         self.examined, self.broken = earlier.examined, earlier.broken
 
     def note(self) -> str:
-        """For the table of checks."""
+        """A remark for the table of checks."""
         return self.broken
 
     def doubts(self) -> Iterable[Doubt]:
-        """At the end of the run."""
+        """What it is unsure of at the end of the run."""
         return ()
 
 
@@ -116,8 +121,8 @@ class JobInvariant(Invariant):
             job = jobs.live.get(key)
             symptoms = list(self.symptoms(job)) if job else []
             if symptoms or key in watched:
-                yield from (each for each in symptoms if each.certain)
-                yield Reading(key, [each for each in symptoms if not each.certain])
+                yield from (each for each in symptoms if each.is_an_event)
+                yield Reading(key, [each for each in symptoms if not each.is_an_event])
 
 
 def authority_says(state: State, job: Job) -> str:

@@ -14,6 +14,7 @@ _WORKERS = ("workers",)
 
 class CompletingLeftovers(JobInvariant):
     EVENTS = (JobsPoll, WorkersPoll)
+    HOLDS_UP_JOBS = True
 
     def see(self, event: JobsPoll | WorkersPoll, changes: Changes) -> Iterator[Answer]:
         if isinstance(event, JobsPoll):

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from chaos.checks.invariants.base import Invariant
-from chaos.checks.symptoms.excuses import OVERLOADED, Excuse, service_was_down
-from chaos.checks.symptoms.symptom import Symptom
+from chaos.checks.symptoms.symptom import FORBIDDEN, Claim, Happened, Symptom
 from chaos.history.events import Event, FaultBegan, FaultEnded, FaultProven, NodeDown, NodeUp
 from chaos.history.exits import loops, may_be_explained
 from chaos.history.nodes import STEADY
-from chaos.history.result import Doubt
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
 from chaos.spec.steps import MAY_END_A_NODE
@@ -37,7 +35,7 @@ class Crash(Invariant):
         self._excused: list[tuple[NodeDown, set[int]]] = []
         """Exits that count as crashes after all, if those faults turn out to have hit nothing."""
 
-    def see(self, event: Event, changes: Changes) -> Iterator[Symptom | Doubt]:
+    def see(self, event: Event, changes: Changes) -> Iterator[Symptom]:
         match event:
             case NodeUp():
                 self.examined += 1
@@ -52,8 +50,6 @@ class Crash(Invariant):
             case NodeDown() if not self._is_explained(event):
                 if faults := self._faults_behind(event):
                     self._excused.append((event, faults))
-                elif excuse := self._reason_to_give_up(event):
-                    yield excuse.doubt(f"{event.node} exits", node=event.node)
                 else:
                     yield self._crash(event)
 
@@ -83,22 +79,15 @@ class Crash(Invariant):
             elif exit.node in missed:
                 self._excused.append((exit, faults - {proof.id}))
 
-    def _reason_to_give_up(self, exit: NodeDown) -> Excuse | None:
-        """A supervised node may give up by design, as when it cannot renew a lease in time."""
-        state = self.state
-        by_design = state.target.nodes[exit.node].supervised and exit.status not in _BROKEN
-        if not by_design or loops(state, self.checks, exit.node):
-            return None
-        if state.calm.overloaded(exit.t - STEADY, exit.t):
-            return OVERLOADED
-        service = state.calm.service_down_since(exit.t - STEADY)
-        return service_was_down(service) if service else None
-
     def _is_explained(self, event: NodeDown) -> bool:
         state = self.state
         slow_shutdown = state.nodes[event.node].told_to_exit and event.status in _ORDERLY
         # Before the cluster is ready, an exit is a failure to start.
-        if not state.ready or state.calm.is_held(event.node, "down") or slow_shutdown:
+        if not state.ready:
+            return True
+        if event.status in _BROKEN:
+            return False
+        if state.calm.is_held(event.node, "down") or slow_shutdown:
             return True
         supervised = state.target.nodes[event.node].supervised
         return supervised and may_be_explained(state, self.checks, event.node, event.t)
@@ -108,10 +97,15 @@ class Crash(Invariant):
         supervised = state.target.nodes[event.node].supervised
         reason = f"exits with status {event.status}"
         summary = f"{event.node} exited with status {event.status}, and nobody had asked it to"
+        if state.nodes[event.node].told_to_exit and event.status in _BROKEN:
+            summary = f"{event.node} was asked to stop, and broke with status {event.status}"
         if supervised and loops(state, self.checks, event.node):
             reason = f"keeps exiting with status {event.status}"
             summary = f"{event.node} {reason}, each time that it is started again"
-        return Symptom(event.node, f"node {event.node}", reason, summary)
+        # A supervised node may give up by design, as when it cannot renew a lease in time.
+        by_design = supervised and event.status not in _BROKEN
+        claim: Claim = Happened(event.t - STEADY, event.t) if by_design else FORBIDDEN
+        return Symptom(event.node, f"node {event.node}", reason, summary, claim=claim)
 
     def suspicions(self) -> Iterator[str]:
         """A node that loops is up for much of the time."""

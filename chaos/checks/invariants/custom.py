@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from chaos.checks.invariants.base import Invariant, Later
-from chaos.checks.symptoms.symptom import Reading, Symptom
+from chaos.checks.symptoms.symptom import Lasts, Reading, Symptom
 from chaos.history.events import JobsPoll
 from chaos.history.nodes import NEVER
 from chaos.history.reads import due_reads
@@ -99,10 +99,9 @@ class SnapshotInvariant(Invariant):
             keys = [job.key] if job else [] if subject in reported else evidence
             held |= {key: sightings[key] for key in keys}
             summary = f"{job.title if job else subject}: {reason}"
+            node, claim = violation.node, Lasts(grace)
             symptoms.append(
-                Symptom(
-                    violation.node, subject, reason, summary, seen, job, grace=grace, blocks=None
-                )
+                Symptom(node, subject, reason, summary, seen, job, claim=claim, blocks=None)
             )
         self._held[part] = held
         return Reading(part, symptoms, known=seen > NEVER and not scene.unknown)

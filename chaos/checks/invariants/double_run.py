@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from chaos.checks.invariants.base import Invariant
-from chaos.checks.symptoms.symptom import Symptom
+from chaos.checks.symptoms.symptom import FORBIDDEN, Claim, Symptom
 from chaos.history.events import Entry, LedgerPoll
 from chaos.history.jobs import HORIZON
 from chaos.history.state import Changes, State
@@ -41,7 +41,7 @@ class DoubleRun(Invariant):
             self._starts.popitem(last=False)
         if len(marks) == limit:
             said = f"started {limit + 1} times, and the target allows {limit}"
-            yield self._symptom(name, start.node, "a job starts too many times", said)
+            yield self._symptom(name, start.node, "a job starts too many times", said, FORBIDDEN)
 
     def _overlap(self, name: str) -> Iterator[Symptom]:
         runs = self.state.ledger.runs(name)
@@ -50,13 +50,22 @@ class DoubleRun(Invariant):
         for first in runs:
             for second in runs:
                 if first is not second and first.start <= second.start < first.last:
+                    if (claim := self._claim(name, second.started_at)) is None:
+                        return
                     self._overlapped.add(name)
                     said = f"started on {second.node} while it was still running on {first.node}"
-                    yield self._symptom(name, second.node, "two runs of a job overlap", said)
+                    yield self._symptom(name, second.node, "two runs of a job overlap", said, claim)
                     return
 
-    def _symptom(self, name: str, node: str, reason: str, said: str) -> Symptom:
+    def _claim(self, name: str, at: float) -> Claim | None:
+        promise, job = self.context.promise, self.state.jobs.live.get(name)
+        if job is None:
+            return FORBIDDEN
+        return promise.claim_of_a_rerun(job, at, is_named=promise.names_double_run)
+
+    def _symptom(self, name: str, node: str, reason: str, said: str, claim: Claim) -> Symptom:
         job = self.state.jobs.live.get(name)
         subject = job.subject if job else f"job {name}"
         known = node if node in self.state.nodes else None
-        return Symptom(known, subject, reason, f"{job.title if job else subject} {said}", job=job)
+        summary = f"{job.title if job else subject} {said}"
+        return Symptom(known, subject, reason, summary, job=job, claim=claim)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from chaos.checks.invariants.base import Invariant
-from chaos.checks.symptoms.symptom import Symptom
+from chaos.checks.symptoms.symptom import FORBIDDEN, Symptom
 from chaos.history.events import Ended, MetricsPoll, QuietEnded, Rebuilt, UsagePoll
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
@@ -99,4 +99,6 @@ class Growth(Invariant):
 def _symptom(node: str, name: str, when: str, values: list[float]) -> Symptom:
     summary = f"{name} on {node} rose {when}, from {values[0]:,.10g} to {values[-1]:,.10g}"
     reason = f"{name.partition('{')[0]} keeps rising"
-    return Symptom(node, f"{name} of {node}", reason, summary, evidence={"counts": values})
+    return Symptom(
+        node, f"{name} of {node}", reason, summary, evidence={"counts": values}, claim=FORBIDDEN
+    )

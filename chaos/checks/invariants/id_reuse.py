@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from chaos.checks.invariants.base import Invariant
-from chaos.checks.symptoms.symptom import Symptom
+from chaos.checks.symptoms.symptom import FORBIDDEN, Symptom
 from chaos.history.events import Answered
 from chaos.history.jobs import HORIZON
 from chaos.history.state import Changes, State
@@ -31,7 +31,12 @@ class IdReuse(Invariant):
             summary = f"{asked.node} gave {asked.job} the id {event.job_id}, which {earlier} had"
             job = self.state.jobs.live.get(asked.job)
             yield Symptom(
-                asked.node, f"job {event.job_id}", "an id is given twice", summary, job=job
+                asked.node,
+                f"job {event.job_id}",
+                "an id is given twice",
+                summary,
+                job=job,
+                claim=FORBIDDEN,
             )
         self._given[scoped] = asked.job
         if len(self._given) > HORIZON:

@@ -9,7 +9,7 @@ import msgspec
 from chaos.checks.invariants.base import Invariant
 from chaos.checks.invariants.rises import Rises
 from chaos.checks.invariants.staircase import Staircase
-from chaos.checks.symptoms.symptom import Gone, Symptom
+from chaos.checks.symptoms.symptom import FORBIDDEN, Gone, Symptom
 from chaos.history.events import FaultBegan, QuietBegan, QuietEnded, TaskGroups, TasksPoll
 from chaos.history.nodes import NEVER
 from chaos.history.state import Changes, State
@@ -249,7 +249,14 @@ class Leak(Invariant):
         evidence = {"counts": counts[-20:], "stack": stack, "trail": trail[:_TRAIL]}
         since, subject = rises[0][0] if rises else None, f"tasks {group}"
         return Symptom(
-            node, subject, group + place, summary, evidence=evidence, since=since, lasts=True
+            node,
+            subject,
+            group + place,
+            summary,
+            evidence=evidence,
+            since=since,
+            lasts=True,
+            claim=FORBIDDEN,
         )
 
     def _remember(self, node: str, point: _Point) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from chaos.checks.invariants.base import Invariant
-from chaos.checks.symptoms.symptom import Symptom
+from chaos.checks.symptoms.symptom import FORBIDDEN, Symptom
 from chaos.history.events import Logged, NodeUp
 from chaos.history.state import Changes
 
@@ -16,7 +16,6 @@ class Log(Invariant):
             self.examined += 1
             return
         for pattern in self.settings.forbid:
-            # Histories of format 1 do not say which patterns a line matched.
-            if pattern in event.patterns or (not event.patterns and pattern.search(event.line)):
-                summary = f"{event.node} logged: {event.line}"
-                yield Symptom(event.node, f"the log of {event.node}", f"logs {pattern}", summary)
+            if pattern in event.patterns:
+                subject, summary = f"the log of {event.node}", f"{event.node} logged: {event.line}"
+                yield Symptom(event.node, subject, f"logs {pattern}", summary, claim=FORBIDDEN)

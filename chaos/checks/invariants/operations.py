@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from chaos.checks.invariants.base import Answer, Invariant
-from chaos.checks.symptoms.symptom import Reading, Symptom
+from chaos.checks.symptoms.symptom import Happened, Lasts, Reading, Symptom
 from chaos.history.events import Answered, Asked, JobsPoll, Row
 from chaos.history.jobs import Job, same_attempt
 from chaos.history.nodes import NEVER
@@ -100,6 +100,8 @@ class Operations(Invariant):
             seen, reason = seen if seen > answer.t else NEVER, f"{asked.operation} {what}"
             evidence = _naming(asked, job.title)
             symptom = Symptom(asked.node, job.subject, reason, summary, seen, job, evidence)
+            if refused:
+                symptom.claim = Lasts(after=Happened(asked.t - self.watch.grace, answer.t))
             return Reading(key, [symptom])
         if not (row and row.state == "completing"):
             del self._open[key]
@@ -131,8 +133,9 @@ class Operations(Invariant):
                     summary = f"{operation} of {title} at {asked.node} hit {job.title} instead"
                     reason = f"{operation} hits another job"
                     evidence = _naming(asked, title)
+                    node, since, claim = asked.node, asked.t, Happened(asked.t)
                     yield Symptom(
-                        asked.node, job.subject, reason, summary, NEVER, job, evidence, asked.t
+                        node, job.subject, reason, summary, NEVER, job, evidence, since, claim
                     )
                     break
 

@@ -1,20 +1,22 @@
-"""A job starts before one that it depends on has finished, or is free to run and never does."""
+"""A job starts before those that it depends on allow, or does not do what their ends call for."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from chaos.checks.invariants.base import Answer, Invariant
 from chaos.checks.invariants.waiting import Queue
-from chaos.checks.symptoms.symptom import Reading, Symptom
+from chaos.checks.symptoms.symptom import FORBIDDEN, LASTS, Claim, Happened, Lasts, Reading, Symptom
 from chaos.history.events import JobsPoll, LedgerPoll
 from chaos.history.jobs import Job
 from chaos.history.ledger import Execution
 from chaos.history.state import Changes, State
-from chaos.history.ticket import Kin
+from chaos.history.ticket import Kin, Ticket
 from chaos.spec.checks import Checks
 
 _TOO_EARLY = "a job starts before one that it depends on has finished"
 _REGARDLESS = "a job starts though one that it depends on fails"
+_DROPPED = "a job that is to run after any end does not"
 
 
 class Order(Invariant):
@@ -22,53 +24,84 @@ class Order(Invariant):
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
-        self._queue = Queue(state, self.watch, dependent=True)
+        self._queue = Queue(self, dependent=True)
 
     def note(self) -> str:
         return "" if self.state.ledger.shows_ends else "with no ledger, an early start is not seen"
 
     def will_see_the_end_of(self, symptom: Symptom) -> bool:
-        return symptom.reason not in (_TOO_EARLY, _REGARDLESS)
+        return symptom.reason not in (_TOO_EARLY, _REGARDLESS, _DROPPED)
 
     def see(self, event: JobsPoll | LedgerPoll, changes: Changes) -> Iterator[Answer]:
         self.examined += sum(bool(job.ticket and job.ticket.is_dependent) for job in changes.ended)
         if isinstance(event, JobsPoll):
             yield from self._queue.see(changes)
-        if not self.state.ledger.shows_ends:
-            return
         watched = [key[0] for key in self.watch.watched if isinstance(key, tuple)]
         for key in dict.fromkeys([*watched, *(job.key for job in changes.jobs)]):
             job = self.state.jobs.live.get(key)
-            symptom = self._early_start(job) if job else None
-            if symptom and symptom.certain:
-                yield symptom
-            if key in watched or (symptom and not symptom.certain):
-                yield Reading((key,), [symptom] if symptom and not symptom.certain else [])
+            symptoms = list(self._symptoms(job)) if job else []
+            yield from (each for each in symptoms if each.is_an_event)
+            lasting = [each for each in symptoms if not each.is_an_event]
+            if lasting or key in watched:
+                yield Reading((key,), lasting)
 
-    def _early_start(self, job: Job) -> Symptom | None:
-        kin, runs = job.ticket.kin if job.ticket else None, self.state.ledger.runs(job.key)
+    def _symptoms(self, job: Job) -> Iterator[Symptom]:
+        if (ticket := job.ticket) is None or (kin := ticket.kin) is None:
+            return
+        state, patience = self.state, self.watch.grace + (ticket.kind.backoff or 0)
+        node, seen = state.authority.node_of(job), state.authority.read_at(job)
+        if ticket.must_end and ticket.is_bound and job.truth and job.state in ("pending", "held"):
+            summary = f"{job.title} stays {job.truth.shown}, though a job that it fails with failed"
+            reason = "a job waits for one that has failed"
+            yield Symptom(node, job.subject, reason, summary, seen, job, claim=Lasts(patience))
+        if self._was_dropped(job, ticket, kin) and job.last_truth:
+            summary = f"{job.title} is to run once the others have ended in any way, but is shown "
+            summary += f"{job.last_truth.shown} with no run"
+            claim: Claim = Lasts(patience, self.context.promise.near_its_end(job, ticket))
+            yield Symptom(node, job.subject, _DROPPED, summary, seen, job, claim=claim)
         reported = any(self.watch.has_reported(job.key, x) for x in (_TOO_EARLY, _REGARDLESS))
-        if kin is None or not runs or reported:
-            return None
-        first = min(runs, key=lambda run: run.start)
-        return next(self._objections(job, kin, first), None)
+        if ticket.runs and state.ledger.shows_ends and not reported:
+            first = min(ticket.runs, key=lambda run: run.start)
+            for reason, said, claim in islice(self._objections(kin, first), 1):
+                summary = f"{job.title} started on {first.node} {said}"
+                seen = state.ledger_at()
+                yield Symptom(node, job.subject, reason, summary, seen, job, claim=claim)
 
-    def _objections(self, job: Job, kin: Kin, run: Execution) -> Iterator[Symptom]:
+    def _was_dropped(self, job: Job, ticket: Ticket, kin: Kin) -> bool:
+        """A fault on the job that it waited for does not explain that, as it would a failure."""
+        if not kin.after_any or ticket.end in (None, "succeeded") or ticket.runs:
+            return False
+        ran = (
+            any(row.state == "running" for _, row in job.moves) or not self.state.target.has_ledger
+        )
+        ours = ticket.cancel_asked or ticket.operated_on or ticket.must_end or kin.failed_before
+        if ran or ours or self.watch.has_reported(job.key, _DROPPED):
+            return False
+        was_queued = not ticket.is_bound and kin.freed_at < ticket.ended_at
+        return not (was_queued and self.state.met_a_fault(ticket, kin.freed_at, ticket.ended_at))
+
+    def _objections(self, kin: Kin, run: Execution) -> Iterator[tuple[str, str, Claim]]:
         state = self.state
         for other in filter(None, map(state.jobs.ticket, kin.after)):
-            if other.kin is None:
-                continue
+            name = other.kin.child if other.kin else ""
             # After a fault, the run that was to fail may never have finished.
             needed = 1 + (0 if state.is_touched(other) else other.planned_retries)
-            ends = sorted(other.kin.run_ends)
+            ends = sorted(each.last for each in other.finished_runs)
             if other.spec.fails:
-                reason, said = _REGARDLESS, f"though {other.kin.child} was told to fail"
+                yield _REGARDLESS, f"though {name} was told to fail", FORBIDDEN
             elif len(ends) < needed or ends[needed - 1] > run.start:
-                reason, said = _TOO_EARLY, f"before {other.kin.child} had finished"
-            else:
-                continue
-            # A user's ledger may be read from several nodes, so an end can come in late.
-            certain = state.target.ledger or other.spec.fails or len(ends) >= needed
-            summary = f"{job.title} started on {run.node} {said}"
-            node, seen = state.authority.node_of(job), state.ledger_at()
-            yield Symptom(node, job.subject, reason, summary, seen, job, certain=certain)
+                # A user's ledger may be read from several nodes, so an end can come in late.
+                is_sure = state.target.ledger or len(ends) >= needed
+                yield _TOO_EARLY, f"before {name} had finished", FORBIDDEN if is_sure else LASTS
+        for other in filter(None, map(state.jobs.ticket, kin.after_any)):
+            said = f"before {other.kin.child if other.kin else ''} had ended"
+            # A run may outlive the end of its job if a fault cut it off, or if it was stopped.
+            may_linger = state.is_touched(other) or other.cancel_asked or other.overruns
+            signs = [each.start if may_linger else each.last for each in other.runs]
+            if max(signs, default=run.start) > run.start:
+                yield _TOO_EARLY, said, FORBIDDEN if may_linger else self._near(run)
+            elif other.end is None:
+                yield _TOO_EARLY, said, LASTS
+
+    def _near(self, run: Execution) -> Happened:
+        return Happened(run.began_after - self.watch.grace, run.started_at)

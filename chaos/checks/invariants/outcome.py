@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from chaos.checks.invariants.base import JobInvariant
 from chaos.checks.invariants.state_regression import is_for_good
-from chaos.checks.symptoms.symptom import Symptom
+from chaos.checks.symptoms.symptom import FORBIDDEN, LASTS, Claim, Happened, Lasts, Symptom
 from chaos.history.events import FINAL, UNKNOWN, JobsPoll, LedgerPoll
 from chaos.history.jobs import Job, later_attempt, same_attempt
 from chaos.history.ledger import SILENCE, Execution
@@ -22,8 +22,13 @@ _OUTRUNS = 3
 class _Objection(NamedTuple):
     reason: str
     said: str
-    seen: float | None = None
-    """For what may yet come right, when the read that shows it began. None if it is certain."""
+    claim: Claim = FORBIDDEN
+    seen: float = 0.0
+    """For what may yet come right, when the read that shows it began."""
+
+
+def _during(run: Execution) -> Happened:
+    return Happened(run.began_after - SILENCE, run.heard_at)
 
 
 class Outcome(JobInvariant):
@@ -35,7 +40,7 @@ class Outcome(JobInvariant):
         self._shown_failed_at: dict[str, float] = {}
         """For each run that began after its job failed, when a read confirmed that it had."""
         self._unstopped: set[str] = set()
-        """Those of them that then went on in a calm cluster."""
+        """Those runs that then went on in a calm cluster."""
         self._outran_a_cancel: set[str] = set()
         self._a_cancel_worked = False
         self._undeclared: dict[str, str] = {}
@@ -67,12 +72,10 @@ class Outcome(JobInvariant):
         else:
             self._note_if_undeclared(job)
             objections = list(self._from_children(job))
-        for reason, said, seen in {each.reason: each for each in objections}.values():
+        for reason, said, claim, seen in {each.reason: each for each in objections}.values():
             if not self.watch.has_reported(job.key, reason):
                 node, summary = self.state.authority.node_of(job), f"{job.title} {said}"
-                yield Symptom(
-                    node, job.subject, reason, summary, seen or 0, job, certain=seen is None
-                )
+                yield Symptom(node, job.subject, reason, summary, seen, job, claim=claim)
 
     def _from_children(self, job: Job) -> Iterator[_Objection]:
         family, row = self.state.families.get(job.key), job.truth
@@ -81,13 +84,14 @@ class Outcome(JobInvariant):
         short, seen = len(family.members) - family.succeeded, self.state.authority.read_at(job)
         if row.state == "succeeded" and short:
             said = f"is {row.shown}, but {short:,} of its children did not succeed"
-            yield _Objection("succeeded, but a child of it did not", said, seen)
+            yield _Objection("succeeded, but a child of it did not", said, LASTS, seen)
         # One that stays running is for `stuck-running`.
         elif row.state not in ("succeeded", "running", UNKNOWN) and not short:
             ticket = family.ticket
             if not (ticket.cancel_asked or ticket.hold_asked or ticket.operated_on):
                 said = f"is {row.shown}, but all its children succeeded"
-                yield _Objection(f"{row.state}, but all its children succeeded", said, seen)
+                reason = f"{row.state}, but all its children succeeded"
+                yield _Objection(reason, said, LASTS, seen)
 
     def _note_if_undeclared(self, job: Job) -> None:
         parent, _, child = job.key.partition(".")
@@ -113,10 +117,16 @@ class Outcome(JobInvariant):
             elif end.state == "succeeded" and row.state in ("running", "succeeded", "failed"):
                 said = f"succeeded, and another attempt is now {row.shown}"
                 # An earlier attempt is what a replica that lags would show.
-                if later := later_attempt(row, end):
-                    yield _Objection(_RUN_AGAIN, said)
-                elif later is None:
-                    yield _Objection(_RUN_AGAIN, said, self.state.authority.read_at(job))
+                later, claim = later_attempt(row, end), self._claim_of_a_rerun(job, job.since)
+                if claim is None or later is False:
+                    continue
+                if later is None:
+                    claim = Lasts(after=claim if isinstance(claim, Happened) else None)
+                yield _Objection(_RUN_AGAIN, said, claim, self.state.authority.read_at(job))
+
+    def _claim_of_a_rerun(self, job: Job, at: float) -> Claim | None:
+        promise = self.context.promise
+        return promise.claim_of_a_rerun(job, at, is_named=promise.names_completions)
 
     def _from_ledger(self, job: Job, ticket: Ticket) -> Iterator[_Objection]:
         state, runs = self.state, self.state.ledger.runs(job.key)
@@ -127,9 +137,11 @@ class Outcome(JobInvariant):
         successes = [at for at, row in job.moves if row.state == "succeeded"]
         successes += [ticket.ended_at] if ticket.end == "succeeded" else []
         for run in runs:
-            ran_before = sum(x != run.mark for x in ticket.finished_runs) > ticket.planned_retries
-            if successes and run.began_after > successes[0] and ran_before:
-                yield _Objection(_RUN_AGAIN, f"succeeded, and then started again on {run.node}")
+            others = sum(each.mark != run.mark for each in ticket.finished_runs)
+            if successes and run.began_after > successes[0] and others > ticket.planned_retries:
+                if (claim := self._claim_of_a_rerun(job, run.started_at)) is not None:
+                    said = f"succeeded, and then started again on {run.node}"
+                    yield _Objection(_RUN_AGAIN, said, claim)
                 return
         if ticket.end is None:
             return
@@ -137,27 +149,33 @@ class Outcome(JobInvariant):
         telling = not (self._a_cancel_worked or self.watch.has_reported(job.key))
         if ticket.end == "cancelled" and telling and not state.is_touched(ticket):
             self._note_cancel(job, ticket)
-        if ticket.end == "failed" and any(self._ran_after_failing(job, ticket, r) for r in runs):
-            said = f"is {shown}, but it then started again and ran to its end"
-            yield _Objection("failed, but a run starts later", said, state.authority.read_at(job))
+        for run in runs if ticket.end == "failed" else ():
+            if self._ran_after_failing(job, ticket, run):
+                said = f"is {shown}, but it then started again and ran to its end"
+                claim, seen = Lasts(after=_during(run)), state.authority.read_at(job)
+                yield _Objection("failed, but a run starts later", said, claim, seen)
         for run in state.ledger.beating(job.key):
             # Our own ledger has a run's end before the run exits, so it cannot be behind.
             early = ticket.end == "succeeded" and not ticket.finished_runs and state.target.ledger
-            seen = None if early and run.alive_after > ticket.ended_at else run.alive_after
+            claim = FORBIDDEN if early and run.alive_after > ticket.ended_at else LASTS
+            is_a_rerun = ticket.end == "succeeded" and ticket.completions
+            if is_a_rerun and self._claim_of_a_rerun(job, run.started_at) is None:
+                return
             said = f"is {shown}, but it is still running on {run.node}"
-            yield _Objection(f"{ticket.end}, but a run goes on", said, seen)
+            yield _Objection(f"{ticket.end}, but a run goes on", said, claim, run.alive_after)
             return
-        if ticket.end == "cancelled" and any(self._ran_unstopped(job, ticket, r) for r in runs):
-            said = "was cancelled while it waited, and then started and ran to its end"
-            yield _Objection("cancelled, but a run starts later", said)
+        for run in runs if ticket.end == "cancelled" else ():
+            if self._ran_unstopped(job, ticket, run):
+                said = "was cancelled while it waited, and then started and ran to its end"
+                yield _Objection("cancelled, but a run starts later", said, _during(run))
         if ticket.end == "succeeded" and not ticket.finished_runs and state.ledger.shows_ends:
             said = f"is {shown}, but the ledger shows no {'finished ' * bool(runs)}run of it"
-            yield _Objection("succeeded, but no run of it finished", said, state.ledger_at())
+            yield _Objection("succeeded, but no run of it finished", said, LASTS, state.ledger_at())
         is_unretried = ticket.end == "succeeded" and 0 < finished <= ticket.planned_retries
         # After a fault, the run that was to fail may never have finished.
         if is_unretried and not state.is_touched(ticket):
             said = f"is {shown}, but its only run was the one that was told to fail"
-            yield _Objection("succeeded, but it was never retried", said, state.ledger_at())
+            yield _Objection("succeeded, but it was never retried", said, LASTS, state.ledger_at())
 
     def _note_cancel(self, job: Job, ticket: Ticket) -> None:
         ledger = self.state.ledger
@@ -187,6 +205,5 @@ class Outcome(JobInvariant):
             and run.heard_at - run.started_at >= SILENCE
             and calm.holds
             and calm.since < run.started_at
-            and not ticket.starved
             and all(row.state != "running" for _, row in job.moves)
         )

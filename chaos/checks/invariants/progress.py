@@ -18,7 +18,7 @@ class Progress(Invariant):
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
-        self._queue = Queue(state, self.watch, dependent=False)
+        self._queue = Queue(self, dependent=False)
         self._refusal = ""
         self._settle_began: float | None = None
         self._probed_at = NEVER

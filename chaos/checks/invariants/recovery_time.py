@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from chaos.checks.invariants.base import Invariant
-from chaos.checks.symptoms.excuses import OVERLOADED, service_was_down
-from chaos.checks.symptoms.symptom import Symptom
+from chaos.checks.symptoms.symptom import Lasts, Symptom
 from chaos.checks.tallies.episode import Episode
-from chaos.checks.tallies.stopwatch import Stopwatch
-from chaos.history.events import Ended, Event, FaultBegan, Poll, Rebuilt, Stalled
+from chaos.history.events import Ended, Event, FaultBegan, Poll, Rebuilt
 from chaos.history.result import Doubt, Milestone
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
@@ -21,57 +19,46 @@ _LACKS: dict[Milestone, str] = {
 
 
 class RecoveryTime(Invariant):
-    EVENTS = (Poll, Stalled, FaultBegan, Rebuilt, Ended)
+    EVENTS = (Poll, FaultBegan, Rebuilt, Ended)
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
         self._limits = {x: limit for x in _LACKS if (limit := getattr(settings, x)) is not None}
-        self._stalls: list[Stalled] = []
-        self._reported: set[tuple[float, Milestone]] = set()
-        self._excused: dict[tuple[float, Milestone], Doubt] = {}
-
-    def use_stopwatch(self, stopwatch: Stopwatch) -> None:
-        self._stopwatch = stopwatch
+        self._overrun: set[Milestone] = set()
+        self._unseen: dict[tuple[float, Milestone], Doubt] = {}
 
     def carry_over(self, earlier: "RecoveryTime") -> None:
         super().carry_over(earlier)
-        self._excused, self._reported = earlier._excused, earlier._reported
+        self._overrun, self._unseen = earlier._overrun, earlier._unseen
 
     def see(self, event: Event, changes: Changes) -> Iterator[Symptom]:
-        if isinstance(event, Stalled):
-            self._stalls.append(event)
+        stopwatch = self.context.stopwatch
         if not isinstance(event, Poll):
-            self.examined = sum(map(self._stopwatch.count, self._limits))
-        if episode := self._stopwatch.episode:
+            self.examined = sum(map(stopwatch.count, self._limits))
+        if episode := stopwatch.episode:
             for milestone, limit in self._limits.items():
-                if (episode.began, milestone) not in self._reported:
-                    yield from self._overrun(episode, milestone, limit)
+                yield from self._judge(episode, milestone, limit)
 
-    def _overrun(self, episode: Episode, milestone: Milestone, limit: float) -> Iterator[Symptom]:
+    def _judge(self, episode: Episode, milestone: Milestone, limit: float) -> Iterator[Symptom]:
         key, seconds = (episode.began, milestone), episode.at_least.get(milestone, 0)
         if max(seconds, episode.unseen.get(milestone, 0)) <= limit:
             return
         summary = f"{_LACKS[milestone]} within {limit:g}s of {episode.kind}"
-        since = (episode.ended if milestone == "clean" else episode.since) or episode.began
-        until = self.state.now
-        stalled = sum(each.seconds for each in self._stalls if each.t > since)
+        reason = f"{_LACKS[milestone]} in time after {episode.kind}"
+        subject = f"the recovery at {episode.began:.1f}s"
         if seconds <= limit:
             said = f"the jobs could not be read, so there may have been {summary}"
-            self._excused.setdefault(key, Doubt("unread", said, until))
-        elif seconds - stalled - self.state.calm.overloaded(since, until) <= limit:
-            self._excused.setdefault(key, OVERLOADED.doubt(summary, until))
-        elif service := self.state.calm.service_down_since(since):
-            self._excused.setdefault(key, service_was_down(service).doubt(summary, until))
-        else:
-            self._excused.pop(key, None)
-            self._reported.add(key)
-            reason = f"{_LACKS[milestone]} in time after {episode.kind}"
-            subject = f"the recovery at {episode.began:.1f}s"
-            yield Symptom(None, subject, reason, summary, since=since)
+            self._unseen.setdefault(key, Doubt("unread", said, self.state.now))
+        elif not self.watch.has_reported(subject, reason):
+            self._unseen.pop(key, None)
+            self._overrun.add(milestone)
+            since = (episode.ended if milestone == "clean" else episode.since) or episode.began
+            seen, claim = since + seconds, Lasts(limit)
+            yield Symptom(None, subject, reason, summary, seen, since=since, claim=claim)
 
     def unexercised(self) -> list[str]:
-        broken = {milestone for _, milestone in self._reported}
-        return [x for x in self._limits if not (self._stopwatch.count(x) or x in broken)]
+        count = self.context.stopwatch.count
+        return [each for each in self._limits if not (count(each) or each in self._overrun)]
 
     def doubts(self) -> Iterator[Doubt]:
-        return iter(self._excused.values())
+        return iter(self._unseen.values())

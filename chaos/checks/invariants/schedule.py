@@ -8,8 +8,7 @@ from typing import Any
 
 from chaos.checks.invariants.base import Answer, Invariant
 from chaos.checks.invariants.ticks import Gap, Ticks
-from chaos.checks.symptoms.excuses import OVERLOADED, Excuse, service_was_down
-from chaos.checks.symptoms.symptom import Reading, Symptom
+from chaos.checks.symptoms.symptom import FORBIDDEN, LASTS, Claim, Happened, Lasts, Reading, Symptom
 from chaos.history import events as e
 from chaos.history.families import Family
 from chaos.history.jobs import Job
@@ -25,9 +24,7 @@ _RECENT_RUNS = 8
 
 
 class Schedule(Invariant):
-    EVENTS = (
-        e.JobsPoll, e.LedgerPoll, e.FaultBegan, e.FaultEnded, e.NodeUp, e.NodeDown, e.Stalled,
-    )  # fmt: skip
+    EVENTS = (e.JobsPoll, e.LedgerPoll, e.FaultBegan, e.FaultEnded, e.NodeUp, e.NodeDown)
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
@@ -38,12 +35,6 @@ class Schedule(Invariant):
 
     def will_see_the_end_of(self, symptom: Symptom) -> bool:
         return symptom.reason == _STOPS
-
-    def excuse(self, symptom: Symptom) -> Excuse | None:
-        gaps = ((key, gap) for key, ticks in self._ticks.items() for gap in ticks.gaps)
-        return next(
-            (gap.excuse for key, gap in gaps if _subject(key, gap) == symptom.subject), None
-        )
 
     def see(self, event: e.Event, changes: Changes) -> Iterator[Answer]:
         state = self.state
@@ -80,16 +71,8 @@ class Schedule(Invariant):
     def _is_in_trouble(self) -> bool:
         """A takeover under a tolerated fault may cost a tick too."""
         calm = self.state.calm
-        is_recent = self.state.now - calm.since_but_for_services < self.watch.grace
+        is_recent = self.state.now - calm.since < self.watch.grace
         return not calm.steady and (not calm.holds or is_recent)
-
-    def _excuse_for_a_gap(self, since: float) -> Excuse | None:
-        calm = self.state.calm
-        if calm.overloaded(since, self.state.now):
-            return OVERLOADED
-        # A system that promises every tick has the grace to make up for the outage.
-        service = calm.service_down_since(since - self.watch.grace)
-        return service_was_down(service) if service and self.settings.outage != "all" else None
 
     def _new_tick(self, job: Job, fresh: list[Job]) -> Iterator[Answer]:
         state, family = self.state, self.state.families.of(job)
@@ -99,16 +82,17 @@ class Schedule(Invariant):
         ticks, now = self._ticks_of(family), state.now
         just_begun = sum(state.families.of(x) is family and not x.seen_final for x in fresh)
         held_until = now if len(family.under_way) > just_begun else family.ended_at
-        excuse = self._excuse_for_a_gap(ticks.latest_seen)
-        if earlier := ticks.add(job, due, now, held_until=held_until, excuse=excuse):
+        if earlier := ticks.add(job, due, now, held_until=held_until):
             said = f"fired twice for {_clock_time(due)}: as {earlier}, and as {job.subject}"
-            yield self._symptom(family, "a tick fires twice", said, job)
+            yield self._symptom(family, "a tick fires twice", said, job, FORBIDDEN)
         if not self._is_in_trouble():
             ticks.note_calm_tick()
         stopped_at = max(family.ticket.cancelled_at, state.calm.since)
         if state.calm.holds and family.ticked_after > stopped_at + self.watch.grace:
             said = f"was cancelled, and has fired again as {job.subject}"
-            yield self._symptom(family, "a cancelled periodic job goes on firing", said, job)
+            reason = "a cancelled periodic job goes on firing"
+            claim = Happened(family.ticked_after - self.watch.grace)
+            yield self._symptom(family, reason, said, job, claim)
 
     def _silence(self, family: Family) -> Iterator[Symptom]:
         state, ticket = self.state, family.ticket
@@ -128,12 +112,12 @@ class Schedule(Invariant):
             yield symptom
 
     def _gaps(self, family: Family) -> Iterator[Symptom]:
-        """Each has the grace, to be filled late."""
-        ticks, reported = self._ticks_of(family), self.watch.reported_under(family.key)
+        """Each gap has the grace, to be filled late."""
+        ticks = self._ticks_of(family)
         for gap in list(ticks.gaps):
             span = f"between {_clock_time(gap.after)} and {_clock_time(gap.before)}"
             subject = _subject(family.key, gap)
-            if any(each.subject == subject for each in reported):
+            if self.watch.has_reported(subject):
                 ticks.gaps.remove(gap)
                 continue
             excused = f", where at most {gap.excused} may be missing" if gap.excused else ""
@@ -141,6 +125,9 @@ class Schedule(Invariant):
             symptom = self._symptom(family, _SKIPPED, said)
             symptom.subject, symptom.since, symptom.blocks = subject, gap.noticed, None
             symptom.seen = self.state.authority.read_at(family.head)
+            # A system that promises every tick must make up for a hazard, as for a fault.
+            if self.settings.outage != "all":
+                symptom.claim = Lasts(after=Happened(gap.opened - self.watch.grace, gap.noticed))
             yield symptom
 
     def _overlap(self, job: Job) -> Iterator[Symptom]:
@@ -157,12 +144,16 @@ class Schedule(Invariant):
             overlaps = one.key != other.key and first.start <= second.start < first.last
             if overlaps and spared and not self.watch.has_reported(other.key, _OVERLAP):
                 said = f"started {other.subject} while {one.subject} was still running"
-                yield self._symptom(family, _OVERLAP, said, other)
+                claim = self.context.promise.near(one, second.started_at, second.started_at)
+                yield self._symptom(family, _OVERLAP, said, other, claim)
 
-    def _symptom(self, family: Family, reason: str, said: str, job: Job | None = None) -> Symptom:
+    def _symptom(
+        self, family: Family, reason: str, said: str, job: Job | None = None, claim: Claim = LASTS
+    ) -> Symptom:
         head = family.head
         node, about = self.state.authority.node_of(head), job or head
-        return Symptom(node, about.subject, reason, f"the periodic {head.title} {said}", job=about)
+        summary = f"the periodic {head.title} {said}"
+        return Symptom(node, about.subject, reason, summary, job=about, claim=claim)
 
 
 def _subject(key: str, gap: Gap) -> str:

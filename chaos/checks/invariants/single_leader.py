@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from chaos.checks.invariants.base import Invariant
-from chaos.checks.symptoms.symptom import Symptom
+from chaos.checks.symptoms.symptom import FORBIDDEN, Symptom
 from chaos.history.events import LeaderPoll
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
@@ -51,7 +51,9 @@ class SingleLeader(Invariant):
                 self._reported.add(pair)
                 both = " and ".join(sorted((node, event.node)))
                 summary = f"{both} both answered as the leader"
-                yield Symptom(event.node, both, "two leaders at once", summary, since=pair[1])
+                yield Symptom(
+                    event.node, both, "two leaders at once", summary, since=pair[1], claim=FORBIDDEN
+                )
 
     def _overlap(self, ours: _Reign, theirs: _Reign) -> bool:
         overlap = min(ours.until, theirs.until) - max(ours.since, theirs.since)

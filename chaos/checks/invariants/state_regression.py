@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from chaos.checks.invariants.base import JobInvariant
-from chaos.checks.symptoms.symptom import Symptom
+from chaos.checks.symptoms.symptom import Lasts, Symptom
 from chaos.history.events import FINAL, UNKNOWN, JobsPoll, Row
 from chaos.history.jobs import Job, same_attempt
 from chaos.history.state import Changes
@@ -22,11 +22,16 @@ class StateRegression(JobInvariant):
         if row is None or row.state in FINAL or row.state == UNKNOWN:
             return
         ends = [end for _, end in job.moves if is_for_good(end) and same_attempt(end, row)]
-        if ends:
+        if not ends:
+            return
+        promise = self.context.promise
+        is_a_rerun = ends[-1].state == "succeeded" and promise.allows_a_repeat
+        if not (is_a_rerun and promise.fault_explains_a_rerun(job)):
             node, seen = authority.node_of(job), authority.read_at(job)
             summary = f"{job.title} was {ends[-1].shown}, and {node} shows it {row.shown}"
+            claim = Lasts(after=promise.near(job, job.since, job.since) if is_a_rerun else None)
             reason = f"a {ends[-1].state} job is live again"
-            yield Symptom(node, job.subject, reason, summary, seen, job, blocks=None)
+            yield Symptom(node, job.subject, reason, summary, seen, job, claim=claim, blocks=None)
 
 
 def is_for_good(row: Row) -> bool:

@@ -14,6 +14,7 @@ _CHILDREN_DONE = "none of its children is left to run"
 
 class StuckRunning(JobInvariant):
     TIMED = True
+    HOLDS_UP_JOBS = True
 
     def occasions(self, event: JobsPoll, changes: Changes) -> int:
         return sum(row.state == "running" for row in event.rows)

@@ -3,7 +3,6 @@
 from collections import OrderedDict
 from typing import NamedTuple
 
-from chaos.checks.symptoms.excuses import Excuse
 from chaos.history.families import Family
 from chaos.history.jobs import Job
 
@@ -20,8 +19,8 @@ class Gap(NamedTuple):
     excused: int
     """So many ticks may be missing."""
     noticed: float
-    excuse: Excuse | None
-    """What may explain the rest, if they are not made up."""
+    opened: float
+    """When the tick before it was seen."""
 
 
 class Ticks:
@@ -30,7 +29,7 @@ class Ticks:
         self.gaps: list[Gap] = []
         self._fired: OrderedDict[float, str] = OrderedDict()
         self._latest: float | None = None
-        self.latest_seen = self._latest_unseen = 0.0
+        self._latest_seen = self._latest_unseen = 0.0
         """The latest tick fired between these."""
         self._unsure: tuple[float, float] | None = None
         """From the first fault since the last undisturbed tick, until it was got over."""
@@ -46,9 +45,7 @@ class Ticks:
     def missing(self, gap: Gap) -> int:
         return round((gap.before - gap.after) / self.every) - 1
 
-    def add(
-        self, job: Job, due: float, now: float, *, held_until: float, excuse: Excuse | None
-    ) -> str | None:
+    def add(self, job: Job, due: float, now: float, *, held_until: float) -> str | None:
         """Returns the job that this tick had fired as already, if any."""
         is_latest = self._latest is not None and abs(due - self._latest) < self.every * _SAME
         due = self._latest if self._latest is not None and is_latest else round(due, 3)
@@ -61,8 +58,9 @@ class Ticks:
             self.gaps = [part for gap in self.gaps for part in _split(gap, due)]
         else:
             if self._latest is not None:
-                self.gaps.append(Gap(self._latest, due, self._excused(held_until), now, excuse))
-            self._latest, self.latest_seen = due, now
+                excused = self._excused(held_until)
+                self.gaps.append(Gap(self._latest, due, excused, now, self._latest_seen))
+            self._latest, self._latest_seen = due, now
             self._latest_unseen = max(self._family.ticked_after, self._family.ticket.asked_at)
         self.gaps = [gap for gap in self.gaps if self.missing(gap) > gap.excused]
         return None

@@ -1,15 +1,17 @@
 """Three ways in which a job of ours never gets to run, for the checks `progress` and `order`."""
 
+import math
 from collections.abc import Hashable, Iterable, Iterator
 
 import msgspec
 
-from chaos.checks.symptoms.symptom import Reading, Symptom
-from chaos.checks.symptoms.watch import Watch
+from chaos.checks.invariants.base import Invariant
+from chaos.checks.symptoms.symptom import Lasts, Reading, Symptom
 from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
-from chaos.history.state import Changes, State
+from chaos.history.state import Changes
 from chaos.history.ticket import Ticket
+from chaos.spec.kinds import PLAIN
 
 _LAPS = 3
 """Fewer returns to the queue are ordinary requeues, however far apart."""
@@ -25,9 +27,11 @@ class _Streak(msgspec.Struct):
 
 
 class Queue:
-    def __init__(self, state: State, watch: Watch, *, dependent: bool) -> None:
+    def __init__(self, check: Invariant, *, dependent: bool) -> None:
         """It follows either the jobs that depend on others, once they are free, or the rest."""
-        self._state, self._watch, self._dependent = state, watch, dependent
+        self._check, self._dependent = check, dependent
+        self._state, self._watch = check.state, check.watch
+        self._is_held_up = False
         self._moved_at = NEVER
         self._batches: dict[str, dict[str, Job]] = {}
         """The waiting jobs, by the submit that made them."""
@@ -42,11 +46,19 @@ class Queue:
         self._waiting = [job for batch in self._batches.values() for job in self._followed(batch)]
         if self._waiting:
             self._moved_at = max(self._moved_at, self._state.last_success, self._busy_until())
+        self._note_obstacles()
         self._note_overtakings(changes)
         self._note_laps(changes)
         yield Reading("standstill", list(self._standing_still()))
         yield Reading("overtaken", list(self._overtaken()))
         yield Reading("circling", list(self._circling()))
+
+    def _note_obstacles(self) -> None:
+        """A worker that is away, or a slot that is not yet freed, has a grace of its own."""
+        obstacles = self._check.context.obstacles() if self._waiting else []
+        if self._is_held_up and not obstacles:
+            self._moved_at = max(self._moved_at, self._state.now)
+        self._is_held_up = any(not case.overdue for case in obstacles)
 
     def _file(self, job: Job) -> None:
         kin = job.ticket.kin if job.ticket else None
@@ -78,13 +90,16 @@ class Queue:
         for job in self._waiting:
             said, since = f"stays {self._shown(job)}, and no job has finished", _since(job)
             reason, since = f"a job stays {job.state}", max(self._moved_at, since)
-            yield self._symptom(job, reason, said, since, self._state.now)
+            symptom = self._wait(job, reason, said, since, self._state.now)
+            if self._is_held_up:
+                symptom.claim = Lasts(math.inf)
+            yield symptom
 
     def _overtaken(self) -> Iterator[Symptom]:
         for key, streak in self._overtakings.items():
             job, reason = self._state.jobs.ours[key], "a job waits while later ones start"
             said = f"stays {self._shown(job)}, while jobs that were submitted after it start"
-            yield self._symptom(job, reason, said, streak.first, streak.last)
+            yield self._wait(job, reason, said, streak.first, streak.last)
 
     def _circling(self) -> Iterator[Symptom]:
         for key, streak in self._laps.items():
@@ -93,6 +108,22 @@ class Queue:
             until = streak.last if streak.times >= _LAPS else streak.first
             if streak.times > 1:
                 yield self._symptom(job, reason, said, streak.first, until)
+
+    def _wait(self, job: Job, reason: str, said: str, since: float, until: float) -> Symptom:
+        """A job that has run before may be waiting out a backoff."""
+        symptom, ticket = self._symptom(job, reason, said, since, until), job.ticket
+        if ticket is None or job.state != "pending" or not _has_run(job, ticket):
+            return symptom
+        backoff, grace = ticket.kind.backoff, self._watch.grace
+        symptom.claim = Lasts(grace + (backoff or 0))
+        if ticket.may_fail or (ticket.planned_retries and len(ticket.finished_runs) == 1):
+            symptom.reason = "a job is not tried again"
+            symptom.summary = f"{job.title} failed, and is still waiting for its next try"
+            if backoff is None:
+                line = f"kinds: {{{ticket.spec.kind or PLAIN}: {{backoff: 10s}}}}"
+                symptom.unstated = f"say how long the system may wait, as in `{line}`"
+                symptom.claim = Lasts(2 * grace)
+        return symptom
 
     def _shown(self, job: Job) -> str:
         if job.truth is None:
@@ -107,7 +138,7 @@ class Queue:
         return Symptom(node, job.subject, reason, f"{job.title} {said}", seen, job, since=since)
 
     def _busy_until(self) -> float:
-        """Up to now. A job that is stuck running stops counting when its runtime is over."""
+        """A job that is stuck running stops counting when its runtime is over."""
         state = self._state
         for job in filter(state.is_work, state.jobs.running()):
             if job.ticket is None or state.ledger.beating(job.key):
@@ -119,7 +150,7 @@ class Queue:
         for job, before, after in changes.transitions:
             queued = before is None or before.state in ("pending", "held")
             if job.ticket and queued and after and after.state in ("running", "succeeded"):
-                line = _line(job, job.ticket)
+                line = line_of(job, job.ticket)
                 latest[line] = max(job.ticket.asked_at, latest.get(line, NEVER))
         earlier, self._overtakings = self._overtakings, {}
         for job in self._waiting:
@@ -128,7 +159,7 @@ class Queue:
                 streak.first < _since(job) or self._has_lapsed(job, streak, self._watch.grace)
             ):
                 streak = None
-            if ticket and latest.get(_line(job, ticket), NEVER) > _queued_at(ticket):
+            if ticket and latest.get(line_of(job, ticket), NEVER) > _queued_at(ticket):
                 streak = _Streak(streak.first if streak else now, now)
             if streak:
                 self._overtakings[job.key] = streak
@@ -142,7 +173,7 @@ class Queue:
             ):
                 continue
             # With no ledger, the retries of a job that was told to fail look the same.
-            if not ticket.spec.fails or state.target.has_ledger:
+            if not ticket.overruns and (not ticket.spec.fails or state.target.has_ledger):
                 fresh = _Streak(state.now, state.now, 0, len(ticket.finished_runs))
                 streak = self._laps.setdefault(job.key, fresh)
                 streak.last, streak.times = state.now, streak.times + 1
@@ -160,7 +191,11 @@ class Queue:
         return self._state.authority.read_at(job) > streak.last + seconds
 
 
-def _line(job: Job, ticket: Ticket) -> Hashable:
+def _has_run(job: Job, ticket: Ticket) -> bool:
+    return bool(ticket.runs) or any(row.state == "running" or row.retries for _, row in job.moves)
+
+
+def line_of(job: Job, ticket: Ticket) -> Hashable:
     """Each owner has a queue of its own, and each kind of job may have."""
     return job.owner, ticket.spec.kind, repr(ticket.spec.values)
 

@@ -10,9 +10,15 @@ from chaos.history.jobs import Job, same_attempt
 from chaos.history.nodes import NEVER
 from chaos.history.result import Finding, Sighting
 from chaos.history.state import State
+from chaos.spec.target import Target
 
 _SUBJECTS, _REPEATS = 10, 50
 _SHORTLY = 10.0
+
+
+def signature_of(check: str, symptom: Symptom, target: Target) -> str:
+    group = target.group_of(symptom.node) if symptom.node else "cluster"
+    return f"{check} on {group}: {symptom.reason}"
 
 
 class Findings:
@@ -22,9 +28,9 @@ class Findings:
         self._by_signature: dict[str, Finding] = {}
         self.sightings = 0
         self._followed: dict[tuple[str, Hashable], list[Finding]] = defaultdict(list)
-        """This cluster's lasting ones, by check and by the key that tells of them."""
+        """This cluster's lasting findings, by check and by the key that tells of them."""
         self._keys: dict[str, Hashable] = {}
-        """By signature."""
+        """The key that tells of each signature."""
 
     def all(self) -> list[Finding]:
         return sorted(self._by_signature.values(), key=lambda each: each.at)
@@ -38,8 +44,7 @@ class Findings:
         key: Hashable,
     ) -> Finding | None:
         """Returns the finding if its signature is new. With no `key`, it is a single event."""
-        group = self._state.target.group_of(symptom.node) if symptom.node else "cluster"
-        signature = f"{check} on {group}: {symptom.reason}"
+        signature = signature_of(check, symptom, self._state.target)
         self.sightings += 1
         since = since if since and since > NEVER else moment.now
         sighting = Sighting(symptom.subject, since, moment.now)
@@ -83,7 +88,7 @@ class Findings:
 
 
 def _takeover(state: State, node: str | None, since: float) -> dict[str, float]:
-    """If the node took the lead from another shortly before that time."""
+    """The time at which the node took the lead from another, if that was shortly before."""
     election = state.authority.election_of(node or "")
     terms = [each for each in election.leaders if each[0] <= since] if election else []
     is_new = len(terms) > 1 and terms[-1][1] == node and since - terms[-1][0] < _SHORTLY

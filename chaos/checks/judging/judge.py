@@ -1,17 +1,21 @@
 """Feeds a history to the checks and collects the result. Live and stored runs share it."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from typing import Literal, NamedTuple
 
-from chaos.checks.invariants.base import Answer, Invariant, Later
+from chaos.checks.invariants.base import Answer, Context, Invariant, Later
+from chaos.checks.invariants.promise import Promise
 from chaos.checks.judging import registry
 from chaos.checks.judging.blindness import Blindness
+from chaos.checks.judging.doubted import DoubtedSymptoms
 from chaos.checks.judging.doubts import Doubts
-from chaos.checks.judging.findings import Findings
+from chaos.checks.judging.findings import Findings, signature_of
 from chaos.checks.judging.verdict import set_exit_status, verdict
-from chaos.checks.judging.waivers import apply_waivers
+from chaos.checks.judging.waivers import apply_waivers, is_waived
+from chaos.checks.symptoms.rule import Case, Ruling
 from chaos.checks.symptoms.symptom import Gone, Reading, Symptom
-from chaos.checks.symptoms.watch import Case, Circumstances
+from chaos.checks.symptoms.watch import Circumstances
 from chaos.checks.tallies.accounts import Books
 from chaos.checks.tallies.coverage import Tally
 from chaos.checks.tallies.stopwatch import Stopwatch
@@ -40,9 +44,8 @@ class Deferred(NamedTuple):
 
 
 class Judge:
-    def __init__(self, scenario: Scenario, awaited: Collection[str] | None = None) -> None:
-        """`awaited` is for a run that did not wait for every symptom: the checks that it did."""
-        self.scenario, self._awaited = scenario, awaited
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
         self.defer: Callable[[Deferred], None] | None = None
         """Takes the looks of users' checks, to be concluded in order. Without it, they run now."""
         self.onlooker: Callable[[e.Event, Changes], None] | None = None
@@ -51,7 +54,8 @@ class Judge:
         self._stopwatch = Stopwatch(self._open_symptoms)
         self._rebuilt_at: list[float] = []
         self._findings, self._doubts = Findings(), Doubts()
-        self._books = Books(self._is_reported)
+        self._doubted = DoubtedSymptoms()
+        self._books = Books(self._ruling_on, scenario.delivery)
         self._began = e.Began(e.FORMAT, "", 0, "")
         self._ready_at: float | None = None
         self._idle: dict[str, CheckResult] = {}
@@ -59,7 +63,7 @@ class Judge:
         self._new_cluster()
 
     def _new_cluster(self) -> None:
-        self.state = State(self.scenario.target, self._began.format)
+        self.state = State(self.scenario.target)
         self._findings.begin_cluster(self.state)
         chosen, earlier, self._checks = self.scenario.checks, self._checks, {}
         for name in dict.fromkeys([*registry.check_names(), *chosen]):
@@ -69,14 +73,15 @@ class Judge:
             elif lacks := missing_data(name, self.scenario.target, settings):
                 self._idle[name] = CheckResult("not applicable", 0, lacks)
             elif name not in registry.check_names():
-                self.miss_plugin(name)
+                self._miss_plugin(name)
             elif name not in self._idle:
                 try:
                     self._checks[name] = registry.create(name, self.state, chosen)
                 except Exception as error:
                     self.give_up(name, f"{type(error).__name__}: {error}")
+        context = Context(Promise(self.scenario, self.state), self._stopwatch, self._obstacles)
         for check in self._checks.values():
-            check.use_stopwatch(self._stopwatch)
+            check.context = context
         for name in self._checks.keys() & earlier:
             self._checks[name].carry_over(earlier[name])
         graces = [check.watch.grace for check in self._checks.values() if check.CALM_ONLY]
@@ -96,8 +101,8 @@ class Judge:
             self.onlooker(event, changes)
         began = event.start if isinstance(event, e.Poll) else event.t
         calm_since = state.calm.since if state.calm.holds else None
-        service_down = min(state.calm.services_down, default=None)
-        moment = Circumstances(event.t, began, calm_since, self.tally.round, service_down)
+        hazard = state.hazards.last_to_end
+        moment = Circumstances(event.t, began, calm_since, self.tally.round, hazard)
         found = []
         for name, check in list(self._checks.items()):
             if isinstance(event, check.EVENTS):
@@ -133,7 +138,7 @@ class Judge:
         self._idle[name] = CheckResult("crashed", check.examined if check else 0, why)
         self._doubts.add(Doubt("internal", f"the check {name} crashed: {why}", at))
 
-    def miss_plugin(self, name: str) -> None:
+    def _miss_plugin(self, name: str) -> None:
         """Says that the run had this check, so that its absence here is not taken for a pass."""
         if name not in registry.check_names() and self.scenario.checks.settings(name) is not None:
             self._idle[name] = CheckResult("crashed", 0, "it is not installed")
@@ -149,7 +154,7 @@ class Judge:
             case e.Began():
                 self._began = event
                 for name in event.plugins:
-                    self.miss_plugin(name)
+                    self._miss_plugin(name)
             case e.Ready() if self._ready_at is None:
                 self._ready_at = event.t
             case e.Withheld():
@@ -158,13 +163,13 @@ class Judge:
     def _take(
         self, name: str, check: Invariant, answer: Answer, moment: Circumstances
     ) -> list[Finding]:
-        due: list[tuple[Symptom, float | None]] = []
+        ruled: list[tuple[Case, Ruling]] = []
         key: Hashable = None
         if isinstance(answer, Reading):
-            due = [(case.symptom, case.since) for case in check.watch.update(answer, moment)]
+            ruled = check.watch.update(answer, moment)
             self._findings.follow(name, key := answer.key, check.watch.is_open, moment.now)
         elif isinstance(answer, Symptom):
-            due = [(answer, answer.since)]
+            ruled = check.watch.rule_at_once(answer, moment)
             key = Gone(answer.node, answer.subject) if answer.lasts else None
         elif isinstance(answer, Gone):
             self._findings.follow(name, answer, lambda *_: False, moment.now)
@@ -177,12 +182,12 @@ class Judge:
             deferred = Deferred(name, check, answer, moment)
             return self.conclude(deferred, deferred.look())
         found = []
-        for symptom, since in due:
-            if excuse := check.excuse(symptom):
-                job = symptom.job.title if symptom.job else None
-                self._doubts.add(excuse.doubt(symptom.reason, moment.now, symptom.node, job))
+        for case, ruling in ruled:
+            symptom, since = case.symptom, case.since
+            signature = signature_of(name, symptom, self.scenario.target)
+            self._doubted.note(signature, case, ruling, moment.now)
+            if ruling.doubt:
                 continue
-            check.watch.note_report(symptom)
             followed = key if check.will_see_the_end_of(symptom) else None
             if finding := self._findings.add(name, symptom, since, moment, followed):
                 found.append(finding)
@@ -201,8 +206,15 @@ class Judge:
         prompt = (each for each in self.cases() if not self._checks[each[0]].LAGS)
         return {(name, case.symptom.subject) for name, case in prompt}
 
-    def _is_reported(self, job: str) -> bool:
-        return any(check.watch.has_reported(job) for check in self._checks.values())
+    def _obstacles(self) -> list[Case]:
+        holders = (check for check in self._checks.values() if check.HOLDS_UP_JOBS)
+        return [case for check in holders for case in check.watch.cases() if case.since is not None]
+
+    def _ruling_on(self, job: str) -> Literal["finding", "doubt"] | None:
+        watches = [check.watch for check in self._checks.values()]
+        if any(watch.has_found(job) for watch in watches):
+            return "finding"
+        return "doubt" if any(watch.has_doubted(job) for watch in watches) else None
 
     # For a run that is under way
 
@@ -212,7 +224,7 @@ class Judge:
 
     @property
     def has_recovered(self) -> bool:
-        """From the last fault, by the users' checks too."""
+        """Whether the cluster has got over the last fault, by the users' checks too."""
         lagging = (check for check in self._checks.values() if check.LAGS)
         return self._stopwatch.is_clean and not any(check.watch.watched for check in lagging)
 
@@ -221,8 +233,15 @@ class Judge:
         return any(check.wants_a_rest() for check in self._checks.values())
 
     def persisting(self) -> list[Symptom]:
-        """The reported symptoms that are still there."""
-        return [case.symptom for _, case in self.cases() if case.reported]
+        """The symptoms that are still there, and that more time would tell no more about."""
+        return [case.symptom for name, case in self.cases() if self.is_decided(name, case)]
+
+    def is_decided(self, check: str, case: Case) -> bool:
+        """Whether it is a finding or a doubt makes no difference to a symptom that is waived."""
+        if case.reported or not case.overdue:
+            return case.reported
+        signature = signature_of(check, case.symptom, self.scenario.target)
+        return is_waived(signature, self.scenario.waivers, self._began.date)
 
     def suspicions(self) -> Iterator[str]:
         for check in self._checks.values():
@@ -230,7 +249,7 @@ class Judge:
 
     @property
     def doubts_raised(self) -> int:
-        return self._doubts.raised
+        return self._doubts.raised + self._doubted.total
 
     @property
     def sightings(self) -> int:
@@ -253,17 +272,25 @@ class Judge:
 
     def mark_waived(self) -> list[Finding]:
         """Returns the findings so far."""
-        apply_waivers(findings := self._findings.all(), self.scenario.waivers, self._began.date)
+        findings = self._findings.all()
+        apply_waivers(findings, Counter(), self.scenario.waivers, self._began.date)
         return findings
 
     # The result
 
     def result(self) -> Result:
         experiment, began, findings = self.scenario.experiment, self._began, self._findings.all()
-        waivers = apply_waivers(findings, self.scenario.waivers, began.date)
+        waivers, covered = apply_waivers(
+            findings, self._doubted.counts, self.scenario.waivers, began.date
+        )
         names = dict.fromkeys([*registry.check_names(), *self._idle])
         checks = {name: self._idle.get(name) or self._status(name, findings) for name in names}
-        doubts = list({each.message: each for each in self._all_doubts(checks)}.values())
+        # A doubt adds nothing to a finding of its own signature that fails the run.
+        failing = {finding.signature for finding in findings if not finding.waived}
+        doubted = [each for each in self._doubted.first_of_each() if each.signature not in failing]
+        unwaived = [each for each in doubted if each.signature not in covered]
+        doubts = list({each.message: each for each in self._all_doubts(checks, unwaived)}.values())
+        accounts, deliveries = self._books.totals(self.state)
         result = Result(
             experiment=experiment.name,
             target=self.scenario.target.name,
@@ -284,10 +311,12 @@ class Judge:
             doubt_details=doubts,
             waivers=waivers,
             coverage=self.tally.coverage(self.state),
-            accounts=self._books.accounts(self.state),
+            accounts=accounts,
             blind_spots=blind_spots(self.scenario.target),
             rebuilt_at=list(self._rebuilt_at),
             recovery=self._stopwatch.table(),
+            deliveries=deliveries,
+            waived_doubts=[each for each in doubted if each.signature in covered],
         )
         set_exit_status(result, experiment.expect)
         return result
@@ -303,8 +332,8 @@ class Judge:
             status = "waived" if all(finding.waived for finding in own) else "fail"
         return CheckResult(status, check.examined, check.note())
 
-    def _all_doubts(self, checks: dict[str, CheckResult]) -> list[Doubt]:
-        doubts, late = list(self._doubts), list(self._excused())
+    def _all_doubts(self, checks: dict[str, CheckResult], late: list[Doubt]) -> list[Doubt]:
+        doubts = list(self._doubts)
         if not self._doubts.ended:
             late.append(Doubt("internal", "the run was cut short: its history has no end"))
         elif not self._doubts.ended_early:
@@ -336,22 +365,18 @@ class Judge:
         """What was never seen to end, on a cluster that is about to go."""
         if not self.state.ready:
             return
-        yield from self._excused()
         # What no read has shown rests on old answers, if a node or the leader is reported gone.
         blind = any(symptom.blocks in ("node", "leader") for symptom in self.persisting())
         first: dict[str, Case] = {}
         for name, case in self.cases():
             stale = blind and case.since is None
-            if not (case.reported or stale) and (self._awaited is None or name in self._awaited):
+            if not (case.overdue or stale):
                 first.setdefault(name, case)
-        for case in first.values():
+        for name, case in first.items():
             symptom, job = case.symptom, case.symptom.job
             what = "the reads could tell" if case.since is None else "the grace did"
             said = f"{when} before {what}: {symptom.summary}"
-            yield Doubt("open", said, case.since or 0, symptom.node, job.title if job else None)
-        if self._awaited is None:
-            yield from self._books.unaccounted(self.state)
-
-    def _excused(self) -> Iterator[Doubt]:
-        for check in self._checks.values():
-            yield from check.watch.doubts()
+            title = job.title if job else None
+            signature = signature_of(name, symptom, self.scenario.target)
+            yield Doubt("open", said, case.since or 0, symptom.node, title, signature=signature)
+        yield from self._books.unaccounted(self.state)

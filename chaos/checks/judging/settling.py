@@ -37,7 +37,7 @@ def unread(state: State, since: float, excused: set[str | None]) -> Iterator[str
 
 
 def fresh_probes(state: State, since: float) -> Iterator[Job]:
-    """Those submitted after `since` that are still under way."""
+    """The probes submitted after `since` that are still under way."""
     for job in state.jobs.ours.values():
         ticket = job.ticket
         if ticket and ticket.spec.probe and ticket.asked_at >= since and not state.is_over(job):
@@ -45,7 +45,7 @@ def fresh_probes(state: State, since: float) -> Iterator[Job]:
 
 
 def backlog(state: State, since: float) -> Iterator[Job]:
-    """Ours from before that time that have yet to start."""
+    """Our jobs from before that time that have yet to start."""
     for job in state.jobs.ours.values():
         waits = job.state in ("pending", "absent") and not (
             state.is_over(job) or state.is_blocked(job)
@@ -58,10 +58,12 @@ def unsettled(judge: Judge, since: float) -> Iterator[str]:
     """What a settle that began at `since` is still waiting for."""
     state, reported = judge.state, Reported(judge)
     yield from (f"{node} is still starting" for node in state.calm.starting)
-    yield from (f"the service {name} is down" for name in sorted(state.calm.services_down))
-    if not state.calm.holds and not state.calm.starting:
+    yield from (f"the service {name} is down" for name in state.hazards.services_down)
+    if state.calm.backing_off:
+        yield "connections are still in TCP's backoff"
+    elif not state.calm.holds and not state.calm.starting:
         yield "a fault or a dead node that the target does not tolerate"
-    yield from unread(state, max(since, state.calm.since), reported.nodes)
+    yield from unread(state, max(since, state.undisturbed_since), reported.nodes)
     for node, topic in due_reads(state):
         poll = state.nodes[node].last.get(topic)
         if node in reported.nodes and not (poll and poll.start >= since):
@@ -83,8 +85,9 @@ def unsettled(judge: Judge, since: float) -> Iterator[str]:
 
 
 def has_fired_since_the_faults(state: State, family: Family) -> bool:
-    fired_at = family.ticked_at if state.calm.steady else family.ticked_after
-    return state.calm.holds_with_every_service and fired_at >= state.calm.since
+    is_steady = state.calm.steady and state.undisturbed_since == state.calm.since
+    fired_at = family.ticked_at if is_steady else family.ticked_after
+    return state.is_calm_with_every_service and fired_at >= state.undisturbed_since
 
 
 def under_way(judge: Judge) -> Iterator[str]:
@@ -102,9 +105,9 @@ def undecided(judge: Judge) -> Iterator[str]:
 def open_symptoms(judge: Judge) -> Iterator[Symptom]:
     """The symptoms that are neither reported nor seen to have ended, and still can be."""
     reported = Reported(judge)
-    all_in_sight = not (judge.state.calm.faults or reported.nodes or reported.no_leader)
-    for _, case in judge.cases():
-        if not case.reported and (case.known or all_in_sight):
+    all_in_sight = not (judge.state.calm.felt or reported.nodes or reported.no_leader)
+    for name, case in judge.cases():
+        if not judge.is_decided(name, case) and (case.known or all_in_sight):
             yield case.symptom
 
 

@@ -30,12 +30,7 @@ def _meet(result: Result, expect: Expect) -> int:
     ]
     result.missing = checks + globs
     result.surprises = sorted(
-        {
-            finding.check
-            for finding in result.violations
-            if finding.check not in (*expect.fail, *expect.may_fail)
-            and not any(matches(glob, finding.signature) for glob in expect.match)
-        }
+        {finding.check for finding in result.violations if not _allows(expect, finding.signature)}
     )
     result.unmet = [f"{name} found nothing" for name in checks]
     result.unmet += [f"no signature matches '{glob}'" for glob in globs]
@@ -44,17 +39,29 @@ def _meet(result: Result, expect: Expect) -> int:
         return VIOLATION
     if result.missing:
         return INCONCLUSIVE if result.doubts else VIOLATION
-    if why := _why_unproven(result):
+    if why := _why_unproven(result, expect):
         result.unmet.append(why)
         return INCONCLUSIVE
     return PASS
 
 
-def _why_unproven(result: Result) -> str:
+def _allows(expect: Expect, signature: str) -> bool:
+    named = signature.partition(" ")[0] in (*expect.fail, *expect.may_fail)
+    return named or any(matches(glob, signature) for glob in expect.match)
+
+
+def _is_grave(doubt: Doubt, expect: Expect) -> bool:
+    """A hazard must not turn a finding that would be a surprise into a pass."""
+    if doubt.signature:
+        return doubt.kind in ("overload", "fault") and not _allows(expect, doubt.signature)
+    return doubt.kind in (*HARNESS_TROUBLE, "fault")
+
+
+def _why_unproven(result: Result, expect: Expect) -> str:
     """A known bug is reproduced only if the steps that should bring it about really happened."""
     if result.faults and not any(fault.effective for fault in result.faults):
         return "the finding may have another cause: no fault took effect"
-    grave = (each for each in result.doubt_details if each.kind in (*HARNESS_TROUBLE, "fault"))
+    grave = (each for each in result.doubt_details if _is_grave(each, expect))
     return next(
         (f"what was expected showed, but so did a doubt: {each.message}" for each in grave), ""
     )

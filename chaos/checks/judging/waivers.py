@@ -1,5 +1,7 @@
 """Accepting known findings."""
 
+import math
+from collections import Counter
 from fnmatch import fnmatchcase
 
 from chaos.history.result import Finding, WaiverResult
@@ -16,7 +18,7 @@ def is_about(waiver: Waiver, signature: str) -> bool:
 
 
 def is_waived(signature: str, waivers: list[Waiver], date: str) -> bool:
-    """For one occurrence on that date."""
+    """Whether one occurrence on that date is covered."""
     return any(is_about(each, signature) and not _has_expired(each, date) for each in waivers)
 
 
@@ -24,24 +26,35 @@ def _has_expired(waiver: Waiver, date: str) -> bool:
     return bool(waiver.expires and waiver.expires < date[:10])
 
 
-def apply_waivers(findings: list[Finding], waivers: list[Waiver], date: str) -> list[WaiverResult]:
-    """Marks the findings that are covered. `date` is the run's, so a stored verdict never ages."""
+def apply_waivers(
+    findings: list[Finding], doubted: Counter[str], waivers: list[Waiver], date: str
+) -> tuple[list[WaiverResult], set[str]]:
+    """Marks the findings that are covered, and also returns the signatures whose doubts are.
+
+    `doubted` counts the doubts of each signature. `date` is the run's, so a verdict never ages.
+    """
     for finding in findings:
         finding.waived = False
         finding.evidence.pop("waiver", None)
-    results = []
+    results, covered = [], set[str]()
     for waiver in waivers:
         matched = [finding for finding in findings if is_about(waiver, finding.signature)]
+        suspected = [signature for signature in doubted if is_about(waiver, signature)]
+        most = math.inf if waiver.at_most is None else waiver.at_most
+        found = sum(each.count for each in matched)
         result = WaiverResult(waiver.match, waiver.reason, "used", waiver.ticket)
         if _has_expired(waiver, date):
             result.status = "expired"
-        elif not matched:
+        elif not (matched or suspected):
             result.status = "unused"
-        elif waiver.at_most is not None and sum(each.count for each in matched) > waiver.at_most:
+        elif found > most:
             result.status = "exceeded"
         else:
             for finding in matched:
                 finding.waived = True
                 finding.evidence["waiver"] = waiver.reason
+            # Without the hazards, the doubts would have been findings beyond its limit.
+            if found + sum(doubted[signature] for signature in suspected) <= most:
+                covered.update(suspected)
         results.append(result)
-    return results
+    return results, covered

@@ -1,5 +1,6 @@
 """What a check can answer: wrong, right or unknown."""
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -7,6 +8,30 @@ import msgspec
 
 from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
+
+
+class Happened(NamedTuple):
+    """An event that a fault could have caused within this time, and so a hazard could too."""
+
+    since: float
+    until: float = math.inf
+
+
+class Lasts(NamedTuple):
+    """A state that is wrong only if it lasts."""
+
+    grace: float | None = None
+    """None stands for the check's own."""
+    after: Happened | None = None
+    """The event that brought the state about, if a hazard could have caused that."""
+
+
+class Forbidden:
+    """An event that no fault explains, and so no hazard does."""
+
+
+Claim = Lasts | Happened | Forbidden
+LASTS, FORBIDDEN = Lasts(), Forbidden()
 
 
 class Symptom(msgspec.Struct, gc=False):
@@ -23,14 +48,18 @@ class Symptom(msgspec.Struct, gc=False):
     evidence: dict[str, Any] | None = None
     since: float | None = None
     """When it began, if that is known. A later value starts its grace afresh."""
-    grace: float | None = None
-    """In place of the check's."""
-    certain: bool = False
-    """No later read can put it right, so it needs no grace and no calm."""
+    claim: Claim = LASTS
+    unstated: str = ""
+    """What the target would have to state for this to be a finding. Until then it is a doubt."""
     lasts: bool = False
     """It is a finding at once, and its check will say when it is `Gone`."""
     blocks: Literal["job", "node", "leader", "probe"] | None = "job"
     """What a settle stops waiting for while this is reported and lasts."""
+
+    @property
+    def is_an_event(self) -> bool:
+        """No later read can put it right, so it needs no grace and no calm."""
+        return not isinstance(self.claim, Lasts)
 
 
 class Gone(NamedTuple):

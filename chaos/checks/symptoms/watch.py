@@ -3,19 +3,10 @@
 from collections.abc import Hashable, Iterator, KeysView
 from typing import NamedTuple
 
-import msgspec
-
-from chaos.checks.symptoms.excuses import (
-    CLOCK_AHEAD,
-    OVERLOADED,
-    SERVICE_FLAPPED,
-    Excuse,
-    service_was_down,
-)
-from chaos.checks.symptoms.symptom import Reading, Symptom
-from chaos.history.events import DoubtKind
+from chaos.checks.symptoms.rule import FINDING, Case, Ruling, rule
+from chaos.checks.symptoms.symptom import Lasts, Reading, Symptom
+from chaos.history.hazards import Hazard
 from chaos.history.nodes import NEVER
-from chaos.history.result import Doubt
 from chaos.history.views import Views
 
 
@@ -28,30 +19,7 @@ class Circumstances(NamedTuple):
     calm_since: float | None
     """None while the cluster is not calm."""
     round: int | None
-    service_down: str | None
-
-
-class Case(msgspec.Struct, gc=False):
-    """A symptom over time."""
-
-    symptom: Symptom
-    since: float | None = None
-    """When a read first showed it. None while only a read that does not count suggests it."""
-    age: float = 0.0
-    """For how long it has been known to be wrong, since the cluster was last disturbed."""
-    overloaded: int = 0
-    """The seconds of that in which the machine was overloaded."""
-    counted_to: float = NEVER
-    calm_since: float | None = None
-    """The stretch of calm that `age` belongs to."""
-    wiped: float = 0.0
-    """The age that it has lost to exits and starts of services, since any other disturbance."""
-    gaps: float = 0.0
-    """The time in that stretch for which it was unknown, between reads that showed it."""
-    spans_grace: bool = False
-    """With its gaps, it has outlasted its grace."""
-    known: bool = False
-    reported: bool = False
+    last_to_end: Hazard | None
 
 
 class Watch:
@@ -59,14 +27,11 @@ class Watch:
 
     def __init__(self, state: Views, grace: float, *, calm_only: bool, eager: bool) -> None:
         """With `eager` and no grace, one sighting is enough."""
-        self._calm, self._group_of = state.calm, state.target.group_of
+        self._hazards, self._group_of = state.hazards, state.target.group_of
         self.grace, self._calm_only, self._eager = grace, calm_only, eager
         self._cases: dict[Hashable, list[Case]] = {}
-        self._reports: dict[str, set[str]] = {}
-        self._excused: dict[tuple[str, str], dict[DoubtKind, Doubt]] = {}
-        """By cause and kind, the first that would have been a finding but for an excuse."""
-        self._unread: dict[str, Symptom] = {}
-        """By reason, those that ended, and would have been findings but for failed reads."""
+        self._rulings: dict[str, dict[str, Ruling]] = {}
+        """By job or other subject, and then by reason."""
 
     @property
     def watched(self) -> KeysView[Hashable]:
@@ -82,33 +47,41 @@ class Watch:
     def is_open(self, key: Hashable, subject: str) -> bool:
         return any(case.symptom.subject == subject for case in self._cases.get(key, ()))
 
-    def has_reported(self, job: str, reason: str | None = None) -> bool:
-        return job in self._reports and (reason is None or reason in self._reports[job])
+    def has_reported(self, about: str, reason: str | None = None) -> bool:
+        """Whether a job, or another subject, has had a final ruling: a finding or a doubt."""
+        rulings = self._rulings.get(about)
+        return bool(
+            rulings and any(x.is_final and reason in (None, why) for why, x in rulings.items())
+        )
 
-    def note_report(self, symptom: Symptom) -> None:
-        if symptom.job:
-            self._reports.setdefault(symptom.job.key, set()).add(symptom.reason)
+    def has_found(self, about: str) -> bool:
+        return about in self._rulings and FINDING in self._rulings[about].values()
 
-    def doubts(self) -> Iterator[Doubt]:
-        """One for each kind of symptom that was only just spared from being a finding."""
-        for by_kind in self._excused.values():
-            yield from by_kind.values()
-        for symptom in self._unread.values():
-            said = f"reads failed, so this may have outlasted its grace: {symptom.summary}"
-            yield Doubt("unread", said, symptom.seen, symptom.node)
+    def has_doubted(self, about: str) -> bool:
+        return about in self._rulings and any(x.doubt for x in self._rulings[about].values())
 
     def forget(self, job: str) -> None:
-        self._reports.pop(job, None)
+        self._rulings.pop(job, None)
 
-    def update(self, reading: Reading, moment: Circumstances) -> list[Case]:
-        """Returns the cases that have now outlasted their grace."""
+    def rule_at_once(self, symptom: Symptom, moment: Circumstances) -> list[tuple[Case, Ruling]]:
+        """For an event, or for a state whose check has measured it from `since` to `seen`."""
+        case = Case(symptom, self._grace_of(symptom), symptom.since)
+        if not symptom.is_an_event:
+            if symptom.since is None:
+                raise ValueError("a symptom outside a reading needs a claim")
+            case.counted_to = symptom.since
+            case.count(symptom.seen, moment.last_to_end, self._hazards)
+        return self._ruled([case])
+
+    def update(self, reading: Reading, moment: Circumstances) -> list[tuple[Case, Ruling]]:
+        """Returns the cases that have now outlasted their grace, in one way or both."""
         earlier = self._cases.pop(reading.key, [])
         same = {_identity(case.symptom): case for case in earlier}
-        # Once reported, another reason is another finding, which a waiver may not cover.
-        unreported = {_identity(case.symptom)[:2]: case for case in earlier if not case.reported}
+        # Once it is overdue, another reason is another finding, which a waiver may not cover.
+        in_grace = {_identity(case.symptom)[:2]: case for case in earlier if not case.overdue}
         cases: dict[int, Case] = {}
         for symptom in reading.symptoms:
-            case = same.get(_identity(symptom)) or unreported.get(_identity(symptom)[:2])
+            case = same.get(_identity(symptom)) or in_grace.get(_identity(symptom)[:2])
             case = case or self._handed_over(symptom, earlier, reading)
             if case is None or id(case) in cases:
                 case = Case(symptom)
@@ -122,12 +95,13 @@ class Watch:
                 if id(case) not in cases:
                     self._unknown(case, moment)
                     cases[id(case)] = case
-        for case in earlier:
-            if case.spans_grace and not case.reported and id(case) not in cases:
-                self._unread[case.symptom.reason] = case.symptom
+        ruled = self._ruled([case for case in cases.values() if self._counts_now(case, moment)])
+        for case, ruling in ruled:
+            if ruling.is_final and ruling.doubt and ruling.doubt != "unstated":
+                del cases[id(case)]  # A hazard may have caused it, so the cluster may be sound.
         if cases:
             self._cases[reading.key] = list(cases.values())
-        return [case for case in cases.values() if self._falls_due(case, moment)]
+        return ruled
 
     def _handed_over(self, symptom: Symptom, earlier: list[Case], reading: Reading) -> Case | None:
         """The same thing, shown by another node of the group now: API servers take turns."""
@@ -144,11 +118,13 @@ class Watch:
     def _wrong(self, case: Case, symptom: Symptom, moment: Circumstances) -> None:
         if case.since is None or (symptom.since or NEVER) > case.since:
             case.since = case.counted_to = moment.now if symptom.since is None else symptom.since
-            case.age = case.overloaded = case.gaps = case.wiped = 0
-        elif not case.known:
-            case.gaps += max(symptom.seen - case.counted_to, 0) if case.age else 0
-            case.counted_to = max(case.counted_to, symptom.seen)
-        case.symptom, case.known = symptom, True
+            case.restart()
+        elif not case.known and symptom.seen > case.counted_to:
+            # It was wrong before the reads failed and after, so it may have been all along.
+            case.age += symptom.seen - case.counted_to if case.age and self._calm_only else 0
+            case.note_hazard(self._last_to_end(case, moment))
+            case.counted_to = symptom.seen
+        case.symptom, case.grace, case.known = symptom, self._grace_of(symptom), True
         self._count(case, symptom.seen, moment)
 
     def _unknown(self, case: Case, moment: Circumstances) -> None:
@@ -162,50 +138,42 @@ class Watch:
             if moment.calm_since is None:
                 return
             if case.calm_since != moment.calm_since:
-                then = NEVER if case.calm_since is None else case.calm_since
-                only_exits = then >= self._calm.since_but_for_services
-                case.wiped = case.wiped + case.age if only_exits else 0
                 case.calm_since = moment.calm_since
-                case.age = case.overloaded = case.gaps = 0
                 case.counted_to = max(case.counted_to, moment.calm_since)
-        if until > case.counted_to:
-            case.age += until - case.counted_to
-            case.overloaded += self._calm.overloaded(case.counted_to, until)
-            case.counted_to = until
+                case.restart()
+        case.count(until, self._last_to_end(case, moment), self._hazards)
 
-    def _falls_due(self, case: Case, moment: Circumstances) -> bool:
-        symptom = case.symptom
+    def _last_to_end(self, case: Case, moment: Circumstances) -> Hazard | None:
+        """What must never be so, fault or no fault, is not excused by a hazard either."""
+        return moment.last_to_end if self._calm_only or case.grace else None
+
+    def _grace_of(self, symptom: Symptom) -> float:
+        grace = symptom.claim.grace if isinstance(symptom.claim, Lasts) else 0.0
+        return self.grace if grace is None else grace
+
+    def _counts_now(self, case: Case, moment: Circumstances) -> bool:
         if case.reported or not case.known:
             return False
-        if self._calm_only and (moment.calm_since is None or symptom.seen < moment.calm_since):
-            return False
-        grace = self.grace if symptom.grace is None else symptom.grace
-        if grace or not self._eager:
-            if case.age < grace or not case.age:
-                case.spans_grace |= self._calm_only and case.age + case.gaps > grace
-                if case.wiped and case.age + case.wiped >= 2 * grace:
-                    self._excuse(symptom, SERVICE_FLAPPED)
-                return False
-            if case.age - case.overloaded < grace:
-                self._excuse(symptom, OVERLOADED)
-                return False
-        if self._calm_only and symptom.seen < self._calm.caught_up_at + grace:
-            self._excuse(symptom, CLOCK_AHEAD)
-            return False
-        if self._calm_only and moment.service_down:
-            self._excuse(symptom, service_was_down(moment.service_down))
-            return False
-        self._excused.pop(self._cause(symptom), None)
-        case.reported = True
-        return True
+        since = moment.calm_since
+        return not self._calm_only or (since is not None and case.symptom.seen >= since)
 
-    def _excuse(self, symptom: Symptom, excuse: Excuse) -> None:
-        doubt = excuse.doubt(symptom.reason, symptom.seen, symptom.node)
-        self._excused.setdefault(self._cause(symptom), {}).setdefault(doubt.kind, doubt)
+    def _ruled(self, cases: list[Case]) -> list[tuple[Case, Ruling]]:
+        ruled = []
+        for case in cases:
+            if (ruling := rule(case, self._hazards, eager=self._eager)) is None:
+                continue
+            case.overdue, case.reported = True, ruling.is_final
+            self._note(case.symptom, ruling)
+            ruled.append((case, ruling))
+        return ruled
 
-    def _cause(self, symptom: Symptom) -> tuple[str, str]:
-        """As in a signature, so that a waived finding stands in for no other group's doubt."""
-        return self._group_of(symptom.node or ""), symptom.reason
+    def _note(self, symptom: Symptom, ruling: Ruling) -> None:
+        job = symptom.job
+        about = [job.key] if job else []
+        for key in about if job and job.subject == symptom.subject else [*about, symptom.subject]:
+            rulings = self._rulings.setdefault(key, {})
+            if rulings.get(symptom.reason) != FINDING:
+                rulings[symptom.reason] = ruling
 
 
 def _identity(symptom: Symptom) -> tuple[str | None, str, str]:

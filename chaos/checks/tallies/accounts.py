@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from chaos.history.jobs import Finished
-from chaos.history.result import Accounts, Doubt
+from chaos.history.result import Accounts, Deliveries, Doubt
 from chaos.history.state import State
 from chaos.history.ticket import Ticket
 
@@ -12,10 +13,20 @@ _AS_ASKED, _EXPLAINED, _IN_FINDINGS, _REFUSED = "as asked", "explained", "in fin
 _UNFINISHED = "had not ended when we stopped looking"
 
 
+class _Entry(NamedTuple):
+    """All that is counted of one job."""
+
+    account: str
+    never_finished: bool
+    finished_twice: bool
+    wrong_end: bool
+
+
 class Books:
-    def __init__(self, is_reported: Callable[[str], bool]) -> None:
-        self._is_reported = is_reported
-        self._closed: Counter[str] = Counter()
+    def __init__(self, ruling_on: Callable[[str], str | None], promise: str | None) -> None:
+        """`ruling_on` says whether a job is the subject of a `finding`, or of a `doubt`."""
+        self._ruling_on, self._promise = ruling_on, promise
+        self._closed: Counter[_Entry] = Counter()
         """The jobs of earlier clusters, and those beyond the horizon."""
         self._withheld: Counter[str] = Counter()
 
@@ -29,27 +40,34 @@ class Books:
     def close_cluster(self, state: State) -> None:
         self._closed.update(self._entries(state))
 
-    def accounts(self, state: State) -> Accounts:
-        counts = self._closed + Counter(self._entries(state))
+    def totals(self, state: State) -> tuple[Accounts, Deliveries]:
+        counts, deliveries, twice = Counter[str](), Deliveries(self._promise), 0
+        for entry, count in (self._closed + Counter(self._entries(state))).items():
+            counts[entry.account] += count
+            deliveries.never_finished += count * entry.never_finished
+            deliveries.wrong_end += count * entry.wrong_end
+            twice += count * entry.finished_twice
+        deliveries.finished_twice = twice if twice or state.ledger.shows_ends else None
         total = counts.total()
         sums = [counts.pop(name, 0) for name in (_AS_ASKED, _EXPLAINED, _IN_FINDINGS, _REFUSED)]
         as_asked, explained, in_findings, refused = sums
-        return Accounts(
+        accounts = Accounts(
             total, as_asked, explained, in_findings, refused, dict(counts), dict(self._withheld)
         )
+        return accounts, deliveries
 
     def unaccounted(self, state: State) -> Iterator[Doubt]:
         jobs = [
             job
             for job in state.jobs.ours.values()
-            if not (state.is_over(job) or state.is_blocked(job) or self._is_reported(job.key))
+            if not (state.is_over(job) or state.is_blocked(job) or self._ruling_on(job.key))
         ]
         if jobs:
             others = f" and {len(jobs) - 1:,} more" if len(jobs) > 1 else ""
             said = f"{jobs[0].title}{others} {_UNFINISHED}"
             yield Doubt("unaccounted", said, job=jobs[0].title)
 
-    def _entries(self, state: State) -> Iterator[str]:
+    def _entries(self, state: State) -> Iterator[_Entry]:
         for key, past in state.jobs.finished.items():
             if past.ticket:
                 yield self._entry(state, key, past.ticket, past.state is not None, True)
@@ -58,14 +76,32 @@ class Books:
                 over = state.is_over(job) or state.is_blocked(job)
                 yield self._entry(state, key, job.ticket, job.seen_final, over)
 
-    def _entry(self, state: State, key: str, ticket: Ticket, end_shown: bool, over: bool) -> str:
-        """One of the four accounts, or else why the job was not judged."""
-        if self._is_reported(key):
-            return _IN_FINDINGS
+    def _entry(self, state: State, key: str, ticket: Ticket, end_shown: bool, over: bool) -> _Entry:
+        ruling = self._ruling_on(key)
+        # A job with no end is given up only once a check has said that it is lost or stuck.
+        is_given_up = ticket.is_owed_success and bool(ticket.end or ruling)
+        if ticket.end == "succeeded":
+            has_been_read = state.ledger.shows_ends and state.ledger.read_at > ticket.ended_at
+            never_finished = is_given_up and has_been_read and not ticket.finished_runs
+            wrong_end = never_finished or ticket.spec.fails
+        else:
+            never_finished = is_given_up and not ticket.completions
+            wrong_end = is_given_up and not never_finished
+        twice = ticket.completions > 1 and not ticket.spec.fails
+        if ruling:
+            account = _IN_FINDINGS if ruling == "finding" else "is the subject of a doubt"
+        elif twice and ticket.end == "succeeded":
+            account = _EXPLAINED
+        else:
+            account = self._account(state, ticket, end_shown, over)
+        return _Entry(account, never_finished, twice, wrong_end)
+
+    def _account(self, state: State, ticket: Ticket, end_shown: bool, over: bool) -> str:
+        """The account of a job that no check objects to, or else why it was not judged."""
         if not over:
             return _UNFINISHED
         if ticket.is_bound and ticket.outcome == "accepted" and ticket.end != "succeeded":
-            asked = ticket.spec.fails or ticket.cancel_asked
+            asked = ticket.spec.fails or ticket.cancel_asked or (ticket.must_end and ticket.end)
             return _AS_ASKED if asked else "depended on a job that did not succeed"
         if ticket.end is None:
             return _REFUSED if ticket.outcome == "refused" else "got no clear answer to the submit"

@@ -51,7 +51,7 @@ class Episode:
 
     def follow(self, event: e.Event, changes: Changes) -> None:
         state = self._state
-        if self.ended is None and self.faults.isdisjoint(state.calm.faults):
+        if self.ended is None and self.faults.isdisjoint(x.id for x in state.calm.felt):
             self.ended = event.t
             self.since = event.t if self.since is None else self.since
         if "clean" not in self.times:
