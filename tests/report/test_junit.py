@@ -47,7 +47,10 @@ def test_the_cases_that_fail_are_those_that_set_the_exit_status(tmp_path, make, 
 def test_nothing_passes_in_an_inconclusive_run(tmp_path, extra):
     _, result = runs.inconclusive(tmp_path, experiment=runs.EXPERIMENT + extra)
     found = marks(result)
-    assert (set(found), found["skipped"]) == ({"error", "skipped"}, ["recovery-time", "assert"])
+    assert (set(found), found["skipped"]) == (
+        {"error", "skipped"},
+        ["time-limit", "recovery-time", "assert"],
+    )
 
 
 def test_a_status_that_no_check_explains_is_still_an_error(tmp_path):

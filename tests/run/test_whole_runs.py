@@ -32,7 +32,9 @@ def stored(result):
 def test_correct_cluster_passes_with_every_job_accounted_for(tmp_path):
     result = run(tmp_path, FAILOVER + CUT, workload=EVERY_FATE)
     assert (result.verdict, result.findings) == ("pass", [])
-    assert result.accounts.submitted == result.accounts.as_asked + result.accounts.refused > 20
+    accounts = result.accounts
+    assert accounts.submitted == accounts.as_asked + accounts.explained + accounts.refused > 20
+    assert accounts.explained == result.deliveries.finished_twice
 
 
 def test_same_seed_gives_the_same_history(tmp_path):
