@@ -1,6 +1,6 @@
 import pytest
 
-from tests.checks.story import at, heal, kill, metrics, quiet_point, story, usage
+from tests.checks.story import at, heal, kill, metrics, partition, quiet_point, story, submit, usage
 
 THREE_ROUNDS = {"growth": {"rounds": 3, "metrics": ["queue_*"]}}
 SLOW_LEAK = [100 + 3 * n for n in range(40)]
@@ -32,6 +32,43 @@ def test_memory_must_also_rise_by_a_real_share():
 def test_cold_start_that_ends_in_a_creep_is_no_leak_but_hides_none():
     assert rounds(usage, "memory", [32, 58, 70, 71.7, 72.9, 73.8]).is_quiet
     assert rounds(usage, "memory", [32, 70, 75, 80]).status("growth") == "fail"
+
+
+def jobs(step, count):
+    names = [f"j{step}x{n}" for n in range(count)]
+    return at(step * 6 - 3, *map(submit, names), both=dict.fromkeys(names, "succeeded"))
+
+
+def faults(step, count):
+    return at(step * 6 - 3, *(partition("backup") for _ in range(count)), heal())
+
+
+def after_work(work, amounts, values, name="memory"):
+    points = [
+        quiet_point(n * 6 + 1, usage("scheduler", **{name: value}), dumps=1)
+        for n, value in enumerate(values)
+    ]
+    return story(*points, *(work(n + 1, amount) for n, amount in enumerate(amounts)))
+
+
+@pytest.mark.parametrize("work", [jobs, faults])
+def test_light_last_step_hides_no_leak_and_makes_none_of_a_cold_start(work):
+    amounts = [10, 10, 10, 10, 1]
+    assert after_work(work, amounts, [20, 26, 32, 38, 44, 44.6]).status("growth") == "fail"
+    assert after_work(work, amounts, [32, 58, 70, 71.7, 72.9, 73]).result.verdict == "pass"
+
+
+@pytest.mark.parametrize("work", [jobs, faults])
+def test_only_a_plateau_after_real_work_breaks_the_run(work):
+    values = [10, 11, 12, 12, 13, 14, 15]
+    assert after_work(work, [5, 5, 0, 5, 5, 5], values, "descriptors").status("growth") == "fail"
+    assert after_work(work, [5] * 6, values, "descriptors").status("growth") == "pass"
+
+
+def test_rise_with_nearly_all_its_work_at_the_start_is_a_doubt():
+    history = after_work(jobs, [30, 1, 1, 1, 1], [20, 50, 51, 52, 53, 54])
+    assert (history.findings, history.result.verdict) == ([], "inconclusive")
+    assert "to tell a leak from a warm-up" in history.doubts[0]
 
 
 def test_slow_leak_adds_up_over_a_long_climb():

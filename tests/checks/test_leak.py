@@ -1,3 +1,5 @@
+import pytest
+
 from chaos.history import events as e
 from tests.checks.story import (
     at,
@@ -8,6 +10,7 @@ from tests.checks.story import (
     polls,
     quiet_point,
     reads,
+    rebuild,
     story,
     tasks,
 )
@@ -35,9 +38,40 @@ def test_pool_may_grow_once_or_go_up_and_down():
 
 def test_group_that_only_regains_its_first_size_has_not_leaked():
     regained = [pool(get=count) for count in (18, 1, 11, 15, 18)]
-    assert points(*regained).is_quiet
+    assert points(*regained).result.verdict == "pass"
     assert points(*regained, pool(get=19)).subjects("leak") == ["tasks pool"]
     assert points(*regained[:3], pool(get=11, notify=1)).subjects("leak") == ["tasks pool"]
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [(8, 1, 2, 3), (8, 1, 2, 3, 4, 5, 6), (8, 1, 2, 3, 3, 3), (30, 1, 20), (5, 1, 2, 3, 4, 5)],
+)
+def test_climb_within_the_first_size_is_a_doubt(counts):
+    history = points(*(pool(get=count) for count in counts))
+    (doubt,) = history.doubts
+    assert f"to {counts[-1]}, parked in get; it had {counts[0]} at first" in doubt
+    assert (history.findings, history.result.verdict) == ([], "inconclusive")
+
+
+@pytest.mark.parametrize("counts", [(8, 1, 2, 3, 1), (5, 1, 2, 3, 4, 5, 5)])
+def test_that_doubt_is_dropped_if_the_group_falls_or_stays_at_its_first_size(counts):
+    assert points(*(pool(get=count) for count in counts)).result.verdict == "pass"
+
+
+def test_that_doubt_outlives_a_restart_and_a_rebuild():
+    climb = [quiet_point(1 + 5 * n, pool(get=count)) for n, count in enumerate((8, 1, 2, 3))]
+    for change in ((kill("scheduler"), heal()), (rebuild(),)):
+        history = story(*climb, at(21, *change), quiet_point(25, pool(get=1)))
+        assert any("rose from 1 to 2 to 3" in doubt for doubt in history.doubts)
+
+
+def test_allowance_or_a_waiver_answers_that_doubt():
+    climb = [pool(get=count) for count in (8, 1, 2, 3)]
+    allow = {"leak": {"allow": {"pool": {"at_most": 8, "reason": "A bounded pool"}}}}
+    waivers = [{"match": "leak on scheduler: pool, parked in get", "reason": "Known"}]
+    assert points(*climb, checks=allow).result.verdict == "pass"
+    assert points(*climb, waivers=waivers).result.verdict == "pass"
 
 
 def test_leak_below_the_first_size_shows_in_a_frame_that_the_group_lacked_then():
@@ -196,7 +230,7 @@ def test_group_may_regain_its_first_size_across_faults_too():
         rests = quiet_point(1, pool(get=18)), quiet_point(6, pool(get=1))
         return story(*rests, *faults, quiet_point(40, pool(get=last)))
 
-    assert regains(18).is_quiet
+    assert regains(18).result.verdict == "pass"
     assert regains(19).subjects("leak") == ["tasks pool"]
 
 
@@ -213,4 +247,15 @@ def test_task_lost_with_each_term_leaks_though_the_role_keeps_changing():
         for n in range(4)
     ]
     history = story(quiet_point(1, tasks("controller", pool={"get": 1})), *terms, quiet_point(40))
+    assert history.subjects("leak") == ["tasks pool"]
+
+
+def test_task_lost_with_each_term_leaks_though_each_term_has_one_quiet_point():
+    terms = [
+        at(6 + 12 * n, partition("backup"), leads("backup"), backup={})
+        + at(8 + 12 * n, heal(), leads("controller"), tasks("controller", pool={"get": 2 + n}))
+        + quiet_point(11 + 12 * n)
+        for n in range(3)
+    ]
+    history = story(quiet_point(1, tasks("controller", pool={"get": 1})), *terms)
     assert history.subjects("leak") == ["tasks pool"]

@@ -1,16 +1,28 @@
 """Memory, descriptors or a metric keep rising from one quiet point to the next."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from chaos.checks.invariants.base import Invariant
 from chaos.checks.symptoms.symptom import FORBIDDEN, Symptom
-from chaos.history.events import Ended, MetricsPoll, QuietEnded, Rebuilt, UsagePoll
+from chaos.history.events import Ended, FaultBegan, MetricsPoll, QuietEnded, Rebuilt, UsagePoll
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
+
+_IDLE = 0.25
+"""A step with less than this share of the usual work is too light to show that a rise is over."""
+_MORE_ROUNDS = "to tell a leak from a warm-up, give the later rounds as much work as the first"
+
+_Seen = UsagePoll | MetricsPoll | FaultBegan | QuietEnded | Rebuilt | Ended
+
+
+class _Point(NamedTuple):
+    value: float
+    work: tuple[int, int]
+    """This counts the jobs that had ended and the faults that had begun. Either may leak."""
 
 
 @dataclass
@@ -18,24 +30,26 @@ class _Series:
     """One quantity of one node, at the quiet points of one life and one term."""
 
     epoch: tuple[int, int]
-    values: list[float] = field(default_factory=list)
+    points: list[_Point]
 
 
 class Growth(Invariant):
-    EVENTS = (UsagePoll, MetricsPoll, QuietEnded, Rebuilt, Ended)
+    EVENTS = (UsagePoll, MetricsPoll, FaultBegan, QuietEnded, Rebuilt, Ended)
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
         self._least: dict[tuple[str, str], float] = {}
         self._series: dict[tuple[str, str], _Series] = {}
+        self._faults = 0
 
-    def see(
-        self, event: UsagePoll | MetricsPoll | QuietEnded | Rebuilt | Ended, changes: Changes
-    ) -> Iterator[Symptom]:
+    def see(self, event: _Seen, changes: Changes) -> Iterator[Symptom]:
         state = self.state
-        if isinstance(event, QuietEnded):
+        if isinstance(event, FaultBegan):
+            self._faults += 1
+        elif isinstance(event, QuietEnded):
+            work = state.finished.total(), self._faults
             for (node, name), value in self._least.items():
-                yield from self._compare(node, name, value)
+                yield from self._compare(node, name, _Point(value, work))
             self._least = {}
         elif isinstance(event, Rebuilt | Ended):
             for node, name in list(self._series):
@@ -54,51 +68,82 @@ class Growth(Invariant):
             if any(fnmatchcase(name, glob) for glob in self.settings.metrics)
         }
 
-    def _compare(self, node: str, name: str, value: float) -> Iterator[Symptom]:
+    def _compare(self, node: str, name: str, point: _Point) -> Iterator[Symptom]:
         epoch = (self.state.nodes[node].life, self.state.nodes[node].term)
         series = self._series.get((node, name))
         if series is None or series.epoch != epoch:
             yield from self._close(node, name)
-            series = self._series[node, name] = _Series(epoch)
-        series.values.append(value)
-        rounds = self.settings.rounds
-        latest = series.values[-1 - rounds :]
-        if len(latest) > rounds:
+            self._series[node, name] = _Series(epoch, [point])
+            return
+        rounds, points = self.settings.rounds, series.points
+        if point.value <= points[-1].value and _follows_little_work(point, points[-1 - rounds :]):
+            points.pop()  # The two readings are of one rest.
+        points.append(point)
+        if len(points) > rounds:
             self.examined += 1
-            if self._rises(name, latest) and not (name == "memory" and self._has_levelled(latest)):
-                series.values = [value]
-                yield _symptom(node, name, f"at {rounds} settles in a row", latest)
+            rise = point.value * self.settings.memory
+            when = f"at {rounds} settles in a row"
+            for symptom in self._judge(node, name, when, points[-1 - rounds :], rise):
+                series.points = [point]
+                yield symptom
 
     def _close(self, node: str, name: str) -> Iterator[Symptom]:
-        """Until a series has ended, a slow leak looks like a cache that is still filling."""
+        """Looks for a slow leak, which until its series ends looks like a cache that fills."""
         series = self._series.pop((node, name), None)
         if series is None or name != "memory":
             return
         # The first half is left to warming up.
-        late, stretches = series.values[len(series.values) // 2 :], self.settings.rounds + 1
+        late, stretches = series.points[len(series.points) // 2 :], self.settings.rounds + 1
         if len(late) < stretches:
             return
-        # The least of each stretch, so that a collector's ups and downs do not count.
+        # Each stretch gives its least, so that a collector's ups and downs do not count.
         edges = [len(late) * n // stretches for n in range(stretches + 1)]
         lows = [min(late[start:end]) for start, end in pairwise(edges)]
-        mean_step = (lows[-1] - lows[0]) / (stretches - 1)
-        if self._rises(name, lows) and lows[-1] - lows[-2] > mean_step / 2:
-            yield _symptom(node, name, f"through its last {len(late)} settles", lows)
+        when = f"through its last {len(late)} settles"
+        yield from self._judge(node, name, when, lows, lows[-1].value - lows[0].value)
 
-    def _has_levelled(self, values: list[float]) -> bool:
-        """A process that starts cold gains the whole share in its first rounds, and then creeps."""
-        least_step: float = values[-1] * self.settings.memory / self.settings.rounds / 2
-        return values[-1] - values[-2] < least_step
+    def _judge(
+        self, node: str, name: str, when: str, points: Sequence[_Point], rise: float
+    ) -> Iterator[Symptom]:
+        """Memory must still be rising at the end, at half the pace that would give `rise`."""
+        values = [point.value for point in points]
+        if any(after <= before for before, after in pairwise(values)):
+            return
+        steps = 1
+        if name == "memory":
+            # Allocators and caches creep, so memory must also rise by a real share.
+            if values[-1] <= values[0] * (1 + self.settings.memory):
+                return
+            if not (steps := min(_last_steps_at_pace(points, rise / 2), default=0)):
+                return
+        # A rise that shows only with the early steps counted in may be a cold start.
+        is_early = steps > len(points) // 2
+        summary = f"{name} on {node} rose {when}, from {values[0]:,.10g} to {values[-1]:,.10g}"
+        yield Symptom(
+            node,
+            f"{name} of {node}",
+            f"{name.partition('{')[0]} keeps rising",
+            summary,
+            evidence={"counts": values},
+            claim=FORBIDDEN,
+            unstated=_MORE_ROUNDS if is_early else "",
+        )
 
-    def _rises(self, name: str, values: list[float]) -> bool:
-        # Allocators and caches creep, so memory must also rise by a real share.
-        floor = values[0] * (1 + self.settings.memory) if name == "memory" else values[0]
-        return values[-1] > floor and all(before < after for before, after in pairwise(values))
+
+def _follows_little_work(point: _Point, earlier: Sequence[_Point]) -> bool:
+    measures = zip(earlier[0].work, earlier[-1].work, point.work, strict=True)
+    shares = [(now - last) / (last - first) for first, last, now in measures if last > first]
+    return bool(shares) and max(shares) * (len(earlier) - 1) < _IDLE
 
 
-def _symptom(node: str, name: str, when: str, values: list[float]) -> Symptom:
-    summary = f"{name} on {node} rose {when}, from {values[0]:,.10g} to {values[-1]:,.10g}"
-    reason = f"{name.partition('{')[0]} keeps rising"
-    return Symptom(
-        node, f"{name} of {node}", reason, summary, evidence={"counts": values}, claim=FORBIDDEN
-    )
+def _last_steps_at_pace(points: Sequence[_Point], rise: float) -> Iterator[int]:
+    """Yields the length of each last stretch that gained its share of the rise.
+
+    Each measure has one stretch: the fewest last steps that hold a mean step's worth of it.
+    """
+    steps = len(points) - 1
+    for done in (range(len(points)), *zip(*(point.work for point in points), strict=True)):
+        if total := done[-1] - done[0]:
+            start = max(n for n in range(steps) if (done[-1] - done[n]) * steps >= total)
+            if points[-1].value - points[start].value >= rise * (done[-1] - done[start]) / total:
+                yield steps - start

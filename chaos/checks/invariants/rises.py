@@ -5,7 +5,7 @@ _MOST_STEPS = 50
 
 
 class Rises:
-    """For one life of a process: by group, the rises that were never taken back."""
+    """Keeps the rises of each group that were never taken back, for one life of a process."""
 
     def __init__(self, life: int) -> None:
         self.life = life
@@ -18,7 +18,7 @@ class Rises:
         }
 
     def above(self, group: str, count: int) -> list[_Step]:
-        """Each with the count that has stood since."""
+        """Returns the time of each rise above the count, and the count that has stood since."""
         return [step for step in self._steps.get(group, []) if step[1] > count]
 
 
