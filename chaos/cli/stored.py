@@ -12,7 +12,7 @@ from chaos.spec.text import plural, printable
 @click.command()
 @click.argument("path", metavar="RUN", type=options.PATH)
 @click.option(
-    "--with", "other", metavar="FILE", help="Take this experiment's checks, waivers and expect."
+    "--with", "other", metavar="FILE", help="Judge by this experiment's checks, waivers and expect."
 )
 @options.as_json
 def check(path: Path, other: str | None, as_json: bool) -> int:
@@ -44,7 +44,10 @@ def _check(path: Path, other: str | None, as_json: bool) -> int:
         lint_judging(judging, scenario.target, problems)
         problems.raise_errors()
         scenario = scenario.changed(
-            checks=judging.checks, waivers=judging.waivers, expect=judging.expect
+            delivery=judging.delivery or scenario.experiment.delivery,
+            checks=judging.checks,
+            waivers=judging.waivers,
+            expect=judging.expect,
         )
     result = run.judge(scenario)
     print_summary(Terminal(stderr=as_json), result, stories_of(result))

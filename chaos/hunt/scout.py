@@ -79,7 +79,7 @@ def _doubt_open_symptoms(run: Run) -> None:
     """Leaves out those that have only just begun, as symptoms do all the time."""
     with run.recorder.locked():
         for _, case in list(run.recorder.judge.cases()):
-            if not case.reported and case.age > _BRIEF:
+            if not case.overdue and case.age > _BRIEF:
                 said = f"the hunt ended before the grace did: {case.symptom.summary}"
                 run.recorder.record(Doubted(said, "open", case.symptom.node))
 

@@ -17,7 +17,7 @@ from chaos.observe.answer import Answer, Unreadable
 from chaos.observe.caller import Caller
 from chaos.observe.table import document, search
 from chaos.spec.calls import Operation
-from chaos.spec.kinds import Kind
+from chaos.spec.kinds import Child, Kind
 from chaos.spec.patterns import Expression, truthy
 from chaos.spec.target import Target
 
@@ -119,11 +119,17 @@ def _job_values(state: State, asked: Asked) -> dict[str, Any]:
     }
 
 
+def _child_values(key: str, name: str, child: Child) -> dict[str, Any]:
+    ties = {"after": child.after, "after_any": child.after_any, "fails_with": child.fails_with}
+    return {"name": child_key(key, name)} | {
+        tie: [child_key(key, each) for each in names]
+        for tie, names in ties.items()
+        if names or tie == "after"
+    }
+
+
 def _family_values(key: str, kind: Kind) -> dict[str, Any]:
-    children = [
-        {"name": child_key(key, name), "after": [child_key(key, each) for each in child.after]}
-        for name, child in kind.tasks.items()
-    ]
+    children = [_child_values(key, name, child) for name, child in kind.tasks.items()]
     values: dict[str, Any] = (
         {"children": children, "count": len(children), "last": len(children) - 1}
         if children

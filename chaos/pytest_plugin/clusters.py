@@ -20,7 +20,7 @@ from chaos.spec.problems import BadInput
 from chaos.spec.steps import Fault
 from chaos.spec.text import one_line
 
-_KEYS = ("params", "workload", "checks", "waivers", "expect")
+_KEYS = ("params", "workload", "delivery", "checks", "waivers", "expect")
 
 
 class FixtureClusters(Runs):

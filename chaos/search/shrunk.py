@@ -10,6 +10,7 @@ from chaos.search.aimed import aimed_faults
 from chaos.search.shrink import Candidate, Quorum, StartingPoint
 from chaos.search.suspects import single_faults, whole_rounds
 from chaos.spec.bind import build
+from chaos.spec.checks import Checks
 from chaos.spec.dump import to_data, to_yaml
 from chaos.spec.experiment import Experiment
 from chaos.spec.problems import BadInput
@@ -60,7 +61,7 @@ def starting_points(
 def write_experiment(
     scenario: Scenario, signature: str, candidate: Candidate, path: Path, remark: str = ""
 ) -> None:
-    """It fails while the finding is there, even if that was waived."""
+    """It fails while the finding is there, even if the experiment waived that."""
     original, target = scenario.experiment, target_reference(scenario)
     experiment = Experiment(
         version=original.version,
@@ -70,11 +71,19 @@ def write_experiment(
         workload=_changes(scenario.target.workload, candidate.workload),
         steps=candidate.steps,
         linger=original.linger,
-        checks=original.checks,
-        waivers=[each for each in scenario.waivers if not is_about(each, signature)],
+        delivery=original.delivery,
+        checks=_keeping_double_run(scenario),
+        waivers=[each for each in scenario.own_waivers if not is_about(each, signature)],
     )
     comment = "".join(f"# {one_line(line, 500)}\n" for line in remark.splitlines())
     write_whole(path, (comment + to_yaml(experiment)).encode())
+
+
+def _keeping_double_run(scenario: Scenario) -> Checks:
+    """A reproducer has no `expect`, which may be all that named the check."""
+    checks = scenario.experiment.checks
+    is_lost = scenario.names_double_run and "double-run" not in scenario.checks
+    return checks.overlaid(Checks({"double-run": True})) if is_lost else checks
 
 
 def _changes(default: Workload, wanted: Workload) -> WorkloadChanges | None:

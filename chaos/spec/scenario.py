@@ -45,6 +45,12 @@ class Scenario(msgspec.Struct):
         return self.experiment.delivery or self.target.delivery
 
     @property
+    def names_double_run(self) -> bool:
+        """If so, an overlap of runs is a finding whatever `delivery` allows."""
+        expect = self.experiment.expect
+        return "double-run" in (*self.checks, *(expect.fail if expect else ()))
+
+    @property
     def linger(self) -> float:
         written = [
             each for each in (self.experiment.linger, self.target.linger) if each is not None

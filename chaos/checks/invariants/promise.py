@@ -10,11 +10,11 @@ from chaos.spec.scenario import Scenario
 
 class Promise:
     def __init__(self, scenario: Scenario, state: State) -> None:
-        checks, expect = scenario.checks, scenario.experiment.expect
+        checks = scenario.checks
         self._state, self.delivery = state, scenario.delivery
         self.allows_a_loss = self.delivery in ("at-most-once", "best-effort")
         self.allows_a_repeat = self.delivery in ("at-least-once", "best-effort")
-        self.names_double_run = "double-run" in (*checks, *(expect.fail if expect else ()))
+        self.names_double_run = scenario.names_double_run
         self.names_completions = getattr(checks.get("outcome"), "completions", None) is not None
         self._harmless_outage = getattr(checks.get("continuity"), "outage", 0.0)
         self._reach = max(checks.grace("stuck-running"), STEADY)
