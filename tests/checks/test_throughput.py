@@ -32,6 +32,14 @@ def test_backlog_that_is_worked_off_on_a_fraction_of_the_slots_is_a_finding():
     assert (history.is_quiet, history.status("throughput")) == (True, "pass")
 
 
+def test_views_that_lag_whenever_a_job_ends_do_not_hide_it():
+    lags = [
+        at(second, scheduler={"b0": "running"}) + at(second + 1, scheduler={"b0": None})
+        for second in range(6, 100, 3)
+    ]
+    assert told(*lags, at_once=1).subjects("throughput") == ["the queue"]
+
+
 def test_it_is_a_doubt_if_the_slots_are_not_known():
     history = told(at_once=1, capacity=None)
     assert (history.findings, "`capacity`" in history.doubts[0]) == ([], True)

@@ -26,6 +26,8 @@ from chaos.spec.catalog import blind_spots, missing_data
 from chaos.spec.scenario import Scenario
 
 _LEAST_BLIND_TIME = 1.0
+_IN_PASSING = 2.0
+"""Reads of one moment disagree for about this long whenever a job ends. That holds nothing up."""
 
 
 class Deferred(NamedTuple):
@@ -208,7 +210,7 @@ class Judge:
 
     def _obstacles(self) -> list[Case]:
         holders = (check for check in self._checks.values() if check.HOLDS_UP_JOBS)
-        return [case for check in holders for case in check.watch.cases() if case.since is not None]
+        return [case for check in holders for case in check.watch.cases() if case.age > _IN_PASSING]
 
     def _ruling_on(self, job: str) -> Literal["finding", "doubt"] | None:
         watches = [check.watch for check in self._checks.values()]
