@@ -14,7 +14,7 @@ from tests.report import stored_runs as runs
 def test_the_counts_are_in_the_pages_the_markdown_and_the_xml(tmp_path):
     run, result = runs.passing(tmp_path)
     result.deliveries = Deliveries("best-effort", 7, 8, 9)
-    (run.path / "result.json").write_text(result_json(result))
+    (run.path / "result.json").write_bytes(result_json(result))
     line = "7 never finished, 8 finished twice, 9 shown with the wrong end (delivery: best-effort)"
     assert line in write_report(run, result).read_text()
     assert line in junit_xml([result]).decode()
