@@ -27,12 +27,16 @@ class Cause(msgspec.Struct):
     workload: Any = None
     hits: int = 0
     runs: int = 0
-    """How often the reproducer was run to measure it. 0 if there is none."""
+    """How often the reproducer was run to measure it. 0 if it has not been measured."""
     file: str = ""
     remark: str = ""
     checked: str = ""
     """When it was last looked for."""
     is_gone: bool = False
+    spent: float = 0.0
+    """The seconds of a cluster's time that this hunt gave to reproducing it."""
+    text: str = ""
+    """The whole of its file, which is outside the hunt's folder."""
 
 
 class MomentRow(msgspec.Struct):
@@ -72,6 +76,8 @@ class HuntRecord(msgspec.Struct, kw_only=True):
     discoveries: list[float] = []
     """When each new moment was first seen."""
     timers: list[str] = []
+    spent: dict[str, float] = {}
+    """The seconds of all its clusters, by what they were doing."""
 
     @property
     def live_causes(self) -> list[Cause]:
