@@ -58,7 +58,7 @@ bugs:
     fixed: 1.16.2
     experiment: slow-to-start.yaml
     group: fresh
-    symptom: "state-regression on *"
+    symptom: "outcome on *: an attempt*end changes from failed"
   - name: rq-2395
     report: https://github.com/rq/rq/pull/2395
     summary: A late heartbeat leaves a record that never expires, so the worker cannot restart.
