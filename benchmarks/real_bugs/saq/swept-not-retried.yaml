@@ -3,7 +3,7 @@ description: A job with tries left runs again when its worker dies.
 target: .
 workload: {rate: 0/s}
 steps:
-  - submit: {runtime: 2s, as: job}
+  - submit: {runtime: 3s, as: job}
   - wait: {job: job, state: running}
   - sleep: 300ms
   - kill: {nodes: workers, for: 1s}
