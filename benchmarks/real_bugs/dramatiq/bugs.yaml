@@ -10,7 +10,7 @@ bugs:
     fixed: 1.6.0
     experiment: ack-during-outage.yaml
     group: first
-    symptom: "stuck-running on *"
+    symptom: "stuck-running on *: running, but the ledger says it is over"
   - name: dramatiq-266
     report: https://github.com/Bogdanp/dramatiq/issues/266
     summary: The id of a finished message breaks a fetch, and the rest of that fetch never runs.
@@ -18,4 +18,5 @@ bugs:
     fixed: 1.11.0
     experiment: back-from-the-dead.yaml
     group: fresh
-    symptom: "stuck-running on *"
+    symptom: "stuck-running on *: running, but the ledger shows no start"
+    first_sight: caught

@@ -18,7 +18,7 @@ bugs:
     fixed: 1.8.1
     experiment: abandoned-retry.yaml
     group: first
-    symptom: "delivery on *"
+    symptom: "delivery on *: a job never finishes"
   - name: rq-1911
     report: https://github.com/rq/rq/pull/1911
     summary: A job stays queued for ever if its worker dies just after popping it.
@@ -26,7 +26,7 @@ bugs:
     fixed: 1.15.1
     experiment: popped-and-lost.yaml
     group: first
-    symptom: "progress on *"
+    symptom: "progress on *: a job stays pending"
   - name: rq-2008
     report: https://github.com/rq/rq/pull/2008
     summary: A job that allows its dependency to fail never runs if that one's worker dies.
@@ -34,7 +34,7 @@ bugs:
     fixed: 2.0.0
     experiment: abandoned-dependency.yaml
     group: first
-    symptom: "order on *"
+    symptom: "order on *: a job is free to run, and does not"
   - name: rq-2132
     report: https://github.com/rq/rq/pull/2132
     summary: After Redis restarts, a worker ignores requests to stop a job.
@@ -42,7 +42,7 @@ bugs:
     fixed: 2.0.0
     experiment: stop-after-redis-restart.yaml
     group: first
-    symptom: "operations on *"
+    symptom: "operations on *: cancel has no effect"
   - name: rq-1764
     report: https://github.com/rq/rq/pull/1764
     summary: A scheduler that has died is never started again, so delayed jobs wait for ever.
@@ -50,7 +50,8 @@ bugs:
     fixed: 1.13.0
     experiment: scheduler-dies.yaml
     group: fresh
-    symptom: "progress on *"
+    symptom: "progress on *: a job stays pending"
+    first_sight: caught
   - name: rq-2061
     report: https://github.com/rq/rq/issues/2061
     summary: A job that one worker has just popped is failed by another, and then runs.
@@ -59,6 +60,7 @@ bugs:
     experiment: slow-to-start.yaml
     group: fresh
     symptom: "outcome on *: an attempt*end changes from failed"
+    first_sight: caught
   - name: rq-2395
     report: https://github.com/rq/rq/pull/2395
     summary: A late heartbeat leaves a record that never expires, so the worker cannot restart.
@@ -66,4 +68,5 @@ bugs:
     fixed: 2.9.0
     experiment: name-never-freed.yaml
     group: fresh
-    symptom: "progress on *"
+    symptom: "progress on *: a job stays pending"
+    first_sight: caught

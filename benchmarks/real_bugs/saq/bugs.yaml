@@ -10,7 +10,7 @@ bugs:
     fixed: 0.13.1
     experiment: swept-not-retried.yaml
     group: first
-    symptom: "delivery on *"
+    symptom: "delivery on *: a job never finishes"
   - name: saq-02fb13c
     report: https://github.com/tobymao/saq/commit/02fb13c
     summary: The retry of a swept job is ended by the abort that was meant for its first run.
@@ -18,4 +18,4 @@ bugs:
     fixed: 0.13.1
     experiment: swept-not-retried.yaml
     group: first
-    symptom: "delivery on *"
+    symptom: "delivery on *: a job never finishes"
