@@ -20,3 +20,11 @@ bugs:
     group: fresh
     symptom: "stuck-running on *: running, but the ledger shows no start"
     first_sight: caught
+  - name: dramatiq-159
+    report: https://github.com/Bogdanp/dramatiq/issues/159
+    summary: A stopping worker sends no heartbeats, so its long job runs twice at once.
+    buggy: 1.4.3
+    fixed: 1.5.0
+    experiment: graceful-stop.yaml
+    group: fresh
+    symptom: "double-run on *"

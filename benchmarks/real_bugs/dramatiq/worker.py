@@ -1,7 +1,9 @@
-"""A worker of two threads. Usage: worker REDIS_ADDRESS PORT"""
+"""A worker of two threads that stops gracefully. Usage: worker REDIS_ADDRESS PORT"""
 
 import logging
+import signal
 import sys
+import threading
 
 import dramatiq
 
@@ -10,5 +12,10 @@ from benchmarks.real_bugs.shared import api
 
 address, port = sys.argv[1:]
 logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
-dramatiq.Worker(declare_actor(address).broker, worker_threads=2).start()
-api.serve(int(port), {"/threads": api.threads})
+stopping = threading.Event()
+signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+worker = dramatiq.Worker(declare_actor(address).broker, worker_threads=2)
+worker.start()
+api.serve_in_background(int(port), {"/threads": api.threads})
+stopping.wait()
+worker.stop()

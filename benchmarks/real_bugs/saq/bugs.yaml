@@ -19,3 +19,11 @@ bugs:
     experiment: swept-not-retried.yaml
     group: first
     symptom: "delivery on *: a job never finishes"
+  - name: saq-124
+    report: https://github.com/tobymao/saq/issues/124
+    summary: A sweep aborts a job that a worker has dequeued and not yet started.
+    buggy: 0.12.7
+    fixed: 0.12.8
+    experiment: swept-at-random.yaml
+    group: fresh
+    symptom: "outcome on *"
