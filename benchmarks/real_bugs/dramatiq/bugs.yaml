@@ -28,3 +28,4 @@ bugs:
     experiment: graceful-stop.yaml
     group: fresh
     symptom: "double-run on *"
+    first_sight: missed

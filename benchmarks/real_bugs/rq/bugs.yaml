@@ -59,7 +59,7 @@ bugs:
     fixed: 1.16.2
     experiment: slow-to-start.yaml
     group: fresh
-    symptom: "outcome on *: an attempt*end changes from failed"
+    symptom: "outcome on *: an attempt's end changes from failed"
     first_sight: caught
   - name: rq-2395
     report: https://github.com/rq/rq/pull/2395

@@ -26,4 +26,6 @@ bugs:
     fixed: 0.12.8
     experiment: swept-at-random.yaml
     group: fresh
-    symptom: "outcome on *"
+    # Both releases also abort a job that has just finished, which is another bug.
+    symptom: "outcome on *: an attempt's end changes from cancelled"
+    first_sight: missed
