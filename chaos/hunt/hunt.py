@@ -26,7 +26,7 @@ class Hunt:
     def __init__(self, scenario: Scenario, book: Logbook, caught: Interruption) -> None:
         """Raises BadInput or ClusterError before anything is started."""
         self._book, self._caught, settings = book, caught, book.settings
-        self._waivers = scenario.waivers
+        self._scenario = scenario
         self._recalled = memory.recall(settings.memory, scenario.target.name)
         atlas = Atlas(book.record.date, patience_of(scenario))
         memory.restore(self._recalled, atlas)
@@ -70,7 +70,7 @@ class Hunt:
     def _check_old_cause(self, old: Cause) -> None:
         """A hunt steers clear of what it has tried, so it must check what it found there."""
         book, record = self._book, self._book.record
-        signatures = [x for x in old.signatures if not is_waived(x, self._waivers, record.date)]
+        signatures = [x for x in old.signatures if not is_waived(x, self._scenario, record.date)]
         if not signatures or self._casebook.cause_of(signatures[0]):
             return
         cause = replace(
@@ -94,7 +94,7 @@ class Hunt:
         while strays:
             signature, steps, result = strays.pop(0)
             finding = next(each for each in result.findings if each.signature == signature)
-            finding.waived = is_waived(signature, self._waivers, book.record.date)
+            finding.waived = is_waived(signature, self._scenario, book.record.date)
             if not self._casebook.cause_of(signature):
                 book.audience.finished(result)
                 self._casebook.note(finding, Path(result.path).name, steps)

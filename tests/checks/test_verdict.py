@@ -179,3 +179,16 @@ def test_one_hit_in_a_series_excuses_a_miss_but_no_internal_error():
     runs = [STUCK, polls(until=1), DOUBT, at(1, e.Doubted("internal error", "internal")), CRASH]
     results = [story(run, expect={"fail": ["stuck-running"]}).result for run in runs]
     assert [result.exit for result in as_a_series(results)] == [0, 0, 0, 3, 1]
+
+
+def test_targets_waiver_covers_a_finding_unless_the_experiment_expects_it():
+    target = {"waivers": waiver("crash on *") + waiver("never met")}
+
+    def crashed(**experiment):
+        return story(at(1, exits("backup", 1)), target=target, **experiment).result
+
+    result = crashed()
+    assert (result.violations, [each.status for each in result.waivers]) == ([], ["used"])
+    for expect in {"fail": ["crash"]}, {"match": ["crash on controllers: *"]}:
+        result = crashed(expect=expect)
+        assert (result.verdict, result.exit, result.waivers) == ("fail", 0, [])

@@ -243,7 +243,7 @@ class Judge:
         if case.reported or not case.overdue:
             return case.reported
         signature = signature_of(check, case.symptom, self.scenario.target)
-        return is_waived(signature, self.scenario.waivers, self._began.date)
+        return is_waived(signature, self.scenario, self._began.date)
 
     def suspicions(self) -> Iterator[str]:
         for check in self._checks.values():
@@ -275,16 +275,14 @@ class Judge:
     def mark_waived(self) -> list[Finding]:
         """Returns the findings so far."""
         findings = self._findings.all()
-        apply_waivers(findings, Counter(), self.scenario.waivers, self._began.date)
+        apply_waivers(findings, Counter(), self.scenario, self._began.date)
         return findings
 
     # The result
 
     def result(self) -> Result:
         experiment, began, findings = self.scenario.experiment, self._began, self._findings.all()
-        waivers, covered = apply_waivers(
-            findings, self._doubted.counts, self.scenario.waivers, began.date
-        )
+        waivers, covered = apply_waivers(findings, self._doubted.counts, self.scenario, began.date)
         names = dict.fromkeys([*registry.check_names(), *self._idle])
         checks = {name: self._idle.get(name) or self._status(name, findings) for name in names}
         # A doubt adds nothing to a finding of its own signature that fails the run.
