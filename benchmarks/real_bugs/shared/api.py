@@ -1,5 +1,6 @@
 """A small JSON API on loopback, since a queue that is a library has none to observe."""
 
+import asyncio
 import json
 import threading
 from collections.abc import Callable, Mapping
@@ -44,3 +45,9 @@ def threads() -> list[dict[str, str]]:
     """Rows for `observe.tasks`. The threads that answer requests are not the system's."""
     own = (each for each in threading.enumerate() if "process_request" not in each.name)
     return [{"entry": type(thread).__name__} for thread in own]
+
+
+def tasks(loop: asyncio.AbstractEventLoop) -> list[dict[str, str]]:
+    """Rows for `observe.tasks`, of a program that runs on asyncio."""
+    coroutines = (task.get_coro() for task in asyncio.all_tasks(loop))
+    return [{"entry": getattr(each, "__qualname__", type(each).__name__)} for each in coroutines]
