@@ -10,4 +10,6 @@ bugs:
     fixed: 0.26.0
     experiment: term-during-job.yaml
     group: fresh
-    symptom: "*exit*"
+    # No check judges this yet: the run ends with a doubt that the signal took effect.
+    symptom: "recovery on *"
+    first_sight: missed

@@ -10,4 +10,5 @@ bugs:
     fixed: 0.22.0
     experiment: orphaned-task.yaml
     group: fresh
-    symptom: "stuck-running*"
+    symptom: "stuck-running on *"
+    first_sight: caught

@@ -11,4 +11,5 @@ bugs:
     fixed: 5.4.0
     experiment: deaf-after-reconnect.yaml
     group: fresh
-    symptom: "progress*"
+    symptom: "progress on *"
+    first_sight: caught

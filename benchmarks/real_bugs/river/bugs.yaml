@@ -12,7 +12,8 @@ bugs:
     fixed: 0.37.1
     experiment: stalled-periodic-insert.yaml
     group: fresh
-    symptom: "schedule*"
+    symptom: "schedule on *"
+    first_sight: missed
   - name: river-1255
     report: https://github.com/riverqueue/river/pull/1255
     summary: After one stalled fetch, a client never fetches a job again.
@@ -20,4 +21,5 @@ bugs:
     fixed: 0.39.0
     experiment: stalled-fetch.yaml
     group: fresh
-    symptom: "progress*"
+    symptom: "progress on *"
+    first_sight: missed

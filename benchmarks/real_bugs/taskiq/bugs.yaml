@@ -1,6 +1,6 @@
 install:
   tool: pip
-  packages: ["taskiq-redis==${release}", taskiq==0.13.0]
+  packages: ["taskiq-redis==${release}", taskiq==0.12.1]
 servers: [redis-server]
 bugs:
   - name: taskiq-redis-82
@@ -10,7 +10,8 @@ bugs:
     fixed: 1.0.6
     experiment: unacknowledged.yaml
     group: fresh
-    symptom: "stuck-running*"
+    symptom: "stuck-running on *"
+    first_sight: caught
   - name: taskiq-redis-107
     report: https://github.com/taskiq-python/taskiq-redis/pull/107
     summary: A worker that dies while it reclaims messages keeps the lock, so none is reclaimed again.
@@ -18,4 +19,5 @@ bugs:
     fixed: 1.2.2
     experiment: killed-while-reclaiming.yaml
     group: fresh
-    symptom: "stuck-running*"
+    symptom: "stuck-running on *"
+    first_sight: caught

@@ -1,0 +1,9 @@
+version: 1
+description: A task whose worker dies runs again, long before its timeout.
+target: .
+workload: {rate: 0/s}
+steps:
+  - submit: {runtime: 3s, as: job}
+  - wait: {job: job, state: running}
+  - sleep: 500ms
+  - kill: {nodes: {running: job}, for: 1s}

@@ -1,0 +1,1 @@
+"""TaskTiger on Redis."""
