@@ -5,17 +5,21 @@ Each line of the file is a whole memory, and reading merges them. So `cat` joins
 
 import fcntl
 import os
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 from msgspec.structs import replace
 
 from chaos.hunt.atlas import MOST_MOMENTS, Atlas, Known, Timer, Tried
+from chaos.hunt.memory_limits import flaws
 from chaos.hunt.terms import Moment
 from chaos.spec.problems import BadInput
+from chaos.spec.text import one_line
 from chaos.store.folder import write_whole
 from chaos.store.hunt import Cause
 
@@ -26,7 +30,7 @@ _MOST_BYTES = 256 << 20
 
 
 class _Header(msgspec.Struct):
-    format: int
+    format: Annotated[int, msgspec.Meta(ge=1)]
 
 
 class Memory(msgspec.Struct):
@@ -42,7 +46,9 @@ def recall(file: Path | None, target: str) -> Memory:
     if file is None:
         return Memory(FORMAT, target)
     try:
-        if os.path.lexists(file) and file.stat().st_size > _MOST_BYTES:
+        if not stat.S_ISREG((status := file.stat()).st_mode):
+            raise BadInput.saying(f"{file} cannot be a hunt's memory: it is not a regular file")
+        if status.st_size > _MOST_BYTES:
             raise BadInput.saying(f"{file} is over the limit of {_MOST_BYTES >> 20} MiB")
         lines = file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
     except FileNotFoundError:
@@ -50,8 +56,8 @@ def recall(file: Path | None, target: str) -> Memory:
     except OSError as error:
         raise BadInput.saying(f"cannot read {file}: {error.strerror}") from None
     memories = [_read(file, number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    if other := next((each.target for each in memories if each.target != target), None):
-        raise BadInput.saying(f"{file} is a memory of the target {other}, not of {target}")
+    if others := [one_line(each.target, 60) for each in memories if each.target != target]:
+        raise BadInput.saying(f"{file} is a memory of the target {others[0]}, not of {target}")
     return merged(target, memories)
 
 
@@ -59,15 +65,22 @@ def _read(file: Path, number: int, line: bytes) -> Memory:
     try:
         if (found := msgspec.json.decode(line, type=_Header).format) > FORMAT:
             raise BadInput.saying(f"{file} has format {found}; upgrade schedchaos")
-        return msgspec.json.decode(line, type=Memory)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise BadInput.saying(f"{file}:{number}: this is not a hunt's memory: {error}") from None
+        memory = msgspec.json.decode(line, type=Memory)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        why = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        raise BadInput.saying(f"{file}:{number}: this is not a hunt's memory: {why}") from None
+    if flaw := next(flaws(memory), None):
+        advice = "Correct that, or remove the file to start with no memory"
+        raise BadInput.saying(f"{file}:{number}: this memory is damaged: {flaw}. {advice}")
+    return memory
 
 
 def keep(file: Path, memory: Memory) -> None:
     """Merges it with what other shards have written there. Raises OSError."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    folder = os.open(file.parent, os.O_RDONLY)
+    # Shards that reach one file through different links must take the same lock.
+    home = Path(os.path.realpath(file)).parent
+    home.mkdir(parents=True, exist_ok=True)
+    folder = os.open(home, os.O_RDONLY)
     try:
         with suppress(OSError):  # Some network file systems have no locks.
             fcntl.flock(folder, fcntl.LOCK_EX)
@@ -86,7 +99,7 @@ def merged(target: str, memories: Iterable[Memory]) -> Memory:
         for known in memory.moments:
             moments[known.moment] = _joined(moments.get(known.moment, known), known)
         timers |= {(timer.effect, timer.role): timer for timer in memory.timers}
-        for cause in filter(lambda each: each.signatures, memory.causes):
+        for cause in memory.causes:
             pair = (cause, causes.get(cause.signatures[0], cause))
             causes[cause.signatures[0]] = max(pair, key=lambda each: each.checked)
     newest = sorted(moments.values(), key=lambda each: each.last_seen, reverse=True)[:MOST_MOMENTS]
@@ -97,9 +110,10 @@ def merged(target: str, memories: Iterable[Memory]) -> Memory:
 
 
 def _oldest_kept(newest: str) -> str:
-    with suppress(ValueError):
-        return (datetime.fromisoformat(newest) - _KEPT).isoformat()
-    return ""
+    """One hunt on a machine whose clock is ahead must not make all the others look old."""
+    if not newest:
+        return ""
+    return (datetime.fromisoformat(min(newest, datetime.now(UTC).isoformat())) - _KEPT).isoformat()
 
 
 def _joined(one: Known, other: Known) -> Known:

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import re
+import stat
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -82,7 +83,13 @@ def target_reference(scenario: Scenario) -> str:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """A reader finds the old content or the new, never a part."""
+    """A reader finds the old content or the new, never a part. A link stays a link."""
+    with suppress(FileNotFoundError):
+        if not stat.S_ISREG(path.stat().st_mode):
+            # A device or a pipe must not be replaced by a file.
+            path.write_bytes(content)
+            return
+    path = path.resolve()
     draft = path.with_name(f".{path.name}.part")
     try:
         draft.write_bytes(content)
