@@ -5,24 +5,23 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from chaos.cli.outlets import Outlets
 from chaos.cluster.base import ClusterError
 from chaos.cluster.choose import choose_runtime
-from chaos.history.result import INCONCLUSIVE, PASS, Result
+from chaos.history.result import INCONCLUSIVE, Result
 from chaos.hunt.hunt import Hunt
 from chaos.hunt.logbook import Logbook, Settings
 from chaos.hunt.preparing import scenario_for
 from chaos.report.finish import report_on
 from chaos.report.hunt_live import HuntView, print_hunt
 from chaos.report.hunt_page import write_hunt_page
+from chaos.report.hunt_results import results_for_ci
+from chaos.report.hunt_words import status_of
 from chaos.run.interruption import catching_signals
 from chaos.search.trial import stand_in
 from chaos.spec.problems import BadInput
 from chaos.spec.text import one_line
 from chaos.spec.units import show_seconds
-from chaos.store.hunt import HuntRecord
 
 
 class _Audience(HuntView):
@@ -64,34 +63,9 @@ def hunt_for(name: str, params: dict[str, str], settings: Settings, outlets: Out
         except OSError as error:
             outlets.warn(f"warning: no report was written: {error}")
         print_hunt(terminal, record, book.folder)
-    outlets.tell_ci(_for_ci(record, audience.telling))
-    return 128 + caught.number if caught.number else record.exit or PASS
-
-
-def _for_ci(record: HuntRecord, telling: dict[str, Result]) -> list[tuple[Path | None, Result]]:
-    """The search as a whole, and a run for each cause."""
-    search = stand_in(f"{record.name}: the search", record.why_no_search, INCONCLUSIVE)
-    if not record.why_no_search:
-        search = replace(
-            search, verdict="pass", expected=True, exit=PASS, doubts=record.doubts, doubt_details=[]
-        )
-    search = replace(
-        search,
-        target=record.target,
-        runtime=record.runtime,
-        seed=record.seed,
-        seconds=record.seconds,
-    )
-    results: list[tuple[Path | None, Result]] = [(None, search)]
-    for cause in record.live_causes:
-        file = Path(cause.file) if cause.file else None
-        if result := telling.get(cause.run):
-            results.append(
-                (file, replace(result, experiment=file.stem if file else cause.signatures[0]))
-            )
-        else:
-            results.append((file, stand_in(cause.signatures[0], cause.summary, record.exit or 0)))
-    return results
+    status = 128 + caught.number if caught.number else status_of(record)
+    outlets.tell_ci(results_for_ci(record, audience.telling, status))
+    return status
 
 
 def _require_writable(folder: Path) -> None:

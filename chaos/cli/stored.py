@@ -67,10 +67,10 @@ def report(path: Path) -> None:
     from chaos.store.stored import StoredRun, is_run
 
     try:
-        if path.is_dir() and not is_run(path):
+        if is_hunt(path):
+            written = write_hunt_page(path, read_record(path), all_reports=True)
+        elif path.is_dir() and not is_run(path):
             written = write_index(path)
-            if is_hunt(path):
-                written = write_hunt_page(path, read_record(path))
         else:
             run = StoredRun(path)
             written = write_report(run, run.result())

@@ -8,7 +8,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from chaos.report.hunt_words import facts, outlook, standing, verdict
+from chaos.report.hunt_words import facts, next_command, outlook, standing, verdict
 from chaos.report.summary import VERDICT_STYLES
 from chaos.report.terminal import StatusView, Terminal, styled
 from chaos.report.words import span_of
@@ -55,8 +55,8 @@ def print_hunt(terminal: Terminal, record: HuntRecord, folder: Path) -> None:
         for line in [cause.summary, *(f"also {each}" for each in cause.signatures[1:])]:
             say(f"  {one_line(line)}")
         say(f"  {one_line(standing(cause), 1000)}")
-        if cause.run and not cause.file:
-            say(f"  try: schedchaos shrink {one_line(str(folder / cause.run), 1000)}")
+        if not cause.is_gone and (command := next_command(cause, record, folder)):
+            say(f"  try: {one_line(command, 1000)}")
     say()
     about = f"seed {record.seed}, {record.runtime}, {span_of(record.seconds)}"
     causes = plural(len(record.live_causes), "cause") if record.live_causes else "no finding"

@@ -1,57 +1,61 @@
-"""hunt.html: a hunt's causes, its moments, and whether another is worth it."""
+"""hunt.html: a hunt's causes, where its time went, and whether another is worth it."""
 
-import os
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
 from chaos.report import hunt_words
-from chaos.report.html import REPORT
+from chaos.report.hunt_curve import curve_of
+from chaos.report.listing import read_run, run_folders
 from chaos.report.pages import render
+from chaos.report.trends import IndexedRun
 from chaos.spec.dump import yaml_of
 from chaos.store.folder import write_whole
 from chaos.store.hunt import Cause, HuntRecord
 
 PAGE = "hunt.html"
-_WIDTH, _HEIGHT = 1000, 160
 _MOST_ROWS = 500
 
 
 class _CauseCard(NamedTuple):
     cause: Cause
+    summary: str
+    links: dict[str, str]
+    """By signature, to the cards in its run's report."""
     steps: str
-    link: str
-    x: float
-    """Where it was found, on the curve."""
+    """For a record that lacks the whole text."""
+    command: str
 
 
-def write_hunt_page(folder: Path, record: HuntRecord) -> Path:
-    scale = _WIDTH / max(record.seconds, *record.discoveries, 1)
-
-    def card(cause: Cause) -> _CauseCard:
-        has_report = bool(cause.run) and os.path.isfile(folder / cause.run / REPORT)
-        link = quote(f"./{cause.run}/{REPORT}") if has_report else ""
-        steps = yaml_of(cause.steps) if cause.runs else ""
-        return _CauseCard(cause, steps, link, round(cause.found_at * scale, 1))
-
+def write_hunt_page(folder: Path, record: HuntRecord, *, all_reports: bool = False) -> Path:
+    """Also writes the missing reports of the causes' runs, or of all runs."""
+    telling = {cause.run for cause in record.causes}
+    runs = {
+        path.name: read_run(path, folder, needs_report=all_reports or path.name in telling)
+        for path in run_folders(folder)
+        if path.parent == folder
+    }
     page = render(
         PAGE,
         ["page.css", "hunt.css"],
         ["page.js"],
         record=record,
         words=hunt_words,
-        cards=list(map(card, record.causes)),
+        cards=[_card(cause, runs.get(cause.run), record, folder) for cause in record.causes],
         rows=record.moments[:_MOST_ROWS],
-        curve=_curve(record.discoveries, scale),
-        size=(_WIDTH, _HEIGHT),
+        curve=curve_of(record),
+        runs=list(runs.values()),
     )
     write_whole(folder / PAGE, page)
     return folder / PAGE
 
 
-def _curve(discoveries: list[float], scale: float) -> str:
-    """An SVG path: how many moments had been found by each time."""
-    totals = {round(at * scale): count for count, at in enumerate(discoveries, 1)}
-    rise = (_HEIGHT - 4) / max(len(discoveries), 1)
-    steps = "".join(f"H{x}V{_HEIGHT - count * rise:.1f}" for x, count in totals.items())
-    return f"M0 {_HEIGHT}{steps}H{_WIDTH}"
+def _card(cause: Cause, run: IndexedRun | None, record: HuntRecord, folder: Path) -> _CauseCard:
+    findings = run.result.findings if run and run.result and run.link else []
+    # The cause may have been found in another run, with another job than its card tells of.
+    summaries = {finding.signature: finding.summary for finding in findings}
+    shown = [signature for signature in cause.signatures if signature in summaries]
+    links = {signature: run.link_to(signature) for signature in shown} if run else {}
+    parts = {"workload": cause.workload, "steps": cause.steps}
+    steps = yaml_of({key: part for key, part in parts.items() if part}) if cause.steps else ""
+    command = hunt_words.next_command(cause, record, folder) if cause.file or run else ""
+    return _CauseCard(cause, summaries[shown[0]] if shown else cause.summary, links, steps, command)

@@ -1,6 +1,10 @@
 """What a hunt's record means for its reader, in the same words in every report."""
 
-from chaos.history.result import PASS, VIOLATION, Verdict
+import math
+import shlex
+from pathlib import Path
+
+from chaos.history.result import INCONCLUSIVE, PASS, VIOLATION, Verdict
 from chaos.report.rates import hit_rate
 from chaos.report.words import span_of
 from chaos.spec.text import plural
@@ -9,10 +13,39 @@ from chaos.store.hunt import Cause, HuntRecord, MomentRow
 _KINDS = {"probe": "probing", "quiet": "watching"}
 
 
+def status_of(record: HuntRecord) -> int:
+    """Its exit status, or what is known so far of one that has not ended."""
+    if record.exit is None:
+        return VIOLATION if record.live_causes else INCONCLUSIVE
+    return record.exit
+
+
+def verdict_of(status: int) -> Verdict:
+    return "pass" if status == PASS else "fail" if status == VIOLATION else "inconclusive"
+
+
 def verdict(record: HuntRecord) -> Verdict:
-    if record.exit == VIOLATION or record.live_causes:
-        return "fail"
-    return "pass" if record.exit == PASS else "inconclusive"
+    return verdict_of(status_of(record))
+
+
+def shortfall(record: HuntRecord) -> str:
+    """Why it may have missed something."""
+    if record.exit is None:
+        return "this hunt has not ended: it is under way, or was killed"
+    return record.why_no_search
+
+
+def reason(record: HuntRecord) -> str:
+    """Why it has its verdict, in a few words."""
+    if causes := record.live_causes:
+        return f"{plural(len(causes), 'cause')}: {'; '.join(x.signatures[0] for x in causes)}"
+    return shortfall(record) or ("no finding that is not waived" if record.waived else "no finding")
+
+
+def time_shares(record: HuntRecord) -> list[tuple[str, float, float]]:
+    """Each phase, with its seconds and its share of all the clusters' time."""
+    whole = sum(record.spent.values())
+    return [(phase, spent, spent / whole) for phase, spent in record.spent.items() if spent > 0]
 
 
 def facts(record: HuntRecord) -> dict[str, str]:
@@ -29,6 +62,9 @@ def facts(record: HuntRecord) -> dict[str, str]:
         "rounds": "; ".join(
             [", ".join(kinds) or "none", *(f"{n:,} {what}" for what, n in asides.items() if n)]
         ),
+        "time": ", ".join(
+            f"{phase} {span_of(spent)} ({share:.0%})" for phase, spent, share in time_shares(record)
+        ),
         "timers": "; ".join(record.timers),
     }
     return {label: text for label, text in said.items() if text}
@@ -41,6 +77,8 @@ def _share(rows: list[MomentRow]) -> str:
 
 def outlook(record: HuntRecord) -> str:
     """Whether another hunt is worth it."""
+    if not any(record.rounds.values()):
+        return "unknown, as no round was played"
     late = sum(at > record.searched_until * 0.75 for at in record.discoveries)
     untried = sum(row.blows - row.tried for row in record.moments)
     if late:
@@ -48,12 +86,34 @@ def outlook(record: HuntRecord) -> str:
         return f"still finding: {plural(late, 'new moment')} in the last {quarter} of searching"
     if untried:
         return f"no new moment lately, but {plural(untried, 'pairing')} not yet tried"
+    if not any(row.blows for row in record.moments):
+        return "unknown, as no moment worth aiming at was seen"
+    if shortfall(record):
+        return "unknown, as this hunt fell short"
     return "no new moment lately, and every pairing has been tried"
 
 
 def standing(cause: Cause) -> str:
     if cause.is_gone:
         return "known from before, and no longer shows"
-    if cause.file:
-        return f"{cause.file}: fails {hit_rate(cause.hits, cause.runs)}"
-    return f"no reproducer: {cause.remark or 'it has not been confirmed'}"
+    if not cause.file:
+        return f"no reproducer: {cause.remark or 'it has not been confirmed'}"
+    rate = f"fails {hit_rate(cause.hits, cause.runs)}" if cause.runs else "not measured"
+    return "; ".join(filter(None, [f"{cause.file}: {rate}", cause.remark]))
+
+
+def next_command(cause: Cause, record: HuntRecord, folder: Path) -> str:
+    """Runs its reproducer, or else makes one. Empty if there is nothing to start from."""
+    if not cause.file:
+        return f"schedchaos shrink {_argument(folder / cause.run)}" if cause.run else ""
+    file, runtime = _argument(Path(cause.file)), shlex.quote(record.runtime)
+    command = f"schedchaos run {file} --runtime {runtime}"
+    if 0 < cause.hits < cause.runs:
+        # At the measured rate, so many runs show it 19 times in 20.
+        repeats = math.ceil(math.log(0.05) / math.log(1 - cause.hits / cause.runs))
+        command += f" --repeat {repeats} --fail-fast" if repeats > 1 else ""
+    return command
+
+
+def _argument(path: Path) -> str:
+    return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))

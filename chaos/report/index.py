@@ -1,27 +1,27 @@
-"""index.html: many runs, shards and nights on one page."""
+"""index.html: many runs, hunts, shards and nights on one page."""
 
 import os
 from collections import Counter
-from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
-from chaos.history.result import PASS, VIOLATION, Result
+from chaos.report import hunt_words
 from chaos.report.accounting import delivery_cells
-from chaos.report.html import REPORT, write_report
+from chaos.report.hunt_page import PAGE, write_hunt_page
+from chaos.report.hunt_results import whole_result
+from chaos.report.listing import began_at, describe_error, link_to_file, read_run, run_folders
 from chaos.report.pages import render
 from chaos.report.rates import wilson
 from chaos.report.recovery import MILESTONES
 from chaos.report.recovery_trends import recovery_trends
 from chaos.report.trends import IndexedRun, split_nights, trends
 from chaos.spec.problems import BadInput
+from chaos.spec.text import plural
 from chaos.store.folder import write_whole
-from chaos.store.stored import StoredRun, runs_under
+from chaos.store.hunt import is_hunt, read_record
 
 INDEX = "index.html"
-_TRACES = {"plan.json", "history.jsonl", "history.jsonl.gz"}
 _GRAVITY = ("fail", "unreadable", "inconclusive", "pass")
 
 
@@ -33,20 +33,21 @@ class _Night(NamedTuple):
 
 
 def write_index(folder: Path) -> Path:
-    paths = sorted({*runs_under(folder), *_remains_under(folder)})
-    if not paths:
+    rows = _rows(folder)
+    if not rows:
         raise BadInput.saying(f"there is no stored run under {folder}")
-    nights = split_nights([_read(path, folder) for path in paths])
+    nights = split_nights(rows)
+    single_runs = [[run for row in night for run in row.inner or [row]] for night in nights]
     page = render(
         "index.html",
         ["page.css", "index.css"],
         ["page.js"],
         nights=[_night(runs) for runs in nights],
-        run_count=len(paths),
+        run_count=len(rows),
         trends=trends(nights),
-        recovery=recovery_trends(nights),
+        recovery=recovery_trends(single_runs),
         milestones=MILESTONES,
-        status=_status,
+        hunt_words=hunt_words,
         wilson=wilson,
         delivery_cells=delivery_cells,
     )
@@ -57,45 +58,37 @@ def write_index(folder: Path) -> Path:
     return folder / INDEX
 
 
-def _remains_under(folder: Path) -> list[Path]:
-    """Also finds runs that lack some of their files, as after a broken upload."""
-    return [
-        Path(parent)
-        for parent, _, files in os.walk(folder)
-        if _TRACES.intersection(files) or {"result.json", "experiment.yaml"} <= set(files)
-    ]
+def _rows(folder: Path) -> list[IndexedRun]:
+    runs = {path: read_run(path, folder) for path in run_folders(folder)}
+    hunts = []
+    for path in sorted(filter(is_hunt, (Path(parent) for parent, _, _ in os.walk(folder)))):
+        own = [each for each in runs if each.parent == path]
+        hunts.append(hunt := _read_hunt(path, folder, [runs[each] for each in own]))
+        # If its record is lost, its runs are all that can say what it found.
+        for each in own if hunt.result else []:
+            del runs[each]
+    return [*runs.values(), *hunts]
 
 
-def _read(path: Path, folder: Path) -> IndexedRun:
-    name = path.relative_to(folder).as_posix()
-    result, problem = None, ""
+def _read_hunt(path: Path, folder: Path, runs: list[IndexedRun]) -> IndexedRun:
+    """Its page is written anew, since its runs' reports may be new."""
+    record, result, problems = None, None, []
     try:
-        run = StoredRun(path)
-        result = run.result()
-        if not os.path.isfile(path / REPORT):
-            write_report(run, result)
-        # A soak has thousands of them, and the index shows none.
-        result.faults = []
-    except Exception as error:  # One damaged run must not hide the others.
-        problem = str(error) if isinstance(error, BadInput) else f"{type(error).__name__}: {error}"
-    link = f"./{quote(os.fsencode(name))}/{REPORT}" if os.path.isfile(path / REPORT) else ""
-    return IndexedRun(name, _began(path, result), result, link, problem)
-
-
-def _began(path: Path, result: Result | None) -> datetime:
-    for text in (result.date if result else "", path.name.partition("-")[0]):
-        with suppress(ValueError, OverflowError):
-            date = datetime.fromisoformat(text)
-            return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
-    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        record = read_record(path)
+        result = whole_result(record, [run.result for run in runs if run.result])
+        if unread := sum(run.result is None for run in runs):
+            problems.append(f"{plural(unread, 'run')} of it cannot be read")
+            result.doubts += problems
+        write_hunt_page(path, record)
+    except Exception as error:  # One damaged hunt must not hide the others.
+        problems.append(describe_error(error))
+    name, link = path.relative_to(folder).as_posix(), link_to_file(path / PAGE, folder)
+    inner = runs if result else []
+    return IndexedRun(
+        name, began_at(path, result), result, link, "; ".join(problems), record, inner
+    )
 
 
 def _night(runs: list[IndexedRun]) -> _Night:
-    gravest_first = sorted(runs, key=lambda run: _GRAVITY.index(_status(run)))
-    return _Night(runs[0].began, gravest_first, Counter(map(_status, gravest_first)))
-
-
-def _status(run: IndexedRun) -> str:
-    if run.result is None:
-        return "unreadable"
-    return {PASS: "pass", VIOLATION: "fail"}.get(run.result.exit, "inconclusive")
+    gravest_first = sorted(runs, key=lambda run: _GRAVITY.index(run.status))
+    return _Night(runs[0].began, gravest_first, Counter(run.status for run in gravest_first))

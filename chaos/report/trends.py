@@ -1,11 +1,14 @@
 """How each signature fares from night to night."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from chaos.history.result import Finding, Result
+from chaos.report.hunt_words import verdict_of
 from chaos.report.outcome import gravest_first
+from chaos.store.hunt import HuntRecord
 
 _PAUSE, _LONGEST_NIGHT = timedelta(hours=4), timedelta(hours=20)
 Standing = Literal["new", "recurring", "not retested", "gone"]
@@ -13,17 +16,30 @@ _ORDER = ("new", "recurring", "not retested", "gone")
 
 
 class IndexedRun(NamedTuple):
+    """A run, or a whole hunt, which counts as one."""
+
     name: str
-    """Its folder, from the index."""
+    """Its folder, from the page's."""
     began: datetime
     result: Result | None
     link: str = ""
     problem: str = ""
+    hunt: HuntRecord | None = None
+    inner: Sequence["IndexedRun"] = ()
+    """A hunt's own runs, oldest first."""
+
+    @property
+    def status(self) -> str:
+        return verdict_of(self.result.exit) if self.result else "unreadable"
 
     def link_to(self, signature: str) -> str:
-        findings = gravest_first(self.result) if self.result and self.link else []
-        numbers = (n for n, each in enumerate(findings, 1) if each.signature == signature)
-        return next((f"{self.link}#finding-{number}" for number in numbers), self.link)
+        """To the card of that finding, or else to the page."""
+        for run in reversed(self.inner) if self.hunt else [self]:
+            findings = gravest_first(run.result) if run.result and run.link else []
+            for number, finding in enumerate(findings, 1):
+                if finding.signature == signature:
+                    return f"{run.link}#finding-{number}"
+        return self.link
 
 
 class Hits(NamedTuple):
