@@ -32,9 +32,12 @@ def _is_fresh(read_at: float, since: float) -> bool:
     return read_at > NEVER and read_at >= since
 
 
-def ends_stand(state: State, since: float) -> bool:
-    """An end outlasts its row and its authority, but a read that can be had may take it back."""
-    return not NEVER < state.authority.listed_at < since
+def ends_stand(state: State, since: float, owner: str | None = None) -> bool:
+    """An end outlasts its row, but only a new read shows that it has not been taken back."""
+    if not state.target.observe.owners:
+        return state.authority.listed_at >= since
+    owners = [owner] if owner else state.authority.deciders
+    return any(state.read_at(node, "jobs") >= since for node in owners)
 
 
 def workers_match(wait: Wait, state: State, nodes: list[str], since: float = NEVER) -> bool:
@@ -101,7 +104,8 @@ def job_matches(wait: Wait, state: State, key: str, since: float = NEVER) -> boo
     job = state.jobs.live.get(key)
     is_read = job is not None and _is_fresh(state.authority.read_at(job), since)
     has_ended = job is None or bool(job.ticket and job.ticket.end)
-    if not (is_read or (has_ended and ends_stand(state, since))):
+    record = job or state.jobs.finished.get(key)
+    if not (is_read or (has_ended and ends_stand(state, since, record.owner if record else None))):
         return False
     row = job.truth if job else state.jobs.last_row(key)
     if row is None:

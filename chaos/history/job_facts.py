@@ -93,8 +93,17 @@ class JobFacts(Views):
             return "cancelled"
         if self.families.is_yet_to_be_listed(job) and not ticket.finished_runs:
             return None
-        if self._forgets and (ticket.finished_runs or not self._has_ledger):
+        return self._end_of_a_forgotten(ticket) if self._forgets else None
+
+    def _end_of_a_forgotten(self, ticket: Ticket) -> str | None:
+        if ticket.finished_runs:
             return "failed" if ticket.spec.fails else "succeeded"
-        if self._forgets and (ticket.must_end or (ticket.overruns and ticket.runs)):
+        has_run = bool(ticket.runs) or not self._has_ledger
+        if ticket.must_end or (ticket.is_too_long and has_run):
             return "failed"
-        return None
+        if self._has_ledger:
+            return None
+        submit = self.target.operations_for(ticket.spec.kind)["submit"]
+        if submit.sets_the_runtime and self.now - ticket.born_at < (ticket.spec.runtime or 0):
+            return "lost"  # It cannot have finished yet.
+        return "failed" if ticket.spec.fails else "succeeded"

@@ -57,6 +57,11 @@ class Job(msgspec.Struct, gc=False):
         return self.last_truth is not None and self.last_truth.state in FINAL
 
     @property
+    def end_in_words(self) -> str:
+        row = self.last_truth
+        return f"is shown {row.shown}" if row and self.seen_final else "left the list too soon"
+
+    @property
     def since(self) -> float:
         return self.moves[-1].at if self.moves else 0.0
 
@@ -66,6 +71,8 @@ class Job(msgspec.Struct, gc=False):
         self.truth, self.last_truth = row, row or before
         if row and not (before and before.state == row.state and same_attempt(before, row)):
             self.moves = (*self.moves[1 - _TRAIL :], Move(now, row))
+            if self.ticket and row.state == "running":
+                self.ticket.shown_running_at = now
         return Transition(self, before, row)
 
     def note(self, at: float, who: str, what: str) -> None:

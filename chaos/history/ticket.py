@@ -10,8 +10,10 @@ from chaos.spec.kinds import Kind
 
 _NOT_YET = float("inf")
 _ORDINARY = Kind()
-_START_UP = 1.0
-"""A system may count this much more of a run against its time limit than the ledger shows."""
+_NEAR = 1.0
+"""A run that lasts to within this time of its limit may rightly be ended."""
+_START_UP = 2.0
+"""A system's clock for a limit may start this long before the run, or a quarter of the limit."""
 
 
 class Kin(msgspec.Struct, gc=False):
@@ -48,7 +50,8 @@ class Ticket(msgspec.Struct, gc=False):
     """A cancel was accepted, or got no clear answer."""
     cancelled_at: float = _NOT_YET
     """When a cancel was first accepted."""
-    hold_asked: bool = False
+    held_at: float | None = None
+    """When we last asked for a hold."""
     release_asked: bool = False
     """A release was asked for since the last hold."""
     operated_on: bool = False
@@ -58,6 +61,8 @@ class Ticket(msgspec.Struct, gc=False):
     end: str | None = None
     """The final state that its authority shows, or that its absence stands for."""
     ended_at: float = _NOT_YET
+    shown_running_at: float = _NOT_YET
+    """When its authority first showed its latest run."""
     runs: tuple[Execution, ...] = ()
     """All that the ledger has shown of it, in the order in which they turned up."""
 
@@ -69,6 +74,14 @@ class Ticket(msgspec.Struct, gc=False):
     """The longest time, in its life, for which the cluster was beyond what it tolerates."""
     unseen_for: float = 0.0
     """For how long before `asked_at` a tick may have been under way."""
+
+    @property
+    def born_at(self) -> float:
+        return self.asked_at - self.unseen_for
+
+    @property
+    def hold_asked(self) -> bool:
+        return self.held_at is not None
 
     @property
     def is_tick(self) -> bool:
@@ -94,7 +107,7 @@ class Ticket(msgspec.Struct, gc=False):
 
     @property
     def finished_runs(self) -> list[Execution]:
-        return [run for run in self.runs if run.ended]
+        return [run for run in self.runs if run.ended and not self.was_timed_out(run)]
 
     @property
     def completions(self) -> int:
@@ -102,27 +115,61 @@ class Ticket(msgspec.Struct, gc=False):
         return max(len(self.finished_runs) - self.planned_retries, 0)
 
     @property
-    def overruns(self) -> bool:
-        """A run of it was asked to last until its time limit, or has."""
-        if (limit := self.kind.time_limit) is None:
+    def is_too_long(self) -> bool:
+        """It was asked to run until its time limit."""
+        limit = self.kind.time_limit
+        return limit is not None and (self.spec.runtime or 0) + _NEAR > limit
+
+    def last_possible(self, run: Execution) -> float:
+        """The run was over by then. One with no heartbeats may have gone on unheard."""
+        if run.ended or run.beats:
+            return run.heard_at
+        later = (each.started_at for each in self.runs if each.start > run.start)
+        return min([self.ended_at, *later])
+
+    def was_timed_out(self, run: Execution) -> bool:
+        """Whether the run lasted until the time limit, and did not get to its own end."""
+        limit, longest = self.kind.time_limit, self.last_possible(run) - run.began_after
+        # A user's ledger may record the end of a run that was stopped.
+        if limit is None or (run.ended and longest + _NEAR >= (self.spec.runtime or 0)):
             return False
-        lengths = (run.heard_at - run.started_at for run in self.runs)
-        return max([self.spec.runtime or 0, *lengths]) + _START_UP > limit
+        surely_lasted = run.alive_after - run.started_at
+        return surely_lasted + _NEAR > limit or self._may_have_hit_its_limit(longest)
+
+    def _may_have_hit_its_limit(self, seconds: float) -> bool:
+        limit = self.kind.time_limit or 0
+        return self.is_too_long and seconds + max(_START_UP, limit / 4) >= limit
 
     @property
     def may_fail(self) -> bool:
         """Its runs fail by our own doing, so the system may retry it."""
-        return self.spec.fails or self.overruns
+        return self.spec.fails or self.is_too_long
 
     @property
     def timed_out(self) -> bool:
-        in_time = self.ended_at - self.asked_at + self.unseen_for >= (self.kind.time_limit or 0)
-        return self.end in ("failed", "cancelled") and self.overruns and in_time
+        if self.end not in ("failed", "cancelled") or self.kind.time_limit is None:
+            return False
+        if self.runs:
+            return self.was_timed_out(self.runs[-1])
+        return self._may_have_hit_its_limit(self.ended_at - self.shown_running_at)
+
+    @property
+    def backoff(self) -> float:
+        """How much longer than a grace it may take to go on, if it may be between two tries."""
+        has_run = bool(self.runs) or self.shown_running_at < _NOT_YET
+        is_done = self.completions and not self.spec.fails
+        return (self.kind.backoff or 0) if has_run and not is_done else 0
+
+    @property
+    def is_being_cancelled(self) -> bool:
+        """A cancel of ours was accepted, got no clear answer, or has yet to get one."""
+        return self.may_be_cancelled or (self.cancel_asked and bool(self.unanswered))
 
     @property
     def is_owed_success(self) -> bool:
         """Nothing that we did to it, or to a job that it depends on, calls for another end."""
-        ours = self.spec.fails or self.cancel_asked or self.operated_on or self.is_service
+        cancelled = self.is_being_cancelled or (self.cancel_asked and self.end == "cancelled")
+        ours = self.spec.fails or cancelled or self.operated_on or self.is_service
         return not (ours or self.is_bound or self.must_end or self.timed_out)
 
     @property
@@ -151,7 +198,9 @@ class Ticket(msgspec.Struct, gc=False):
         if asked.operation == "cancel":
             self.cancel_asked = True
         elif asked.operation in ("hold", "release"):
-            self.hold_asked, self.release_asked = True, asked.operation == "release"
+            self.release_asked = asked.operation == "release"
+            if self.held_at is None or not self.release_asked:
+                self.held_at = asked.t
         else:
             self.operated_on = True
 

@@ -103,5 +103,9 @@ class Operation(Call):
         return bool(self.adapter or {"job.exit", "job.fails"} & self.placeholders)
 
     @property
+    def sets_the_runtime(self) -> bool:
+        return bool({"job.runtime", "job.seconds", "job.whole_seconds"} & self.placeholders)
+
+    @property
     def acts_on_a_job(self) -> bool:
         return any(name.startswith("job.") for name in self.placeholders)

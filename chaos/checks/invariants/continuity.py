@@ -36,8 +36,9 @@ class Continuity(JobInvariant):
         promise, seen = self.context.promise, authority.read_at(job)
         patience = self.watch.grace + (ticket.kind.backoff or 0)
         claim: Claim
-        if ticket.end in _WRONG_ENDS and not ticket.ended_as_asked and job.last_truth:
-            what, said = _WRONG_ENDS[ticket.end], f"is shown {job.last_truth.shown}"
+        is_known = job.last_truth or ticket.end == "lost"
+        if ticket.end in _WRONG_ENDS and not ticket.ended_as_asked and is_known:
+            what, said = _WRONG_ENDS[ticket.end], job.end_in_words
             claim = cause = promise.near_its_end(job, ticket)
             if ticket.end == "lost" or ticket.planned_retries or promise.had_an_outage(ticket):
                 claim = Lasts(patience, cause)
@@ -66,7 +67,7 @@ class Continuity(JobInvariant):
         span = restarted(self.state, job, ticket, self.checks.grace("state-regression"))
         if span is None or promise.had_an_outage(ticket):
             return None
-        return None if promise.allows_a_repeat and promise.fault_explains_a_rerun(job) else span
+        return None if promise.allows_a_repeat and promise.was_reached(job) else span
 
     def _dead_service(self, job: Job, ticket: Ticket) -> Iterator[Symptom]:
         """A service is to be brought back, touched or not."""

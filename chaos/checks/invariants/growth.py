@@ -133,7 +133,7 @@ class Growth(Invariant):
 def _follows_little_work(point: _Point, earlier: Sequence[_Point]) -> bool:
     measures = zip(earlier[0].work, earlier[-1].work, point.work, strict=True)
     shares = [(now - last) / (last - first) for first, last, now in measures if last > first]
-    return bool(shares) and max(shares) * (len(earlier) - 1) < _IDLE
+    return bool(shares) and min(shares) * (len(earlier) - 1) < _IDLE
 
 
 def _last_steps_at_pace(points: Sequence[_Point], rise: float) -> Iterator[int]:

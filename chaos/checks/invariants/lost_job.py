@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from chaos.checks.invariants.base import JobInvariant, authority_says
-from chaos.checks.symptoms.symptom import Symptom
+from chaos.checks.symptoms.symptom import Lasts, Symptom
 from chaos.history.events import JobsPoll
 from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
@@ -32,4 +32,5 @@ class LostJob(JobInvariant):
         # A job is lost once, however many leaders go on to lack it.
         blamed = [each.node for each in self.watch.reported_under(job.key)]
         node = blamed[0] if blamed else state.authority.node_of(job)
-        yield Symptom(node, job.subject, reason, summary, seen, job)
+        claim = Lasts(self.watch.grace + ticket.backoff)
+        yield Symptom(node, job.subject, reason, summary, seen, job, claim=claim)

@@ -74,11 +74,13 @@ class Order(Invariant):
         ran = (
             any(row.state == "running" for _, row in job.moves) or not self.state.target.has_ledger
         )
-        ours = ticket.cancel_asked or ticket.operated_on or ticket.must_end or kin.failed_before
+        ours = (
+            ticket.is_being_cancelled or ticket.operated_on or ticket.must_end or kin.failed_before
+        )
         if ran or ours or self.watch.has_reported(job.key, _DROPPED):
             return False
-        was_queued = not ticket.is_bound and kin.freed_at < ticket.ended_at
-        return not (was_queued and self.state.met_a_fault(ticket, kin.freed_at, ticket.ended_at))
+        is_placed = bool(ticket.workers) and not ticket.is_bound
+        return not (is_placed and self.state.met_a_fault(ticket, kin.freed_at, ticket.ended_at))
 
     def _objections(self, kin: Kin, run: Execution) -> Iterator[tuple[str, str, Claim]]:
         state = self.state
@@ -95,13 +97,17 @@ class Order(Invariant):
                 yield _TOO_EARLY, f"before {name} had finished", FORBIDDEN if is_sure else LASTS
         for other in filter(None, map(state.jobs.ticket, kin.after_any)):
             said = f"before {other.kin.child if other.kin else ''} had ended"
-            # A run may outlive the end of its job if a fault cut it off, or if it was stopped.
-            may_linger = state.is_touched(other) or other.cancel_asked or other.overruns
-            signs = [each.start if may_linger else each.last for each in other.runs]
+            signs = [x.start if self._may_linger(other, x) else x.last for x in other.runs]
+            cannot_run = other.kin is not None and other.kin.failed_before > 0
             if max(signs, default=run.start) > run.start:
-                yield _TOO_EARLY, said, FORBIDDEN if may_linger else self._near(run)
-            elif other.end is None:
+                yield _TOO_EARLY, said, self._near(run)
+            elif other.end is None and not cannot_run:
                 yield _TOO_EARLY, said, LASTS
+
+    def _may_linger(self, ticket: Ticket, run: Execution) -> bool:
+        """A run may outlive the end of its job if a fault cut it off, or if it was stopped."""
+        is_stopped = ticket.cancel_asked or ticket.is_too_long
+        return is_stopped or self.state.met_a_fault(ticket, run.began_after, run.heard_at)
 
     def _near(self, run: Execution) -> Happened:
         return Happened(run.began_after - self.watch.grace, run.started_at)

@@ -1,13 +1,13 @@
 """A worker holds more than its capacity."""
 
-from collections import defaultdict
+import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from chaos.checks.invariants.base import Invariant
-from chaos.checks.symptoms.symptom import LASTS, Lasts, Reading, Symptom
-from chaos.history.events import WorkersPoll
-from chaos.history.jobs import Job
+from chaos.checks.symptoms.symptom import LASTS, Claim, Happened, Lasts, Reading, Symptom
+from chaos.history.events import Worker, WorkersPoll
 from chaos.history.ledger import SILENCE
 from chaos.history.nodes import NEVER
 from chaos.history.state import Changes, State
@@ -29,40 +29,43 @@ class OverCommit(Invariant):
     def grace(self) -> float:
         return _SHEDDING if self.settings.grace is None else float(self.settings.grace)
 
-    def see(self, event: WorkersPoll, changes: Changes) -> Iterator[Reading]:
+    def see(self, event: WorkersPoll, changes: Changes) -> Iterator[Reading | Symptom]:
         state, roster, symptoms = self.state, self.state.roster(), []
-        running: dict[str | None, list[Job]] = defaultdict(list)
-        for job in state.jobs.running():
-            running[job.truth.node if job.truth else None].append(job)
+        shown = Counter(job.truth.node for job in state.jobs.running() if job.truth)
         for worker, node, read_at in roster.listed:
             # A worker that is away may show no capacity, and that is for `recovery` to judge.
             if (capacity := worker.capacity) is None or worker.state == "down":
                 continue
+            self._most[worker.name] = max(capacity, self._most.get(worker.name, 0))
             held, seen = worker.allocated or len(worker.jobs), read_at
-            jobs = running[worker.name] or list(filter(None, map(self._job, worker.jobs)))
-            most = self._most[worker.name] = max(capacity, self._most.get(worker.name, 0))
-            if held <= capacity and not worker.allocated and len(running[worker.name]) > held:
-                held, seen = len(jobs), min(read_at, state.authority.listed_at)
+            if held <= capacity and not worker.allocated and shown[worker.name] > held:
+                held, seen = shown[worker.name], min(read_at, state.authority.listed_at)
             self.examined += bool(held) and event.workers is not None
             if held > capacity + _ROUNDING:
                 summary = f"{node} shows {held:g} on {worker.name}, whose capacity is {capacity:g}"
-                reason = "a worker holds more than its capacity"
-                subject, claim = f"worker {worker.name}", self._claim(jobs, most, seen)
-                symptoms.append(Symptom(node, subject, reason, summary, seen, claim=claim))
+                reason, subject = "a worker holds more than its capacity", f"worker {worker.name}"
+                claim = LASTS if self.settings.grace is not None else self._claim(worker, seen)
+                symptom = Symptom(node, subject, reason, summary, seen, claim=claim)
+                if not symptom.is_an_event:
+                    symptoms.append(symptom)
+                elif not self.watch.has_found(subject):
+                    yield symptom
         yield Reading("workers", symptoms, known=roster.read_at > NEVER)
 
-    def _job(self, job_id: str) -> Job | None:
-        return self.state.jobs.live.get(self.state.jobs.key_of(job_id))
-
-    def _claim(self, jobs: list[Job], capacity: float, seen: float) -> Lasts:
+    def _claim(self, worker: Worker, seen: float) -> Claim:
         """The grace is for jobs that are ending. Too many that are all at work get none of it."""
-        if self.settings.grace is not None:
-            return LASTS
+        state, capacity = self.state, self._most[worker.name]
         runs, within_runtime = [], 0
-        for job in jobs:
-            if job.state == "running" and (ticket := job.ticket) and not ticket.cancel_asked:
-                runs += self.state.ledger.beating(job.key)[-1:]
-                within_runtime += seen < job.since + (ticket.spec.runtime or 0)
-        if any(sum(x.start <= run.start < x.last for x in runs) > capacity for run in runs):
-            return Lasts(0)
-        return Lasts(SILENCE) if within_runtime > capacity and not runs else LASTS
+        for job in state.jobs.running():
+            if job.truth is None or (ticket := job.ticket) is None or ticket.cancel_asked:
+                continue
+            is_placed = job.truth.node == worker.name or job.id in worker.jobs
+            beating = state.ledger.beating(job.key)[-1:]
+            runs += [run for run in beating if is_placed or run.node == worker.name]
+            within_runtime += is_placed and seen < job.since + (ticket.spec.runtime or 0)
+        at_once = max((sum(x.start <= run.start < x.last for x in runs) for run in runs), default=0)
+        # Where a job may take less than one of the amount, a count of jobs proves nothing.
+        most = worker.allocated or math.inf
+        if capacity < at_once <= most and state.calm.holds:
+            return Happened(min(run.began_after for run in runs) - SILENCE)
+        return Lasts(SILENCE) if capacity < within_runtime <= most and not runs else LASTS

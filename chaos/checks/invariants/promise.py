@@ -1,7 +1,9 @@
 """What the system promises for a job that a fault reached, for the checks that depend on that."""
 
+from chaos.checks.invariants.restarts import reruns
 from chaos.checks.symptoms.symptom import FORBIDDEN, Claim, Happened
 from chaos.history.jobs import Job
+from chaos.history.ledger import SILENCE, Execution
 from chaos.history.nodes import STEADY
 from chaos.history.state import State
 from chaos.history.ticket import Ticket
@@ -26,7 +28,7 @@ class Promise:
         outage = max(ticket.outage, 0 if ticket.end else state.calm.outage(state.now))
         return outage > self._harmless_outage
 
-    def fault_explains_a_rerun(self, job: Job) -> bool:
+    def was_reached(self, job: Job) -> bool:
         """A fault just after a job's end counts too, since it can lose the record of that end."""
         state, ticket = self._state, job.ticket
         if ticket is None:
@@ -35,13 +37,26 @@ class Promise:
             return True
         ends = [run.heard_at for run in ticket.finished_runs]
         ends += [at for at, row in job.moves if row.state == "succeeded"]
-        if not ends:
-            return False
-        first = min(ends)
+        first = min(ends, default=state.now)
         rerun_at = min(
             (x.started_at for x in ticket.runs if x.started_at > first), default=state.now
         )
-        return state.met_a_fault(ticket, first, min(first + self._reach, rerun_at))
+        return bool(ends) and state.met_a_fault(ticket, first, min(first + self._reach, rerun_at))
+
+    def unexplained_repeat(self, ticket: Ticket) -> Execution | None:
+        """A run that came after a finished one, or beside one, with no fault near that one."""
+        state = self._state
+        for number, (earlier, later) in enumerate(reruns(state, ticket)):
+            # A fault just before a run can have queued the job twice, but not again and again.
+            start = max(earlier.began_after - (STEADY if number else self._reach), ticket.born_at)
+            end = min(earlier.heard_at + self._reach, later.started_at)
+            was_killed = not earlier.ended and earlier.last <= later.start
+            if not (was_killed or state.met_a_fault(ticket, start, end)):
+                return later
+        return None
+
+    def fault_explains_a_rerun(self, job: Job) -> bool:
+        return self.was_reached(job) and not (job.ticket and self.unexplained_repeat(job.ticket))
 
     def claim_of_a_rerun(self, job: Job, at: float, *, is_named: bool) -> Claim | None:
         """None if it is allowed. If its check `is_named`, the check holds whatever is promised."""
@@ -51,8 +66,16 @@ class Promise:
 
     def near(self, job: Job, first: float, last: float) -> Happened:
         """The time in which lies the cause of what happened to the job between these two."""
-        born = job.ticket.asked_at - job.ticket.unseen_for if job.ticket else 0.0
+        born = job.ticket.born_at if job.ticket else 0.0
         return Happened(max(born, first - self._reach), last)
+
+    def was_lost_to_a_fault(self, ticket: Ticket, run: Execution) -> bool:
+        """Whether a fault can have killed the run, or can have lost the report of its end."""
+        if run.ended:
+            end = min(run.heard_at + self._reach, ticket.ended_at)
+        else:
+            end = ticket.last_possible(run) + SILENCE
+        return self._state.met_a_fault(ticket, run.began_after, end)
 
     def near_its_end(self, job: Job, ticket: Ticket) -> Happened:
         """Its last run may have died a while before the system showed that."""

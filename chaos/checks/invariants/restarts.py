@@ -1,32 +1,45 @@
-"""Whether a job was started again, for the checks `continuity` and `delivery`."""
+"""Whether a job was started again, though nothing that we asked of it called for that."""
 
 from itertools import pairwise
 
 from chaos.history.jobs import Job, later_attempt
+from chaos.history.ledger import Execution
 from chaos.history.state import State
 from chaos.history.ticket import Ticket
 
 
-def restarted(state: State, job: Job, ticket: Ticket, lag: float) -> tuple[float, float] | None:
-    """When its run was given up, as a span. `lag` is how far behind a replica may be.
+def reruns(state: State, ticket: Ticket) -> list[tuple[Execution, Execution]]:
+    """Each run that was followed by another which nothing of ours called for, with that other."""
+    retries_left, found = ticket.planned_retries, []
+    for earlier, later in pairwise(ticket.runs):
+        if ticket.was_timed_out(earlier) or _was_stopped_by_a_hold(ticket, earlier, later):
+            continue
+        # A user's ledger may be read from several nodes, so an end can come in late.
+        has_failed = earlier.ended or not state.target.ledger or later.start < earlier.start
+        if ticket.spec.fails and has_failed:
+            continue
+        if retries_left and has_failed:
+            retries_left -= 1
+            continue
+        found.append((earlier, later))
+    return found
 
-    A retry after a run that we told to fail is no restart, and nor is a release after our hold.
-    """
-    if ticket.hold_asked or ticket.overruns:
-        return None
+
+def _was_stopped_by_a_hold(ticket: Ticket, earlier: Execution, later: Execution) -> bool:
+    """A hold can race a start, and can come just before the system hears of an end."""
+    if ticket.held_at is None:
+        return False
+    return not earlier.ended or earlier.began_after <= ticket.held_at <= later.started_at
+
+
+def restarted(state: State, job: Job, ticket: Ticket, lag: float) -> tuple[float, float] | None:
+    """When a run of it was given up, as a span. `lag` is how far behind a replica may be."""
     if not state.target.has_ledger:
-        is_retried = ticket.spec.fails or ticket.planned_retries
-        return None if is_retried else _shown_restarted(job, lag)
-    pairs = list(pairwise(ticket.runs))
-    if ticket.spec.fails:
-        cut_short = [pair for pair in pairs if not pair[0].ended and pair[0].start < pair[1].start]
-        pairs = cut_short if state.target.ledger else []
-    elif len(pairs) <= ticket.planned_retries:
-        pairs = []
-    if not pairs:
-        return None
-    earlier, later = next((pair for pair in pairs if not pair[0].ended), pairs[-1])
-    return min(earlier.heard_at, later.started_at), later.started_at
+        is_ours = ticket.may_fail or ticket.planned_retries or ticket.hold_asked
+        return None if is_ours else _shown_restarted(job, lag)
+    for earlier, later in reruns(state, ticket)[-1:]:
+        return min(earlier.heard_at, later.started_at), later.started_at
+    return None
 
 
 def _shown_restarted(job: Job, lag: float) -> tuple[float, float] | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from chaos.checks.invariants.base import JobInvariant, authority_says
-from chaos.checks.symptoms.symptom import Symptom
+from chaos.checks.symptoms.symptom import Lasts, Symptom
 from chaos.history.events import UNKNOWN, JobsPoll
 from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
@@ -27,7 +27,10 @@ class StuckRunning(JobInvariant):
                 reason, said, read_at = objection
                 summary = f"{node} shows {job.title} {row.shown}, but {said}"
                 seen = min(read_at, self.state.read_at(node, "jobs"))
-                yield Symptom(node, job.subject, f"running, but {reason}", summary, seen, job)
+                # Some systems show a job running while it waits for its next try.
+                backoff = job.ticket.backoff if job.ticket and job.state == "running" else 0
+                reason, claim = f"running, but {reason}", Lasts(self.watch.grace + backoff)
+                yield Symptom(node, job.subject, reason, summary, seen, job, claim=claim)
 
     def _objection(self, job: Job, node: str) -> tuple[str, str, float] | None:
         state, ledger = self.state, self.state.ledger

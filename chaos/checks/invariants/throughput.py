@@ -99,17 +99,19 @@ class Throughput(Invariant):
         )
 
     def _waiting(self, line: Hashable) -> Iterator[Job]:
-        """The oldest jobs of the line that are free to run, and have yet to."""
+        """The jobs at the head of the queue that are of this line, and have yet to run."""
         for job in islice(self.state.jobs.ours.values(), _LOOKED_AT):
             ticket, is_fresh = job.ticket, all(row.state == "pending" for _, row in job.moves)
             is_free = ticket and job.state == "pending" and not (ticket.runs or ticket.is_bound)
-            if ticket and is_free and is_fresh and line_of(job, ticket) == line:
+            if ticket and is_free and is_fresh:
+                if line_of(job, ticket) != line:
+                    return  # In a strict queue, the jobs behind it wait for it.
                 yield job
 
     def _has_room(self) -> bool | None:
         """Whether half the slots are free, and nothing else holds jobs up. None if not known."""
         workers = [each.worker for each in self.state.roster().listed]
-        if self.context.obstacles():
+        if any(not case.reported for case in self.context.obstacles()):
             return False
         workers = [each for each in workers if each.state in ("up", "completing")]
         if not workers or any(each.capacity is None for each in workers):

@@ -55,4 +55,5 @@ class TimeLimit(JobInvariant):
         if any(run.beats for run in state.ledger.runs(job.key)):
             spans = ((run.started_at, run.alive_after) for run in state.ledger.beating(job.key))
             return min(spans, default=None)
-        return (job.since, state.authority.read_at(job)) if job.state == "running" else None
+        began = max([job.since, *(run.started_at for run in state.ledger.runs(job.key))])
+        return (began, state.authority.read_at(job)) if job.state == "running" else None

@@ -27,12 +27,13 @@ class Tries(JobInvariant):
 
     def symptoms(self, job: Job) -> Iterator[Symptom]:
         ticket = job.ticket
-        if ticket is None or ticket.is_service or ticket.hold_asked or ticket.operated_on:
+        if ticket is None or ticket.is_service or ticket.operated_on:
             return
         # It is followed for as long as it goes on, so that no settle waits for its end.
         if ticket.end and self.watch.has_reported(job.key):
             return
-        starts, most = self._counted_starts(job, ticket), ticket.kind.tries
+        # A hold may stop a run, and its release then starts another.
+        starts, most = self._counted_starts(job, ticket)[ticket.hold_asked :], ticket.kind.tries
         node, kind = self.state.authority.node_of(job), ticket.spec.kind or PLAIN
         if most is not None and len(starts) > most:
             summary = f"{job.title} was run {len(starts)} times, and its kind has {most} tries"
@@ -59,7 +60,7 @@ class Tries(JobInvariant):
         if self.state.target.has_ledger:
             spans = [(run.began_after, run.started_at) for run in ticket.runs]
         else:
-            spans = [(at, at) for at in _shown_starts(job)]
+            spans = _shown_starts(job)
         charged = [
             until
             for (since, _), (_, until) in pairwise(spans)
@@ -68,10 +69,12 @@ class Tries(JobInvariant):
         return [at for _, at in spans[:1]] + charged
 
 
-def _shown_starts(job: Job) -> list[float]:
-    """When each try was first shown. A system may count a retry before it decides against it."""
-    starts: list[float] = []
+def _shown_starts(job: Job) -> list[tuple[float, float]]:
+    """Between which times each try began. A system may count a retry that it then does not make."""
+    spans: list[tuple[float, float]] = []
+    earlier = job.ticket.born_at if job.ticket else 0.0
     for at, row in job.moves:
-        if row.state == "running":
-            starts += [at] * (min(row.retries or 0, _MOST_RETRIES) + 1 - len(starts))
-    return starts
+        begun = min(row.retries or 0, _MOST_RETRIES) + (row.state == "running")
+        spans += [(earlier, at)] * (begun - len(spans))
+        earlier = at
+    return spans

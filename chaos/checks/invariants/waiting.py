@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterable, Iterator
 import msgspec
 
 from chaos.checks.invariants.base import Invariant
-from chaos.checks.symptoms.symptom import Lasts, Reading, Symptom
+from chaos.checks.symptoms.rule import Case
+from chaos.checks.symptoms.symptom import Happened, Lasts, Reading, Symptom
 from chaos.history.jobs import Job
 from chaos.history.nodes import NEVER
 from chaos.history.state import Changes
@@ -31,7 +32,7 @@ class Queue:
         """It follows either the jobs that depend on others, once they are free, or the rest."""
         self._check, self._dependent = check, dependent
         self._state, self._watch = check.state, check.watch
-        self._is_held_up = False
+        self._obstacles: list[Case] = []
         self._moved_at = NEVER
         self._batches: dict[str, dict[str, Job]] = {}
         """The waiting jobs, by the submit that made them."""
@@ -56,9 +57,22 @@ class Queue:
     def _note_obstacles(self) -> None:
         """A worker that is away, or a slot that is not yet freed, has a grace of its own."""
         obstacles = self._check.context.obstacles() if self._waiting else []
-        if self._is_held_up and not obstacles:
+        if any(all(case is not each for each in obstacles) for case in self._obstacles):
             self._moved_at = max(self._moved_at, self._state.now)
-        self._is_held_up = any(not case.overdue for case in obstacles)
+        # One that is a finding explains the wait, and does not make it right.
+        self._obstacles = [case for case in obstacles if not case.reported or case.symptom.unstated]
+
+    def _inherit(self, symptom: Symptom) -> Symptom:
+        """A wait is no surer a bug than what holds the job up."""
+        for case in self._obstacles:
+            if not case.overdue:
+                symptom.claim = Lasts(math.inf)
+                break
+            if case.reported:
+                symptom.unstated = case.symptom.unstated
+            elif isinstance(symptom.claim, Lasts):
+                symptom.claim = symptom.claim._replace(after=Happened(case.since or 0))
+        return symptom
 
     def _file(self, job: Job) -> None:
         kin = job.ticket.kin if job.ticket else None
@@ -90,10 +104,7 @@ class Queue:
         for job in self._waiting:
             said, since = f"stays {self._shown(job)}, and no job has finished", _since(job)
             reason, since = f"a job stays {job.state}", max(self._moved_at, since)
-            symptom = self._wait(job, reason, said, since, self._state.now)
-            if self._is_held_up:
-                symptom.claim = Lasts(math.inf)
-            yield symptom
+            yield self._inherit(self._wait(job, reason, said, since, self._state.now))
 
     def _overtaken(self) -> Iterator[Symptom]:
         for key, streak in self._overtakings.items():
@@ -173,7 +184,7 @@ class Queue:
             ):
                 continue
             # With no ledger, the retries of a job that was told to fail look the same.
-            if not ticket.overruns and (not ticket.spec.fails or state.target.has_ledger):
+            if not ticket.is_too_long and (not ticket.spec.fails or state.target.has_ledger):
                 fresh = _Streak(state.now, state.now, 0, len(ticket.finished_runs))
                 streak = self._laps.setdefault(job.key, fresh)
                 streak.last, streak.times = state.now, streak.times + 1
