@@ -16,7 +16,7 @@ from chaos.report.finish import report_on
 from chaos.report.hunt_live import HuntView, print_hunt
 from chaos.report.hunt_page import write_hunt_page
 from chaos.report.hunt_results import results_for_ci
-from chaos.report.hunt_words import status_of
+from chaos.report.hunt_words import notes, status_of
 from chaos.run.interruption import catching_signals
 from chaos.search.trial import stand_in
 from chaos.spec.problems import BadInput
@@ -64,7 +64,7 @@ def hunt_for(name: str, params: dict[str, str], settings: Settings, outlets: Out
             outlets.warn(f"warning: no report was written: {error}")
         print_hunt(terminal, record, book.folder)
     status = 128 + caught.number if caught.number else status_of(record)
-    outlets.tell_ci(results_for_ci(record, audience.telling, status))
+    outlets.tell_ci(results_for_ci(record, audience.telling, status), notes(record))
     return status
 
 

@@ -3,7 +3,7 @@
 import os
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -50,20 +50,20 @@ class Outlets:
             if token:
                 self.terminal.say(f"::{token}::")
 
-    def tell_ci(self, runs: list[tuple[Path | None, Result]]) -> None:
+    def tell_ci(self, runs: list[tuple[Path | None, Result]], notes: Sequence[str] = ()) -> None:
         """Each result comes with its experiment's file, if it has one."""
         results = [result for _, result in runs]
         if self._junit:
-            self._report_to(self._junit, junit_xml(results))
+            self._report_to(self._junit, junit_xml(results, notes))
         if self._markdown:
-            self._report_to(self._markdown, markdown_summary(results).encode())
+            self._report_to(self._markdown, markdown_summary(results, notes).encode())
         if not _on_github():
             return
         for file, result in runs:
             for line in annotations(result, file):
                 self.terminal.say(line)
         if page := os.environ.get("GITHUB_STEP_SUMMARY"):
-            self._report_to(Path(page), markdown_summary(results).encode(), "ab")
+            self._report_to(Path(page), markdown_summary(results, notes).encode(), "ab")
 
     def _report_to(self, file: Path, content: bytes, mode: str = "wb") -> None:
         """The verdict stands, whether or not its report can be written."""

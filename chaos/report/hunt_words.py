@@ -102,6 +102,13 @@ def standing(cause: Cause) -> str:
     return "; ".join(filter(None, [f"{cause.file}: {rate}", cause.remark]))
 
 
+def notes(record: HuntRecord) -> list[str]:
+    """What a CI report says beside its verdicts."""
+    said = [*facts(record).items(), ("outlook", outlook(record))]
+    said += [(cause.signatures[0], standing(cause)) for cause in record.causes]
+    return [f"{label}: {text}" for label, text in said]
+
+
 def next_command(cause: Cause, record: HuntRecord, folder: Path) -> str:
     """Runs its reproducer, or else makes one. Empty if there is nothing to start from."""
     if not cause.file:

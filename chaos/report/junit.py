@@ -1,7 +1,7 @@
 """JUnit XML: a suite for each run, with a case for the experiment and one for each check."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -23,10 +23,11 @@ class _Case(NamedTuple):
     text: str = ""
 
 
-def junit_xml(results: list[Result]) -> bytes:
+def junit_xml(results: list[Result], notes: Sequence[str] = ()) -> bytes:
+    """`notes` are about them all, and go with the first verdict."""
     root = Element("testsuites", name="schedchaos")
     for result, name in zip(results, _distinct_names(results), strict=True):
-        root.append(_suite(result, name))
+        root.append(_suite(result, name, () if len(root) else notes))
     _count(root, sum(result.seconds for result in results))
     indent(root)
     xml: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
@@ -44,7 +45,7 @@ def _distinct_names(results: list[Result]) -> Iterator[str]:
         yield name if seen[name] == 1 else f"{name} #{seen[name]}"
 
 
-def _suite(result: Result, name: str) -> Element:
+def _suite(result: Result, name: str, notes: Sequence[str]) -> Element:
     suite = Element("testsuite", name=name)
     if result.date:
         suite.set("timestamp", printable(result.date[:19]))
@@ -52,7 +53,7 @@ def _suite(result: Result, name: str) -> Element:
     for key in ("target", "runtime", "seed", "verdict", "path"):
         SubElement(properties, "property", name=key, value=printable(str(getattr(result, key))))
     stories = stories_of(result)
-    whole = _experiment_case(result)
+    whole = _experiment_case(result, notes)
     for case in [whole, *(_check_case(result, check, stories) for check in result.checks)]:
         # Jenkins reads the last dot of a class name as the end of its package.
         element = SubElement(suite, "testcase", classname=f"schedchaos.{name.replace('.', '_')}")
@@ -74,12 +75,12 @@ def _count(element: Element, seconds: float) -> None:
     element.set("time", f"{seconds:.3f}")
 
 
-def _experiment_case(result: Result) -> _Case:
+def _experiment_case(result: Result, notes: Sequence[str]) -> _Case:
     message = f"{outcome(result)}: {reason(result)}"
     lines = [message, *(f"finding: {each.summary}" for each in result.violations[:_STORIES])]
     lines += [f"doubt: {describe_doubt(doubt)}" for doubt in doubts_of(result)]
     lines += [f"jobs: {counts}"] if (counts := deliveries_of(result)) else []
-    text = "\n".join([*(one_line(line, 1000) for line in lines), *_replay(result)])
+    text = "\n".join([*(one_line(line, 1000) for line in [*lines, *notes]), *_replay(result)])
     if result.exit == PASS:
         return _Case("verdict", None, message, text)
     return _Case("verdict", "failure" if result.exit == VIOLATION else "error", message, text)

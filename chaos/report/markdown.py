@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from chaos.history.result import PASS, VIOLATION, Result, worst
 from chaos.report.accounting import delivery_cells
@@ -18,7 +18,7 @@ _STORIES = 10
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!$@]|:(?=\S)|(?<=www)\.")
 
 
-def markdown_summary(results: list[Result]) -> str:
+def markdown_summary(results: list[Result], notes: Sequence[str] = ()) -> str:
     if not results:
         return "## schedchaos: no experiment ran\n"
     ordered = sorted(results, key=lambda result: (result.exit == PASS, result.exit != VIOLATION))
@@ -29,6 +29,7 @@ def markdown_summary(results: list[Result]) -> str:
         "| Never finished | Twice | Wrong end | Time | Seed |\n",
         "|-|-|-|-|-:|-:|-:|-:|-:|-:|\n",
         *_within(_TABLE_BYTES, map(_row, ordered)),
+        _block(one_line(note, 500) for note in notes[:60]) if notes else "",
         *_within(_DETAIL_BYTES, (block for result in notable for block in _details(result))),
     ]
     return "".join(parts)

@@ -8,10 +8,11 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
+from chaos.cli.outlets import Outlets
 from chaos.report.annotations import annotations
 from chaos.report.hunt_page import write_hunt_page
 from chaos.report.hunt_results import results_for_ci
-from chaos.report.hunt_words import outlook, standing
+from chaos.report.hunt_words import notes, outlook, standing
 from chaos.report.index import write_index
 from chaos.report.junit import junit_xml
 from chaos.report.markdown import markdown_summary
@@ -152,6 +153,15 @@ def test_ci_agrees_with_the_exit_status(fields, status, failures, errors):
     assert markdown_summary(results).startswith(f"## {sign}")
     said = [line for result in results for line in annotations(result, None)]
     assert any(line.startswith("::error") for line in said) == bool(status)
+
+
+def test_junit_and_markdown_have_the_rounds_and_where_the_time_went(tmp_path, monkeypatch):
+    monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
+    files, record = (tmp_path / "junit.xml", tmp_path / "summary.md"), hunts.record()
+    Outlets(*files, as_json=False).tell_ci(results_for_ci(record, {}, 0), notes(record))
+    for text in (file.read_text(encoding="utf-8") for file in files):
+        assert "rounds: 20 probing, 12 aimed, 5 explaining" in text
+        assert "time: starting 1m 00s (8%), searching 7m 00s (58%)" in text
 
 
 def test_each_cause_fails_in_ci_with_its_own_finding_whatever_its_run_expected(tmp_path):
