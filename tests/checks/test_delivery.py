@@ -156,3 +156,55 @@ def test_run_after_a_success_is_allowed_only_if_a_fault_came_near_that_success()
     assert rerun(5).is_quiet
     assert "outcome" in {each.check for each in rerun(25).findings}
     assert rerun(5, checks={"outcome": {"completions": 1}}).subjects("outcome")
+
+
+def test_last_try_that_finishes_must_be_shown_so():
+    last = at(6, run_starts("j", "second")) + shown(6, "running")
+    last += at(8, run_ends("j", "second")) + shown(8, "failed")
+    assert told(KILLED, last, tries=2, delivery="exactly-once").signatures == [
+        "delivery on controllers: a job that finished is not shown so"
+    ]
+
+
+@pytest.mark.parametrize(("retries", "verdict"), [(0, "fail"), (1, "inconclusive")])
+def test_try_that_only_a_counter_shows_is_a_doubt(retries, verdict):
+    ends = at(5, controller={"j": row("failed", attempt="1", retries=retries)})
+    assert told(KILLED, ends, tries=2, delivery="at-least-once").result.verdict == verdict
+
+
+@pytest.mark.parametrize(("tries", "verdict"), [(1, "inconclusive"), (2, "fail")])
+def test_queued_job_that_a_fault_ends_has_not_used_a_try(tries, verdict):
+    queued = at(1, submit("j"), controller={"j": "pending"}) + at(3, kill("scheduler"), heal())
+    history = told(queued, shown(6, "failed"), tries=tries, delivery="exactly-once")
+    assert history.result.verdict == verdict
+
+
+def test_one_fault_does_not_explain_repeats_that_go_on():
+    def repeats(until):
+        runs = [
+            at(second, run_starts("j", str(second))) + at(second + 2, run_ends("j", str(second)))
+            for second in range(6, until, 4)
+        ]
+        fault = at(4, kill("scheduler"), heal())
+        return told(SUCCEEDS, fault, *runs, delivery="at-least-once").subjects("delivery")
+
+    assert (repeats(until=8), repeats(until=36)) == ([], ["job j"])
+
+
+def test_fault_long_before_a_job_runs_explains_no_repeat():
+    queued = at(1, submit("j"), controller={"j": "held"}) + at(2, kill("scheduler"), heal())
+    twice = at(20, run_starts("j")) + shown(20, "running") + at(22, run_ends("j")) + second_run(24)
+    assert told(queued, twice, delivery="at-least-once").subjects("delivery") == ["job j"]
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [at(1, ask("hold", "j"), ask("release", "j")), at(7, ask("cancel", "j", "refused"))],
+    ids=["hold in the queue", "refused cancel"],
+)
+def test_operation_that_stopped_no_run_excuses_no_repeat(asked):
+    queued = at(0, submit("j"), controller={"j": "pending"})
+    first = at(5, run_starts("j")) + shown(5, "running", "1")
+    lost = at(6, partition("scheduler")) + at(7, run_ends("j")) + at(8, heal())
+    history = told(queued, asked, first, lost, second_run(9), delivery="exactly-once")
+    assert history.signatures == ["delivery on controllers: a job finishes twice"]

@@ -98,3 +98,14 @@ def test_sibling_may_be_stopped_by_the_failure_that_it_fails_with():
         at(6, controller=shown("b", "cancelled")),
     )
     assert history.result.verdict == "pass"
+
+
+def test_fault_that_is_past_does_not_let_a_child_start_early():
+    history = told(CLEANUP, at(1, kill("scheduler"), heal()), runs("a", 3, seconds=4), runs("b", 4))
+    assert [finding.check for finding in history.findings] == ["order"]
+
+
+def test_child_may_run_after_one_that_is_skipped_and_never_listed():
+    children = {"a": {}, "skipped": {"after": ["a"]}, "b": {"after_any": ["skipped"]}}
+    moments = at(0, controller={"skipped": None}), runs("a", 1, "failed"), runs("b", 5, "failed")
+    assert told(children, *moments, fails=True).result.verdict == "pass"

@@ -112,3 +112,11 @@ def test_too_few_rounds_are_a_doubt_where_the_experiment_names_the_check():
     assert rounds(usage, "descriptors", [10, 11, 12]).doubts == [
         "the check growth is named by the experiment, but had nothing to judge"
     ]
+
+
+def test_round_with_a_fault_and_no_jobs_is_no_plateau():
+    def work(step, count):
+        return jobs(step, count) + faults(step, 1)
+
+    history = after_work(work, [5, 5, 0, 5, 5, 5], [10, 11, 12, 12, 13, 14, 15], "descriptors")
+    assert history.status("growth") == "fail"

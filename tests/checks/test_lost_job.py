@@ -148,3 +148,14 @@ def test_refused_cancel_does_not_excuse_a_job_that_vanishes():
 
     assert after("refused").subjects("lost-job") == ["job j1"]
     assert after("unknown").is_quiet
+
+
+def test_job_that_is_forgotten_before_it_can_have_finished_is_not_taken_for_a_success():
+    operations = {"submit": {"exec": ["enqueue", "${job.runtime}"]}}
+
+    def forgotten(runtime):
+        runs = at(0, submit("j1", runtime=runtime), controller={"j1": "running"})
+        target = FORGETS | {"operations": operations}
+        return story(runs, GONE, polls(until=20), target=target).subjects("continuity")
+
+    assert (forgotten(runtime=100), forgotten(runtime=1)) == (["job j1"], [])

@@ -68,3 +68,16 @@ def test_too_many_jobs_at_work_need_not_outlast_the_time_for_shedding(seconds, l
 def test_worker_has_the_time_to_shed_a_cancelled_job_or_what_no_longer_fits():
     assert burst(at(2, ask("cancel", "j1")), seconds=6) == []
     assert burst(at(0, full(3)), seconds=6, ledger=True) == []
+
+
+@pytest.mark.parametrize("unit", [1, 1000])
+def test_books_that_lag_are_no_finding_in_any_unit(unit):
+    def holds(amount):
+        return full(0.75 * unit, allocated=amount * unit)
+
+    begins = at(1, *map(submit, THREE), *map(run_starts, THREE), holds(0.75), both=THREE)
+    swap = at(5, run_ends("j1"), submit("j4"), run_starts("j4"), holds(1))
+    shown = at(5, both={"j1": "succeeded", "j4": row("running", node="w1")})
+    target = TARGET | {"checks": {}} | LEDGER
+    history = story(begins, swap, shown, at(8, holds(0.75)), polls(20), target=target)
+    assert history.subjects("over-commit") == []

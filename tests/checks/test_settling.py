@@ -3,6 +3,7 @@ import pytest
 from chaos.checks.judging.settling import unsettled
 from chaos.history import events as e
 from chaos.history.calm import tolerated
+from tests.checks.periodic import BEGINS, PERIODIC, tick
 from tests.checks.story import (
     LEDGER,
     OBSERVE,
@@ -149,3 +150,14 @@ def test_jobs_of_an_owner_that_is_down_wait_for_it():
 def test_one_allowance_covers_a_group_whatever_the_faults(faults, calm):
     tolerates = {"down": {"controllers": 1}, "paused": {"controllers": 1}}
     assert tolerated(scenario({"tolerates": tolerates}).target, faults) == calm
+
+
+def test_ticks_that_pile_up_are_awaited_only_until_the_first_is_a_finding():
+    ticks = [at(second, tick(second, "pending")) for second in range(3, 30, 3)]
+
+    def ticks_awaited(until):
+        history = awaited(BEGINS, *ticks[: until // 3], until=until, target=PERIODIC)
+        return [each for each in history if "pending" in each]
+
+    assert ticks_awaited(until=6)
+    assert ticks_awaited(until=27) == []

@@ -52,3 +52,12 @@ def test_other_jobs_and_full_workers_are_not_held_to_the_peak(why):
 
 def test_tolerated_fault_may_cost_slots():
     assert told(at(2, kill("backup")), at_once=1).is_quiet
+
+
+def test_job_that_stays_stuck_does_not_hide_it():
+    assert told(at(3, scheduler={"a0": "running"}), at_once=1).subjects("throughput")
+
+
+def test_queue_may_wait_behind_an_older_job_of_another_shape():
+    wide = at(1, submit("wide", values={"slots": 8}), controller={"wide": "pending"})
+    assert told(wide, at_once=1).subjects("throughput") == []

@@ -111,3 +111,32 @@ def test_time_limit_excuses_no_early_failure_and_no_short_job():
 def test_limit_that_was_only_ever_outrun_within_the_grace_is_a_doubt():
     (doubt,) = limited(15, "succeeded", runtime=14).doubts
     assert doubt.startswith("no time limit was seen to end a run")
+
+
+def test_time_in_the_queue_does_not_count_towards_the_limit():
+    queued = at(0, submit("j", runtime=30), controller={"j": "held"})
+    runs = at(9, run_starts("j"), controller={"j": "running"})
+    ends = at(11, run_falls_silent("j"), controller={"j": "failed"})
+    assert told(queued, runs, ends, time_limit=10).subjects("continuity") == ["job j"]
+
+
+def test_stall_does_not_make_a_failure_look_like_a_time_limit():
+    def stall(world):
+        world.now += 2.5
+        world.record(e.Stalled(seconds=2.5, why="the harness did not run"))
+
+    runs = at(1, submit("j", runtime=3), run_starts("j"), controller={"j": "running"})
+    ends = at(4, stall, run_ends("j"), controller={"j": "failed"})
+    assert told(runs, ends, time_limit=5.5).result.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("meanwhile", [None, "running", "pending"])
+def test_backoff_holds_however_the_job_is_shown_between_its_tries(meanwhile):
+    first = at(1, submit("j", runtime=3), run_starts("j"), controller={"j": "running"})
+    killed = at(3, kill("scheduler"), run_falls_silent("j"), heal())
+    waits = at(5, controller={"j": meanwhile})
+    second = at(20, run_starts("j", "2"), controller={"j": "running"})
+    ends = at(23, run_ends("j", "2"), controller={"j": "succeeded"})
+    moments = first, killed, waits, second, ends
+    assert told(*moments, tries=3, backoff=20).is_quiet
+    assert told(*moments, tries=3, backoff=1).findings

@@ -82,10 +82,7 @@ func work(ctx context.Context, pool *pgxpool.Pool, serve func()) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(run))
 	tick := func() (river.JobArgs, *river.InsertOpts) { return runArgs{"periodic", "0.2"}, nil }
-	var periodic []*river.PeriodicJob
-	if os.Getenv("NO_PERIODIC_JOB") == "" {
-		periodic = append(periodic, river.NewPeriodicJob(wholePeriods{}, tick, nil))
-	}
+	periodic := []*river.PeriodicJob{river.NewPeriodicJob(wholePeriods{}, tick, nil)}
 	client := must(river.NewClient(riverpgxv5.New(pool), &river.Config{
 		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 2}},
 		Workers:      workers,

@@ -1,6 +1,6 @@
 version: 1
 description: Each worker fetches again after one of its fetches gets no answer.
-target: without-ticks.yaml
+target: .
 workload: {rate: 0/s}
 steps:
   - exec:

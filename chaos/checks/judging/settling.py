@@ -19,10 +19,23 @@ class Reported:
         symptoms = judge.persisting()
         self.nodes = {each.node for each in symptoms if each.blocks == "node"}
         self.jobs = {each.job.key for each in symptoms if each.job and each.blocks == "job"}
+        self.further_ticks = _ticks_going_the_same_way(judge)
+        self.jobs |= self.further_ticks
         self.no_leader = any(each.blocks == "leader" for each in symptoms)
         deciders = judge.state.authority.deciders
         self.no_authority = self.nodes.issuperset(deciders) if deciders else self.no_leader
         self.no_fresh_job = self.no_authority or any(each.blocks == "probe" for each in symptoms)
+
+
+def _ticks_going_the_same_way(judge: Judge) -> set[str]:
+    """The ticks with the symptom of one that is reported. A job that goes on firing has no last."""
+    ticks = [
+        (job.key, (name, case.symptom.reason), judge.is_decided(name, case))
+        for name, case in judge.cases()
+        if (job := case.symptom.job) and job.ticket and job.ticket.is_tick
+    ]
+    reported = {what for _, what, is_decided in ticks if is_decided}
+    return {key for key, what, is_decided in ticks if what in reported and not is_decided}
 
 
 def unread(state: State, since: float, excused: set[str | None]) -> Iterator[str]:
@@ -107,6 +120,8 @@ def open_symptoms(judge: Judge) -> Iterator[Symptom]:
     reported = Reported(judge)
     all_in_sight = not (judge.state.calm.felt or reported.nodes or reported.no_leader)
     for name, case in judge.cases():
+        if case.symptom.job and case.symptom.job.key in reported.further_ticks:
+            continue
         if not judge.is_decided(name, case) and (case.known or all_in_sight):
             yield case.symptom
 
