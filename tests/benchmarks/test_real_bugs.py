@@ -51,7 +51,7 @@ def test_a_symptom_names_one_check():
 
 def test_bugs_are_chosen_by_name_or_by_system():
     chosen = {bug.name for _, bug in manifest.bugs("saq", "rq-1911")}
-    assert chosen == {"saq-127", "saq-02fb13c", "rq-1911"}
+    assert chosen == {bug.name for system, bug in BUGS if system.name == "saq"} | {"rq-1911"}
     with pytest.raises(LookupError, match=r"rq-1$"):
         manifest.bugs("rq", "rq-1")
 
