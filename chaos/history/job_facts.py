@@ -71,14 +71,19 @@ class JobFacts(Views):
 
     def busy_until(self) -> float:
         """When the last of our running jobs should end."""
-        return max(
-            (
-                job.since + (job.ticket.spec.runtime or 0)
-                for job in self.jobs.running()
-                if job.ticket and self.is_work(job)
-            ),
-            default=NEVER,
-        )
+        starts = [(job.since, job.ticket) for job in self.jobs.running() if self.is_work(job)]
+        starts += [(ticket.runs[-1].started_at, ticket) for _, ticket in self.repeating()]
+        ends = (at + (ticket.spec.runtime or 0) for at, ticket in starts if ticket)
+        return max(ends, default=NEVER)
+
+    def repeating(self) -> list[tuple[str, Ticket]]:
+        """Our jobs that have succeeded, and of which another run is still under way."""
+        tickets = ((key, self.jobs.ticket(key)) for key in self.ledger.executions)
+        return [
+            (key, ticket)
+            for key, ticket in tickets
+            if ticket and ticket.end == "succeeded" and ticket.runs and self.ledger.beating(key)
+        ]
 
     def _is_known_absent(self, job: Job, ticket: Ticket) -> bool:
         return not ticket.unanswered and self.authority.read_at(job) > ticket.answered_at

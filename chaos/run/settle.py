@@ -205,7 +205,9 @@ def quiet_point(stage: Stage) -> None:
         with recorder.locked() as state:
             awake = list(filter(state.awake, state.nodes))
             # Before the cluster is ready no grace runs, so nothing would get decided.
-            done = looks >= DUMPS and not (state.ready and any(undecided(judge)))
+            done = looks >= DUMPS and not any(
+                undecided(judge) if state.ready else judge.suspicions()
+            )
         if looks == 1 or done:
             stage.polling.measure_usage(awake)
         if done:

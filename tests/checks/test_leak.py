@@ -259,3 +259,19 @@ def test_task_lost_with_each_term_leaks_though_each_term_has_one_quiet_point():
     ]
     history = story(quiet_point(1, tasks("controller", pool={"get": 1})), *terms)
     assert history.subjects("leak") == ["tasks pool"]
+
+
+def test_first_quiet_point_waits_while_new_groups_keep_appearing():
+    def services(*names):
+        return tasks("scheduler", **{name: {"wait": 1} for name in names})
+
+    def suspicions(*moments, until):
+        moments = at(0, services("a")), at(1, e.QuietBegan()), *moments
+        return list(story(*moments, polls(until), ends=False).judge.suspicions())
+
+    starts = at(2, services("a", "b")) + at(3, services("a", "b", "c"))
+    assert suspicions(until=4) == []
+    assert suspicions(starts, until=4) == ["scheduler is still starting new tasks"]
+    assert suspicions(starts, until=6) == []
+    rests = at(1, e.QuietBegan()) + at(5, e.QuietEnded()) + quiet_point(10)
+    assert story(at(0, services("a")), starts, rests).is_quiet

@@ -161,3 +161,12 @@ def test_ticks_that_pile_up_are_awaited_only_until_the_first_is_a_finding():
 
     assert ticks_awaited(until=6)
     assert ticks_awaited(until=27) == []
+
+
+def test_second_run_that_a_fault_explains_is_awaited_so_that_it_is_counted():
+    first = at(0, submit("j"), run_starts("j"), both={"j": "running"})
+    second = at(1, partition("scheduler"), heal(), run_starts("j", "second"))
+    moments = first, second, at(2, run_ends("j"), both={"j": "succeeded"}), PROBE_RAN
+    settings = {"target": LEDGER, "delivery": "at-least-once", "until": 4}
+    assert awaited(*moments, **settings) == ["another run of chaos-1 is still under way"]
+    assert awaited(*moments, at(3, run_ends("j", "second")), **settings) == []

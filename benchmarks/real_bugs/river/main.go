@@ -93,8 +93,6 @@ func work(ctx context.Context, pool *pgxpool.Pool, serve func()) {
 		// The defaults are a minute and an hour.
 		JobTimeout:           10 * time.Second,
 		RescueStuckJobsAfter: 10 * time.Second,
-		// This only starts a new leader's services at once, and not over several random seconds.
-		TestOnly: true,
 	}))
 	route("/leads", func(request *http.Request) (any, error) {
 		var leads bool

@@ -19,6 +19,8 @@ DUMPS = 3
 """A quiet point takes each group's least count over at least this many dumps."""
 _QUICK_RETURN = 3
 """A group that takes more rises to reach its first size may only be passing through it."""
+_STARTING = 2.0
+"""A process that has gained a new group within this time may still be starting its services."""
 _TRAIL = 12
 _IF_A_POOL = "run for longer, or if it is a pool that refills, give it an `allow` under `leak`"
 
@@ -85,11 +87,16 @@ class Leak(Invariant):
             yield from self._ended(event.node)
 
     def suspicions(self) -> Iterator[str]:
-        """Keeps a quiet point open for the grace, so that slow tasks can end."""
+        """Keeps a quiet point open for the grace, so that slow tasks can end or start."""
         since = self.state.quiet_since
         for node, point in self._usable():
-            if since is not None and self.state.read_at(node, "tasks") - since < self.watch.grace:
-                yield from (climb.symptom.summary for _, climb in self._climbs(node, point))
+            read_at = self.state.read_at(node, "tasks")
+            if since is None or read_at - since >= self.watch.grace:
+                continue
+            yield from (climb.symptom.summary for _, climb in self._climbs(node, point))
+            is_first = self._continued(node) is None
+            if is_first and read_at - self._rises[node].newest_group_at < _STARTING:
+                yield f"{node} is still starting new tasks"
 
     def wants_a_rest(self) -> bool:
         """Rises with no quiet point between them would count as one, which a pool may make."""

@@ -1,5 +1,7 @@
 """Since when each count of a process's tasks has stood."""
 
+from chaos.history.nodes import NEVER
+
 _Step = tuple[float, int]
 _MOST_STEPS = 50
 
@@ -10,12 +12,20 @@ class Rises:
     def __init__(self, life: int) -> None:
         self.life = life
         self._steps: dict[str, list[_Step]] = {}
+        self._appeared_at: dict[str, float] = {}
 
     def add(self, at: float, counts: dict[str, int]) -> None:
+        appeared_at = at if self._appeared_at else NEVER
+        self._appeared_at = dict.fromkeys(counts, appeared_at) | self._appeared_at
         self._steps = {
             group: _climbed(self._steps.get(group, []), at, count)
             for group, count in counts.items()
         }
+
+    @property
+    def newest_group_at(self) -> float:
+        """When the last of its present groups first appeared, if that was after its first dump."""
+        return max((self._appeared_at[group] for group in self._steps), default=NEVER)
 
     def above(self, group: str, count: int) -> list[_Step]:
         """Returns the time of each rise above the count, and the count that has stood since."""

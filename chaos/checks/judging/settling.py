@@ -108,6 +108,9 @@ def under_way(judge: Judge) -> Iterator[str]:
     for job in state.jobs.ours.values():
         if not state.is_blocked(job) and _is_awaited(state, job, reported):
             yield from unfinished(state, job)
+    for key, _ in state.repeating():
+        if key not in reported.jobs:
+            yield f"another run of {key} is still under way"
 
 
 def undecided(judge: Judge) -> Iterator[str]:
