@@ -119,6 +119,21 @@ operations:
 
 kinds:
   plain: &retried {tries: 2, backoff: 0s}
+  limited:
+    <<: *retried
+    time_limit: 2s
+    runtime: 500ms
+    submit:
+      nodes: leader
+      http:
+        port: api
+        method: POST
+        path: /v1/jobs
+        json:
+          name: ${job.name}
+          limit: 2
+          command: ["${ledger.job}", "${job.name}", "${job.runtime}", "${job.exit}"]
+      id: id
   workflow:
     <<: *retried
     children:

@@ -103,6 +103,7 @@ def test_bad_requests_are_refused(cluster):
         return cluster.ask("controller", path, method, **options).status_code
 
     assert status("POST", "/v1/jobs", json={"name": "j", "command": "true"}) == 400
+    assert status("POST", "/v1/jobs", json={"name": "j", "command": ["true"], "limit": 0}) == 400
     assert status("POST", "/v1/jobs", data='{"name": "j", "command": ["true"]}') == 415
     assert status("DELETE", "/v1/jobs/alpha.9") == 404
     assert status("GET", "/nowhere") == 404

@@ -45,6 +45,7 @@ class Order(TypedDict):
     attempt: int
     retries: int
     command: list[str]
+    limit: float | None  # the most seconds that a run may take
 
 
 class Orders(TypedDict):

@@ -23,6 +23,7 @@ class Job:
     ended: float | None = None  # by the table's clock
     parked: bool = False  # not to be placed until its lost run has been written off
     after: list[str] = field(default_factory=list)  # the jobs that it still waits for
+    limit: float | None = None  # the most seconds that each run may take
 
     @property
     def id(self) -> str:
@@ -42,14 +43,20 @@ class Job:
     def exited(self, status: int) -> Self:
         if bugs.on("launch-loop") and status == CANNOT_START:
             return self._next_attempt()  # blames the machine, so it costs no retry
-        if status != 0 and self.retries < MAX_RETRIES:
-            return replace(self._next_attempt(), retries=self.retries + 1)
+        may_retry = self.retries < MAX_RETRIES
+        if bugs.on("extra-retry"):
+            may_retry = self.retries <= MAX_RETRIES
+        if status != 0 and may_retry:
+            limit = None if bugs.on("dropped-limit") else self.limit
+            return replace(self._next_attempt(), retries=self.retries + 1, limit=limit)
         return self.completing(State.FAILED if status else State.DONE)
 
     def requeued(self) -> Self:
         """The replacement for a run that was lost with its machine."""
         if bugs.on("assumed-done"):
             return self.completing(State.DONE)  # no failure was reported
+        if bugs.on("final-loss"):
+            return self.completing(State.FAILED)  # only an exit status leads to a retry
         retries = 0 if bugs.on("dropped-tracker") else self.retries
         return replace(self._next_attempt(), retries=retries)
 
@@ -75,6 +82,7 @@ class Job:
             attempt=self.attempt,
             retries=self.retries,
             command=self.command,
+            limit=self.limit,
         )
 
     def _next_attempt(self) -> Self:

@@ -165,6 +165,9 @@ class Machine:
         taken |= {(job.scheduler, job.id) for job in jobs if job.allocated}
         taken |= {(SCHEDULERS[0], probe) for probe in self._probes}
         used = Counter(() if bugs.on("overcommit") else (name for name, _ in taken))
+        capacity = report["capacity"]
+        if bugs.on("endless-probation") and self._rejoins:
+            capacity = 1  # until its probe has passed, but the count of rejoins never falls
         for job in jobs:
             if bugs.on("forward-scan") and any(
                 other.boot and other.scheduler == job.scheduler and other.number > job.number
@@ -174,6 +177,6 @@ class Machine:
             # A job waits until the machine has let go of its earlier attempt.
             waits = job.parked or job.after or job.id in report["runs"]
             ready = job.state == State.PEND and not waits
-            if ready and used[job.scheduler] < report["capacity"]:
+            if ready and used[job.scheduler] < capacity:
                 used[job.scheduler] += 1
                 yield job.dispatched(report["boot"])

@@ -1,5 +1,7 @@
 """What clients can do to jobs. Each named scheduler has a queue and numbers its own jobs."""
 
+from dataclasses import replace
+
 from minisched import bugs
 from minisched.controller.job import Job
 from minisched.controller.table import Table
@@ -33,11 +35,12 @@ class Queues:
 
     def submit(self, request: object) -> Job:
         name, command = _parse(request)
+        limit = _parse_limit(request)
         table = self._table
         with table.access():
             if len(table.jobs) >= MAX_JOBS:
                 raise Refused(429, "the queues are full")
-            job = table.new_job(name, command)
+            job = replace(table.new_job(name, command), limit=limit)
             table.commit(job, durable=not bugs.on("early-ack"))
         log.info("accepted job %s into queue %s", job.id, job.scheduler)
         return job
@@ -89,3 +92,12 @@ def _parse(request: object) -> tuple[str, list[str]]:
         case {"name": str(name), "command": [_, *_] as words}:
             return name, [str(word) for word in words]
     raise Refused(400, "a job needs a name and a command, which is a list of words")
+
+
+def _parse_limit(request: object) -> float | None:
+    match request:
+        case {"limit": int(limit) | float(limit)} if limit > 0:
+            return limit
+        case {"limit": _}:
+            raise Refused(400, "a limit is a positive number of seconds")
+    return None

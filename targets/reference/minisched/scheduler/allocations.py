@@ -135,6 +135,17 @@ class Allocations:
                     return
             execution.kill()
 
+    def end_overlong_runs(self) -> None:
+        """The leader learns of it from the exit status, as of any other failure."""
+        with self._changed:
+            for job_id, allocation in self._live.items():
+                execution, limit = allocation.execution, allocation.order["limit"]
+                if not (execution and limit) or execution.exit_status() is not None:
+                    continue
+                if time.monotonic() - execution.began > limit:
+                    log.info("job %s has reached its time limit", job_id)
+                    execution.doom()
+
     def _is_wanted(self, allocation: Allocation) -> bool:
         with self._changed:
             return self._live.get(allocation.order["id"]) is allocation and allocation.unstarted

@@ -5,6 +5,7 @@ import functools
 import os
 import signal
 import subprocess
+import time
 
 from minisched import bugs
 
@@ -20,6 +21,7 @@ def _lifeline() -> int:
 
 class Execution:
     def __init__(self, command: list[str]) -> None:
+        self.began = time.monotonic()
         output = os.open(os.devnull, os.O_RDWR)
         try:
             self._guard = subprocess.Popen(GUARD, stdin=_lifeline(), process_group=0)

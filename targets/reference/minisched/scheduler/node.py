@@ -16,6 +16,7 @@ from minisched.scheduler.services import Services
 
 # A real machine fetches new keys for its jobs from each new leader, which takes about this long.
 CREDENTIALS_SECONDS = 0.25
+LIMITS_EVERY = 0.25
 
 
 class Scheduler:
@@ -32,6 +33,7 @@ class Scheduler:
         for controller in self._controllers:
             spawn(Link(controller, self._allocations, self._health).run_link)
         spawn(self._follow_leaders)
+        every(LIMITS_EVERY, self._allocations.end_overlong_runs)
         every(CHECK_EVERY, self._health.run_check)
         every(statistics.SLOTS_EVERY, lambda: statistics.log_slots(self._allocations))
         every(statistics.RUNS_EVERY, lambda: statistics.log_runs(self._allocations))
