@@ -27,7 +27,7 @@ class Row(NamedTuple):
     def __str__(self) -> str:
         bug = self.bug
         return (
-            f"{bug.name:<16}{'caught' if self.caught else 'MISSED':<8}"
+            f"{bug.name:<18}{'caught' if self.caught else 'MISSED':<8}"
             f"{bug.buggy} {_told(self.buggy, bug)}; {bug.fixed} {_told(self.fixed, bug)}"
         )
 

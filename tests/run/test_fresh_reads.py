@@ -72,10 +72,10 @@ def test_an_assert_in_whose_time_no_read_began_is_a_doubt(tmp_path):
     assert "a read takes longer than its timeout" in result.doubts[0]
 
 
-def test_an_end_stands_while_no_authority_can_be_read(tmp_path):
+def test_an_end_is_not_taken_to_stand_while_no_authority_can_be_read(tmp_path):
     ended = {"assert": {"job": "it", "state": "succeeded", "timeout": 1}}
-    result = run(tmp_path, [*ENDED, {"pause": "controllers"}, ended, "resume"], **QUIET)
-    assert [each.held for each in events(result, e.Asserted)] == [True]
+    result = run(tmp_path, [*ENDED, ended, {"pause": "controllers"}, ended, "resume"], **QUIET)
+    assert [each.held for each in events(result, e.Asserted)] == [True, False]
 
 
 def test_with_no_node_to_ask_an_assert_fails(tmp_path):
