@@ -13,16 +13,17 @@ from chaos.report.terminal import Terminal
 from chaos.run.interruption import catching_signals
 from chaos.search.bench import Bench
 from chaos.search.edits import fault_count
-from chaos.search.pool import Pool
 from chaos.search.replay import live_scenario
-from chaos.search.shrink import Candidate, shrink
-from chaos.search.shrunk import pick_finding, starting_points, write_experiment
+from chaos.search.reproduction import Candidate, Inquiry, Question, Quorum, Reproduction
+from chaos.search.shrink import shrink
+from chaos.search.shrunk import as_handed_over, pick_finding, starting_points, write_experiment
 from chaos.spec.problems import BadInput
 from chaos.spec.text import one_line, plural
 from chaos.store.hunt import telling_run
 from chaos.store.stored import StoredRun
 
 _UNMEASURED = "The finding showed while shrinking, but its hit rate was not measured."
+_MEASURE = Quorum(1, 12, 1)
 _UNFINISHED = "Shrinking did not get to its end, so a smaller experiment may exist."
 
 
@@ -48,35 +49,40 @@ def shrink_run(
         "shrinking ", (one_line(finding.signature), "bold"), f", after {plural(before, 'fault')}"
     )
 
+    saved: list[Candidate] = []
+
     def say(text: str) -> None:
         terminal.say((f"{bench.elapsed:6.0f}s  ", "dim"), text)
 
     def improved(best: Candidate) -> None:
         write(best, file, f"{_UNMEASURED}\n{_UNFINISHED}")
+        saved.append(best)
         bench.unfinished.clear()
         say(f"it shows with {plural(fault_count(best.steps), 'fault')}; saved")
 
-    with catching_signals() as caught, tempfile.TemporaryDirectory(prefix="shrink-") as scratch:
-        pool = Pool(jobs or (6 if runtime == LOCAL else 2))
-        bench = Bench(write, [finding.signature], runtime, Path(scratch), pool, budget, caught, say)
+    def inquiry() -> Inquiry:
         starts = starting_points(stored, scenario, result, finding)
-        best = shrink(starts, stored.plan.workload, bench, improved)
-        if best and not caught.number:
-            remark = _out_of_time(bench.unfinished)
-            write(best, file, _UNMEASURED + remark)
-            say("measuring the hit rate")
-            hits, runs, unclear = bench.measure(best)
-            if runs := runs - unclear:
-                apart = f" Left out: {plural(unclear, 'inconclusive run')}." if unclear else ""
-                rate = f"Hit rate and 95% interval ({runtime}): {hit_rate(len(hits), runs)}."
-                write(best, file, rate + apart + remark)
+        if best := (yield from shrink(starts, stored.plan.workload, improved)):
+            write(best, file, _UNMEASURED + _out_of_time(bench.unfinished))
+            yield Question("measuring the hit rate", [best], _MEASURE, measures=True)
+
+    with catching_signals() as caught, tempfile.TemporaryDirectory(prefix="shrink-") as scratch:
+        jobs = jobs or (6 if runtime == LOCAL else 2)
+        bench = Bench(finding.signature, runtime, Path(scratch), jobs, budget)
+        load = partial(
+            as_handed_over, scenario, finding.signature, Path(scratch, "reproducer.yaml")
+        )
+        bench.run(reproduction := Reproduction(inquiry(), load), caught, say)
+    best, runs = saved[-1] if saved else None, plural(reproduction.attempts, "run")
+    if best and (tally := reproduction.rate(best)).runs:
+        apart = f" Left out: {plural(tally.unclear, 'inconclusive run')}." if tally.unclear else ""
+        rate = f"Hit rate and 95% interval ({runtime}): {hit_rate(tally.hits, tally.runs)}."
+        write(best, file, rate + apart + _out_of_time(bench.unfinished))
     if best:
         terminal.say(f"\n{file.read_text()}")
-        terminal.say(f"wrote {file} after {plural(bench.trials, 'run')} in {bench.elapsed:.0f}s")
+        terminal.say(f"wrote {file} after {runs} in {bench.elapsed:.0f}s")
     else:
-        terminal.say(
-            f"The finding did not show in {plural(bench.trials, 'run')}; nothing was written."
-        )
+        terminal.say(f"The finding did not show in {runs}; nothing was written.")
     return 128 + caught.number if caught.number else PASS if best else INCONCLUSIVE
 
 

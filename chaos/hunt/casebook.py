@@ -1,84 +1,218 @@
-"""The findings of a hunt, sorted into causes."""
+"""A hunt's findings, sorted into causes, and the doubts that it has yet to clear."""
 
 from collections import Counter
+from functools import partial
+from pathlib import Path
 
-from chaos.history.result import Finding
-from chaos.hunt.explain import Lead
+from msgspec.structs import replace
+
+from chaos.checks.judging.waivers import is_waived
+from chaos.history.result import Doubt, Finding, Result
+from chaos.hunt.explain import RUNS, WATCH, Circumstances, Explanation
+from chaos.hunt.leads import CauseLead, DoubtLead, FindingLead, KnownLead, Lead, Load, is_alike
 from chaos.hunt.logbook import Logbook
-from chaos.hunt.probe import Probe
-from chaos.search.edits import Steps
-from chaos.spec.dump import to_data
+from chaos.hunt.probe import Writer
+from chaos.hunt.reproducers import Reproducers
+from chaos.plan.timeline import least_seconds, unrolled
+from chaos.search.reproduction import Candidate
+from chaos.search.shrink import neat
+from chaos.search.shrunk import as_handed_over
+from chaos.spec.bind import build
+from chaos.spec.problems import BadInput
+from chaos.spec.scenario import Scenario
+from chaos.spec.steps import Step
+from chaos.spec.workload import Workload
 from chaos.store.hunt import Cause
 
-_ATTEMPTS = 3
-"""To get a reproducer for one cause."""
+_INQUIRIES = 3
+"""A finding that did not show again is looked into anew when it next appears, this often in all."""
+_OF_THE_SYSTEM = ("wait", "unread", "open", "unaccounted", "unstated", "internal")
+"""The kinds of doubt behind which there may be a bug, as there may behind any with a signature."""
+_START_AND_SETTLE = 10.0
 
 
 class Casebook:
-    def __init__(self, book: Logbook) -> None:
-        self._book, self._record = book, book.record
+    def __init__(self, scenario: Scenario, writer: Writer, book: Logbook, scratch: Path) -> None:
+        self._scenario, self._writer, self._scratch = scenario, writer, scratch
+        self._book, self._record, self._files = book, book.record, Reproducers(scenario, book)
         self.leads: list[Lead] = []
-        self._attempts: Counter[str] = Counter()
+        self._inquiries: Counter[str] = Counter()
+        self._standing_doubts: list[Doubt] = []
+        self._unchecked: list[Cause] = []
 
     def cause_of(self, signature: str) -> Cause | None:
         return next((x for x in self._record.live_causes if signature in x.signatures), None)
 
     def is_known(self, finding: Finding) -> bool:
-        """Whether nothing more is to be had from it."""
-        cause = self.cause_of(finding.signature)
-        return finding.waived or bool(
-            cause and (cause.runs or self._attempts[cause.signatures[0]] >= _ATTEMPTS)
-        )
+        return finding.waived or self.cause_of(finding.signature) is not None
 
-    def note(
-        self,
-        finding: Finding,
-        run: str,
-        steps: Steps | None,
-        probes: tuple[Probe, ...] = (),
-        seconds: float = 60,
-        ago: float = 0,
-    ) -> None:
-        """`steps` are a first guess at its reproducer, and `seconds` how long they take."""
+    def unexplained(self) -> list[str]:
+        """Why a hunt with no finding is still no pass."""
+        leads = self.leads
+        known = [*self._unchecked, *(x.cause for x in leads if isinstance(x, KnownLead))]
+        doubts = [*self._standing_doubts, *(x.doubt for x in leads if isinstance(x, DoubtLead))]
+        return [doubt.message for doubt in doubts] + [
+            f"an earlier hunt found this, and it may still be there: {cause.signatures[0]}"
+            for cause in known
+            if not (cause.is_gone or self.cause_of(cause.signatures[0]))
+        ]
+
+    # What comes in
+
+    def recall(self, old: Cause) -> None:
+        """One that is gone is run too, since a later build may bring it back."""
+        signatures = [each for each in old.signatures if not self._is_waived(each)]
+        if not signatures:
+            return
+        cause = replace(old, signatures=signatures, file="", text="", run="", found_at=0, spent=0)
+        try:
+            workload = build(Workload, old.workload) if old.workload else self._scenario.workload
+            steps = build(list[Step], old.steps) if old.steps else WATCH
+        except BadInput:
+            self._unchecked.append(cause)
+            return
+        seconds = least_seconds(unrolled(steps, 0)) + self._scenario.linger + _START_AND_SETTLE
+        self._add(KnownLead(cause, Candidate(steps, workload), self._load(signatures[0]), seconds))
+
+    def note_finding(self, finding: Finding, how: Circumstances, ago: float = 0) -> None:
         book, record, signature = self._book, self._record, finding.signature
-        if finding.waived:
+        if finding.waived or self._is_waived(signature):
             if signature not in record.waived:
                 record.waived.append(signature)
                 book.say(f"found {signature}, which is waived", "yellow")
             return
         job = finding.subject if "job" in finding.evidence else ""
+        leads = [each for each in self.leads if isinstance(each, FindingLead)]
         cause = self.cause_of(signature)
-        twins = [
-            each.cause for each in self.leads if job and (each.cause.run, each.job) == (run, job)
-        ]
-        if cause is None and twins:
+        if cause is None and (
+            twin := next((x for x in leads if x.job == (how.run.name, job)), None)
+        ):
             # One job, gone wrong in two ways. A reproducer may show either.
-            (cause := twins[0]).signatures.append(signature)
+            twin.cause.signatures.append(signature)
+            twin.sought.append(signature)
             book.say(f"found {signature}, of the same job", "bold red")
-        elif cause is None:
-            found_at = max(book.elapsed - ago, 0)
-            cause = Cause([signature], finding.summary, found_at, checked=record.date)
+            self.review(twin)
+            return
+        if cause is None:
+            cause = Cause([signature], finding.summary, max(book.elapsed - ago, 0))
             record.causes = [*(x for x in record.causes if signature not in x.signatures), cause]
             book.say(f"found {signature}", "bold red")
-        if not self.is_known(finding) and all(each.cause is not cause for each in self.leads):
-            cause.steps, cause.run = to_data(steps), run
-            self.leads.append(Lead(cause, probes, seconds, "most retries" in finding.evidence, job))
-            book.save()
+        elif cause.hits or any(lead.cause is cause for lead in leads):
+            return
+        if self._inquiries[title := cause.signatures[0]] < _INQUIRIES:
+            self._inquiries[title] += 1
+            cause.run, cause.checked, cause.remark = how.run.name, record.date, ""
+            explanation = Explanation(
+                self._scenario,
+                self._writer,
+                signature,
+                how._replace(steps=neat(how.steps) or WATCH),
+                has_a_job=bool(job),
+                was_retried="most retries" in finding.evidence,
+            )
+            self._add(FindingLead(cause, explanation, self._load(title), how.seconds, job))
 
-    def next_lead(self) -> Lead | None:
-        lead = self.leads.pop(0) if self.leads else None
-        if lead:
-            self._attempts[lead.cause.signatures[0]] += 1
-        return lead
+    def note_doubts(self, doubts: list[Doubt], how: Circumstances) -> None:
+        self._book.doubt([doubt.message for doubt in doubts])
+        for doubt in doubts:
+            followed = [each.doubt for each in self.leads if isinstance(each, DoubtLead)]
+            is_new = not any(is_alike(doubt, each) for each in followed + self._standing_doubts)
+            if is_new and (doubt.signature or doubt.kind in _OF_THE_SYSTEM):
+                steps = Candidate(neat(how.steps) or WATCH, self._scenario.workload)
+                self._add(DoubtLead(doubt, steps, self._load(doubt.signature or ""), how.seconds))
 
-    def absorb(self, cause: Cause) -> Cause:
-        """Joins what its reproducer explains into one cause, and returns that."""
-        others = [each for each in self._record.live_causes if each is not cause]
-        twin = next((each for each in others if each.runs and each.steps == cause.steps), None)
-        if twin:
-            twin.signatures = list(dict.fromkeys(twin.signatures + cause.signatures))
-        explained = [x for x in others if not x.runs and x.signatures[0] in cause.signatures]
-        spent = [*explained, *[cause] * bool(twin)]
-        self._record.causes = [x for x in self._record.causes if not any(x is y for y in spent)]
-        self.leads = [lead for lead in self.leads if not any(lead.cause is x for x in spent)]
-        return twin or cause
+    def _add(self, lead: Lead) -> None:
+        self.leads.append(lead)
+        self.review(lead)
+
+    def _load(self, signature: str) -> Load:
+        return partial(as_handed_over, self._scenario, signature, self._scratch / "reproducer.yaml")
+
+    def _is_waived(self, signature: str) -> bool:
+        return is_waived(signature, self._scenario, self._record.date)
+
+    # What the attempts show
+
+    def review(self, lead: Lead) -> None:
+        """Brings the record and the files up to date with a lead, and drops it once it is over."""
+        if lead not in self.leads:
+            return
+        is_over = lead.reproduction.question is None
+        if is_over:
+            self.leads.remove(lead)
+        if isinstance(lead, FindingLead):
+            self._review_finding(lead, is_over=is_over)
+        elif isinstance(lead, KnownLead) and is_over:
+            self._close_known(lead)
+        elif isinstance(lead, DoubtLead) and is_over:
+            self._standing_doubts += [] if lead.is_cleared else [lead.doubt]
+            self._book.say(f"the doubt {'is cleared' if lead.is_cleared else 'stands'}", "magenta")
+        self._book.save()
+
+    def _review_finding(self, lead: FindingLead, *, is_over: bool) -> None:
+        cause, rate = lead.cause, lead.reproduction.rate(lead.best)
+        is_news = (rate.hits, rate.runs) != (cause.hits, cause.runs) and rate.runs >= RUNS
+        cause.hits, cause.runs = rate.hits, rate.runs
+        if is_over and not lead.explanation.has_shown_again:
+            cause.remark = f"it did not show again in {lead.reproduction.attempts} tries"
+        self._write(lead)
+        if is_news:
+            self._book.say(f"{cause.file or cause.signatures[0]} fails {rate.hits} of {rate.runs}")
+
+    def _close_known(self, lead: KnownLead) -> None:
+        cause, rate, record = lead.cause, lead.reproduction.rate(lead.best), self._record
+        found = self.cause_of(cause.signatures[0])
+        if rate.hits and not (found and found.hits):
+            if found:
+                self._drop(found)
+            self._book.say(
+                f"{'is back' if cause.is_gone else 'still shows'}: {lead.title}", "bold red"
+            )
+            cause.hits, cause.runs = cause.hits + rate.hits, cause.runs + rate.runs
+            cause.is_gone, cause.checked, cause.remark = False, record.date, ""
+            record.causes.append(cause)
+            self._write(lead)
+        elif rate.runs < RUNS and not rate.hits:
+            self._unchecked.append(cause)
+        elif not found:
+            cause.is_gone, cause.checked = True, record.date
+            record.causes.append(cause)
+            self._book.say(f"it no longer shows: {lead.title}", "green")
+
+    def _write(self, lead: CauseLead) -> None:
+        cause, run = lead.cause, lead.whole_run
+        cause.spent = round(lead.spent, 1)
+        if run:
+            cause.run = Path(run.path).name
+        self._regroup(lead, run)
+        checks = run.checks if run else {}
+        idle = [name for name, check in checks.items() if check.status == "not exercised"]
+        self._files.write(cause, lead.best, idle)
+
+    def _regroup(self, lead: CauseLead, run: Result | None) -> None:
+        """All that the run of a reproducer shows is one cause, but for what has its own."""
+        cause = lead.cause
+        if run is None and lead.shown:
+            # Its steps have changed, and what came with the earlier ones may have another cause.
+            (earlier, result), lead.shown = lead.shown, None
+            cause.signatures = list(lead.sought)
+            how = Circumstances(earlier.steps, Path(result.path), (), lead.seconds)
+            for finding in result.violations:
+                if not self.cause_of(finding.signature):
+                    self.note_finding(finding, how)
+        for finding in run.violations if run else ():
+            other = self.cause_of(finding.signature)
+            if other and other is not cause and (not other.hits or other.steps == cause.steps):
+                self._drop(other)
+                cause.signatures += [
+                    each for each in other.signatures if each not in cause.signatures
+                ]
+            elif other is None:
+                cause.signatures.append(finding.signature)
+
+    def _drop(self, cause: Cause) -> None:
+        self._files.remove(cause)
+        self._record.causes = [each for each in self._record.causes if each is not cause]
+        self.leads = [
+            x for x in self.leads if not (isinstance(x, FindingLead) and x.cause is cause)
+        ]

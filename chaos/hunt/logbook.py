@@ -1,10 +1,10 @@
 """A hunt's clock and record: kept on disk, in its memory and before its audience."""
 
-import time
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
+from chaos.clock import REAL, Clock
 from chaos.history.result import Result
 from chaos.hunt import memory, progress
 from chaos.hunt.aim import Shard
@@ -16,6 +16,10 @@ from chaos.store.hunt import HuntRecord, write_record
 
 _SAVE_EVERY = 2.0
 _MOST_DOUBTS = 20
+TEARDOWN = 3.0
+"""A hunt stops its clusters this long before its end."""
+
+Phase = Literal["starting", "searching", "explaining", "checking known causes", "ending"]
 
 
 class Settings(NamedTuple):
@@ -37,8 +41,10 @@ class Audience(Protocol):
 
 
 class Logbook:
-    def __init__(self, scenario: Scenario, settings: Settings, audience: Audience) -> None:
-        self._began, self._date = time.monotonic(), datetime.now(UTC)
+    def __init__(
+        self, scenario: Scenario, settings: Settings, audience: Audience, clock: Clock = REAL
+    ) -> None:
+        self._clock, self._began, self._date = clock, clock.now(), datetime.now(UTC)
         self.settings, self.audience = settings, audience
         self.record = HuntRecord(
             name=scenario.experiment.name,
@@ -62,7 +68,7 @@ class Logbook:
 
     @property
     def elapsed(self) -> float:
-        return round(time.monotonic() - self._began, 1)
+        return round(self._clock.now() - self._began, 1)
 
     @property
     def left(self) -> float:
@@ -80,6 +86,9 @@ class Logbook:
 
     def doubt(self, doubts: list[str]) -> None:
         self.record.doubts = list(dict.fromkeys(self.record.doubts + doubts))[:_MOST_DOUBTS]
+
+    def spend(self, phase: Phase, seconds: float) -> None:
+        self.record.spent[phase] = round(self.record.spent.get(phase, 0) + seconds, 1)
 
     def save(self) -> None:
         self.record.seconds = self._saved_at = self.elapsed

@@ -1,32 +1,66 @@
 """Keeps a hunt's clusters at work, and takes in what they report."""
 
 import os
-from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from chaos.cluster.registry import HEAVY
-from chaos.history.result import Finding, Result
+from chaos.history.result import Result
 from chaos.hunt.casebook import Casebook
-from chaos.hunt.logbook import Logbook, Settings
-from chaos.hunt.party import Party, Scout
-from chaos.hunt.scout import Starting
+from chaos.hunt.explain import WATCH, Circumstances
+from chaos.hunt.follow_ups import FollowUp, FollowUps
+from chaos.hunt.logbook import TEARDOWN, Logbook, Phase, Settings
+from chaos.hunt.probe import Probe
+from chaos.hunt.rounds import Ailing, ClusterReady, Message, Round, Starting
 from chaos.hunt.strategy import Assignment, Strategy
 from chaos.hunt.survey import Report
 from chaos.plan.planner import FORMAT
 from chaos.plan.timeline import Plan, stream
-from chaos.run.interruption import Interruption
+from chaos.search.clusters import Clusters, ClusterWorker
+from chaos.search.edits import Steps
+from chaos.search.suspects import as_made
 from chaos.search.trial import Trial
 from chaos.spec.scenario import Scenario
 from chaos.spec.units import show_seconds
 
-_TEARDOWN = 3.0
+PLAYS_ROUNDS = "chaos.hunt.worker"
 _FAILED_STARTS = 2
-"""In a row."""
+"""The search gives up after so many in a row."""
 
 
 def most_clusters(settings: Settings, cores: int) -> int:
-    """With a spare, unless its start would starve the others of processor time."""
+    """There is a spare, unless its start would starve the others of processor time."""
     return settings.jobs + (settings.runtime not in HEAVY or settings.jobs < cores)
+
+
+@dataclass(eq=False)
+class _Cluster:
+    number: int
+    worker: ClusterWorker
+    booked_until: float
+    """Its time up to then is in the hunt's record."""
+    ready: ClusterReady | None = None
+    order: Assignment | FollowUp | None = None
+    """The round that it is playing."""
+    how: Circumstances = field(default_factory=lambda: Circumstances(WATCH, Path()))
+    """What its last round was, for a finding or a doubt that comes later."""
+    unsettled: list[Probe] = field(default_factory=list)
+    """Its probes since its last settle."""
+    is_warm: bool = False
+    """Its last round ended with no settle."""
+    is_ailing: bool = False
+    is_leaving: bool = False
+    doubted: set[str] = field(default_factory=set)
+
+    @property
+    def is_idle(self) -> bool:
+        return bool(self.ready) and not (self.order or self.is_leaving)
+
+    def dismiss(self) -> None:
+        """It ends its run in good order, after the round that it is playing."""
+        if not self.is_leaving:
+            self.is_leaving = True
+            self.worker.child.send(None)
 
 
 class Search:
@@ -35,24 +69,33 @@ class Search:
         scenario: Scenario,
         strategy: Strategy,
         casebook: Casebook,
+        follow_ups: FollowUps,
         book: Logbook,
-        caught: Interruption,
+        pool: Clusters,
     ) -> None:
         self._scenario, self._strategy, self._casebook = scenario, strategy, casebook
-        self._book, self._caught, self._party = book, caught, Party()
+        self._follow_ups, self._book, self._pool = follow_ups, book, pool
+        self._clusters: dict[ClusterWorker, _Cluster] = {}
+        self._most = most_clusters(book.settings, os.cpu_count() or 1)
         # The last round needs time for a symptom to outlast its grace, or else to linger.
         grace = min(strategy.atlas.patience, book.settings.duration / 4)
-        self._reserve = max(scenario.linger, grace) + _TEARDOWN
-        self._failed_starts = 0
+        self._reserve = max(scenario.linger, grace) + TEARDOWN
+        self._started = self._failed_starts = 0
         self._is_out_of_time = False
 
-    def close(self) -> None:
-        self._party.stop()
-        self._wait_for_scouts(lambda: None)
+    @property
+    def is_over(self) -> bool:
+        book = self._book
+        return self._is_out_of_time or book.left <= self._reserve or bool(book.record.why_no_search)
 
     @property
-    def may_go_on(self) -> bool:
-        return not (self._caught.number or self._is_out_of_time or self._book.record.why_no_search)
+    def has_room(self) -> bool:
+        return len(self._pool.workers) < self._most
+
+    @property
+    def doing(self) -> list[str]:
+        said = [str(x.order or ("ready" if x.is_idle else "")) for x in self._clusters.values()]
+        return [each or "starting or ending a cluster" for each in said]
 
     @property
     def why_nothing_struck(self) -> str:
@@ -61,116 +104,160 @@ class Search:
         kept = show_seconds(self._reserve)
         return f"--duration must be well over the {kept} that the last round needs to linger"
 
-    def look_for_leads(self) -> None:
-        """Until there is something to explain, or no time."""
-        while self.may_go_on and not self._casebook.leads:
-            if self._book.left > self._reserve:
-                self._keep_scouts_out()
-            self._is_out_of_time |= self._book.left < _TEARDOWN or not self._party.scouts
-            self._give_orders()
-            self._listen()
-        for scout in self._party.scouts:
-            scout.dismiss()
-        # A finding should not wait for a long watch to end.
-        patience = 3 * self._strategy.atlas.patience if self._casebook.leads else self._book.left
-        deadline = self._book.elapsed + min(patience, self._book.left - _TEARDOWN)
+    def make_room(self) -> None:
+        clusters = list(self._clusters.values())
+        if not any(each.is_leaving for each in clusters):
+            for cluster in [each for each in clusters if each.is_idle][:1]:
+                cluster.dismiss()
 
-        def stop_if_late() -> None:
-            if self._caught.number or self._book.elapsed > deadline:
-                self._party.stop()
-
-        self._wait_for_scouts(stop_if_late)
-
-    def _wait_for_scouts(self, meanwhile: Callable[[], None]) -> None:
-        while self._party.scouts:
-            meanwhile()
-            self._listen()
-
-    def _keep_scouts_out(self) -> None:
-        """One more than is asked for while one ails, so that the next cluster is ready in time."""
-        settings, scouts = self._book.settings, self._party.scouts
-        staying = [scout for scout in scouts if not scout.is_leaving]
-        wanted = settings.jobs + any(scout.is_ailing for scout in staying)
-        if len(staying) < wanted and len(scouts) < most_clusters(settings, os.cpu_count() or 1):
-            number = f"{settings.shard[0]}/{self._party.sent_out}"
-            seed = stream(settings.seed, f"scout/{number}").randrange(1_000_000)
-            plan = Plan(format=FORMAT, seed=seed, workload=self._scenario.workload, probing=True)
-            self._party.send_out(Trial(self._scenario, plan, settings.runtime, self._book.folder))
-
-    def _give_orders(self) -> None:
-        scouts = self._party.scouts
-        for scout in scouts:
-            if (
-                scout.is_idle
-                and sum(bool(each.order) for each in scouts) < self._book.settings.jobs
+    def tend(self, follow_up: FollowUp | None) -> None:
+        """Starts clusters, and gives each idle one a round: the follow-up, or one of the search."""
+        clusters, jobs = list(self._clusters.values()), self._book.settings.jobs
+        if self.is_over:
+            for cluster in clusters:
+                cluster.dismiss()
+            return
+        staying = [each for each in clusters if not each.is_leaving]
+        # One more than is asked for while one ails, so that the next cluster is ready in time.
+        if len(staying) < jobs + any(each.is_ailing for each in staying) and self.has_room:
+            self._start()
+        for cluster in clusters:
+            if not cluster.is_idle or sum(bool(each.order) for each in clusters) >= jobs:
+                continue
+            if follow_up and not cluster.is_warm:
+                self._play(cluster, follow_up, Round(self._follow_ups.as_a_round(follow_up), False))
+                follow_up = None
+            elif order := self._strategy.next(
+                self._book.left - self._reserve, warm=cluster.is_warm
             ):
-                if order := self._strategy.next(
-                    self._book.left - self._reserve, warm=scout.is_warm
-                ):
-                    scout.play(order)
-                else:
-                    self._is_out_of_time = True
+                # A follow-up needs a cluster that has settled, and so is known to be clean.
+                self._play(cluster, order, Round(order.steps, order.is_brief and not follow_up))
+            else:
+                self._is_out_of_time = True
 
-    def _listen(self) -> None:
-        for scout, message in self._party.news(0.1):
-            match message:
-                case Starting():
-                    self._book.say(f"cluster {scout.number}: {message.news}", "dim")
-                case Report() if scout.order:
-                    self._take_report(scout, scout.order, message)
-                case Result():
-                    self._take_result(scout, message)
-        doing = [str(x.order or ("ready" if x.is_idle else "")) for x in self._party.scouts]
-        self._book.show([each or "starting or ending a cluster" for each in doing])
+    def _start(self) -> None:
+        settings = self._book.settings
+        seed = stream(settings.seed, f"cluster/{settings.shard[0]}/{self._started}").randrange(
+            10**6
+        )
+        plan = Plan(format=FORMAT, seed=seed, workload=self._scenario.workload, probing=True)
+        trial = Trial(self._scenario, plan, settings.runtime, self._book.folder)
+        self._started += 1
+        worker = self._pool.start(trial, PLAYS_ROUNDS)
+        self._clusters[worker] = _Cluster(self._started, worker, self._book.elapsed)
 
-    def _take_report(self, scout: Scout, order: Assignment, report: Report) -> None:
+    def _play(self, cluster: _Cluster, order: Assignment | FollowUp, round: Round) -> None:
+        cluster.order, cluster.booked_until = order, self._book.elapsed
+        cluster.worker.child.send(round)
+
+    def owns(self, worker: ClusterWorker) -> bool:
+        return worker in self._clusters
+
+    def hear(self, worker: ClusterWorker, message: Message) -> None:
+        cluster = self._clusters[worker]
+        match message:
+            case Starting():
+                self._book.say(f"cluster {cluster.number}: {message.news}", "dim")
+            case ClusterReady():
+                cluster.ready = message
+                self._book_time(cluster, "starting")
+            case Ailing():
+                cluster.is_ailing = True
+            case Report():
+                self._take_report(cluster, message)
+            case Result():
+                del self._clusters[worker]
+                self._take_result(cluster, message)
+
+    def _book_time(self, cluster: _Cluster, phase: Phase) -> None:
+        """A follow-up's time is booked with its lead."""
+        if not isinstance(cluster.order, FollowUp):
+            self._book.spend(phase, self._book.elapsed - cluster.booked_until)
+        cluster.booked_until = self._book.elapsed
+
+    def _take_report(self, cluster: _Cluster, report: Report) -> None:
+        assert cluster.order
+        assert cluster.ready
+        order, casebook = cluster.order, self._casebook
+        self._book_time(cluster, "searching")
+        cluster.order, cluster.is_ailing, cluster.is_warm = None, False, not report.has_settled
+        cluster.is_leaving |= report.is_last
+        if isinstance(order, FollowUp):
+            steps, kind = order.attempt.candidate.steps, "explaining"
+        else:
+            steps = self._learn(cluster, order, report)
+            kind = "aimed" if order.probe and order.probe.moments else order.kind
+        rounds = self._book.record.rounds
+        rounds[kind] = rounds.get(kind, 0) + 1
+        self._book.record.unsound += bool(report.doubts)
+        seconds = report.ended - report.began + cluster.ready.seconds
+        probes = tuple(reversed(cluster.unsettled))
+        cluster.how = Circumstances(steps, Path(cluster.ready.path), probes, seconds)
+        cluster.unsettled = [] if report.has_settled else cluster.unsettled
+        cluster.doubted.update(doubt.message for doubt in report.doubts)
+        for finding in report.findings:
+            casebook.note_finding(finding, cluster.how, ago=report.ended - finding.at)
+        if all(finding.waived for finding in report.findings):
+            casebook.note_doubts(report.doubts, cluster.how)
+        if isinstance(order, FollowUp):
+            self._follow_ups.round_ended(report)
+
+    def _learn(self, cluster: _Cluster, order: Assignment, report: Report) -> Steps:
+        """Returns the steps that are the likeliest cause of whatever showed in the round."""
         record, findings = self._book.record, report.findings
         # A finding that does no lasting harm costs nothing, and may come with no fault at all.
         spoiled = report.is_last and bool(findings) and all(map(self._casebook.is_known, findings))
         lesson = self._strategy.learn(order, report, spoiled=spoiled)
-        record.rounds[order.kind] = record.rounds.get(order.kind, 0) + 1
         record.missed += bool(order.probe and not lesson.landed)
-        record.unsound += not report.is_sound
         record.searched_until = self._book.elapsed
         record.discoveries += [self._book.elapsed] * len(lesson.new)
         missed = "missed: " if order.probe and not lesson.landed else ""
         new = f"  (+{len(lesson.new)} new)" if lesson.new else ""
         self._book.say(f"{missed}{lesson.landed or order}{new}", "dim" if missed else "")
-        seconds = report.ended - report.began + (scout.ready.seconds if scout.ready else 0)
         if order.probe:
             played = lesson.landed or order.probe.as_played(len(report.faults))
-            scout.unsettled += filter(None, [played])
-        elif report.faults:  # Random faults are likelier causes, and are taken from the stored run.
-            scout.unsettled = []
-        for finding in findings:
-            self._note(finding, scout, seconds, ago=report.ended - finding.at)
-        if report.has_settled:
-            scout.unsettled = []
+            cluster.unsettled += filter(None, [played])
+        elif report.faults:  # Random faults are likelier causes than the probes before them.
+            cluster.unsettled = []
+        if cluster.unsettled:
+            return self._strategy.writer.steps(cluster.unsettled[-1], optional=False)
+        return as_made(made) if (made := [x for x in report.faults if x.effective]) else WATCH
 
-    def _take_result(self, scout: Scout, result: Result) -> None:
-        record = self._book.record
-        if scout.order:
-            self._strategy.forget(scout.order)
+    def _take_result(self, cluster: _Cluster, result: Result) -> None:
+        record, order, was_stopped = self._book.record, cluster.order, cluster.worker.was_stopped
+        self._book_time(
+            cluster, "searching" if order else "ending" if cluster.ready else "starting"
+        )
+        how = cluster.how._replace(run=Path(result.path))
+        if isinstance(order, Assignment):
+            self._strategy.forget(order)
+            writer, probe = self._strategy.writer, order.probe
+            steps: Steps = writer.steps(probe, optional=False) if probe else [order.steps]
+            how = how._replace(steps=steps, probes=(probe,) if probe else ())
+        elif order:
+            how = how._replace(steps=order.attempt.candidate.steps, probes=())
+            self._follow_ups.round_ended(None)
         for finding in result.findings:
             if not self._casebook.cause_of(finding.signature):
-                self._note(finding, scout, 60, ago=result.seconds - finding.at)
-        has_broken_down = not scout.is_leaving
-        if has_broken_down and scout.order:
+                self._casebook.note_finding(finding, how, ago=result.seconds - finding.at)
+        has_broken_down = not (cluster.is_leaving or was_stopped)
+        if has_broken_down and order:
             record.rounds["broken off"] = record.rounds.get("broken off", 0) + 1
             record.unsound += 1
-        # A run that we cut short proves less, but casts no doubt on the others.
-        still_open = [each.message for each in result.doubt_details if each.kind == "open"]
-        self._book.doubt(still_open if scout.was_stopped else result.doubts)
-        if still_open and scout.was_stopped and not self._casebook.leads:
-            record.why_no_search = still_open[0]
-        self._failed_starts = self._failed_starts + 1 if has_broken_down and not scout.ready else 0
+        self._failed_starts = (
+            self._failed_starts + 1 if has_broken_down and not cluster.ready else 0
+        )
         if self._failed_starts >= _FAILED_STARTS:
             record.why_no_search = next(iter(result.doubts), "no cluster became ready")
+        # That we cut a run short casts no doubt on the system.
+        doubts = [
+            each
+            for each in result.doubt_details
+            if each.message not in cluster.doubted and not (was_stopped and each.kind == "internal")
+        ]
+        if cluster.ready and not result.violations:
+            self._casebook.note_doubts(doubts, how)
+        else:
+            self._book.doubt([each.message for each in doubts])
         if result.path:
             self._book.audience.finished(result)
-
-    def _note(self, finding: Finding, scout: Scout, seconds: float, *, ago: float) -> None:
-        probes = tuple(reversed(scout.unsettled))
-        steps = self._strategy.writer.steps(probes[0], optional=False) if probes else None
-        run = Path(scout.ready.path).name if scout.ready else ""
-        self._casebook.note(finding, run, steps, probes, seconds, ago)

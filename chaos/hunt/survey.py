@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from chaos.history.result import FaultResult, Finding
+from chaos.history.result import Doubt, FaultResult, Finding
 from chaos.hunt.atlas import Atlas, Known
 from chaos.hunt.lookout import Notes
 from chaos.hunt.menu import Menu
@@ -31,9 +31,8 @@ class Report(NamedTuple):
     faults: list[FaultResult]
     notes: Notes
     findings: list[Finding]
-    """Those that showed in it."""
-    is_sound: bool
-    """It raised no doubt."""
+    """The findings that showed in it, again or anew."""
+    doubts: list[Doubt]
     is_last: bool
     """Its cluster is spent."""
     has_settled: bool = True

@@ -1,11 +1,11 @@
-"""A scout's process."""
+"""The process of a cluster that plays a hunt's rounds."""
 
 from collections.abc import Iterator
 from functools import partial
 
 from chaos.cluster.base import ClusterError
 from chaos.faults.registry import needs_of
-from chaos.hunt.scout import Ailing, Round, Starting, is_ailing, scout
+from chaos.hunt.rounds import Ailing, Round, Starting, is_ailing, play_rounds
 from chaos.run.interruption import supervise
 from chaos.run.run import Run
 from chaos.run.slow_start import SlowStart
@@ -44,7 +44,9 @@ def work(parent: Parent) -> None:
         if not has_ailed and (has_ailed := is_ailing(run)):
             parent.send(Ailing(recorder.now()))
 
-    parent.send(supervise(run, partial(scout, run, orders(), parent.send), parent.caught, look))
+    parent.send(
+        supervise(run, partial(play_rounds, run, orders(), parent.send), parent.caught, look)
+    )
 
 
 if __name__ == "__main__":

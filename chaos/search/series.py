@@ -8,7 +8,7 @@ from chaos.checks.judging.verdict import HARNESS_TROUBLE
 from chaos.history.result import PASS, VIOLATION, Result
 from chaos.report.terminal import Terminal
 from chaos.run.interruption import Interruption
-from chaos.search.pool import Outcome, Pool
+from chaos.search.clusters import Clusters, Outcome
 from chaos.search.trial import Trial, run_trial
 from chaos.spec.problems import BadInput
 
@@ -18,7 +18,7 @@ def outcomes(
 ) -> Iterator[tuple[Trial, Outcome]]:
     """Stops early after a signal, and after a violation if the trials say to fail fast."""
     if jobs > 1:
-        yield from _side_by_side(trials, Pool(jobs), caught)
+        yield from _side_by_side(trials, jobs, caught)
         return
     for trial in trials:
         outcome: Outcome
@@ -32,21 +32,21 @@ def outcomes(
 
 
 def _side_by_side(
-    trials: Iterator[Trial], pool: Pool, caught: Interruption
+    trials: Iterator[Trial], jobs: int, caught: Interruption
 ) -> Iterator[tuple[Trial, Outcome]]:
+    clusters, is_over = Clusters(), False
     try:
-        while not caught.number:
-            while pool.has_room and (trial := next(trials, None)):
-                pool.start(trial)
-            if not pool:
+        while not (caught.number or is_over):
+            while len(clusters.workers) < jobs and (trial := next(trials, None)):
+                clusters.start(trial)
+            if not clusters.workers:
                 break
-            if done := pool.collect(0.1):
-                yield done
-                if _ends_series(*done):
-                    break
+            for worker, outcome in clusters.events(0.1):
+                yield worker.trial, outcome
+                is_over |= _ends_series(worker.trial, outcome)
     finally:
-        stopped = pool.stop()
-    yield from stopped
+        stopped = clusters.stop()
+    yield from ((worker.trial, outcome) for worker, outcome in stopped)
 
 
 def _ends_series(trial: Trial, outcome: Outcome) -> bool:

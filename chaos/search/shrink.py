@@ -1,29 +1,16 @@
 """From a run with a finding to a small experiment that still shows it."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from chaos.search import edits
 from chaos.search.edits import Steps
+from chaos.search.reproduction import Candidate, Question, Quorum
 from chaos.spec.steps import Settle
 from chaos.spec.units import Rate
 from chaos.spec.workload import Mix, Workload
-
-
-class Candidate(NamedTuple):
-    steps: Steps
-    workload: Workload
-
-
-class Quorum(NamedTuple):
-    """A candidate is accepted at so many hits, within so many tries."""
-
-    hits: int
-    tries: int
-    deadline: float = 0.6
-    """The share of the budget after which to give up. What is left measures the hit rate."""
 
 
 class StartingPoint(NamedTuple):
@@ -38,13 +25,6 @@ Pass = tuple[str, Callable[[Candidate], Iterable[Candidate]], Quorum]
 """Its purpose, the smaller candidates that it makes, and what they must reach."""
 
 
-class Tester(Protocol):
-    def first(
-        self, purpose: str, candidates: Iterable[Candidate], quorum: Quorum
-    ) -> Candidate | None:
-        """A candidate that reaches the quorum. None if there is none, or no time left."""
-
-
 # A fault less is worth a lower hit rate. Neatness is not, so those passes must not miss at all.
 _ANY_HIT = Quorum(1, 2)
 EVERY_TIME = Quorum(3, 3)
@@ -53,21 +33,26 @@ EVERY_TIME = Quorum(3, 3)
 def shrink(
     starts: Iterable[StartingPoint],
     workload: Workload,
-    tester: Tester,
     improved: Callable[[Candidate], None],
     passes: Iterable[Pass] | None = None,
-) -> Candidate | None:
+) -> Generator[Question, Candidate | None, Candidate | None]:
     """Tries the starts in turn until one shows the finding, and then makes that one smaller."""
     best = None
     for purpose, guesses, quorum in starts:
         candidates = [Candidate(neat(steps), workload) for steps in guesses]
-        if best := tester.first(purpose, candidates, quorum):
+        if best := (yield Question(purpose, candidates, quorum)):
             break
     if best is None:
         return None
+    return (yield from make_smaller(best, _PASSES if passes is None else passes, improved))
+
+
+def make_smaller(
+    best: Candidate, passes: Iterable[Pass], improved: Callable[[Candidate], None]
+) -> Generator[Question, Candidate | None, Candidate]:
     improved(best)
-    for purpose, make, quorum in _PASSES if passes is None else passes:
-        while smaller := tester.first(purpose, make(best), quorum):
+    for purpose, make, quorum in passes:
+        while smaller := (yield Question(purpose, make(best), quorum)):
             improved(best := smaller)
     return best
 

@@ -1,18 +1,20 @@
 """The experiment that a shrink hands over."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from chaos.checks.judging.waivers import is_about, matches
 from chaos.history.result import Finding, Result
 from chaos.search.aimed import aimed_faults
-from chaos.search.shrink import Candidate, Quorum, StartingPoint
+from chaos.search.reproduction import Candidate, Quorum, Shown
+from chaos.search.shrink import StartingPoint
 from chaos.search.suspects import single_faults, whole_rounds
 from chaos.spec.bind import build
 from chaos.spec.checks import Checks
 from chaos.spec.dump import to_data, to_yaml
 from chaos.spec.experiment import Experiment
+from chaos.spec.load import load_scenario
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
 from chaos.spec.text import one_line
@@ -77,6 +79,20 @@ def write_experiment(
     )
     comment = "".join(f"# {one_line(line, 500)}\n" for line in remark.splitlines())
     write_whole(path, (comment + to_yaml(experiment)).encode())
+
+
+def as_handed_over(
+    scenario: Scenario, signature: str, file: Path, candidate: Candidate
+) -> Scenario:
+    """Goes through a real file, so that what is tried is what the user gets. Raises BadInput."""
+    write_experiment(scenario, signature, candidate, file)
+    return load_scenario(file)
+
+
+def shown_by(result: Result, signatures: Collection[str]) -> Shown:
+    if any(finding.signature in signatures for finding in result.findings):
+        return "hit"
+    return "unclear" if result.verdict == "inconclusive" else "miss"
 
 
 def _keeping_double_run(scenario: Scenario) -> Checks:

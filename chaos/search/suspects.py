@@ -45,7 +45,7 @@ def whole_rounds(result: Result, finding: Finding) -> Iterator[Steps]:
         steps = [
             step
             for number in range(max(1, last - count + 1), last + 1)
-            for step in _round([fault for fault in faults if fault.round == number])
+            for step in as_made([fault for fault in faults if fault.round == number])
         ]
         yield _repeated(steps) if count == 1 else steps
         if count >= last:
@@ -62,7 +62,8 @@ def _repeated(steps: Steps) -> Steps:
     return [s.Repeat(Count.of(max(2, min(15, math.ceil(_TRIAL / once)))), steps)]
 
 
-def _round(faults: list[FaultResult]) -> Steps:
+def as_made(faults: list[FaultResult]) -> Steps:
+    """The faults of one round, on the roles that they hit and as far apart as they came."""
     lanes: list[Steps] = []
     free_at: list[float] = []
     start = faults[0].at - _LEAD_IN.high if faults else 0

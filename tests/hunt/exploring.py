@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from chaos.faults.registry import needs_of
 from chaos.hunt.atlas import Atlas
 from chaos.hunt.menu import Menu
-from chaos.hunt.scout import Round, scout
+from chaos.hunt.rounds import Round, play_rounds
 from chaos.hunt.strategy import Strategy
 from chaos.hunt.survey import Report
 from chaos.plan.timeline import Plan
@@ -42,7 +42,7 @@ def explore(folder, rounds, *, system=None, defects=(), hunter=None):
         run = Run(chosen, plan, "fake", folder, needs=needs, steps_unknown=True, host=host)
         if system:
             host.clock.start(lambda: system(host.clusters[0], host.clock))
-        return scout(run, orders(), tell)
+        return play_rounds(run, orders(), tell)
 
     result = host.clock.run(whole)
     return SimpleNamespace(result=result, played=played, strategy=strategy, atlas=strategy.atlas)

@@ -177,7 +177,7 @@ def test_a_doubt_that_stands_spoils_every_round(tmp_path):
         cluster.system.rows = lambda node: [*rows(node), {"id": str(clock.now()), "state": "odd"}]
 
     played = explore(tmp_path, 3, system=odd_states).played
-    assert [each.report.is_sound for each in played] == [False] * len(played)
+    assert all(each.report.doubts for each in played)
     assert len(played) > 1
 
 

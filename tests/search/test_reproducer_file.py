@@ -1,4 +1,4 @@
-from chaos.search.shrink import Candidate
+from chaos.search.reproduction import Candidate
 from chaos.search.shrunk import write_experiment
 from chaos.spec.load import load_scenario
 

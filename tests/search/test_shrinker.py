@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from chaos.history.result import FaultResult, Finding
 from chaos.search.edits import fault_count
+from chaos.search.reproduction import Quorum, Reproduction
 from chaos.search.series import as_a_series, decisive
-from chaos.search.shrink import Quorum, StartingPoint, shrink
+from chaos.search.shrink import StartingPoint, shrink
 from chaos.search.suspects import single_faults, whole_rounds
 from chaos.search.trial import stand_in
 from chaos.spec import steps as s
@@ -32,22 +33,15 @@ trees = st.recursive(
 )
 
 
-class Oracle:
-    def __init__(self, shows):
-        self.shows = shows
-
-    def first(self, purpose, candidates, quorum):
-        return next(filter(self.shows, candidates), None)
-
-
 def shrunk(steps, shows):
     saved = []
-    best = shrink(
-        [StartingPoint("", [steps], Quorum(1, 1))], Workload(), Oracle(shows), saved.append
-    )
-    assert all(map(shows, saved))
-    assert saved[-1:] == [best] * bool(best)
-    return best
+    inquiry = shrink([StartingPoint("", [steps], Quorum(1, 1))], Workload(), saved.append)
+    reproduction = Reproduction(inquiry, lambda candidate: None)
+    while attempt := reproduction.upcoming():
+        reproduction.begin(attempt)
+        reproduction.note(attempt, "hit" if shows(attempt.candidate) else "miss")
+    assert (reproduction.question, all(map(shows, saved))) == (None, True)
+    return saved[-1] if saved else None
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=60)

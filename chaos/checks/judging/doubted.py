@@ -29,10 +29,11 @@ class DoubtedSymptoms:
     def counts(self) -> Counter[str]:
         return +Counter({signature: len(each) for signature, each in self._doubts.items()})
 
-    def first_of_each(self) -> list[Doubt]:
+    def first_of_each(self, since: float = 0.0) -> list[Doubt]:
         """For each signature, the first doubt of each kind."""
         first: dict[tuple[str, str], Doubt] = {}
         for signature, doubts in self._doubts.items():
             for doubt in sorted(doubts.values(), key=lambda each: each.at):
-                first.setdefault((signature, doubt.kind), doubt)
+                if doubt.at >= since:
+                    first.setdefault((signature, doubt.kind), doubt)
         return list(first.values())

@@ -1,6 +1,6 @@
 """Reasons why a run that found nothing still proves nothing."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 
 from chaos.checks.tallies.coverage import fault_label
@@ -29,11 +29,14 @@ class Doubts:
         self._round: int | None = None
         self._round_had_effect = False
         self.raised = 0
-        """Repeats included."""
+        """How many doubts were raised, repeats included."""
+        self.latest: deque[tuple[float, Doubt]] = deque(maxlen=_MOST)
+        """The last of them, repeats included, each with the time at which it was raised."""
         self.ended = self.ended_early = False
 
     def add(self, doubt: Doubt) -> None:
         self.raised += 1
+        self.latest.append((self._now, doubt))
         # A flood of one kind must not hide another, since the exit status can depend on the kind.
         if len(self._doubts) < _MOST or all(each.kind != doubt.kind for each in self):
             doubt.at = doubt.at or self._now

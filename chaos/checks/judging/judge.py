@@ -253,6 +253,14 @@ class Judge:
     def doubts_raised(self) -> int:
         return self._doubts.raised + self._doubted.total
 
+    def doubts_since(self, start: float) -> list[Doubt]:
+        """The doubts that were raised from then on, again or anew, and that no waiver covers."""
+        scenario, date = self.scenario, self._began.date
+        doubted = self._doubted.first_of_each(start)
+        doubts = [each for each in doubted if not is_waived(each.signature or "", scenario, date)]
+        doubts += [doubt for at, doubt in self._doubts.latest if at >= start]
+        return list({doubt.message: doubt for doubt in doubts}.values())
+
     @property
     def sightings(self) -> int:
         return self._findings.sightings

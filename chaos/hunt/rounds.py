@@ -16,7 +16,7 @@ _BRIEF = 1.0
 _MOST_ROUNDS = 50
 """Then a new cluster takes over, so that replaying a run never takes long."""
 _MOST_UNSETTLED = 3
-"""In a row. Some checks look only at a cluster that is at rest."""
+"""So many rounds in a row may end with no settle. Some checks look only at a cluster at rest."""
 
 
 class Round(NamedTuple):
@@ -25,7 +25,7 @@ class Round(NamedTuple):
     """It needs no settle if the cluster recovers."""
 
 
-class ScoutReady(NamedTuple):
+class ClusterReady(NamedTuple):
     path: str
     seconds: float
 
@@ -40,16 +40,16 @@ class Ailing(NamedTuple):
     since: float
 
 
-Message = ScoutReady | Starting | Ailing | Report | Result
+Message = ClusterReady | Starting | Ailing | Report | Result
 
 
-def scout(run: Run, orders: Iterable[Round], tell: Callable[[Message], None]) -> Result:
+def play_rounds(run: Run, orders: Iterable[Round], tell: Callable[[Message], None]) -> Result:
     recorder = run.recorder
     lookout = Lookout(recorder.judge.state)
     recorder.judge.onlooker, recorder.logs.onlooker = lookout.see, lookout.hear
     with run.guarded():
         run.bring_up()
-        tell(ScoutReady(str(run.folder.path), recorder.now()))
+        tell(ClusterReady(str(run.folder.path), recorder.now()))
         unsettled = 0
         for steps, is_brief in orders:
             recorder.raise_if_stopped()
@@ -88,20 +88,19 @@ def _play(run: Run, lookout: Lookout, steps: Step) -> tuple[Report, bool]:
     recorder, number = run.recorder, len(run.plan.rounds)
     with recorder.locked():
         counts = {each.signature: each.count for each in recorder.judge.result().findings}
-        doubts = recorder.judge.doubts_raised
     lookout.begin(began := recorder.now(), is_calm=run.is_settled)
     clean = run.play_round(number, steps)
     recorder.catch_up()
     with recorder.locked() as state:
         result, now = recorder.judge.result(), state.now
-        doubted = recorder.judge.doubts_raised > doubts
+        doubts = recorder.judge.doubts_since(began)
         faults = [replace(fault) for fault in result.faults if fault.round == number]
         findings = [replace(x) for x in result.findings if x.count > counts.get(x.signature, 0)]
     notes = lookout.notes()
     is_last = not clean or run.is_spoiled() or number >= _MOST_ROUNDS
     settled_from = max([began, *(fault.until or fault.at for fault in faults)]) if faults else now
     report = Report(
-        began, now, settled_from, faults, notes, findings, not doubted, is_last, run.is_settled
+        began, now, settled_from, faults, notes, findings, doubts, is_last, run.is_settled
     )
     return report, clean
 

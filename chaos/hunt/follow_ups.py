@@ -1,0 +1,179 @@
+"""Makes the attempts of a hunt's leads, one at a time and within their share of its time."""
+
+import itertools
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from chaos.history.result import Result
+from chaos.hunt.casebook import Casebook
+from chaos.hunt.explain import Circumstances
+from chaos.hunt.leads import CauseLead, Lead
+from chaos.hunt.logbook import TEARDOWN, Logbook
+from chaos.hunt.survey import Report
+from chaos.plan.planner import make_plan
+from chaos.plan.timeline import least_seconds, stream, unrolled
+from chaos.search.clusters import Outcome
+from chaos.search.reproduction import Attempt, Shown
+from chaos.search.trial import Trial
+from chaos.spec import steps as s
+from chaos.spec.problems import BadInput
+
+SHARE = 1 / 3
+"""Explaining gets at most this much of the time of a hunt's clusters."""
+_PRESSING = 3
+"""Once so many attempts are due, they are worth ending a healthy cluster for."""
+
+
+class FollowUp(NamedTuple):
+    lead: Lead
+    attempt: Attempt
+    seconds: float
+    """About how long it will take."""
+
+    @property
+    def needs_a_fresh_cluster(self) -> bool:
+        """A round cannot stop at its finding, so steps that repeat are a run of their own too."""
+        steps = self.attempt.candidate.steps
+        return self.attempt.question.measures or any(isinstance(x, s.Repeat) for x in steps)
+
+    def __str__(self) -> str:
+        return f"explaining {self.lead.title}: {self.attempt.question.purpose}"
+
+
+class FollowUps:
+    def __init__(self, casebook: Casebook, book: Logbook, scratch: Path) -> None:
+        self._casebook, self._book, self._scratch = casebook, book, scratch
+        self.current: FollowUp | None = None
+        self._began = 0.0
+        self._seeds = itertools.count(stream(book.settings.seed, "attempts").randrange(1_000_000))
+        self._last_said = ""
+
+    def due(self, *, paced: bool) -> FollowUp | None:
+        """The next attempt that can end in time. If `paced`, its share must have been earned."""
+        if self.current:
+            return None
+        affordable = [each for each in self._upcoming() if self._fits(each, paced=paced)]
+        return min(affordable, key=_turn, default=None)
+
+    def is_pressing(self, follow_up: FollowUp) -> bool:
+        if follow_up.lead.can_wait:
+            return False
+        enough = _PRESSING * follow_up.seconds
+        is_free = follow_up.lead.PHASE != "explaining"
+        return (
+            is_free or self._credit(self._book.elapsed) >= enough or self._book.left <= 2 * enough
+        )
+
+    def _upcoming(self) -> list[FollowUp]:
+        found = []
+        for lead in self._casebook.leads:
+            if attempt := lead.reproduction.upcoming():
+                planned = unrolled(attempt.candidate.steps, 0)
+                settles = sum(isinstance(step, s.Settle) for step in planned)
+                seconds = max(lead.seconds, least_seconds(planned) + settles * lead.seconds / 3)
+                found.append(FollowUp(lead, attempt, seconds))
+        return found
+
+    def _credit(self, until: float) -> float:
+        book = self._book
+        return until * book.settings.jobs * SHARE - book.record.spent.get("explaining", 0)
+
+    def _fits(self, follow_up: FollowUp, *, paced: bool) -> bool:
+        book = self._book
+        if follow_up.seconds > book.left - TEARDOWN:
+            return False
+        if follow_up.lead.PHASE != "explaining":
+            return True
+        is_earned = not paced or self._credit(book.elapsed) >= 0
+        return is_earned and follow_up.seconds <= self._credit(book.settings.duration)
+
+    def as_a_trial(self, follow_up: FollowUp) -> Trial:
+        lead, attempt, _ = self._begin(follow_up)
+        plan = make_plan(attempt.scenario, next(self._seeds))
+        seeking = () if lead.wants_a_whole_run(attempt) else tuple(lead.sought)
+        runtime = self._book.settings.runtime
+        return Trial(attempt.scenario, plan, runtime, self._scratch, seeking=seeking)
+
+    def as_a_round(self, follow_up: FollowUp) -> s.Parallel:
+        """A moment that does not come is no doubt of the cluster that plays it."""
+        steps = unrolled(
+            self._begin(follow_up).attempt.scenario.experiment.steps, next(self._seeds)
+        )
+        return s.Parallel([_optional(steps)])
+
+    def _begin(self, follow_up: FollowUp) -> FollowUp:
+        self.current, self._began = follow_up, self._book.elapsed
+        follow_up.lead.reproduction.begin(follow_up.attempt)
+        if self._last_said != str(follow_up):
+            self._last_said = str(follow_up)
+            self._book.say(self._last_said, "dim")
+        return follow_up
+
+    def round_ended(self, report: Report | None) -> None:
+        """`report` is None if its cluster broke off or was stopped."""
+        assert self.current
+        if report is None:
+            self._end("unclear")
+        elif self.current.lead.is_shown(report.findings, report.doubts):
+            self._end("hit")
+        else:
+            is_whole = not report.notes.missed_at and all(
+                fault.effective or fault.idle for fault in report.faults
+            )
+            self._end("miss" if is_whole else "unclear")
+
+    def trial_ended(self, trial: Trial, outcome: Outcome, *, was_stopped: bool) -> None:
+        assert self.current
+        lead, attempt, _ = self.current
+        if isinstance(outcome, BadInput):
+            self._book.doubt([f"a reproducer could not be run: {outcome}"])
+            self._end("unclear")
+            return
+        is_hit = lead.is_shown(outcome.findings, outcome.doubt_details)
+        others = [x for x in outcome.violations if not self._casebook.cause_of(x.signature)]
+        is_telling = is_hit and not trial.seeking
+        if is_telling or others:
+            self._keep(outcome)
+        elif outcome.path:
+            shutil.rmtree(outcome.path, ignore_errors=True)
+        if is_telling and isinstance(lead, CauseLead):
+            lead.shown = attempt.candidate, outcome
+        if not (was_stopped or lead.spent):
+            lead.seconds = self._book.elapsed - self._began  # It was only a guess until now.
+        unclear: Shown | None = None if was_stopped else "unclear"
+        self._end("hit" if is_hit else unclear if outcome.verdict == "inconclusive" else "miss")
+        how = Circumstances(attempt.candidate.steps, Path(outcome.path), (), lead.seconds)
+        for finding in others:
+            if not self._casebook.cause_of(finding.signature):
+                self._casebook.note_finding(finding, how)
+
+    def _keep(self, result: Result) -> None:
+        result.path = str(shutil.move(result.path, self._book.folder))
+        self._book.audience.finished(result)
+
+    def _end(self, shown: Shown | None) -> None:
+        assert self.current
+        (lead, attempt, _), self.current = self.current, None
+        seconds = self._book.elapsed - self._began
+        lead.spent += seconds
+        self._book.spend(lead.PHASE, seconds)
+        lead.reproduction.note(attempt, shown)
+        self._casebook.review(lead)
+
+
+def _turn(follow_up: FollowUp) -> tuple[bool, bool, float]:
+    """Known causes come first, and then the lead that will have cost least."""
+    lead = follow_up.lead
+    return lead.PHASE == "explaining", lead.can_wait, lead.spent + follow_up.seconds
+
+
+def _optional(steps: list[s.Step]) -> list[s.Step]:
+    def eased(step: s.Step) -> s.Step:
+        if isinstance(step, s.Parallel):
+            return s.Parallel(list(map(_optional, step.branches)))
+        return replace(step, optional=True) if isinstance(step, s.Wait | s.Fault) else step
+
+    return list(map(eased, steps))

@@ -1,0 +1,127 @@
+"""What a hunt follows up beside its search: a finding, a cause from its memory, or a doubt."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from chaos.history.result import Doubt, Finding, Result
+from chaos.hunt.explain import RUNS, Explanation
+from chaos.hunt.logbook import Phase
+from chaos.search.reproduction import Attempt, Candidate, Inquiry, Question, Quorum, Reproduction
+from chaos.spec.scenario import Scenario
+from chaos.store.hunt import Cause
+
+Load = Callable[[Candidate], Scenario]
+
+
+class Lead(ABC):
+    PHASE: Phase = "explaining"
+    reproduction: Reproduction
+
+    def __init__(self, title: str, seconds: float) -> None:
+        self.title, self.seconds = title, seconds
+        """About how long one run of it takes, from the start of a cluster."""
+        self.spent = 0.0
+        self.sought: list[str] = []
+        """The signatures at which a run may stop."""
+
+    @abstractmethod
+    def is_shown(self, findings: list[Finding], doubts: list[Doubt]) -> bool: ...
+
+    def wants_a_whole_run(self, attempt: Attempt) -> bool:
+        return False
+
+    @property
+    def can_wait(self) -> bool:
+        """Whether it has all that it needs, and more runs would only sharpen a hit rate."""
+        return False
+
+
+class CauseLead(Lead):
+    def __init__(self, cause: Cause, seconds: float) -> None:
+        super().__init__(cause.signatures[0], seconds)
+        self.cause, self.sought = cause, list(cause.signatures)
+        self.shown: tuple[Candidate, Result] | None = None
+        """A run that hit and went on to its end, which shows what else comes with the finding."""
+
+    @property
+    @abstractmethod
+    def best(self) -> Candidate: ...
+
+    @property
+    def whole_run(self) -> Result | None:
+        return self.shown[1] if self.shown and self.shown[0] == self.best else None
+
+    def is_shown(self, findings: list[Finding], doubts: list[Doubt]) -> bool:
+        return any(finding.signature in self.sought for finding in findings)
+
+    def wants_a_whole_run(self, attempt: Attempt) -> bool:
+        return attempt.question.measures and attempt.candidate == self.best and not self.whole_run
+
+
+class FindingLead(CauseLead):
+    def __init__(
+        self, cause: Cause, explanation: Explanation, load: Load, seconds: float, job: str
+    ) -> None:
+        super().__init__(cause, seconds)
+        self.explanation = explanation
+        self.job = (cause.run, job) if job else None
+        """The run and the job in which it showed."""
+        self.reproduction = Reproduction(
+            explanation.inquiry(lambda candidate: self.reproduction.rate(candidate)), load
+        )
+
+    @property
+    def best(self) -> Candidate:
+        return self.explanation.best
+
+    @property
+    def can_wait(self) -> bool:
+        question = self.reproduction.question
+        return bool(question and question.measures and question.quorum.tries > RUNS)
+
+
+class KnownLead(CauseLead):
+    """A hunt steers clear of what it has tried, so it must check what it found there."""
+
+    PHASE = "checking known causes"
+
+    def __init__(self, cause: Cause, reproducer: Candidate, load: Load, seconds: float) -> None:
+        super().__init__(cause, seconds)
+        self._reproducer = reproducer
+        self.reproduction = Reproduction(self._inquiry(), load)
+
+    @property
+    def best(self) -> Candidate:
+        return self._reproducer
+
+    def _inquiry(self) -> Inquiry:
+        # One hit shows that it is still there. Only misses alone show that it is gone.
+        for tries in range(1, RUNS + 1):
+            question = Question("running its reproducer", [self.best], Quorum(1, tries), True)
+            if (yield question):
+                return
+
+
+class DoubtLead(Lead):
+    TRIES = 2
+
+    def __init__(self, doubt: Doubt, steps: Candidate, load: Load, seconds: float) -> None:
+        super().__init__(doubt.message, seconds)
+        self.doubt, self.has_come_back = doubt, False
+        self.reproduction = Reproduction(self._inquiry(steps), load)
+
+    @property
+    def is_cleared(self) -> bool:
+        return not self.has_come_back and self.reproduction.misses >= self.TRIES
+
+    def is_shown(self, findings: list[Finding], doubts: list[Doubt]) -> bool:
+        return any(is_alike(self.doubt, each) for each in doubts)
+
+    def _inquiry(self, steps: Candidate) -> Inquiry:
+        question = Question("playing its round again", [steps], Quorum(1, self.TRIES))
+        self.has_come_back = (yield question) is not None
+
+
+def is_alike(one: Doubt, other: Doubt) -> bool:
+    """Messages hold ids and times, so doubts with no signature go by their kind."""
+    return one.signature == other.signature and (bool(one.signature) or one.kind == other.kind)

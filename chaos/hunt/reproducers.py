@@ -1,0 +1,54 @@
+"""The file that a hunt leaves for each cause."""
+
+import re
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+
+from chaos.hunt.logbook import Logbook
+from chaos.report.rates import hit_rate
+from chaos.search.reproduction import Candidate
+from chaos.search.shrunk import write_experiment
+from chaos.spec.checks import Checks
+from chaos.spec.dump import to_data
+from chaos.spec.scenario import Scenario
+from chaos.store.hunt import Cause
+
+
+class Reproducers:
+    def __init__(self, scenario: Scenario, book: Logbook) -> None:
+        self._scenario, self._book, self._folder = scenario, book, book.settings.output
+
+    def write(self, cause: Cause, best: Candidate, idle_checks: Collection[str]) -> None:
+        """`idle_checks` had nothing to judge. To name one is a doubt, so it could never pass."""
+        cause.steps, cause.workload = to_data(best.steps), to_data(best.workload)
+        signature, named = cause.signatures[0], self._scenario.experiment.checks
+        checks = Checks({name: each for name, each in named.items() if name not in idle_checks})
+        file, is_new = self._path(signature), not cause.file
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            scenario = self._scenario.changed(checks=checks)
+            write_experiment(scenario, signature, best, file, self._comment(cause))
+            cause.file, cause.text = str(file), file.read_text(encoding="utf-8")
+        except OSError as error:
+            cause.remark = f"cannot write in {self._folder}: {error.strerror}"
+            return
+        if is_new:
+            self._book.say(f"wrote {cause.file}", "bold")
+
+    def remove(self, cause: Cause) -> None:
+        """Another cause's reproducer has turned out to show it."""
+        if cause.file:
+            Path(cause.file).unlink(missing_ok=True)
+
+    def _path(self, signature: str) -> Path:
+        words = "-".join(re.findall(r"[a-z0-9]+", signature.lower()))[:60].rstrip("-")
+        return self._folder / f"{words}-{zlib.crc32(signature.encode(errors='replace')):08x}.yaml"
+
+    def _comment(self, cause: Cause) -> str:
+        lines = ["Hit rate: not measured."]
+        if cause.runs:
+            rate = hit_rate(cause.hits, cause.runs)
+            lines = [f"Hit rate and 95% interval ({self._book.settings.runtime}): {rate}."]
+        lines += [f"The hunt saw it once, and {cause.remark}."] if cause.remark else []
+        return "\n".join([*lines, *(f"Also shows {other}" for other in cause.signatures[1:])])

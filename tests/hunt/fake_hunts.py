@@ -1,0 +1,125 @@
+"""Whole hunts on the fake cluster, in made-up time."""
+
+import json
+from collections import deque
+from pathlib import Path
+from types import SimpleNamespace
+
+from chaos.faults.registry import needs_of
+from chaos.hunt.hunt import Hunt
+from chaos.hunt.logbook import Logbook, Settings
+from chaos.hunt.menu import Menu
+from chaos.hunt.preparing import scenario_for
+from chaos.hunt.rounds import play_rounds
+from chaos.run.interruption import Interruption
+from chaos.run.run import Run
+from chaos.search.clusters import WHOLE_RUN, Clusters
+from tests.fake.clock import VirtualClock
+from tests.fake.runs import TARGET, FakeHost, never
+
+KILLS = [{"kill": {"nodes": "any", "for": "2s..5s"}}]
+
+
+class _Mailbox:
+    def __init__(self, clock):
+        self._things, self._news = deque(), clock.flag()
+
+    def put(self, thing):
+        self._things.append(thing)
+        self._news.set()
+
+    def get(self):
+        while not self._things:
+            self._news.clear()
+            self._news.wait()
+        return self._things.popleft()
+
+
+class FakeChild:
+    """Does in a thread of the made-up clock what a worker's process does."""
+
+    def __init__(self, program, world):
+        self._program, self._world, self._run = program, world, None
+        self._orders, self._answers = _Mailbox(world.clock), _Mailbox(world.clock)
+        self._is_stopped = False
+        world.clock.start(self._work)
+
+    def send(self, thing):
+        self._orders.put(thing)
+
+    def answers(self):
+        return iter(self._answers.get, None)
+
+    def stop(self):
+        if not self._is_stopped:
+            self._is_stopped = True
+            self._orders.put(None)
+            if self._run:
+                self._run.recorder.abort("the run was interrupted")
+
+    def wait(self):
+        return 0
+
+    def _work(self):
+        world, trial = self._world, self._orders.get()
+        scenario, plays_rounds = trial.scenario, self._program != WHOLE_RUN
+        host = FakeHost(world.defects(len(world.runs)), never, trial.plan.seed)
+        host.clock = world.clock
+        needs = needs_of(scenario.experiment.every_step(), scenario.target)
+        self._run = run = Run(
+            scenario, trial.plan, "fake", trial.results, needs=needs, steps_unknown=True, host=host
+        )
+        run.recorder.stop_at = lambda finding: finding.signature in trial.seeking
+        world.runs.append(record := SimpleNamespace(is_fresh=not plays_rounds))
+        record.began = world.clock.now()
+        run.recorder.stopping.wait(world.start_seconds)
+        if world.system:
+            world.clock.start(lambda: world.system(host.clusters[0], world.clock))
+        if plays_rounds:
+            result = play_rounds(run, iter(self._orders.get, None), self._answers.put)
+        else:
+            result = run.execute()
+        record.was_stopped, record.ended = self._is_stopped, world.clock.now()
+        self._answers.put(result)
+
+
+class _Transcript:
+    def __init__(self):
+        self.lines = []
+
+    def say(self, at, text, style=""):
+        self.lines.append((at, text))
+
+    def show(self, record, doing):
+        pass
+
+    def finished(self, result):
+        pass
+
+
+def hunt(
+    folder, defects=(), *, minutes=5, jobs=2, start_seconds=0, faults=KILLS, system=None, **more
+):
+    """`defects` may be a function of the number of a cluster. `system` runs beside each."""
+    nodes = {
+        name: node | {"local": {"command": ["true"]}} for name, node in TARGET["nodes"].items()
+    }
+    (folder / "target.yaml").write_text(json.dumps(TARGET | {"nodes": nodes}))
+    soak = {"duration": "1h", "faults": faults}
+    experiment = {"version": 1, "target": "target.yaml", "soak": soak} | more
+    (folder / "hunt.yaml").write_text(json.dumps(experiment))
+    scenario, clock = scenario_for(str(folder / "hunt.yaml"), {}), VirtualClock()
+    world = SimpleNamespace(clock=clock, runs=[], start_seconds=start_seconds, system=system)
+    world.defects = defects if callable(defects) else lambda number: defects
+    places = folder / "results", folder / "found", folder / "memory.jsonl"
+    transcript = _Transcript()
+    book = Logbook(
+        scenario, Settings("fake", 1, minutes * 60, jobs, (1, 1), *places), transcript, clock
+    )
+    pool = Clusters(clock, lambda program: FakeChild(program, world))
+    clock.run(Hunt(scenario, book, Interruption(), pool, Menu(scenario, lambda _: True)).run)
+    files = [Path(cause.file) for cause in book.record.live_causes]
+    assert sorted(files) == sorted(folder.glob("found/*.yaml"))
+    return SimpleNamespace(
+        record=book.record, runs=world.runs, said=transcript.lines, files=files, folder=book.folder
+    )

@@ -1,0 +1,118 @@
+"""How a hunt shares its time between searching and explaining, and what its status says."""
+
+import pytest
+import yaml
+
+from chaos.hunt import hunt as hunt_module
+from chaos.hunt import logbook
+from tests.hunt.fake_hunts import hunt
+
+
+@pytest.fixture(autouse=True)
+def fewer_looks(monkeypatch):
+    monkeypatch.setattr(hunt_module, "_LOOK_EVERY", 2)
+    monkeypatch.setattr(logbook, "_SAVE_EVERY", 600)
+
+
+def times(found, words):
+    return [at for at, text in found.said if text.startswith(words)]
+
+
+def steps_of(file):
+    return [next(iter(step)) for step in yaml.safe_load(file.read_text())["steps"]]
+
+
+def test_certain_bug_has_its_file_at_once_and_costs_three_fresh_clusters(tmp_path):
+    found = hunt(tmp_path, ["failover-fails"], minutes=3)
+    (cause,), (file,) = found.record.causes, found.files
+    assert (found.record.exit, times(found, "wrote ")) == (1, times(found, "found "))
+    assert file.read_text() == cause.text
+    assert steps_of(file)[-1] == "kill"
+    assert cause.hits == cause.runs >= 3
+    (measured_at, *_) = times(found, f"{file} fails 3 of 3")
+    assert sum(run.is_fresh and run.began < measured_at - 1 for run in found.runs) == 3
+
+
+def test_search_goes_on_and_no_run_is_wasted_when_runs_take_minutes(tmp_path):
+    found = hunt(tmp_path, ["failover-fails", "stays-down"], minutes=15, start_seconds=200)
+    record, fresh = found.record, [run for run in found.runs if run.is_fresh]
+    assert {cause.signatures[0].split()[0] for cause in record.causes} == {"continuity", "recovery"}
+    assert 0 < record.spent["explaining"] <= 15 * 60 * 2 / 3
+    assert record.searched_until > max(cause.found_at for cause in record.causes)
+    assert (bool(fresh), any(run.was_stopped for run in fresh)) == (True, False)
+    assert record.seconds <= 15 * 60
+
+
+def test_finding_with_no_time_left_to_measure_it_keeps_its_file(tmp_path):
+    found = hunt(tmp_path, ["failover-fails"], minutes=4, start_seconds=150)
+    assert found.files[0].read_text().startswith("# Hit rate: not measured.")
+    assert not any(run.is_fresh for run in found.runs)
+
+
+def test_rare_bug_is_still_a_bug(tmp_path):
+    found = hunt(tmp_path, lambda number: ["failover-fails"] * (number % 3 == 0), minutes=6)
+    (cause,) = found.record.causes
+    assert cause.file
+    assert 0 < cause.hits < cause.runs
+
+
+def test_bug_that_needs_only_the_workload_gets_a_file_with_no_fault(tmp_path):
+    workload = {"rate": "2/s", "ops": {"fail": "30%"}}
+    found = hunt(tmp_path, ["swallows"], minutes=3, workload=workload)
+    assert steps_of(found.files[0]) == ["sleep"]
+
+
+def test_correct_cluster_passes_and_books_its_time(tmp_path):
+    record = hunt(tmp_path, minutes=2).record
+    assert (record.exit, record.causes, record.doubts) == (0, [], [])
+    assert record.spent.keys() == {"starting", "searching", "ending"}
+    assert sum(record.spent.values()) == pytest.approx(2 * record.seconds, rel=0.1)
+
+
+def odd_states(spells):
+    """A job is shown in a state that the target does not map, while the leader is down."""
+
+    def system(cluster, clock):
+        rows, odd = cluster.system.rows, [{"id": "odd", "state": "ORPHANED"}]
+        while True:
+            clock.sleep(0.5)
+            is_due = cluster.status("c1") == "down" and cluster.system.leader == "c2"
+            if is_due and spells and cluster.system.rows == rows:
+                spells.pop()
+                cluster.system.rows = lambda node: rows(node) + odd
+                clock.sleep(2)
+                cluster.system.rows = rows
+
+    return system
+
+
+@pytest.mark.parametrize(("spells", "status"), [(1, 0), (99, 3)])
+def test_doubt_is_followed_up_and_stands_only_if_it_comes_back(tmp_path, spells, status):
+    faults = [{"kill": {"nodes": "c1", "for": "4s"}}]
+    found = hunt(tmp_path, minutes=2, faults=faults, system=odd_states([1] * spells))
+    assert (found.record.exit, "ORPHANED" in found.record.doubts[0]) == (status, True)
+    assert found.record.rounds["explaining"] >= 1
+
+
+def test_known_cause_is_run_by_every_later_hunt_whether_it_is_there_gone_or_back(tmp_path):
+    def again(*defects, **how):
+        for file in tmp_path.glob("found/*"):
+            file.unlink()
+        # This fault cannot find it anew.
+        faults = [{"pause": {"nodes": "w1", "for": "500ms"}}]
+        return hunt(tmp_path, defects, faults=faults, **{"minutes": 1.5, "jobs": 1} | how).record
+
+    hunt(tmp_path, ["failover-fails"], minutes=2)
+    assert again("failover-fails").exit == 1
+    unchecked = again(minutes=1, start_seconds=25)
+    assert (unchecked.exit, "may still be there" in unchecked.why_no_search) == (3, True)
+    fixed = again()
+    assert (fixed.exit, fixed.causes[0].is_gone) == (0, True)
+    back = again("failover-fails")
+    assert (back.exit, back.causes[0].is_gone) == (1, False)
+
+
+def test_what_one_job_shows_in_two_ways_is_one_cause_with_one_file(tmp_path):
+    found = hunt(tmp_path, ["failover-forgets", "never-kills"], minutes=3)
+    assert len(found.files) == 1
+    assert len(found.record.causes[0].signatures) > 1
