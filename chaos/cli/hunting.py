@@ -10,7 +10,7 @@ from chaos.cluster.base import ClusterError
 from chaos.cluster.choose import choose_runtime
 from chaos.history.result import INCONCLUSIVE, Result
 from chaos.hunt.hunt import Hunt
-from chaos.hunt.logbook import Logbook, Settings
+from chaos.hunt.log import HuntLog, Settings
 from chaos.hunt.preparing import scenario_for
 from chaos.report.finish import report_on
 from chaos.report.hunt_live import HuntView, print_hunt
@@ -48,7 +48,7 @@ def hunt_for(name: str, params: dict[str, str], settings: Settings, outlets: Out
     about = f"seed {settings.seed}, on {scenario.target.name} ({runtime})"
     with catching_signals() as caught, redirect_stdout(sys.stderr), outlets.as_text_on_github():
         with _Audience(outlets, settings.duration) as audience:
-            book = Logbook(scenario, settings._replace(runtime=runtime), audience)
+            book = HuntLog(scenario, settings._replace(runtime=runtime), audience)
             try:
                 hunt = Hunt(scenario, book, caught)
             except ClusterError as error:

@@ -157,7 +157,7 @@ def hunt(
     """Search a target for bugs, and write a small failing experiment for each."""
     from chaos.cli.hunting import hunt_for
     from chaos.cli.outlets import Outlets
-    from chaos.hunt.logbook import Settings
+    from chaos.hunt.log import Settings
 
     if not how["duration"]:
         raise BadInput.saying("--duration must be above zero")

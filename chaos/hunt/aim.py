@@ -1,4 +1,4 @@
-"""Which probe is worth most for the time that it takes."""
+"""Which sequence is worth most for the time that it takes."""
 
 import zlib
 from collections import defaultdict
@@ -7,18 +7,18 @@ from random import Random
 
 import msgspec
 
-from chaos.hunt.atlas import Atlas, Known, Window
+from chaos.hunt.knowledge import Knowledge, KnownMoment, Window
 from chaos.hunt.menu import Menu
-from chaos.hunt.probe import Probe, Writer
-from chaos.hunt.terms import Blow, Moment, Route, Shot
+from chaos.hunt.sequence import FaultSequence, Writer
+from chaos.hunt.terms import AimedFault, FaultChoice, Moment, Route
 
 Shard = tuple[int, int]
 _CENSUS, _BLIND = 10.0, 0.3
-"""The interest of a blow at any time: at first, for the moments that it shows, and after that."""
+"""The interest of a choice at any time: at first, for the moments that it shows, and after that."""
 _UNSEEN = 4.0
 """A kind of fault that has not been made yet shows more than another victim of one that has."""
 _MAIN, _OUT_OF_TURN = 0.5, 0.4
-"""In the census, the victims of the blows that promise most take turns."""
+"""In the census, the victims of the choices that promise most take turns."""
 _WINDOW, _LINE, _ECHO = 4.0, 0.6, 0.1
 _UNTOUCHED = 1.6
 _POLLED = {"leader": 0.6, "worker": 0.4, "job": 0.3, "view": 0.1}
@@ -34,112 +34,125 @@ def is_ours(shard: Shard, *name: object) -> bool:
 
 
 class Aim:
-    def __init__(self, atlas: Atlas, menu: Menu, writer: Writer, shard: Shard) -> None:
-        self._atlas, self._menu, self._writer, self._shard = atlas, menu, writer, shard
+    def __init__(self, knowledge: Knowledge, menu: Menu, writer: Writer, shard: Shard) -> None:
+        self._knowledge, self._menu, self._writer, self._shard = knowledge, menu, writer, shard
         self.settle_seconds = 3.0
 
-    def ranked(self, under_way: Collection[Probe], random: Random) -> Iterator[Probe]:
-        busy = {(moment, each.blow) for each in under_way for moment in each.moments or [None]}
+    def ranked(
+        self, under_way: Collection[FaultSequence], random: Random
+    ) -> Iterator[FaultSequence]:
+        busy = {(moment, each.choice) for each in under_way for moment in each.moments or [None]}
         scored = [*self._blind(busy), *self._aimed(busy)]
         # A little noise, so that each seed and each cluster takes its own way among equals.
         scored.sort(key=lambda each: -each[0] * random.uniform(1, 1.1))
-        return (self._varied(probe, random) for _, probe in scored)
+        return (self._varied(sequence, random) for _, sequence in scored)
 
-    def _varied(self, probe: Probe, random: Random) -> Probe:
-        known = self._atlas.moments[probe.moments[0]] if probe.moments else None
-        if not (known and known.tries().get(probe.blow)):
-            return probe
+    def _varied(self, sequence: FaultSequence, random: Random) -> FaultSequence:
+        known = self._knowledge.moments[sequence.moments[0]] if sequence.moments else None
+        if not (known and known.tries().get(sequence.choice)):
+            return sequence
         # The first try comes as soon as it can. Later ones spread over the window.
         delay = round(random.uniform(0, window.seconds if (window := known.window) else 0.5), 2)
-        return probe._replace(delay=delay, leaves_faults=random.random() < _LEAVING)
+        return sequence._replace(delay=delay, leaves_faults=random.random() < _LEAVING)
 
-    def arms(self, known: Known) -> Iterator[tuple[Blow, float]]:
-        """This shard's blows for a moment, each with its promise."""
-        for blow, promise in self._blows_at(known):
-            if self._shard[1] == 1 or is_ours(self._shard, known.moment, blow):
-                yield blow, promise
+    def arms(self, known: KnownMoment) -> Iterator[tuple[FaultChoice, float]]:
+        """This shard's choices for a moment, each with its promise."""
+        for choice, promise in self._choices_at(known):
+            if self._shard[1] == 1 or is_ours(self._shard, known.moment, choice):
+                yield choice, promise
 
-    def _blows_at(self, known: Known) -> Iterator[tuple[Blow, float]]:
+    def _choices_at(self, known: KnownMoment) -> Iterator[tuple[FaultChoice, float]]:
         moment = known.moment
         if self._writer.can_wait_for(moment):
             runner = moment.kind == "job" and moment.what in ("running", "completing")
-            yield from self._menu.blows(
+            yield from self._menu.choices(
                 known.role, known.about, runner=runner, vacant=known.is_vacant
             )
 
-    def _blind(self, busy: set[tuple[Moment | None, Blow]]) -> Iterator[tuple[float, Probe]]:
-        offered = list(self._menu.blows())
-        made = [blow for blow, count in self._atlas.blows.items() if count > 0]
-        made += [blow for _, blow in busy]
-        main = {blow.victim for blow, promise in offered if promise > _MAIN}
+    def _blind(
+        self, busy: set[tuple[Moment | None, FaultChoice]]
+    ) -> Iterator[tuple[float, FaultSequence]]:
+        offered = list(self._menu.choices())
+        made = [choice for choice, count in self._knowledge.choices.items() if count > 0]
+        made += [choice for _, choice in busy]
+        main = {choice.victim for choice, promise in offered if promise > _MAIN}
         fewest_hits = min((sum(x.victim == victim for x in made) for victim in main), default=0)
-        for blow, promise in offered:
-            tries = self._atlas.blows[blow] + ((None, blow) in busy)
-            first_try = _CENSUS * (promise * self._menu.novelty(blow)) ** 2
+        for choice, promise in offered:
+            tries = self._knowledge.choices[choice] + ((None, choice) in busy)
+            first_try = _CENSUS * (promise * self._menu.novelty(choice)) ** 2
             value = promise * _BLIND / tries if tries else first_try
-            if all(each.fault != blow.fault for each in made):
+            if all(each.fault != choice.fault for each in made):
                 value *= _UNSEEN
-            if not tries and sum(each.victim == blow.victim for each in made) > fewest_hits:
+            if not tries and sum(each.victim == choice.victim for each in made) > fewest_hits:
                 value *= _OUT_OF_TURN
             # What such a fault breaks may mend as it ends, so it has to outlast the graces.
-            probe = Probe((), (), blow, leaves_faults=blow.long and self._menu.is_lived_with(blow))
-            yield value * self._unspoiled(probe) / self._seconds(probe), probe
+            sequence = FaultSequence(
+                (), (), choice, leaves_faults=choice.long and self._menu.is_lived_with(choice)
+            )
+            yield value * self._unspoiled(sequence) / self._seconds(sequence), sequence
 
-    def _aimed(self, busy: set[tuple[Moment | None, Blow]]) -> Iterator[tuple[float, Probe]]:
-        unprompted: dict[tuple[str, str, Blow], list[tuple[float, Known]]] = defaultdict(list)
-        lines = [each for each in self._atlas.moments.values() if each.moment.kind == "log"]
+    def _aimed(
+        self, busy: set[tuple[Moment | None, FaultChoice]]
+    ) -> Iterator[tuple[float, FaultSequence]]:
+        unprompted: dict[tuple[str, str, FaultChoice], list[tuple[float, KnownMoment]]] = (
+            defaultdict(list)
+        )
+        lines = [each for each in self._knowledge.moments.values() if each.moment.kind == "log"]
         # Where most lines never come again, a new one is probably such a line too.
         trust = (sum(each.sightings > 1 for each in lines) + 20) / (len(lines) + 20)
-        windows = self._atlas.windows()
-        for known in self._atlas.moments.values():
+        windows = self._knowledge.windows()
+        for known in self._knowledge.moments.values():
             moment, tries = known.moment, known.tries()
             interest = self._interest(known, windows.get(moment))
             interest *= trust if known.sightings == 1 else 1
             routes = list(self._routes(known))
             if not routes:
                 continue
-            for blow, promise in self.arms(known):
-                if (moment, blow) in busy:
+            for choice, promise in self.arms(known):
+                if (moment, choice) in busy:
                     continue
-                value = interest * promise / (1 + tries.get(blow, 0)) ** 3
+                value = interest * promise / (1 + tries.get(choice, 0)) ** 3
                 for route, odds in routes:
-                    if self._is_out(route, blow):
+                    if self._is_out(route, choice):
                         continue
                     if route or moment.kind != "log":
-                        probe = Probe(route, (moment,), blow)
-                        yield value * odds * self._unspoiled(probe) / self._seconds(probe), probe
+                        sequence = FaultSequence(route, (moment,), choice)
+                        yield (
+                            value * odds * self._unspoiled(sequence) / self._seconds(sequence),
+                            sequence,
+                        )
                     else:
-                        unprompted[moment.group, known.role, blow].append((value, known))
-        for (_, _, blow), lines_of_a_role in unprompted.items():
-            yield from self._whichever_first(blow, lines_of_a_role)
+                        unprompted[moment.group, known.role, choice].append((value, known))
+        for (_, _, choice), lines_of_a_role in unprompted.items():
+            yield from self._whichever_first(choice, lines_of_a_role)
 
     def _whichever_first(
-        self, blow: Blow, lines: list[tuple[float, Known]]
-    ) -> Iterator[tuple[float, Probe]]:
+        self, choice: FaultChoice, lines: list[tuple[float, KnownMoment]]
+    ) -> Iterator[tuple[float, FaultSequence]]:
         """One wait for several rare lines is over sooner than a wait for each."""
         best = sorted(lines, key=lambda each: -each[0])[:_MOST_LINES]
         for count in range(1, len(best) + 1):
             rate = sum(known.rate for _, known in best[:count])
             value = sum(value * known.rate for value, known in best[:count]) / rate
-            probe = Probe((), tuple(known.moment for _, known in best[:count]), blow)
-            yield value * self._unspoiled(probe) / self._seconds(probe), probe
+            sequence = FaultSequence((), tuple(known.moment for _, known in best[:count]), choice)
+            yield value * self._unspoiled(sequence) / self._seconds(sequence), sequence
 
-    def _is_out(self, route: Route, blow: Blow) -> bool:
+    def _is_out(self, route: Route, choice: FaultChoice) -> bool:
         """Whether its victim is dead or frozen by then. A role in an election passes on."""
-        return blow.victim in self._writer.kept_out(route) - {"leader", "follower"}
+        return choice.victim in self._writer.kept_out(route) - {"leader", "follower"}
 
-    def _interest(self, known: Known, window: Window | None) -> float:
+    def _interest(self, known: KnownMoment, window: Window | None) -> float:
         """A common moment needs no aiming: any fault lands near one."""
-        is_stale = known.last_seen != self._atlas.date
+        is_stale = known.last_seen != self._knowledge.date
         interest = 0.5**known.misses * (0.3 if is_stale else 1)
         if known.moment.kind != "job":  # That is aimed at with a job of its own, and its worker.
             interest /= 1 + (3 * known.rate) ** 2
         usual = _POLLED.get(known.moment.kind, _ECHO if known.is_an_echo else _LINE)
-        # Each blow that does no harm makes it likelier that the window is safe.
+        # Each choice that does no harm makes it likelier that the window is safe.
         untouched = 1 if known.tried else _UNTOUCHED
         return interest * max(usual, _WINDOW * window.odds * untouched if window else 0)
 
-    def _routes(self, known: Known) -> Iterator[tuple[Route, float]]:
+    def _routes(self, known: KnownMoment) -> Iterator[tuple[Route, float]]:
         """The best that there are, with the odds that each brings the moment about."""
         if known.in_calm:
             yield (), 1.0
@@ -147,7 +160,7 @@ class Aim:
             way
             for way in known.ways
             if way.odds > 0.2
-            and all(self._is_possible(shot) for shot in way.route)
+            and all(self._is_possible(part) for part in way.route)
             # Else it may only have come by itself meanwhile.
             and (
                 not known.in_calm or (way.seen > 2 and known.rate * (way.delay + 1) < way.odds / 3)
@@ -157,28 +170,32 @@ class Aim:
             # Far more bugs need two faults than three.
             yield way.route, min(way.odds + 0.15, 1) / len(way.route) ** 2
 
-    def _is_possible(self, shot: Shot) -> bool:
+    def _is_possible(self, part: AimedFault) -> bool:
         """A memory may be older than the menu, or than the target."""
-        known = self._atlas.moments.get(shot.moment) if shot.moment else None
-        if shot.moment and not known:
+        known = self._knowledge.moments.get(part.moment) if part.moment else None
+        if part.moment and not known:
             return False
-        blows = self._blows_at(known) if known else self._menu.blows()
-        return any(blow == shot.blow for blow, _ in blows)
+        choices = self._choices_at(known) if known else self._menu.choices()
+        return any(choice == part.choice for choice, _ in choices)
 
-    def _unspoiled(self, probe: Probe) -> float:
+    def _unspoiled(self, sequence: FaultSequence) -> float:
         """The odds that it does not just run into a cause that is known."""
         odds = 1.0
-        for shot in probe.shots:
-            blow = Blow(shot.blow.fault, self._writer.role(shot), shot.blow.long)
-            odds *= (1 - self._atlas.spoiled[blow] / (self._atlas.blows[blow] + 0.5)) ** 2
+        for part in sequence.parts:
+            choice = FaultChoice(part.choice.fault, self._writer.role(part), part.choice.long)
+            odds *= (
+                1 - self._knowledge.spoiled[choice] / (self._knowledge.choices[choice] + 0.5)
+            ) ** 2
         return odds
 
-    def _seconds(self, probe: Probe) -> float:
+    def _seconds(self, sequence: FaultSequence) -> float:
         writer, total = self._writer, self._writer.lead_in + self.settle_seconds
-        for number, shot in enumerate(probe.shots):
-            moments = probe.moments if number == len(probe.route) else (shot.moment,)
+        for number, part in enumerate(sequence.parts):
+            moments = sequence.moments if number == len(sequence.route) else (part.moment,)
             if waited := tuple(filter(None, moments)):
                 # Housekeeping is periodic, so on average half of its period is left.
-                total += writer.expected_wait(waited, probe.route[:number]) / (1 if number else 2)
-            total += 0 if shot.stays else writer.seconds(shot)
+                total += writer.expected_wait(waited, sequence.route[:number]) / (
+                    1 if number else 2
+                )
+            total += 0 if part.stays else writer.seconds(part)
         return total

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from chaos.hunt.probe import Probe, Writer
-from chaos.hunt.terms import RUNNER, Blow
+from chaos.hunt.sequence import FaultSequence, Writer
+from chaos.hunt.terms import RUNNER, FaultChoice
 from chaos.search.edits import Steps, fault_count
 from chaos.search.reproduction import Candidate, Inquiry, Question, Quorum, Tally
 from chaos.search.shrink import FEWER_FAULTS, Pass, StartingPoint, make_smaller, shrink
@@ -34,8 +34,8 @@ class Circumstances(NamedTuple):
     steps: Steps
     """Those of its round, which are the first guess at its reproducer."""
     run: Path
-    probes: tuple[Probe, ...] = ()
-    """The probes since its cluster last settled, the latest first."""
+    sequences: tuple[FaultSequence, ...] = ()
+    """The sequences since its cluster last settled, the latest first."""
     seconds: float = 60.0
     """About how long one run of it takes."""
 
@@ -64,7 +64,7 @@ class Explanation:
             ("trying with no fault", self._faultless, Quorum(1, 1)),
             ("trying with less", self._plainer, Quorum(2, 2)),
         ]
-        passes = plainer if self._how.probes else list(FEWER_FAULTS)
+        passes = plainer if self._how.sequences else list(FEWER_FAULTS)
         if (yield Question("confirming", [self.best], Quorum(1, 1), measures=True)):
             yield from make_smaller(self.best, passes, self._improved)
         else:
@@ -87,33 +87,33 @@ class Explanation:
     def _improved(self, best: Candidate) -> None:
         self.best, self.has_shown_again = best, True
 
-    def _steps(self, probe: Probe) -> Steps:
-        return self._writer.steps(probe, optional=False)
+    def _steps(self, sequence: FaultSequence) -> Steps:
+        return self._writer.steps(sequence, optional=False)
 
     def _near_guesses(self) -> Iterator[StartingPoint]:
-        """The probe may have met its bug by luck, so one hit is enough only if nothing is surer."""
-        guess, probes = self._how.steps, self._how.probes
-        earlier = [self._steps(probe) for probe in probes[1:]]
+        """The sequence may have met its bug by luck, so one hit is enough only if nothing is surer."""
+        guess, sequences = self._how.steps, self._how.sequences
+        earlier = [self._steps(sequence) for sequence in sequences[1:]]
         # Some symptoms show only while the workload goes on.
         busy = [*guess, s.Sleep(Duration.of(self._scenario.linger))]
-        longer = map(self._writer.with_a_long_job, probes[:1] if self._has_a_job else ())
+        longer = map(self._writer.with_a_long_job, sequences[:1] if self._has_a_job else ())
         yield StartingPoint("hitting a retried job", self._on_a_retry(), Quorum(2, 3))
         yield StartingPoint("hitting a longer job", longer, Quorum(2, 3))
-        yield StartingPoint("trying the probes before it", earlier, Quorum(2, 2))
+        yield StartingPoint("trying the sequences before it", earlier, Quorum(2, 2))
         yield from islice(self._from_the_run(), 1)
         yield StartingPoint("trying it again", [guess, busy, *earlier], Quorum(1, 4))
 
     def _far_guesses(self) -> Iterator[StartingPoint]:
-        probes = self._how.probes
-        in_a_row = [step for probe in reversed(probes) for step in self._steps(probe)]
+        sequences = self._how.sequences
+        in_a_row = [step for sequence in reversed(sequences) for step in self._steps(sequence)]
         together = [StartingPoint("trying them in a row", [in_a_row], Quorum(1, 3))]
-        return chain(together if probes[1:] else [], islice(self._from_the_run(), 1, None))
+        return chain(together if sequences[1:] else [], islice(self._from_the_run(), 1, None))
 
     def _on_a_retry(self) -> Iterator[Steps]:
         """A busy cluster has such jobs, and a fresh one has none."""
         retried = s.Wait(state="running", retries=1, timeout=_RETRY_WAIT)
-        for probe in self._how.probes[:1] if self._was_retried else ():
-            for alone in self._unaimed(probe) or [probe]:
+        for sequence in self._how.sequences[:1] if self._was_retried else ():
+            for alone in self._unaimed(sequence) or [sequence]:
                 yield [retried, *self._steps(alone)[1:]]
 
     def _from_the_run(self) -> Iterator[StartingPoint]:
@@ -124,12 +124,14 @@ class Explanation:
             if finding.signature == self._signature and finding.round:
                 yield from starting_points(stored, self._scenario, result, finding)
 
-    def _unaimed(self, probe: Probe) -> list[Probe]:
-        """Each fault of an aimed probe, at any time."""
+    def _unaimed(self, sequence: FaultSequence) -> list[FaultSequence]:
+        """Each fault of an aimed sequence, at any time."""
         return [
-            Probe((), (), Blow(shot.blow.fault, self._writer.role(shot), shot.blow.long))
-            for shot in probe.shots
-            if probe.moments and shot.blow.victim != RUNNER
+            FaultSequence(
+                (), (), FaultChoice(part.choice.fault, self._writer.role(part), part.choice.long)
+            )
+            for part in sequence.parts
+            if sequence.moments and part.choice.victim != RUNNER
         ]
 
     def _faultless(self, best: Candidate) -> Iterator[Candidate]:
@@ -137,14 +139,16 @@ class Explanation:
             yield best._replace(steps=list(WATCH))
 
     def _plainer(self, best: Candidate) -> Iterator[Candidate]:
-        """A probe with one fault that is not aimed, or without its first."""
-        for probe in self._how.probes:
-            if best.steps != self._steps(probe):
+        """A sequence with one fault that is not aimed, or without its first."""
+        for sequence in self._how.sequences:
+            if best.steps != self._steps(sequence):
                 continue
-            yield from (best._replace(steps=self._steps(alone)) for alone in self._unaimed(probe))
+            yield from (
+                best._replace(steps=self._steps(alone)) for alone in self._unaimed(sequence)
+            )
             # A moment may only have seemed to need its route, having come by itself meanwhile.
-            if probe.route:
-                yield best._replace(steps=self._steps(probe._replace(route=probe.route[1:])))
+            if sequence.route:
+                yield best._replace(steps=self._steps(sequence._replace(route=sequence.route[1:])))
 
 
 def _measure(candidate: Candidate, runs: int) -> Question:

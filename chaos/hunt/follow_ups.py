@@ -8,11 +8,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from chaos.history.result import Result
-from chaos.hunt.casebook import Casebook
+from chaos.hunt.causes import Causes
 from chaos.hunt.explain import Circumstances
 from chaos.hunt.leads import CauseLead, Lead
-from chaos.hunt.logbook import TEARDOWN, Logbook
-from chaos.hunt.survey import Report
+from chaos.hunt.learning import Report
+from chaos.hunt.log import TEARDOWN, HuntLog
 from chaos.plan.planner import make_plan
 from chaos.plan.timeline import least_seconds, stream, unrolled
 from chaos.search.clusters import Outcome
@@ -44,11 +44,11 @@ class FollowUp(NamedTuple):
 
 
 class FollowUps:
-    def __init__(self, casebook: Casebook, book: Logbook, scratch: Path) -> None:
-        self._casebook, self._book, self._scratch = casebook, book, scratch
+    def __init__(self, causes: Causes, log: HuntLog, scratch: Path) -> None:
+        self._causes, self._log, self._scratch = causes, log, scratch
         self.current: FollowUp | None = None
         self._began = 0.0
-        self._seeds = itertools.count(stream(book.settings.seed, "attempts").randrange(1_000_000))
+        self._seeds = itertools.count(stream(log.settings.seed, "attempts").randrange(1_000_000))
         self._last_said = ""
 
     def due(self, *, paced: bool) -> FollowUp | None:
@@ -63,13 +63,11 @@ class FollowUps:
             return False
         enough = _PRESSING * follow_up.seconds
         is_free = follow_up.lead.PHASE != "explaining"
-        return (
-            is_free or self._credit(self._book.elapsed) >= enough or self._book.left <= 2 * enough
-        )
+        return is_free or self._credit(self._log.elapsed) >= enough or self._log.left <= 2 * enough
 
     def _upcoming(self) -> list[FollowUp]:
         found = []
-        for lead in self._casebook.leads:
+        for lead in self._causes.leads:
             if attempt := lead.reproduction.upcoming():
                 planned = unrolled(attempt.candidate.steps, 0)
                 settles = sum(isinstance(step, s.Settle) for step in planned)
@@ -78,23 +76,23 @@ class FollowUps:
         return found
 
     def _credit(self, until: float) -> float:
-        book = self._book
-        return until * book.settings.jobs * SHARE - book.record.spent.get("explaining", 0)
+        log = self._log
+        return until * log.settings.jobs * SHARE - log.record.spent.get("explaining", 0)
 
     def _fits(self, follow_up: FollowUp, *, paced: bool) -> bool:
-        book = self._book
-        if follow_up.seconds > book.left - TEARDOWN:
+        log = self._log
+        if follow_up.seconds > log.left - TEARDOWN:
             return False
         if follow_up.lead.PHASE != "explaining":
             return True
-        is_earned = not paced or self._credit(book.elapsed) >= 0
-        return is_earned and follow_up.seconds <= self._credit(book.settings.duration)
+        is_earned = not paced or self._credit(log.elapsed) >= 0
+        return is_earned and follow_up.seconds <= self._credit(log.settings.duration)
 
     def as_a_trial(self, follow_up: FollowUp) -> Trial:
         lead, attempt, _ = self._begin(follow_up)
         plan = make_plan(attempt.scenario, next(self._seeds))
         seeking = () if lead.wants_a_whole_run(attempt) else tuple(lead.sought)
-        runtime = self._book.settings.runtime
+        runtime = self._log.settings.runtime
         return Trial(attempt.scenario, plan, runtime, self._scratch, seeking=seeking)
 
     def as_a_round(self, follow_up: FollowUp) -> s.Parallel:
@@ -105,11 +103,11 @@ class FollowUps:
         return s.Parallel([_optional(steps)])
 
     def _begin(self, follow_up: FollowUp) -> FollowUp:
-        self.current, self._began = follow_up, self._book.elapsed
+        self.current, self._began = follow_up, self._log.elapsed
         follow_up.lead.reproduction.begin(follow_up.attempt)
         if self._last_said != str(follow_up):
             self._last_said = str(follow_up)
-            self._book.say(self._last_said, "dim")
+            self._log.say(self._last_said, "dim")
         return follow_up
 
     def round_ended(self, report: Report | None) -> None:
@@ -129,11 +127,11 @@ class FollowUps:
         assert self.current
         lead, attempt, _ = self.current
         if isinstance(outcome, BadInput):
-            self._book.doubt([f"a reproducer could not be run: {outcome}"])
+            self._log.doubt([f"a reproducer could not be run: {outcome}"])
             self._end("unclear")
             return
         is_hit = lead.is_shown(outcome.findings, outcome.doubt_details)
-        others = [x for x in outcome.violations if not self._casebook.cause_of(x.signature)]
+        others = [x for x in outcome.violations if not self._causes.cause_of(x.signature)]
         is_telling = is_hit and not trial.seeking
         if is_telling or others:
             self._keep(outcome)
@@ -142,26 +140,26 @@ class FollowUps:
         if is_telling and isinstance(lead, CauseLead):
             lead.shown = attempt.candidate, outcome
         if not (was_stopped or lead.spent):
-            lead.seconds = self._book.elapsed - self._began  # It was only a guess until now.
+            lead.seconds = self._log.elapsed - self._began  # It was only a guess until now.
         unclear: Shown | None = None if was_stopped else "unclear"
         self._end("hit" if is_hit else unclear if outcome.verdict == "inconclusive" else "miss")
         how = Circumstances(attempt.candidate.steps, Path(outcome.path), (), lead.seconds)
         for finding in others:
-            if not self._casebook.cause_of(finding.signature):
-                self._casebook.note_finding(finding, how)
+            if not self._causes.cause_of(finding.signature):
+                self._causes.note_finding(finding, how)
 
     def _keep(self, result: Result) -> None:
-        result.path = str(shutil.move(result.path, self._book.folder))
-        self._book.audience.finished(result)
+        result.path = str(shutil.move(result.path, self._log.folder))
+        self._log.audience.finished(result)
 
     def _end(self, shown: Shown | None) -> None:
         assert self.current
         (lead, attempt, _), self.current = self.current, None
-        seconds = self._book.elapsed - self._began
+        seconds = self._log.elapsed - self._began
         lead.spent += seconds
-        self._book.spend(lead.PHASE, seconds)
+        self._log.spend(lead.PHASE, seconds)
         lead.reproduction.note(attempt, shown)
-        self._casebook.review(lead)
+        self._causes.review(lead)
 
 
 def _turn(follow_up: FollowUp) -> tuple[bool, bool, float]:

@@ -7,10 +7,10 @@ from chaos.cluster.lease import Lease
 from chaos.history.result import INCONCLUSIVE, PASS, VIOLATION
 from chaos.hunt import memory
 from chaos.hunt.aim import is_ours
-from chaos.hunt.atlas import Atlas
-from chaos.hunt.casebook import Casebook
+from chaos.hunt.causes import Causes
 from chaos.hunt.follow_ups import FollowUps
-from chaos.hunt.logbook import TEARDOWN, Logbook
+from chaos.hunt.knowledge import Knowledge
+from chaos.hunt.log import TEARDOWN, HuntLog
 from chaos.hunt.menu import Menu
 from chaos.hunt.preparing import menu_for, patience_of
 from chaos.hunt.search import Search
@@ -26,24 +26,24 @@ class Hunt:
     def __init__(
         self,
         scenario: Scenario,
-        book: Logbook,
+        log: HuntLog,
         caught: Interruption,
         pool: Clusters | None = None,
         menu: Menu | None = None,
     ) -> None:
         """Raises BadInput or ClusterError before anything is started."""
-        self._scenario, self._book, self._caught = scenario, book, caught
-        self._pool, settings = pool or Clusters(), book.settings
+        self._scenario, self._log, self._caught = scenario, log, caught
+        self._pool, settings = pool or Clusters(), log.settings
         self._recalled = memory.recall(settings.memory, scenario.target.name)
-        atlas = Atlas(book.record.date, patience_of(scenario))
-        memory.restore(self._recalled, atlas)
+        knowledge = Knowledge(log.record.date, patience_of(scenario))
+        memory.restore(self._recalled, knowledge)
         menu = menu or menu_for(scenario, settings.runtime)
         self._strategy = Strategy(
-            scenario, menu, atlas, settings.seed, settings.shard, settings.duration
+            scenario, menu, knowledge, settings.seed, settings.shard, settings.duration
         )
-        book.open(self._strategy)
+        log.open(self._strategy)
         # A stored run says in its soak which faults its cluster had to be prepared for.
-        self._soak = scenario.experiment.soak or menu.soak(atlas.patience, settings.duration)
+        self._soak = scenario.experiment.soak or menu.soak(knowledge.patience, settings.duration)
 
     def run(self) -> None:
         scratch = Lease()  # If we are killed, the next run clears it away.
@@ -57,24 +57,22 @@ class Hunt:
         finally:
             self._pool.stop()
             scratch.release()
-        self._book.record.exit = self._status()
-        self._book.save()
+        self._log.record.exit = self._status()
+        self._log.save()
 
     def _prepare(self, scratch: Path) -> None:
-        book, strategy = self._book, self._strategy
-        self._casebook = Casebook(self._scenario, strategy.writer, book, scratch)
-        self._follow_ups = FollowUps(self._casebook, book, scratch)
+        log, strategy = self._log, self._strategy
+        self._causes = Causes(self._scenario, strategy.writer, log, scratch)
+        self._follow_ups = FollowUps(self._causes, log, scratch)
         scenario = self._scenario.changed(soak=self._soak)
-        self._search = Search(
-            scenario, strategy, self._casebook, self._follow_ups, book, self._pool
-        )
+        self._search = Search(scenario, strategy, self._causes, self._follow_ups, log, self._pool)
         for old in self._recalled.causes:
-            if is_ours(book.settings.shard, old.signatures[0]):
-                self._casebook.recall(old)
+            if is_ours(log.settings.shard, old.signatures[0]):
+                self._causes.recall(old)
 
     def _give_out_work(self) -> None:
         search, follow_ups = self._search, self._follow_ups
-        if self._caught.number or self._book.left < TEARDOWN:
+        if self._caught.number or self._log.left < TEARDOWN:
             for worker in self._pool.workers:
                 worker.stop()
             return
@@ -87,7 +85,7 @@ class Hunt:
             due = None
         search.tend(due)
         apart = [str(follow_ups.current)] if not all(map(search.owns, self._pool.workers)) else []
-        self._book.show(search.doing + apart)
+        self._log.show(search.doing + apart)
 
     def _hear(self, worker: ClusterWorker, message: Any) -> None:
         if self._search.owns(worker):
@@ -96,9 +94,9 @@ class Hunt:
             self._follow_ups.trial_ended(worker.trial, message, was_stopped=worker.was_stopped)
 
     def _status(self) -> int:
-        record, rounds = self._book.record, sum(self._book.record.rounds.values())
-        unexplained = self._casebook.unexplained()
-        self._book.doubt(unexplained)
+        record, rounds = self._log.record, sum(self._log.record.rounds.values())
+        unexplained = self._causes.unexplained()
+        self._log.doubt(unexplained)
         if self._caught.number:
             record.why_no_search = f"the hunt was interrupted by {self._caught.name}"
         elif unexplained:

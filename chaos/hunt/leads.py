@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from chaos.history.result import Doubt, Finding, Result
 from chaos.hunt.explain import RUNS, Explanation
-from chaos.hunt.logbook import Phase
+from chaos.hunt.log import Phase
 from chaos.search.reproduction import Attempt, Candidate, Inquiry, Question, Quorum, Reproduction
 from chaos.spec.scenario import Scenario
 from chaos.store.hunt import Cause

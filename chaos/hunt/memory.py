@@ -15,7 +15,7 @@ from typing import Annotated
 import msgspec
 from msgspec.structs import replace
 
-from chaos.hunt.atlas import MOST_MOMENTS, Atlas, Known, Timer, Tried
+from chaos.hunt.knowledge import MOST_MOMENTS, Knowledge, KnownMoment, Timer, Tried
 from chaos.hunt.memory_limits import flaws
 from chaos.hunt.terms import Moment
 from chaos.spec.problems import BadInput
@@ -36,7 +36,7 @@ class _Header(msgspec.Struct):
 class Memory(msgspec.Struct):
     format: int
     target: str
-    moments: list[Known] = []
+    moments: list[KnownMoment] = []
     timers: list[Timer] = []
     causes: list[Cause] = []
 
@@ -92,7 +92,7 @@ def keep(file: Path, memory: Memory) -> None:
 
 def merged(target: str, memories: Iterable[Memory]) -> Memory:
     """The newest word on each thing. Merging a memory with itself changes nothing."""
-    moments: dict[Moment, Known] = {}
+    moments: dict[Moment, KnownMoment] = {}
     timers: dict[tuple[str, str], Timer] = {}
     causes: dict[str, Cause] = {}
     for memory in memories:
@@ -116,16 +116,16 @@ def _oldest_kept(newest: str) -> str:
     return (datetime.fromisoformat(min(newest, datetime.now(UTC).isoformat())) - _KEPT).isoformat()
 
 
-def _joined(one: Known, other: Known) -> Known:
-    """Shards try different blows, and each counts on from the same memory, so the most is right."""
+def _joined(one: KnownMoment, other: KnownMoment) -> KnownMoment:
+    """Shards try different choices, and each counts on from the same memory, so the most is right."""
     tries = one.tries()
-    for blow, times in other.tries().items():
-        tries[blow] = max(tries.get(blow, 0), times)
+    for choice, times in other.tries().items():
+        tries[choice] = max(tries.get(choice, 0), times)
     newer = max(other, one, key=lambda each: each.last_seen)
     return replace(newer, tried=[Tried(*each) for each in tries.items()])
 
 
-def restore(memory: Memory, atlas: Atlas) -> None:
+def restore(memory: Memory, knowledge: Knowledge) -> None:
     """Old evidence is made light, so that a new version of the system soon outweighs it."""
     for known in memory.moments:
         share = min(1, max(60, 2 / known.rate if known.rate else 0) / max(known.calm_seconds, 1))
@@ -133,11 +133,11 @@ def restore(memory: Memory, atlas: Atlas) -> None:
             replace(way, seen=way.seen * 2 / way.taken, taken=2) if way.taken > 2 else replace(way)
             for way in known.ways
         ]
-        atlas.moments[known.moment] = replace(
+        knowledge.moments[known.moment] = replace(
             known,
             in_calm=known.in_calm * share,
             calm_seconds=known.calm_seconds * share,
             ways=ways,
             misses=min(known.misses, 2),
         )
-    atlas.timers = {(timer.effect, timer.role): timer for timer in memory.timers}
+    knowledge.timers = {(timer.effect, timer.role): timer for timer in memory.timers}

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from chaos.hunt.atlas import MOST_MOMENTS, Follower, Known, Timer, Way
+from chaos.hunt.knowledge import MOST_MOMENTS, Follower, KnownMoment, Timer, Way
 from chaos.hunt.terms import Moment
 from chaos.spec.bind import build
 from chaos.spec.patterns import Regex
@@ -51,7 +51,7 @@ def _own_flaws(value: msgspec.Struct) -> Iterator[str]:
             yield "before is not a job's state"
         case Moment(kind="worker") if value.what not in get_args(WorkerState):
             yield "what is not a worker's state"
-        case Known():
+        case KnownMoment():
             yield from _date_flaws("last_seen", value.last_seen)
             if 0 < value.in_calm < 1 / _LARGEST:
                 yield "in_calm is too small to be a count"

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 from chaos.faults.base import Sample
 from chaos.faults.registry import ACTIONS, action_of
 from chaos.history.calm import tolerated
-from chaos.hunt.terms import AS_WRITTEN, LOGGER, RUNNER, Blow
+from chaos.hunt.terms import AS_WRITTEN, LOGGER, RUNNER, FaultChoice
 from chaos.search.aimed import logger_name
 from chaos.spec import steps as s
 from chaos.spec.experiment import Soak, SoakFault
@@ -60,9 +60,9 @@ class Menu:
     def steps(self) -> list[s.Fault]:
         return [entry.step for entry in self.entries.values()]
 
-    def blows(
+    def choices(
         self, logger: str = "", about: str = "", *, runner: bool = False, vacant: bool = False
-    ) -> Iterator[tuple[Blow, float]]:
+    ) -> Iterator[tuple[FaultChoice, float]]:
         """Each with its promise. `logger` is the role of the node that logs the moment.
 
         The line may be `about` a node of another role. While the lead is `vacant`, the node that is
@@ -79,47 +79,47 @@ class Menu:
             if runner and self._places_jobs and set(victims) == set(self.roles):
                 chosen[RUNNER] = 1.0
             for victim, weight in chosen.items():
-                yield Blow(name, victim), promise * weight
+                yield FaultChoice(name, victim), promise * weight
                 if self._target.lasts(step):
-                    yield Blow(name, victim, long=False), promise * weight * 0.3
+                    yield FaultChoice(name, victim, long=False), promise * weight * 0.3
 
-    def novelty(self, blow: Blow) -> float:
-        return action_of(self.entries[blow.fault].step).NOVELTY
+    def novelty(self, choice: FaultChoice) -> float:
+        return action_of(self.entries[choice.fault].step).NOVELTY
 
-    def is_lived_with(self, blow: Blow) -> bool:
+    def is_lived_with(self, choice: FaultChoice) -> bool:
         """Whether it leaves its node running, and the target promises to work on under it."""
-        effect = self.entries[blow.fault].step.EFFECT
-        if effect in ("down", "paused", "cut") or blow.victim not in self.roles:
+        effect = self.entries[choice.fault].step.EFFECT
+        if effect in ("down", "paused", "cut") or choice.victim not in self.roles:
             return False
-        return tolerated(self._target, [(effect, self._members(blow.victim)[:1])])
+        return tolerated(self._target, [(effect, self._members(choice.victim)[:1])])
 
-    def blow_of(self, step: s.Fault, role: str, *, long: bool) -> Blow | None:
+    def choice_of(self, step: s.Fault, role: str, *, long: bool) -> FaultChoice | None:
         """What a fault that took place amounts to."""
         for name, entry in self.entries.items():
             if _name(entry.step) == _name(step):
                 if role in entry.victims:
-                    return Blow(name, role, long or not self._target.lasts(step))
+                    return FaultChoice(name, role, long or not self._target.lasts(step))
                 if AS_WRITTEN in entry.victims and entry.step.nodes == step.nodes:
-                    return Blow(name, AS_WRITTEN, long or not self._target.lasts(step))
+                    return FaultChoice(name, AS_WRITTEN, long or not self._target.lasts(step))
         return None
 
-    def step(self, blow: Blow, seconds: float | None, job: str = "") -> s.Fault:
+    def step(self, choice: FaultChoice, seconds: float | None, job: str = "") -> s.Fault:
         """`seconds` is held within the `for` that the experiment wrote."""
-        step = self.entries[blow.fault].step
+        step = self.entries[choice.fault].step
         named: dict[str, s.Selector] = {
             LOGGER: logger_name(self._target),
             RUNNER: s.Pick(running=job),
             AS_WRITTEN: step.nodes,
         }
-        step = replace(step, nodes=(named | self.roles)[blow.victim], as_=None)
+        step = replace(step, nodes=(named | self.roles)[choice.victim], as_=None)
         if not (isinstance(step, s.LastingFault) and self._target.lasts(step)):
             return step
         if seconds and step.for_:
             seconds = min(max(seconds, step.for_.low), step.for_.high)
         return replace(step, for_=Duration.of(round(seconds, 1)) if seconds else None)
 
-    def longest(self, blow: Blow) -> float:
-        written = getattr(self.entries[blow.fault].step, "for_", None)
+    def longest(self, choice: FaultChoice) -> float:
+        written = getattr(self.entries[choice.fault].step, "for_", None)
         return float(written.high if written else "inf")
 
     def soak(self, long: float, duration: float) -> Soak:

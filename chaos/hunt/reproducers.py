@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Collection
 from pathlib import Path
 
-from chaos.hunt.logbook import Logbook
+from chaos.hunt.log import HuntLog
 from chaos.report.rates import hit_rate
 from chaos.search.reproduction import Candidate
 from chaos.search.shrunk import write_experiment
@@ -16,8 +16,8 @@ from chaos.store.hunt import Cause
 
 
 class Reproducers:
-    def __init__(self, scenario: Scenario, book: Logbook) -> None:
-        self._scenario, self._book, self._folder = scenario, book, book.settings.output
+    def __init__(self, scenario: Scenario, log: HuntLog) -> None:
+        self._scenario, self._log, self._folder = scenario, log, log.settings.output
 
     def write(self, cause: Cause, best: Candidate, idle_checks: Collection[str]) -> None:
         """`idle_checks` had nothing to judge. To name one is a doubt, so it could never pass."""
@@ -34,7 +34,7 @@ class Reproducers:
             cause.remark = f"cannot write in {self._folder}: {error.strerror}"
             return
         if is_new:
-            self._book.say(f"wrote {cause.file}", "bold")
+            self._log.say(f"wrote {cause.file}", "bold")
 
     def remove(self, cause: Cause) -> None:
         """Another cause's reproducer has turned out to show it."""
@@ -49,6 +49,6 @@ class Reproducers:
         lines = ["Hit rate: not measured."]
         if cause.runs:
             rate = hit_rate(cause.hits, cause.runs)
-            lines = [f"Hit rate and 95% interval ({self._book.settings.runtime}): {rate}."]
+            lines = [f"Hit rate and 95% interval ({self._log.settings.runtime}): {rate}."]
         lines += [f"The hunt saw it once, and {cause.remark}."] if cause.remark else []
         return "\n".join([*lines, *(f"Also shows {other}" for other in cause.signatures[1:])])

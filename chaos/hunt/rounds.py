@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from chaos.history.events import Doubted
 from chaos.history.result import Result
-from chaos.hunt.lookout import Lookout
-from chaos.hunt.survey import Report
+from chaos.hunt.learning import Report
+from chaos.hunt.watcher import MomentWatcher
 from chaos.run.run import Run
 from chaos.spec.steps import Step
 
@@ -45,8 +45,8 @@ Message = ClusterReady | Starting | Ailing | Report | Result
 
 def play_rounds(run: Run, orders: Iterable[Round], tell: Callable[[Message], None]) -> Result:
     recorder = run.recorder
-    lookout = Lookout(recorder.judge.state)
-    recorder.judge.onlooker, recorder.logs.onlooker = lookout.see, lookout.hear
+    watcher = MomentWatcher(recorder.judge.state)
+    recorder.judge.onlooker, recorder.logs.onlooker = watcher.see, watcher.hear
     with run.guarded():
         run.bring_up()
         tell(ClusterReady(str(run.folder.path), recorder.now()))
@@ -58,7 +58,7 @@ def play_rounds(run: Run, orders: Iterable[Round], tell: Callable[[Message], Non
             if is_brief and unsettled < _MOST_UNSETTLED and number < _MOST_ROUNDS:
                 run.plan.brief.append(number)
             run.folder.write_plan(run.plan)
-            report, clean = _play(run, lookout, steps)
+            report, clean = _play(run, watcher, steps)
             unsettled = 0 if run.is_settled else unsettled + 1
             tell(report)
             if not clean or run.is_spoiled():
@@ -84,11 +84,11 @@ def _doubt_open_symptoms(run: Run) -> None:
                 run.recorder.record(Doubted(said, "open", case.symptom.node))
 
 
-def _play(run: Run, lookout: Lookout, steps: Step) -> tuple[Report, bool]:
+def _play(run: Run, watcher: MomentWatcher, steps: Step) -> tuple[Report, bool]:
     recorder, number = run.recorder, len(run.plan.rounds)
     with recorder.locked():
         counts = {each.signature: each.count for each in recorder.judge.result().findings}
-    lookout.begin(began := recorder.now(), is_calm=run.is_settled)
+    watcher.begin(began := recorder.now(), is_calm=run.is_settled)
     clean = run.play_round(number, steps)
     recorder.catch_up()
     with recorder.locked() as state:
@@ -96,7 +96,7 @@ def _play(run: Run, lookout: Lookout, steps: Step) -> tuple[Report, bool]:
         doubts = recorder.judge.doubts_since(began)
         faults = [replace(fault) for fault in result.faults if fault.round == number]
         findings = [replace(x) for x in result.findings if x.count > counts.get(x.signature, 0)]
-    notes = lookout.notes()
+    notes = watcher.notes()
     is_last = not clean or run.is_spoiled() or number >= _MOST_ROUNDS
     settled_from = max([began, *(fault.until or fault.at for fault in faults)]) if faults else now
     report = Report(

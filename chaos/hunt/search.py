@@ -6,14 +6,14 @@ from pathlib import Path
 
 from chaos.cluster.registry import HEAVY
 from chaos.history.result import Result
-from chaos.hunt.casebook import Casebook
+from chaos.hunt.causes import Causes
 from chaos.hunt.explain import WATCH, Circumstances
 from chaos.hunt.follow_ups import FollowUp, FollowUps
-from chaos.hunt.logbook import TEARDOWN, Logbook, Phase, Settings
-from chaos.hunt.probe import Probe
+from chaos.hunt.learning import Report
+from chaos.hunt.log import TEARDOWN, HuntLog, Phase, Settings
 from chaos.hunt.rounds import Ailing, ClusterReady, Message, Round, Starting
+from chaos.hunt.sequence import FaultSequence
 from chaos.hunt.strategy import Assignment, Strategy
-from chaos.hunt.survey import Report
 from chaos.plan.planner import FORMAT
 from chaos.plan.timeline import Plan, stream
 from chaos.search.clusters import Clusters, ClusterWorker
@@ -37,15 +37,15 @@ def most_clusters(settings: Settings, cores: int) -> int:
 class _Cluster:
     number: int
     worker: ClusterWorker
-    booked_until: float
+    counted_until: float
     """Its time up to then is in the hunt's record."""
     ready: ClusterReady | None = None
     order: Assignment | FollowUp | None = None
     """The round that it is playing."""
     how: Circumstances = field(default_factory=lambda: Circumstances(WATCH, Path()))
     """What its last round was, for a finding or a doubt that comes later."""
-    unsettled: list[Probe] = field(default_factory=list)
-    """Its probes since its last settle."""
+    unsettled: list[FaultSequence] = field(default_factory=list)
+    """Its sequences since its last settle."""
     is_warm: bool = False
     """Its last round ended with no settle."""
     is_ailing: bool = False
@@ -68,25 +68,25 @@ class Search:
         self,
         scenario: Scenario,
         strategy: Strategy,
-        casebook: Casebook,
+        causes: Causes,
         follow_ups: FollowUps,
-        book: Logbook,
+        log: HuntLog,
         pool: Clusters,
     ) -> None:
-        self._scenario, self._strategy, self._casebook = scenario, strategy, casebook
-        self._follow_ups, self._book, self._pool = follow_ups, book, pool
+        self._scenario, self._strategy, self._causes = scenario, strategy, causes
+        self._follow_ups, self._log, self._pool = follow_ups, log, pool
         self._clusters: dict[ClusterWorker, _Cluster] = {}
-        self._most = most_clusters(book.settings, os.cpu_count() or 1)
+        self._most = most_clusters(log.settings, os.cpu_count() or 1)
         # The last round needs time for a symptom to outlast its grace, or else to linger.
-        grace = min(strategy.atlas.patience, book.settings.duration / 4)
+        grace = min(strategy.knowledge.patience, log.settings.duration / 4)
         self._reserve = max(scenario.linger, grace) + TEARDOWN
         self._started = self._failed_starts = 0
         self._is_out_of_time = False
 
     @property
     def is_over(self) -> bool:
-        book = self._book
-        return self._is_out_of_time or book.left <= self._reserve or bool(book.record.why_no_search)
+        log = self._log
+        return self._is_out_of_time or log.left <= self._reserve or bool(log.record.why_no_search)
 
     @property
     def has_room(self) -> bool:
@@ -99,7 +99,7 @@ class Search:
 
     @property
     def why_nothing_struck(self) -> str:
-        if self._book.settings.duration > self._reserve:
+        if self._log.settings.duration > self._reserve:
             return "no fault took effect in the time given"
         kept = show_seconds(self._reserve)
         return f"--duration must be well over the {kept} that the last round needs to linger"
@@ -112,7 +112,7 @@ class Search:
 
     def tend(self, follow_up: FollowUp | None) -> None:
         """Starts clusters, and gives each idle one a round: the follow-up, or one of the search."""
-        clusters, jobs = list(self._clusters.values()), self._book.settings.jobs
+        clusters, jobs = list(self._clusters.values()), self._log.settings.jobs
         if self.is_over:
             for cluster in clusters:
                 cluster.dismiss()
@@ -127,27 +127,25 @@ class Search:
             if follow_up and not cluster.is_warm:
                 self._play(cluster, follow_up, Round(self._follow_ups.as_a_round(follow_up), False))
                 follow_up = None
-            elif order := self._strategy.next(
-                self._book.left - self._reserve, warm=cluster.is_warm
-            ):
+            elif order := self._strategy.next(self._log.left - self._reserve, warm=cluster.is_warm):
                 # A follow-up needs a cluster that has settled, and so is known to be clean.
                 self._play(cluster, order, Round(order.steps, order.is_brief and not follow_up))
             else:
                 self._is_out_of_time = True
 
     def _start(self) -> None:
-        settings = self._book.settings
+        settings = self._log.settings
         seed = stream(settings.seed, f"cluster/{settings.shard[0]}/{self._started}").randrange(
             10**6
         )
         plan = Plan(format=FORMAT, seed=seed, workload=self._scenario.workload, probing=True)
-        trial = Trial(self._scenario, plan, settings.runtime, self._book.folder)
+        trial = Trial(self._scenario, plan, settings.runtime, self._log.folder)
         self._started += 1
         worker = self._pool.start(trial, PLAYS_ROUNDS)
-        self._clusters[worker] = _Cluster(self._started, worker, self._book.elapsed)
+        self._clusters[worker] = _Cluster(self._started, worker, self._log.elapsed)
 
     def _play(self, cluster: _Cluster, order: Assignment | FollowUp, round: Round) -> None:
-        cluster.order, cluster.booked_until = order, self._book.elapsed
+        cluster.order, cluster.counted_until = order, self._log.elapsed
         cluster.worker.child.send(round)
 
     def owns(self, worker: ClusterWorker) -> bool:
@@ -157,10 +155,10 @@ class Search:
         cluster = self._clusters[worker]
         match message:
             case Starting():
-                self._book.say(f"cluster {cluster.number}: {message.news}", "dim")
+                self._log.say(f"cluster {cluster.number}: {message.news}", "dim")
             case ClusterReady():
                 cluster.ready = message
-                self._book_time(cluster, "starting")
+                self._count_time(cluster, "starting")
             case Ailing():
                 cluster.is_ailing = True
             case Report():
@@ -169,77 +167,77 @@ class Search:
                 del self._clusters[worker]
                 self._take_result(cluster, message)
 
-    def _book_time(self, cluster: _Cluster, phase: Phase) -> None:
-        """A follow-up's time is booked with its lead."""
+    def _count_time(self, cluster: _Cluster, phase: Phase) -> None:
+        """A follow-up's time is counted with its lead."""
         if not isinstance(cluster.order, FollowUp):
-            self._book.spend(phase, self._book.elapsed - cluster.booked_until)
-        cluster.booked_until = self._book.elapsed
+            self._log.spend(phase, self._log.elapsed - cluster.counted_until)
+        cluster.counted_until = self._log.elapsed
 
     def _take_report(self, cluster: _Cluster, report: Report) -> None:
         assert cluster.order
         assert cluster.ready
-        order, casebook = cluster.order, self._casebook
-        self._book_time(cluster, "searching")
+        order, causes = cluster.order, self._causes
+        self._count_time(cluster, "searching")
         cluster.order, cluster.is_ailing, cluster.is_warm = None, False, not report.has_settled
         cluster.is_leaving |= report.is_last
         if isinstance(order, FollowUp):
             steps, kind = order.attempt.candidate.steps, "explaining"
         else:
             steps = self._learn(cluster, order, report)
-            kind = "aimed" if order.probe and order.probe.moments else order.kind
-        rounds = self._book.record.rounds
+            kind = "aimed" if order.sequence and order.sequence.moments else order.kind
+        rounds = self._log.record.rounds
         rounds[kind] = rounds.get(kind, 0) + 1
-        self._book.record.unsound += bool(report.doubts)
+        self._log.record.unsound += bool(report.doubts)
         seconds = report.ended - report.began + cluster.ready.seconds
-        probes = tuple(reversed(cluster.unsettled))
-        cluster.how = Circumstances(steps, Path(cluster.ready.path), probes, seconds)
+        sequences = tuple(reversed(cluster.unsettled))
+        cluster.how = Circumstances(steps, Path(cluster.ready.path), sequences, seconds)
         cluster.unsettled = [] if report.has_settled else cluster.unsettled
         cluster.doubted.update(doubt.message for doubt in report.doubts)
         for finding in report.findings:
-            casebook.note_finding(finding, cluster.how, ago=report.ended - finding.at)
+            causes.note_finding(finding, cluster.how, ago=report.ended - finding.at)
         if all(finding.waived for finding in report.findings):
-            casebook.note_doubts(report.doubts, cluster.how)
+            causes.note_doubts(report.doubts, cluster.how)
         if isinstance(order, FollowUp):
             self._follow_ups.round_ended(report)
 
     def _learn(self, cluster: _Cluster, order: Assignment, report: Report) -> Steps:
         """Returns the steps that are the likeliest cause of whatever showed in the round."""
-        record, findings = self._book.record, report.findings
+        record, findings = self._log.record, report.findings
         # A finding that does no lasting harm costs nothing, and may come with no fault at all.
-        spoiled = report.is_last and bool(findings) and all(map(self._casebook.is_known, findings))
+        spoiled = report.is_last and bool(findings) and all(map(self._causes.is_known, findings))
         lesson = self._strategy.learn(order, report, spoiled=spoiled)
-        record.missed += bool(order.probe and not lesson.landed)
-        record.searched_until = self._book.elapsed
-        record.discoveries += [self._book.elapsed] * len(lesson.new)
-        missed = "missed: " if order.probe and not lesson.landed else ""
+        record.missed += bool(order.sequence and not lesson.landed)
+        record.searched_until = self._log.elapsed
+        record.discoveries += [self._log.elapsed] * len(lesson.new)
+        missed = "missed: " if order.sequence and not lesson.landed else ""
         new = f"  (+{len(lesson.new)} new)" if lesson.new else ""
-        self._book.say(f"{missed}{lesson.landed or order}{new}", "dim" if missed else "")
-        if order.probe:
-            played = lesson.landed or order.probe.as_played(len(report.faults))
+        self._log.say(f"{missed}{lesson.landed or order}{new}", "dim" if missed else "")
+        if order.sequence:
+            played = lesson.landed or order.sequence.as_played(len(report.faults))
             cluster.unsettled += filter(None, [played])
-        elif report.faults:  # Random faults are likelier causes than the probes before them.
+        elif report.faults:  # Random faults are likelier causes than the sequences before them.
             cluster.unsettled = []
         if cluster.unsettled:
             return self._strategy.writer.steps(cluster.unsettled[-1], optional=False)
         return as_made(made) if (made := [x for x in report.faults if x.effective]) else WATCH
 
     def _take_result(self, cluster: _Cluster, result: Result) -> None:
-        record, order, was_stopped = self._book.record, cluster.order, cluster.worker.was_stopped
-        self._book_time(
+        record, order, was_stopped = self._log.record, cluster.order, cluster.worker.was_stopped
+        self._count_time(
             cluster, "searching" if order else "ending" if cluster.ready else "starting"
         )
         how = cluster.how._replace(run=Path(result.path))
         if isinstance(order, Assignment):
             self._strategy.forget(order)
-            writer, probe = self._strategy.writer, order.probe
-            steps: Steps = writer.steps(probe, optional=False) if probe else [order.steps]
-            how = how._replace(steps=steps, probes=(probe,) if probe else ())
+            writer, sequence = self._strategy.writer, order.sequence
+            steps: Steps = writer.steps(sequence, optional=False) if sequence else [order.steps]
+            how = how._replace(steps=steps, sequences=(sequence,) if sequence else ())
         elif order:
-            how = how._replace(steps=order.attempt.candidate.steps, probes=())
+            how = how._replace(steps=order.attempt.candidate.steps, sequences=())
             self._follow_ups.round_ended(None)
         for finding in result.findings:
-            if not self._casebook.cause_of(finding.signature):
-                self._casebook.note_finding(finding, how, ago=result.seconds - finding.at)
+            if not self._causes.cause_of(finding.signature):
+                self._causes.note_finding(finding, how, ago=result.seconds - finding.at)
         has_broken_down = not (cluster.is_leaving or was_stopped)
         if has_broken_down and order:
             record.rounds["broken off"] = record.rounds.get("broken off", 0) + 1
@@ -256,8 +254,8 @@ class Search:
             if each.message not in cluster.doubted and not (was_stopped and each.kind == "internal")
         ]
         if cluster.ready and not result.violations:
-            self._casebook.note_doubts(doubts, how)
+            self._causes.note_doubts(doubts, how)
         else:
-            self._book.doubt([each.message for each in doubts])
+            self._log.doubt([each.message for each in doubts])
         if result.path:
-            self._book.audience.finished(result)
+            self._log.audience.finished(result)

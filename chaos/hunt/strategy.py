@@ -1,4 +1,4 @@
-"""What the next round is: a quiet watch, a probe, or left to chance."""
+"""What the next round is: a quiet watch, a sequence, or left to chance."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,17 +7,17 @@ from random import Random
 from typing import Literal, NamedTuple
 
 from chaos.hunt.aim import Aim, Shard
-from chaos.hunt.atlas import Atlas
+from chaos.hunt.knowledge import Knowledge
+from chaos.hunt.learning import Learner, Lesson, Report
 from chaos.hunt.menu import Menu
-from chaos.hunt.probe import Probe, Writer
-from chaos.hunt.survey import Lesson, Report, Survey
+from chaos.hunt.sequence import FaultSequence, Writer
 from chaos.plan.soak import plan_round
 from chaos.plan.timeline import least_seconds, stream, unrolled
 from chaos.spec import steps as s
 from chaos.spec.scenario import Scenario
 from chaos.spec.units import Duration
 
-_Kind = Literal["quiet", "probe", "random"]
+_Kind = Literal["quiet", "sequence", "random"]
 _SHARES: dict[_Kind, float] = {"quiet": 0.08, "random": 0.1}
 _MOST_CHOICES = 200
 _FIRST_PROBES = 4
@@ -31,7 +31,7 @@ _FIRST_WATCH, _LONGEST_WATCH = 30.0, 600.0
 class Assignment(NamedTuple):
     kind: _Kind
     steps: s.Parallel
-    probe: Probe | None = None
+    sequence: FaultSequence | None = None
     is_brief: bool = False
 
     @property
@@ -42,18 +42,24 @@ class Assignment(NamedTuple):
 
     def __str__(self) -> str:
         return {"quiet": "watching, with no fault", "random": "random faults"}.get(
-            self.kind, str(self.probe)
+            self.kind, str(self.sequence)
         )
 
 
 class Strategy:
     def __init__(
-        self, scenario: Scenario, menu: Menu, atlas: Atlas, seed: int, shard: Shard, duration: float
+        self,
+        scenario: Scenario,
+        menu: Menu,
+        knowledge: Knowledge,
+        seed: int,
+        shard: Shard,
+        duration: float,
     ) -> None:
-        self._scenario, self._menu, self.atlas = scenario, menu, atlas
+        self._scenario, self._menu, self.knowledge = scenario, menu, knowledge
         self._seed, self._shard, self._duration = seed, shard, duration
-        self.writer = Writer(scenario, menu, atlas)
-        self.aim, self._survey = Aim(atlas, menu, self.writer, shard), Survey(atlas, menu)
+        self.writer = Writer(scenario, menu, knowledge)
+        self.aim, self._learner = Aim(knowledge, menu, self.writer, shard), Learner(knowledge, menu)
         self._under_way: list[Assignment] = []
         self._spent: Counter[_Kind] = Counter()
         self._orders = 0
@@ -73,16 +79,20 @@ class Strategy:
         return None
 
     def _orders_by_merit(self, random: Random, *, warm: bool) -> Iterator[Assignment]:
-        long = self.atlas.seconds("", "", long=True)
+        long = self.knowledge.seconds("", "", long=True)
         if self._orders > _FIRST_PROBES and self._is_due("quiet", self._watch * self._has_watched):
             yield Assignment("quiet", s.Parallel([[s.Sleep(Duration.of(round(self._watch, 1)))]]))
         is_early = self._orders <= _AIMED_FIRST and self._spent.total() < self._duration / 3
         if not is_early and self._is_due("random", long * 4 + self.aim.settle_seconds):
             soak = self._scenario.experiment.soak or self._menu.soak(long, self._duration)
             yield Assignment("random", plan_round(soak, self._scenario.target, random, long * 4))
-        for probe in self.aim.ranked([x.probe for x in self._under_way if x.probe], random):
-            steps = unrolled(self.writer.steps(probe, warm=warm), random.randrange(1 << 30))
-            yield Assignment("probe", s.Parallel([steps]), probe, self.writer.is_brief(probe))
+        for sequence in self.aim.ranked(
+            [x.sequence for x in self._under_way if x.sequence], random
+        ):
+            steps = unrolled(self.writer.steps(sequence, warm=warm), random.randrange(1 << 30))
+            yield Assignment(
+                "sequence", s.Parallel([steps]), sequence, self.writer.is_brief(sequence)
+            )
 
     def _is_due(self, kind: _Kind, seconds: float) -> bool:
         if any(order.kind == kind for order in self._under_way):
@@ -99,7 +109,7 @@ class Strategy:
             self.aim.settle_seconds += (
                 report.ended - report.settled_from - self.aim.settle_seconds
             ) / 4
-        return self._survey.learn(report, order.probe, spoiled=spoiled)
+        return self._learner.learn(report, order.sequence, spoiled=spoiled)
 
     def forget(self, order: Assignment) -> None:
         """For one that will bring no report."""

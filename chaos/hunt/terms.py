@@ -31,7 +31,7 @@ class Moment(msgspec.Struct, frozen=True, order=True, array_like=True):
         }[self.kind]
 
 
-class Blow(msgspec.Struct, frozen=True, order=True, array_like=True):
+class FaultChoice(msgspec.Struct, frozen=True, order=True, array_like=True):
     """A fault on a victim."""
 
     fault: str
@@ -46,14 +46,14 @@ class Blow(msgspec.Struct, frozen=True, order=True, array_like=True):
         return f"{self.fault}{whom}{'' if self.long else ', briefly'}"
 
 
-class Shot(msgspec.Struct, frozen=True, array_like=True):
-    """A blow at a moment, or at any time."""
+class AimedFault(msgspec.Struct, frozen=True, array_like=True):
+    """A choice at a moment, or at any time."""
 
     moment: Moment | None
-    blow: Blow
+    choice: FaultChoice
     stays: bool = False
     """It is still in force at the next moment."""
 
 
-Route = tuple[Shot, ...]
+Route = tuple[AimedFault, ...]
 """What brings a moment about. Empty for one that comes by itself."""

@@ -49,7 +49,7 @@ def time_shares(record: HuntRecord) -> list[tuple[str, float, float]]:
 
 
 def facts(record: HuntRecord) -> dict[str, str]:
-    worthwhile = [row for row in record.moments if row.blows]
+    worthwhile = [row for row in record.moments if row.choices]
     windows = [row for row in worthwhile if row.window]
     kinds = [f"{count:,} {_KINDS.get(kind, kind)}" for kind, count in record.rounds.items()]
     asides = {"missed their moment": record.missed, "raised a doubt": record.unsound}
@@ -71,8 +71,8 @@ def facts(record: HuntRecord) -> dict[str, str]:
 
 
 def _share(rows: list[MomentRow]) -> str:
-    tried, blows = sum(row.tried for row in rows), sum(row.blows for row in rows)
-    return f"{tried:,} of {blows:,} ({tried / (blows or 1):.0%})"
+    tried, choices = sum(row.tried for row in rows), sum(row.choices for row in rows)
+    return f"{tried:,} of {choices:,} ({tried / (choices or 1):.0%})"
 
 
 def outlook(record: HuntRecord) -> str:
@@ -80,13 +80,13 @@ def outlook(record: HuntRecord) -> str:
     if not any(record.rounds.values()):
         return "unknown, as no round was played"
     late = sum(at > record.searched_until * 0.75 for at in record.discoveries)
-    untried = sum(row.blows - row.tried for row in record.moments)
+    untried = sum(row.choices - row.tried for row in record.moments)
     if late:
         quarter = span_of(record.searched_until / 4)
         return f"still finding: {plural(late, 'new moment')} in the last {quarter} of searching"
     if untried:
         return f"no new moment lately, but {plural(untried, 'pairing')} not yet tried"
-    if not any(row.blows for row in record.moments):
+    if not any(row.choices for row in record.moments):
         return "unknown, as no moment worth aiming at was seen"
     if shortfall(record):
         return "unknown, as this hunt fell short"

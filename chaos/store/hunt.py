@@ -44,7 +44,7 @@ class MomentRow(msgspec.Struct):
     comes: str
     """How often, or after what."""
     tried: int
-    blows: int
+    choices: int = msgspec.field(name="blows")
     """0 for one that is not worth aiming at."""
     window: float = 0.0
 

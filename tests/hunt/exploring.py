@@ -3,11 +3,11 @@
 from types import SimpleNamespace
 
 from chaos.faults.registry import needs_of
-from chaos.hunt.atlas import Atlas
+from chaos.hunt.knowledge import Knowledge
+from chaos.hunt.learning import Report
 from chaos.hunt.menu import Menu
 from chaos.hunt.rounds import Round, play_rounds
 from chaos.hunt.strategy import Strategy
-from chaos.hunt.survey import Report
 from chaos.plan.timeline import Plan
 from chaos.run.run import Run
 from tests.fake.runs import FakeHost, never, scenario
@@ -18,7 +18,7 @@ FAULTS = [{kind: {"nodes": "any", "for": "100ms..1m"}} for kind in ("kill", "pau
 def strategy_for(faults=FAULTS, shard=(1, 1), date="2026-03-01T02:00:00+00:00", **experiment):
     chosen = scenario(soak={"duration": 600, "faults": faults}, **experiment)
     menu = Menu(chosen, lambda faults: True)
-    return chosen, Strategy(chosen, menu, Atlas(date, 8), 1, shard, 3600)
+    return chosen, Strategy(chosen, menu, Knowledge(date, 8), 1, shard, 3600)
 
 
 def explore(folder, rounds, *, system=None, defects=(), hunter=None):
@@ -45,7 +45,9 @@ def explore(folder, rounds, *, system=None, defects=(), hunter=None):
         return play_rounds(run, orders(), tell)
 
     result = host.clock.run(whole)
-    return SimpleNamespace(result=result, played=played, strategy=strategy, atlas=strategy.atlas)
+    return SimpleNamespace(
+        result=result, played=played, strategy=strategy, knowledge=strategy.knowledge
+    )
 
 
 def window(cluster, clock, node, work, harmed_by=None):

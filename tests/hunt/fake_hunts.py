@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from chaos.faults.registry import needs_of
 from chaos.hunt.hunt import Hunt
-from chaos.hunt.logbook import Logbook, Settings
+from chaos.hunt.log import HuntLog, Settings
 from chaos.hunt.menu import Menu
 from chaos.hunt.preparing import scenario_for
 from chaos.hunt.rounds import play_rounds
@@ -113,13 +113,13 @@ def hunt(
     world.defects = defects if callable(defects) else lambda number: defects
     places = folder / "results", folder / "found", folder / "memory.jsonl"
     transcript = _Transcript()
-    book = Logbook(
+    log = HuntLog(
         scenario, Settings("fake", 1, minutes * 60, jobs, (1, 1), *places), transcript, clock
     )
     pool = Clusters(clock, lambda program: FakeChild(program, world))
-    clock.run(Hunt(scenario, book, Interruption(), pool, Menu(scenario, lambda _: True)).run)
-    files = [Path(cause.file) for cause in book.record.live_causes]
+    clock.run(Hunt(scenario, log, Interruption(), pool, Menu(scenario, lambda _: True)).run)
+    files = [Path(cause.file) for cause in log.record.live_causes]
     assert sorted(files) == sorted(folder.glob("found/*.yaml"))
     return SimpleNamespace(
-        record=book.record, runs=world.runs, said=transcript.lines, files=files, folder=book.folder
+        record=log.record, runs=world.runs, said=transcript.lines, files=files, folder=log.folder
     )

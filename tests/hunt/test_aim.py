@@ -2,8 +2,8 @@
 
 import pytest
 
-from chaos.hunt.probe import Probe
-from chaos.hunt.terms import LOGGER, Blow, Moment, Shot
+from chaos.hunt.sequence import FaultSequence
+from chaos.hunt.terms import LOGGER, AimedFault, FaultChoice, Moment
 from chaos.spec import steps as s
 from tests.hunt.exploring import explore, strategy_for
 
@@ -26,7 +26,7 @@ def talkative(cluster, clock):
 
 
 def test_work_that_is_said_to_be_under_way_is_the_likelier_window(tmp_path):
-    windows = explore(tmp_path, 5, system=talkative).atlas.windows()
+    windows = explore(tmp_path, 5, system=talkative).knowledge.windows()
     assert windows[SAVING].odds > windows[SAVED].odds
 
 
@@ -34,30 +34,30 @@ def test_node_that_a_line_names_is_as_good_a_victim_as_the_one_that_logged_it(tm
     hunt = explore(tmp_path, 5, system=talkative)
 
     def promises(moment):
-        arms = dict(hunt.strategy.aim.arms(hunt.atlas.moments[moment]))
-        return arms[Blow("kill", "workers")] / arms[Blow("kill", LOGGER)]
+        arms = dict(hunt.strategy.aim.arms(hunt.knowledge.moments[moment]))
+        return arms[FaultChoice("kill", "workers")] / arms[FaultChoice("kill", LOGGER)]
 
     assert promises(SAVING) < promises(PROBING) == 1
 
 
 def test_in_the_census_the_victims_take_turns():
     _, strategy = strategy_for()
-    victims = [strategy.next(float("inf")).probe.blow.victim for _ in range(4)]
+    victims = [strategy.next(float("inf")).sequence.choice.victim for _ in range(4)]
     assert set(victims[:2]) == set(victims[2:]) == {"leader", "workers"}
 
 
 def test_only_a_cluster_that_has_settled_is_given_time_to_fill_up():
     _, strategy = strategy_for()
-    probe, writer = strategy.next(float("inf")).probe, strategy.writer
-    warm, cold = (writer.steps(probe, warm=each)[0].for_.low for each in (True, False))
+    sequence, writer = strategy.next(float("inf")).sequence, strategy.writer
+    warm, cold = (writer.steps(sequence, warm=each)[0].for_.low for each in (True, False))
     assert warm < cold == writer.lead_in
 
 
 def test_census_meets_a_job_that_has_failed_but_its_reproducer_is_written_without():
     _, strategy = strategy_for(workload={"ops": {"fail": "5%"}})
-    probe, writer = strategy.next(float("inf")).probe, strategy.writer
-    assert writer.steps(probe)[0].fail
-    assert not any(isinstance(step, s.Submit) for step in writer.steps(probe, optional=False))
+    sequence, writer = strategy.next(float("inf")).sequence, strategy.writer
+    assert writer.steps(sequence)[0].fail
+    assert not any(isinstance(step, s.Submit) for step in writer.steps(sequence, optional=False))
 
 
 @pytest.mark.parametrize("fault", [{"stop": {"for": "3s"}}, {"restart": {}}])
@@ -73,29 +73,35 @@ def test_lines_of_a_shutdown_are_over_before_the_next_step_and_get_no_route(tmp_
         cluster.stop = stop
 
     hunter = strategy_for([{kind: {"nodes": "w1", **rest} for kind, rest in fault.items()}])
-    known = explore(tmp_path, 2, system=slow_to_stop, hunter=hunter).atlas.moments
+    known = explore(tmp_path, 2, system=slow_to_stop, hunter=hunter).knowledge.moments
     assert known[Moment("log", "workers", "draining the queue")].ways == []
     assert known[Moment("log", "controllers", "a worker has left")].ways
 
 
-KILL, PAUSE, PAUSE_LOGGER = Blow("kill", "leader"), Blow("pause", "workers"), Blow("pause", LOGGER)
-ROUTE = (Shot(None, KILL, stays=True),)
+KILL, PAUSE, PAUSE_LOGGER = (
+    FaultChoice("kill", "leader"),
+    FaultChoice("pause", "workers"),
+    FaultChoice("pause", LOGGER),
+)
+ROUTE = (AimedFault(None, KILL, stays=True),)
 
 
 @pytest.mark.parametrize(
-    ("blow", "faults", "played"),
+    ("choice", "faults", "played"),
     [
         (PAUSE, 0, None),
-        (PAUSE, 1, Probe((), (), KILL)),
-        (PAUSE, 2, Probe(ROUTE, (), PAUSE)),
-        (PAUSE_LOGGER, 2, Probe(ROUTE, (SAVING,), PAUSE_LOGGER)),
+        (PAUSE, 1, FaultSequence((), (), KILL)),
+        (PAUSE, 2, FaultSequence(ROUTE, (), PAUSE)),
+        (PAUSE_LOGGER, 2, FaultSequence(ROUTE, (SAVING,), PAUSE_LOGGER)),
     ],
 )
-def test_a_probe_that_missed_is_suspected_of_the_faults_that_it_made(blow, faults, played):
-    assert Probe(ROUTE, (SAVING,), blow).as_played(faults) == played
+def test_a_sequence_that_missed_is_suspected_of_the_faults_that_it_made(choice, faults, played):
+    assert FaultSequence(ROUTE, (SAVING,), choice).as_played(faults) == played
 
 
 def test_a_long_job_is_submitted_just_before_the_line_and_outlasts_the_fault():
     writer = strategy_for()[1].writer
-    job, wait, fault = writer.with_a_long_job(Probe((), (SAVING,), Blow("kill", LOGGER)))[-3:]
+    job, wait, fault = writer.with_a_long_job(
+        FaultSequence((), (SAVING,), FaultChoice("kill", LOGGER))
+    )[-3:]
     assert (wait.log, job.runtime.low > 2 * fault.for_.low) == (SAVING.what, True)

@@ -7,19 +7,25 @@ from pathlib import Path
 
 import pytest
 
-from chaos.hunt.atlas import Known, Tried
+from chaos.hunt.knowledge import KnownMoment, Tried
 from chaos.hunt.memory import FORMAT, Memory, keep, recall
-from chaos.hunt.terms import Blow, Moment
+from chaos.hunt.terms import FaultChoice, Moment
 from chaos.spec.problems import BadInput
 from chaos.store.folder import write_whole
 from chaos.store.hunt import Cause, read_record
 
-LINE, KILL, PAUSE = Moment("log", "a", "taking over"), Blow("kill", "a"), Blow("pause", "a")
+LINE, KILL, PAUSE = (
+    Moment("log", "a", "taking over"),
+    FaultChoice("kill", "a"),
+    FaultChoice("pause", "a"),
+)
 STORED = Path(__file__).with_name("formats")
 
 
 def memory(*tried, day="01", moment=LINE, causes=()):
-    known = Known(moment, f"2026-03-{day}T02:00:00+00:00", tried=[Tried(*each) for each in tried])
+    known = KnownMoment(
+        moment, f"2026-03-{day}T02:00:00+00:00", tried=[Tried(*each) for each in tried]
+    )
     return Memory(FORMAT, "shop", [known], causes=list(causes))
 
 
@@ -116,7 +122,7 @@ def test_an_absurd_value_is_named_and_its_file_is_left_alone(tmp_path, damage, s
 
 def test_a_clock_that_is_ahead_makes_nothing_be_forgotten(tmp_path):
     today = datetime.now(UTC).isoformat()
-    ahead = Memory(FORMAT, "shop", [Known(LINE, "2150-01-01T00:00:00+00:00")])
+    ahead = Memory(FORMAT, "shop", [KnownMoment(LINE, "2150-01-01T00:00:00+00:00")])
     for each in (Memory(FORMAT, "shop", causes=[Cause(["a"], "", checked=today)]), ahead):
         keep(tmp_path / "file", each)
     assert len(recall(tmp_path / "file", "shop").causes) == 1

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from chaos.hunt import memory
-from chaos.hunt.atlas import MOST_MOMENTS
+from chaos.hunt.knowledge import MOST_MOMENTS
 from chaos.hunt.search import most_clusters
-from chaos.hunt.terms import LOGGER, Blow, Moment
+from chaos.hunt.terms import LOGGER, FaultChoice, Moment
 from chaos.spec import steps as s
 from chaos.spec.dump import to_data
 from chaos.store.stored import StoredRun
@@ -30,7 +30,7 @@ def healthy(tmp_path_factory):
 
 def test_a_correct_cluster_passes_with_no_doubt(healthy):
     assert (healthy.result.verdict, healthy.result.coverage.rounds) == ("pass", 20)
-    assert {each.order.kind for each in healthy.played} >= {"quiet", "probe"}
+    assert {each.order.kind for each in healthy.played} >= {"quiet", "sequence"}
 
 
 def test_a_cluster_that_recovers_settles_only_now_and_then_and_at_the_end(healthy):
@@ -44,7 +44,10 @@ def test_a_symptom_that_stays_open_gets_its_settle_in_the_round_that_caused_it(t
     hunt = explore(tmp_path, 10, defects=["stays-down"])
     last = hunt.played[-1]
     assert (last.order.is_brief, last.report.has_settled) == (True, True)
-    assert (last.order.probe.blow.victim, last.report.findings[0].check) == ("workers", "recovery")
+    assert (last.order.sequence.choice.victim, last.report.findings[0].check) == (
+        "workers",
+        "recovery",
+    )
 
 
 def test_a_leak_with_each_failover_gets_the_quiet_points_that_show_it(tmp_path):
@@ -55,22 +58,22 @@ def test_a_leak_with_each_failover_gets_the_quiet_points_that_show_it(tmp_path):
 
 
 def test_it_tells_windows_from_noise(healthy):
-    windows = healthy.atlas.windows()
+    windows = healthy.knowledge.windows()
     assert {CHECKPOINT, RECOVERY} <= windows.keys()
     assert windows[CHECKPOINT].seconds == pytest.approx(0.2, abs=0.01)
-    assert healthy.atlas.moments[line("heartbeat")].is_common
-    assert not healthy.atlas.moments[line("heartbeat")].tried
+    assert healthy.knowledge.moments[line("heartbeat")].is_common
+    assert not healthy.knowledge.moments[line("heartbeat")].tried
 
 
 def test_it_remembers_which_fault_brings_a_moment_about(healthy):
-    known = healthy.atlas.moments[RECOVERY]
-    (shot,) = known.ways[0].route
-    assert (known.in_calm, shot.blow.victim, shot.stays) == (0, "leader", True)
+    known = healthy.knowledge.moments[RECOVERY]
+    (part,) = known.ways[0].route
+    assert (known.in_calm, part.choice.victim, part.stays) == (0, "leader", True)
 
 
 def test_it_learns_timers_and_chooses_durations_on_both_sides(healthy):
     for role, timer in (("leader", 1), ("workers", 2)):
-        brief, long = (healthy.atlas.seconds("down", role, long=each) for each in (False, True))
+        brief, long = (healthy.knowledge.seconds("down", role, long=each) for each in (False, True))
         assert brief < timer < long < timer + 4
 
 
@@ -90,9 +93,13 @@ def test_each_round_is_stored_as_the_steps_that_ran(healthy):
 @pytest.mark.long
 def test_it_hits_a_narrow_window(tmp_path, race, moment, fault, depth):
     hunt = explore(tmp_path, 25, system=busy_system(**race))
-    probe = hunt.played[-1].lesson.landed
+    sequence = hunt.played[-1].lesson.landed
     assert [each.check for each in hunt.result.findings] == ["vanished-task"]
-    assert (probe.moments, probe.blow, len(probe.shots)) == ((moment,), Blow(fault, LOGGER), depth)
+    assert (sequence.moments, sequence.choice, len(sequence.parts)) == (
+        (moment,),
+        FaultChoice(fault, LOGGER),
+        depth,
+    )
 
 
 @pytest.mark.long
@@ -101,7 +108,7 @@ def test_a_system_that_logs_nothing_still_has_moments(tmp_path):
         cluster.system._log = lambda node, line: None
 
     hunt = explore(tmp_path, 16, system=silence)
-    assert {moment.kind for moment in hunt.atlas.moments} == {"job", "leader", "worker", "view"}
+    assert {moment.kind for moment in hunt.knowledge.moments} == {"job", "leader", "worker", "view"}
     assert any(each.lesson.landed and each.lesson.landed.moments for each in hunt.played)
     assert hunt.result.verdict == "pass"
 
@@ -109,13 +116,13 @@ def test_a_system_that_logs_nothing_still_has_moments(tmp_path):
 @pytest.mark.long
 def test_a_moment_that_stops_coming_is_no_doubt_and_is_given_up(tmp_path, healthy):
     hunter = strategy_for(date="2026-03-02T02:00:00+00:00")
-    known = list(healthy.atlas.moments.values())
-    memory.restore(memory.Memory(1, "fake", known), hunter[1].atlas)
+    known = list(healthy.knowledge.moments.values())
+    memory.restore(memory.Memory(1, "fake", known), hunter[1].knowledge)
     hunt = explore(tmp_path, 22, hunter=hunter)
     aimed = [
         x
         for x in hunt.played
-        if x.order.probe and {CHECKPOINT, RECOVERY} & {*x.order.probe.moments}
+        if x.order.sequence and {CHECKPOINT, RECOVERY} & {*x.order.sequence.moments}
     ]
     assert (hunt.result.verdict, len(aimed) <= 5) == ("pass", True)
     assert not any(each.lesson.landed for each in aimed)
@@ -132,7 +139,9 @@ def test_shards_share_the_space_out_with_no_overlap(healthy):
     def arms(shard):
         aim = strategy_for(shard=shard)[1].aim
         return [
-            (m, blow) for m, known in healthy.atlas.moments.items() for blow, _ in aim.arms(known)
+            (m, choice)
+            for m, known in healthy.knowledge.moments.items()
+            for choice, _ in aim.arms(known)
         ]
 
     parts = [arms((number, 3)) for number in (1, 2, 3)]
@@ -142,30 +151,33 @@ def test_shards_share_the_space_out_with_no_overlap(healthy):
 
 def test_a_fault_that_runs_into_a_known_cause_is_avoided(healthy):
     _, strategy = strategy_for()
-    strategy.atlas.moments, strategy.atlas.timers = healthy.atlas.moments, healthy.atlas.timers
-    strategy.atlas.blows = healthy.atlas.blows.copy()
-    spoiled = Blow("kill", "leader")
-    strategy.atlas.spoiled[spoiled] = strategy.atlas.blows[spoiled] = 3
-    probes = [strategy.next(float("inf")).probe for _ in range(8)]
-    steps = [strategy.writer.steps(probe) for probe in probes if probe]
+    strategy.knowledge.moments, strategy.knowledge.timers = (
+        healthy.knowledge.moments,
+        healthy.knowledge.timers,
+    )
+    strategy.knowledge.choices = healthy.knowledge.choices.copy()
+    spoiled = FaultChoice("kill", "leader")
+    strategy.knowledge.spoiled[spoiled] = strategy.knowledge.choices[spoiled] = 3
+    sequences = [strategy.next(float("inf")).sequence for _ in range(8)]
+    steps = [strategy.writer.steps(sequence) for sequence in sequences if sequence]
     assert not any(
         isinstance(x, s.Kill) and x.nodes == "leader" and not x.for_ for y in steps for x in y
     )
 
 
-def test_the_atlas_is_bounded():
-    atlas = strategy_for()[1].atlas
-    atlas.add(CHECKPOINT).sightings = 5
+def test_the_knowledge_is_bounded():
+    knowledge = strategy_for()[1].knowledge
+    knowledge.add(CHECKPOINT).sightings = 5
     for number in range(MOST_MOMENTS + 50):
-        atlas.add(line(f"word{number}")).sightings = 1
-    assert (len(atlas.moments), CHECKPOINT in atlas.moments) == (MOST_MOMENTS, True)
+        knowledge.add(line(f"word{number}")).sightings = 1
+    assert (len(knowledge.moments), CHECKPOINT in knowledge.moments) == (MOST_MOMENTS, True)
 
 
 def test_a_round_that_is_too_long_gives_way_to_one_that_fits():
     _, strategy = strategy_for()
     for _ in range(4):
         strategy.next(float("inf"))
-    assert strategy.next(25).kind == "probe"
+    assert strategy.next(25).kind == "sequence"
     assert strategy.next(60).kind == "quiet"
     assert strategy.next(2) is None
 

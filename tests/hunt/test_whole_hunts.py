@@ -4,14 +4,14 @@ import pytest
 import yaml
 
 from chaos.hunt import hunt as hunt_module
-from chaos.hunt import logbook
+from chaos.hunt import log
 from tests.hunt.fake_hunts import hunt
 
 
 @pytest.fixture(autouse=True)
 def fewer_looks(monkeypatch):
     monkeypatch.setattr(hunt_module, "_LOOK_EVERY", 2)
-    monkeypatch.setattr(logbook, "_SAVE_EVERY", 600)
+    monkeypatch.setattr(log, "_SAVE_EVERY", 600)
 
 
 def times(found, words):
@@ -62,7 +62,7 @@ def test_bug_that_needs_only_the_workload_gets_a_file_with_no_fault(tmp_path):
     assert steps_of(found.files[0]) == ["sleep"]
 
 
-def test_correct_cluster_passes_and_books_its_time(tmp_path):
+def test_correct_cluster_passes_and_counts_its_time(tmp_path):
     record = hunt(tmp_path, minutes=2).record
     assert (record.exit, record.causes, record.doubts) == (0, [], [])
     assert record.spent.keys() == {"starting", "searching", "ending"}

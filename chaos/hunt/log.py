@@ -40,7 +40,7 @@ class Audience(Protocol):
         """A run has been stored."""
 
 
-class Logbook:
+class HuntLog:
     def __init__(
         self, scenario: Scenario, settings: Settings, audience: Audience, clock: Clock = REAL
     ) -> None:
@@ -98,10 +98,10 @@ class Logbook:
             self.doubt([f"the hunt could not be stored: {error}"])
 
     def _store(self) -> None:
-        record, atlas = self.record, self._strategy.atlas
-        progress.update(record, atlas, self._strategy.aim)
+        record, knowledge = self.record, self._strategy.knowledge
+        progress.update(record, knowledge, self._strategy.aim)
         write_record(self.folder, record)
         if self.settings.memory:
-            moments, timers = list(atlas.moments.values()), list(atlas.timers.values())
+            moments, timers = list(knowledge.moments.values()), list(knowledge.timers.values())
             now = memory.Memory(memory.FORMAT, record.target, moments, timers, record.causes)
             memory.keep(self.settings.memory, now)

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from chaos.history.result import Doubt, FaultResult, Finding
-from chaos.hunt.atlas import Atlas, Known
-from chaos.hunt.lookout import Notes
+from chaos.hunt.knowledge import Knowledge, KnownMoment
 from chaos.hunt.menu import Menu
-from chaos.hunt.probe import Probe
-from chaos.hunt.terms import Blow, Moment, Route, Shot
+from chaos.hunt.sequence import FaultSequence
+from chaos.hunt.terms import AimedFault, FaultChoice, Moment, Route
+from chaos.hunt.watcher import Notes
 from chaos.spec.bind import build
 from chaos.spec.steps import Fault, Kill, Pause, Restart, Stop
 
@@ -40,31 +40,31 @@ class Report(NamedTuple):
 
 class Lesson(NamedTuple):
     new: list[Moment]
-    landed: Probe | None
-    """The probe with the one moment that it met, if it met any."""
+    landed: FaultSequence | None
+    """The sequence with the one moment that it met, if it met any."""
 
 
-class Survey:
-    def __init__(self, atlas: Atlas, menu: Menu) -> None:
-        self._atlas, self._menu = atlas, menu
+class Learner:
+    def __init__(self, knowledge: Knowledge, menu: Menu) -> None:
+        self._knowledge, self._menu = knowledge, menu
 
-    def learn(self, report: Report, probe: Probe | None, *, spoiled: bool) -> Lesson:
+    def learn(self, report: Report, sequence: FaultSequence | None, *, spoiled: bool) -> Lesson:
         """`spoiled`: it led to a finding that was known or waived."""
-        atlas = self._atlas
+        knowledge = self._knowledge
         new = self._meet(report)
         self._time_calm(report)
         self._pair_lines(report)
-        landed = self._landed(report, probe) if probe else None
+        landed = self._landed(report, sequence) if sequence else None
         faults = [fault for fault in report.faults if fault.effective or fault.idle]
         for fault, later in zip(faults, [*faults[1:], None], strict=False):
-            if blow := self._blow(fault):
-                atlas.blows[blow] += 1
-                atlas.spoiled[blow] += spoiled
-                aimed = landed.shots if landed and landed.moments and later is None else ()
-                self._trace(report, fault, blow, later, aimed, new)
-        if probe:
+            if choice := self._choice(fault):
+                knowledge.choices[choice] += 1
+                knowledge.spoiled[choice] += spoiled
+                aimed = landed.parts if landed and landed.moments and later is None else ()
+                self._trace(report, fault, choice, later, aimed, new)
+        if sequence:
             self._count(
-                probe,
+                sequence,
                 landed,
                 timed_out=bool(report.notes.missed_at),
                 is_fruitful=bool(new),
@@ -73,30 +73,30 @@ class Survey:
         return Lesson(new, landed)
 
     def _meet(self, report: Report) -> list[Moment]:
-        atlas, new = self._atlas, []
+        knowledge, new = self._knowledge, []
         for sighting in report.notes.sightings:
-            if (known := atlas.moments.get(sighting.moment)) is None:
-                known = atlas.add(sighting.moment)
+            if (known := knowledge.moments.get(sighting.moment)) is None:
+                known = knowledge.add(sighting.moment)
                 new.append(sighting.moment)
-            known.sightings, known.last_seen = known.sightings + 1, atlas.date
+            known.sightings, known.last_seen = known.sightings + 1, knowledge.date
             known.vacancy += (sighting.is_vacant - known.vacancy) / min(known.sightings, 4)
             # A line that comes by itself is aimed at in calm, so its role there is what counts.
             if not (known.in_calm and sighting.is_vacant):
                 known.role, known.about = sighting.role, sighting.about
-        return [moment for moment in new if moment in atlas.moments]
+        return [moment for moment in new if moment in knowledge.moments]
 
     def _time_calm(self, report: Report) -> None:
         calm_until = report.faults[0].at if report.faults else report.ended
         seconds = max(calm_until - report.notes.calm_from, 0)
-        self._atlas.calm_seconds += seconds
-        for moment, known in self._atlas.moments.items():
+        self._knowledge.calm_seconds += seconds
+        for moment, known in self._knowledge.moments.items():
             known.calm_seconds += seconds
             known.in_calm += report.notes.in_calm[moment]
 
     def _pair_lines(self, report: Report) -> None:
-        by_node: dict[str, list[tuple[float, Known]]] = defaultdict(list)
+        by_node: dict[str, list[tuple[float, KnownMoment]]] = defaultdict(list)
         for each in report.notes.sightings:
-            known = self._atlas.moments.get(each.moment)
+            known = self._knowledge.moments.get(each.moment)
             if each.node and known and not known.is_common:
                 by_node[each.node].append((each.at, known))
         interruptions = [report.ended, *(fault.at for fault in report.faults)]
@@ -112,37 +112,41 @@ class Survey:
                 wide = {line: gap for line, gap in gaps.items() if gap >= _WINDOW[0]}
                 known.note_followers(wide, is_echo=is_echo)
 
-    def _blow(self, fault: FaultResult) -> Blow | None:
+    def _choice(self, fault: FaultResult) -> FaultChoice | None:
         step, role = build(Fault, fault.step), fault.roles[fault.nodes[0]]
-        timer = self._atlas.timer(step.EFFECT, role)
+        timer = self._knowledge.timer(step.EFFECT, role)
         long = timer is None or fault.until is None or fault.until - fault.at > timer * 0.8
-        return self._menu.blow_of(step, role, long=long)
+        return self._menu.choice_of(step, role, long=long)
 
     def _trace(
         self,
         report: Report,
         fault: FaultResult,
-        blow: Blow,
+        choice: FaultChoice,
         later: FaultResult | None,
         aimed: Route,
         new: list[Moment],
     ) -> None:
         """Credits a fault with what came between it and the next."""
-        atlas, end = self._atlas, later.at if later else report.ended
-        lasts = hasattr(self._menu.entries[blow.fault].step, "for_") and fault.until != fault.at
+        knowledge, end = self._knowledge, later.at if later else report.ended
+        lasts = hasattr(self._menu.entries[choice.fault].step, "for_") and fault.until != fault.at
         undone_at = (fault.until or end) if lasts else fault.at
         is_out = fault.kind in (Kill.KIND, Pause.KIND)
         firsts: dict[Moment, float] = {}
         for sighting in report.notes.sightings:
             # A line that is read as its node is frozen or killed was written before that.
             is_late = is_out and sighting.node in fault.nodes and sighting.at < fault.at + _IN_TIME
-            if fault.at < sighting.at <= end and sighting.moment in atlas.moments and not is_late:
+            if (
+                fault.at < sighting.at <= end
+                and sighting.moment in knowledge.moments
+                and not is_late
+            ):
                 firsts.setdefault(sighting.moment, sighting.at)
         is_first = fault is report.faults[0]
         for moment, at in firsts.items():
-            if is_first and at < undone_at and _is_giving_up(atlas.moments[moment]):
-                effect = self._menu.entries[blow.fault].step.EFFECT
-                atlas.note_timer(effect, fault.roles[fault.nodes[0]], at - fault.at)
+            if is_first and at < undone_at and _is_giving_up(knowledge.moments[moment]):
+                effect = self._menu.entries[choice.fault].step.EFFECT
+                knowledge.note_timer(effect, fault.roles[fault.nodes[0]], at - fault.at)
         if later:  # It has cut short what would have come.
             return
         # The step after a `stop` begins once the node has exited, too late for its shutdown.
@@ -155,9 +159,9 @@ class Survey:
             delays = {
                 moment: at - (fault.at if stays else undone_at)
                 for moment, at in firsts.items()
-                if (at < undone_at) == stays and not atlas.moments[moment].is_common
+                if (at < undone_at) == stays and not knowledge.moments[moment].is_common
             }
-            alone: Route = (Shot(None, blow, stays),)
+            alone: Route = (AimedFault(None, choice, stays),)
             if is_first:
                 self._take(alone, delays, delays)
             if 0 < len(aimed) < DEPTH:
@@ -174,54 +178,58 @@ class Survey:
         times: int = 1,
     ) -> None:
         """Notes what followed a route. It becomes a way only to the `credited` moments."""
-        atlas = self._atlas
-        atlas.taken[route] += times
-        for moment, known in atlas.moments.items():
+        knowledge = self._knowledge
+        knowledge.taken[route] += times
+        for moment, known in knowledge.moments.items():
             way = next((each for each in known.ways if each.route == route), None)
             if way:
                 way.taken += times
             if moment in delays and (way or moment in credited):
-                known.note_way(route, max(atlas.taken[route], 1), delays[moment])
+                known.note_way(route, max(knowledge.taken[route], 1), delays[moment])
 
-    def _landed(self, report: Report, probe: Probe) -> Probe | None:
+    def _landed(self, report: Report, sequence: FaultSequence) -> FaultSequence | None:
         last = report.faults[-1] if report.faults else None
         made = sum(fault.effective or fault.idle for fault in report.faults)
-        if last is None or made < len(probe.shots):
+        if last is None or made < len(sequence.parts):
             return None
-        if not probe.moments:
-            return probe
+        if not sequence.moments:
+            return sequence
         if any(at <= last.at for at in report.notes.missed_at):
             return None
-        if probe.moments[0].kind != "log":
-            return probe
-        seen = [x for x in report.notes.sightings if x.moment in probe.moments and x.at <= last.at]
+        if sequence.moments[0].kind != "log":
+            return sequence
+        seen = [
+            x for x in report.notes.sightings if x.moment in sequence.moments and x.at <= last.at
+        ]
         if not seen:  # Its template matched a longer line of another kind.
-            return probe if len(probe.moments) == 1 else None
-        in_time = (each for each in seen if each.at >= last.at - probe.delay - _IN_TIME)
-        return next((probe._replace(moments=(each.moment,)) for each in in_time), None)
+            return sequence if len(sequence.moments) == 1 else None
+        in_time = (each for each in seen if each.at >= last.at - sequence.delay - _IN_TIME)
+        return next((sequence._replace(moments=(each.moment,)) for each in in_time), None)
 
     def _count(
         self,
-        probe: Probe,
-        landed: Probe | None,
+        sequence: FaultSequence,
+        landed: FaultSequence | None,
         *,
         timed_out: bool,
         is_fruitful: bool,
         spoiled: bool,
     ) -> None:
-        atlas = self._atlas
-        if not probe.moments:
+        knowledge = self._knowledge
+        if not sequence.moments:
             # Or a fault that finds nobody to hit would be drawn for ever.
-            atlas.blows[probe.blow] = max(atlas.blows[probe.blow] + (not landed), 1)
-        for known in filter(None, map(atlas.moments.get, (landed or probe).moments)):
+            knowledge.choices[sequence.choice] = max(
+                knowledge.choices[sequence.choice] + (not landed), 1
+            )
+        for known in filter(None, map(knowledge.moments.get, (landed or sequence).moments)):
             if landed:
                 known.misses = 0
-                known.count_try(probe.blow, 10 if spoiled else 0.7 if is_fruitful else 1)
+                known.count_try(sequence.choice, 10 if spoiled else 0.7 if is_fruitful else 1)
             elif not timed_out:  # The moment came, but there was no victim, or no time.
-                known.count_try(probe.blow, 0.5)
-            elif probe.route:
+                known.count_try(sequence.choice, 0.5)
+            elif sequence.route:
                 for way in known.ways:
-                    if way.route == probe.route:
+                    if way.route == sequence.route:
                         way.taken += 2
             else:
                 known.misses += 1
@@ -233,11 +241,11 @@ def _exited_at(report: Report, fault: FaultResult) -> float:
     return next(exits, fault.at) if fault.kind in (Stop.KIND, Restart.KIND) else fault.at
 
 
-def _staying(shots: Route, stays: bool) -> Route:
-    return (*shots[:-1], Shot(shots[-1].moment, shots[-1].blow, stays))
+def _staying(parts: Route, stays: bool) -> Route:
+    return (*parts[:-1], AimedFault(parts[-1].moment, parts[-1].choice, stays))
 
 
-def _is_giving_up(known: Known) -> bool:
+def _is_giving_up(known: KnownMoment) -> bool:
     moment = known.moment
     requeue = moment.before == "running" or moment.what == "lost"
     if moment.kind == "job":

@@ -42,7 +42,7 @@ class Notes(NamedTuple):
     exits: list[e.NodeDown]
 
 
-class Lookout:
+class MomentWatcher:
     def __init__(self, state: State) -> None:
         self._state, self._lock = state, threading.Lock()
         target = state.target

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from chaos.hunt.terms import Blow, Moment, Route
+from chaos.hunt.terms import FaultChoice, Moment, Route
 
 MOST_MOMENTS = 2000
 _MOST_WAYS, _MOST_FOLLOWERS, _RECENT = 6, 4, 5
@@ -33,7 +33,7 @@ class Way(msgspec.Struct):
 
 
 class Tried(msgspec.Struct, array_like=True):
-    blow: Blow
+    choice: FaultChoice
     times: float
 
 
@@ -52,7 +52,7 @@ class Window(NamedTuple):
     """That it is one."""
 
 
-class Known(msgspec.Struct, omit_defaults=True):
+class KnownMoment(msgspec.Struct, omit_defaults=True):
     moment: Moment
     last_seen: str = ""
     """The hunt's date and time."""
@@ -112,12 +112,12 @@ class Known(msgspec.Struct, omit_defaults=True):
         odds *= 1 if _UNDER_WAY.search(self.moment.what) else _MERELY_SAID
         return Window(follower.line, seconds, odds) if share > 0.6 else None
 
-    def tries(self) -> dict[Blow, float]:
-        return {each.blow: each.times for each in self.tried}
+    def tries(self) -> dict[FaultChoice, float]:
+        return {each.choice: each.times for each in self.tried}
 
-    def count_try(self, blow: Blow, times: float) -> None:
+    def count_try(self, choice: FaultChoice, times: float) -> None:
         tries = self.tries()
-        tries[blow] = tries.get(blow, 0) + times
+        tries[choice] = tries.get(choice, 0) + times
         self.tried = [Tried(*each) for each in tries.items()]
 
     def note_followers(self, gaps: dict[str, float], *, is_echo: bool) -> None:
@@ -145,24 +145,24 @@ class Timer(msgspec.Struct):
     seconds: list[float] = []
 
 
-class Atlas:
+class Knowledge:
     def __init__(self, date: str, patience: float) -> None:
         """`patience` is the longest that the system may take over anything, by its own graces."""
         self.date, self.patience = date, patience
-        self.moments: dict[Moment, Known] = {}
+        self.moments: dict[Moment, KnownMoment] = {}
         self.timers: dict[tuple[str, str], Timer] = {}
         # The rest is of this hunt alone.
         self.calm_seconds = 0.0
         self.taken: Counter[Route] = Counter()
-        self.blows: Counter[Blow] = Counter()
-        self.spoiled: Counter[Blow] = Counter()
+        self.choices: Counter[FaultChoice] = Counter()
+        self.spoiled: Counter[FaultChoice] = Counter()
         """How often each led to a finding that was known or waived."""
 
-    def add(self, moment: Moment) -> Known:
+    def add(self, moment: Moment) -> KnownMoment:
         if len(self.moments) >= MOST_MOMENTS:
             least = min(self.moments.values(), key=lambda each: (each.last_seen, each.sightings))
             del self.moments[least.moment]
-        return self.moments.setdefault(moment, Known(moment, calm_seconds=self.calm_seconds))
+        return self.moments.setdefault(moment, KnownMoment(moment, calm_seconds=self.calm_seconds))
 
     def windows(self) -> dict[Moment, Window]:
         """Of the lines that open one and the same window, only the surest."""

@@ -10,9 +10,9 @@ from chaos.checks.judging.waivers import is_waived
 from chaos.history.result import Doubt, Finding, Result
 from chaos.hunt.explain import RUNS, WATCH, Circumstances, Explanation
 from chaos.hunt.leads import CauseLead, DoubtLead, FindingLead, KnownLead, Lead, Load, is_alike
-from chaos.hunt.logbook import Logbook
-from chaos.hunt.probe import Writer
+from chaos.hunt.log import HuntLog
 from chaos.hunt.reproducers import Reproducers
+from chaos.hunt.sequence import Writer
 from chaos.plan.timeline import least_seconds, unrolled
 from chaos.search.reproduction import Candidate
 from chaos.search.shrink import neat
@@ -31,10 +31,10 @@ _OF_THE_SYSTEM = ("wait", "unread", "open", "unaccounted", "unstated", "internal
 _START_AND_SETTLE = 10.0
 
 
-class Casebook:
-    def __init__(self, scenario: Scenario, writer: Writer, book: Logbook, scratch: Path) -> None:
+class Causes:
+    def __init__(self, scenario: Scenario, writer: Writer, log: HuntLog, scratch: Path) -> None:
         self._scenario, self._writer, self._scratch = scenario, writer, scratch
-        self._book, self._record, self._files = book, book.record, Reproducers(scenario, book)
+        self._log, self._record, self._files = log, log.record, Reproducers(scenario, log)
         self.leads: list[Lead] = []
         self._inquiries: Counter[str] = Counter()
         self._standing_doubts: list[Doubt] = []
@@ -75,11 +75,11 @@ class Casebook:
         self._add(KnownLead(cause, Candidate(steps, workload), self._load(signatures[0]), seconds))
 
     def note_finding(self, finding: Finding, how: Circumstances, ago: float = 0) -> None:
-        book, record, signature = self._book, self._record, finding.signature
+        log, record, signature = self._log, self._record, finding.signature
         if finding.waived or self._is_waived(signature):
             if signature not in record.waived:
                 record.waived.append(signature)
-                book.say(f"found {signature}, which is waived", "yellow")
+                log.say(f"found {signature}, which is waived", "yellow")
             return
         job = finding.subject if "job" in finding.evidence else ""
         leads = [each for each in self.leads if isinstance(each, FindingLead)]
@@ -90,13 +90,13 @@ class Casebook:
             # One job, gone wrong in two ways. A reproducer may show either.
             twin.cause.signatures.append(signature)
             twin.sought.append(signature)
-            book.say(f"found {signature}, of the same job", "bold red")
+            log.say(f"found {signature}, of the same job", "bold red")
             self.review(twin)
             return
         if cause is None:
-            cause = Cause([signature], finding.summary, max(book.elapsed - ago, 0))
+            cause = Cause([signature], finding.summary, max(log.elapsed - ago, 0))
             record.causes = [*(x for x in record.causes if signature not in x.signatures), cause]
-            book.say(f"found {signature}", "bold red")
+            log.say(f"found {signature}", "bold red")
         elif cause.hits or any(lead.cause is cause for lead in leads):
             return
         if self._inquiries[title := cause.signatures[0]] < _INQUIRIES:
@@ -113,7 +113,7 @@ class Casebook:
             self._add(FindingLead(cause, explanation, self._load(title), how.seconds, job))
 
     def note_doubts(self, doubts: list[Doubt], how: Circumstances) -> None:
-        self._book.doubt([doubt.message for doubt in doubts])
+        self._log.doubt([doubt.message for doubt in doubts])
         for doubt in doubts:
             followed = [each.doubt for each in self.leads if isinstance(each, DoubtLead)]
             is_new = not any(is_alike(doubt, each) for each in followed + self._standing_doubts)
@@ -146,8 +146,8 @@ class Casebook:
             self._close_known(lead)
         elif isinstance(lead, DoubtLead) and is_over:
             self._standing_doubts += [] if lead.is_cleared else [lead.doubt]
-            self._book.say(f"the doubt {'is cleared' if lead.is_cleared else 'stands'}", "magenta")
-        self._book.save()
+            self._log.say(f"the doubt {'is cleared' if lead.is_cleared else 'stands'}", "magenta")
+        self._log.save()
 
     def _review_finding(self, lead: FindingLead, *, is_over: bool) -> None:
         cause, rate = lead.cause, lead.reproduction.rate(lead.best)
@@ -157,7 +157,7 @@ class Casebook:
             cause.remark = f"it did not show again in {lead.reproduction.attempts} tries"
         self._write(lead)
         if is_news:
-            self._book.say(f"{cause.file or cause.signatures[0]} fails {rate.hits} of {rate.runs}")
+            self._log.say(f"{cause.file or cause.signatures[0]} fails {rate.hits} of {rate.runs}")
 
     def _close_known(self, lead: KnownLead) -> None:
         cause, rate, record = lead.cause, lead.reproduction.rate(lead.best), self._record
@@ -165,7 +165,7 @@ class Casebook:
         if rate.hits and not (found and found.hits):
             if found:
                 self._drop(found)
-            self._book.say(
+            self._log.say(
                 f"{'is back' if cause.is_gone else 'still shows'}: {lead.title}", "bold red"
             )
             cause.hits, cause.runs = cause.hits + rate.hits, cause.runs + rate.runs
@@ -177,7 +177,7 @@ class Casebook:
         elif not found:
             cause.is_gone, cause.checked = True, record.date
             record.causes.append(cause)
-            self._book.say(f"it no longer shows: {lead.title}", "green")
+            self._log.say(f"it no longer shows: {lead.title}", "green")
 
     def _write(self, lead: CauseLead) -> None:
         cause, run = lead.cause, lead.whole_run
