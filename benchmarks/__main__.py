@@ -19,6 +19,7 @@ from benchmarks import (
     validate,
     workflows,
 )
+from benchmarks.real_bugs import rediscovery
 from benchmarks.real_bugs import table as real_bugs
 
 QUICK = {
@@ -40,6 +41,7 @@ ALL = QUICK | {
     "fake-runs": fake_runs.measure,
     "mutants": mutants.measure,
     "real-bugs": real_bugs.measure,
+    "rediscovery": rediscovery.measure,
     "hunt": finding.hunts,
     "soak": finding.soaks,
     "soak-of-all": finding.soaks_of_all,

@@ -22,12 +22,12 @@ _MISSED = (float(_BUDGET), "missed")
 
 
 def hunts(folder: Path) -> Iterator[str]:
-    """With EXPLAIN set, each goes on to its reproducer, which is then tried."""
+    """With EXPLAIN set, each goes on until its reproducer is measured, which is then tried."""
     times = []
     for seed in _SEEDS:
         for defect in _DEFECTS:
             results, explains = folder / f"{defect}-{seed}", bool(os.environ.get("EXPLAIN"))
-            stops = ("wrote ", "no reproducer") if explains else ("found ",)
+            stops = (str(results / "found"),) if explains else ("found ",)
             _hunt_until(stops, results, defect, seed)
             causes = read_record(next(results.glob("*hunt*"))).causes
             times.append(causes[0].found_at if causes else _BUDGET)

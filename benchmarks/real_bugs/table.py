@@ -34,12 +34,7 @@ class Row(NamedTuple):
 
 def measure(_: Path) -> Iterator[str]:
     """BUGS names some bugs, systems or groups, and AT_ONCE is how many run side by side."""
-    try:
-        chosen = manifest.bugs(*os.environ.get("BUGS", "").replace(",", " ").split())
-        _prepare(chosen)
-    except (LookupError, servers.Unavailable) as error:
-        sys.exit(str(error))
-    rows = []
+    chosen, rows = installed_bugs(), []
     with ThreadPoolExecutor(int(os.environ.get("AT_ONCE", "2"))) as pool:
         for row in pool.map(lambda pair: try_both(pair[0], pair[1], _RESULTS.resolve()), chosen):
             rows.append(row)
@@ -50,7 +45,7 @@ def measure(_: Path) -> Iterator[str]:
 
 def try_both(system: System, bug: Bug, results: Path) -> Row:
     buggy, fixed = (
-        trial.run(system, bug, release, results / bug.name / release)
+        trial.run(system, system.folder / bug.experiment, release, results / bug.name / release)
         for release in (bug.buggy, bug.fixed)
     )
     return Row(bug, buggy, fixed)
@@ -66,12 +61,17 @@ def totals(rows: list[Row]) -> Iterator[str]:
             )
 
 
-def _prepare(chosen: list[tuple[System, Bug]]) -> None:
-    """Installing during a run would load the machine, and an overload makes findings doubts."""
-    for system, bug in chosen:
-        servers.environment(system.manifest.servers)
-        releases.install(system, bug.buggy)
-        releases.install(system, bug.fixed)
+def installed_bugs() -> list[tuple[System, Bug]]:
+    """Those that BUGS names. Installing during a run would overload the machine."""
+    try:
+        chosen = manifest.bugs(*os.environ.get("BUGS", "").replace(",", " ").split())
+        for system, bug in chosen:
+            servers.environment(system.manifest.servers)
+            releases.install(system, bug.buggy)
+            releases.install(system, bug.fixed)
+    except (LookupError, servers.Unavailable) as error:
+        sys.exit(str(error))
+    return chosen
 
 
 def _told(outcome: Outcome, bug: Bug) -> str:

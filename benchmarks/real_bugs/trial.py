@@ -1,4 +1,4 @@
-"""Runs a bug's experiment on one release."""
+"""Runs an experiment on one release of a system."""
 
 import subprocess
 import sys
@@ -26,13 +26,18 @@ class Outcome(NamedTuple):
         return next(shown, None) if self.verdict == "fail" else None
 
 
-def run(system: System, bug: Bug, release: str, results: Path) -> Outcome:
+def schedchaos(
+    system: System, release: str, results: Path, *words: str
+) -> subprocess.CompletedProcess[str]:
     env = servers.environment(system.manifest.servers)
     params = releases.install(system, release)
-    command = [sys.executable, "-m", "chaos", "run", str(system.folder / bug.experiment)]
-    command += ["--runtime=local", "--seed=1", "--json", f"--results={results}"]
+    command = [sys.executable, "-m", "chaos", *words, "--runtime=local", f"--results={results}"]
     command += [f"--set={name}={value}" for name, value in params.items()]
-    ended = subprocess.run(command, env=env, capture_output=True, text=True)
+    return subprocess.run(command, env=env, capture_output=True, text=True)
+
+
+def run(system: System, experiment: Path, release: str, results: Path, seed: int = 1) -> Outcome:
+    ended = schedchaos(system, release, results, "run", str(experiment), f"--seed={seed}", "--json")
     try:
         result = msgspec.json.decode(ended.stdout, type=Result)
     except msgspec.DecodeError:

@@ -7,25 +7,15 @@ from random import Random
 
 import msgspec
 
+from chaos.hunt import tuning
 from chaos.hunt.knowledge import Knowledge, KnownMoment, Window
 from chaos.hunt.menu import Menu
 from chaos.hunt.sequence import FaultSequence, Writer
-from chaos.hunt.terms import AimedFault, FaultChoice, Moment, Route
+from chaos.hunt.terms import RUNNER, AimedFault, FaultChoice, Moment, Route
 
 Shard = tuple[int, int]
-_CENSUS, _BLIND = 10.0, 0.3
-"""The interest of a choice at any time: at first, for the moments that it shows, and after that."""
-_UNSEEN = 4.0
-"""A kind of fault that has not been made yet shows more than another victim of one that has."""
-_MAIN, _OUT_OF_TURN = 0.5, 0.4
-"""In the census, the victims of the choices that promise most take turns."""
-_WINDOW, _LINE, _ECHO = 4.0, 0.6, 0.1
-_UNTOUCHED = 1.6
-_POLLED = {"leader": 0.6, "worker": 0.4, "job": 0.3, "view": 0.1}
-"""A poll sees these late. Views differ most often by nothing but the times of two reads."""
 _MOST_LINES = 8
-"""In one wait."""
-_LEAVING = 0.25
+"""One wait is for at most so many lines."""
 
 
 def is_ours(shard: Shard, *name: object) -> bool:
@@ -39,12 +29,14 @@ class Aim:
         self.settle_seconds = 3.0
 
     def ranked(
-        self, under_way: Collection[FaultSequence], random: Random
+        self, under_way: Collection[FaultSequence], random: Random, *, aimed_first: bool
     ) -> Iterator[FaultSequence]:
         busy = {(moment, each.choice) for each in under_way for moment in each.moments or [None]}
-        scored = [*self._blind(busy), *self._aimed(busy)]
+        scored = [*self._unaimed(busy), *self._aimed(busy)]
         # A little noise, so that each seed and each cluster takes its own way among equals.
         scored.sort(key=lambda each: -each[0] * random.uniform(1, 1.1))
+        if aimed_first:
+            scored.sort(key=lambda each: not each[1].moments)
         return (self._varied(sequence, random) for _, sequence in scored)
 
     def _varied(self, sequence: FaultSequence, random: Random) -> FaultSequence:
@@ -53,7 +45,7 @@ class Aim:
             return sequence
         # The first try comes as soon as it can. Later ones spread over the window.
         delay = round(random.uniform(0, window.seconds if (window := known.window) else 0.5), 2)
-        return sequence._replace(delay=delay, leaves_faults=random.random() < _LEAVING)
+        return sequence._replace(delay=delay, leaves_faults=random.random() < tuning.LEAVES_FAULTS)
 
     def arms(self, known: KnownMoment) -> Iterator[tuple[FaultChoice, float]]:
         """This shard's choices for a moment, each with its promise."""
@@ -69,27 +61,27 @@ class Aim:
                 known.role, known.about, runner=runner, vacant=known.is_vacant
             )
 
-    def _blind(
+    def _unaimed(
         self, busy: set[tuple[Moment | None, FaultChoice]]
     ) -> Iterator[tuple[float, FaultSequence]]:
         offered = list(self._menu.choices())
         made = [choice for choice, count in self._knowledge.choices.items() if count > 0]
         made += [choice for _, choice in busy]
-        main = {choice.victim for choice, promise in offered if promise > _MAIN}
+        main = {choice.victim for choice, promise in offered if promise > tuning.MAIN_PROMISE}
         fewest_hits = min((sum(x.victim == victim for x in made) for victim in main), default=0)
         for choice, promise in offered:
             tries = self._knowledge.choices[choice] + ((None, choice) in busy)
-            first_try = _CENSUS * (promise * self._menu.novelty(choice)) ** 2
-            value = promise * _BLIND / tries if tries else first_try
+            first_try = tuning.FIRST_TRY * (promise * self._menu.novelty(choice)) ** 2
+            value = promise * tuning.LATER_TRY / tries if tries else first_try
             if all(each.fault != choice.fault for each in made):
-                value *= _UNSEEN
+                value *= tuning.NEW_KIND
             if not tries and sum(each.victim == choice.victim for each in made) > fewest_hits:
-                value *= _OUT_OF_TURN
+                value *= tuning.OUT_OF_TURN
             # What such a fault breaks may mend as it ends, so it has to outlast the graces.
             sequence = FaultSequence(
                 (), (), choice, leaves_faults=choice.long and self._menu.is_lived_with(choice)
             )
-            yield value * self._unspoiled(sequence) / self._seconds(sequence), sequence
+            yield value * self._odds_of_news(sequence) / self._seconds(sequence), sequence
 
     def _aimed(
         self, busy: set[tuple[Moment | None, FaultChoice]]
@@ -112,13 +104,14 @@ class Aim:
                 if (moment, choice) in busy:
                     continue
                 value = interest * promise / (1 + tries.get(choice, 0)) ** 3
+                value *= tuning.BUSY_WORKER if choice.victim == RUNNER else 1
                 for route, odds in routes:
                     if self._is_out(route, choice):
                         continue
                     if route or moment.kind != "log":
                         sequence = FaultSequence(route, (moment,), choice)
                         yield (
-                            value * odds * self._unspoiled(sequence) / self._seconds(sequence),
+                            value * odds * self._odds_of_news(sequence) / self._seconds(sequence),
                             sequence,
                         )
                     else:
@@ -135,7 +128,7 @@ class Aim:
             rate = sum(known.rate for _, known in best[:count])
             value = sum(value * known.rate for value, known in best[:count]) / rate
             sequence = FaultSequence((), tuple(known.moment for _, known in best[:count]), choice)
-            yield value * self._unspoiled(sequence) / self._seconds(sequence), sequence
+            yield value * self._odds_of_news(sequence) / self._seconds(sequence), sequence
 
     def _is_out(self, route: Route, choice: FaultChoice) -> bool:
         """Whether its victim is dead or frozen by then. A role in an election passes on."""
@@ -144,13 +137,15 @@ class Aim:
     def _interest(self, known: KnownMoment, window: Window | None) -> float:
         """A common moment needs no aiming: any fault lands near one."""
         is_stale = known.last_seen != self._knowledge.date
-        interest = 0.5**known.misses * (0.3 if is_stale else 1)
+        interest = 0.5**known.misses * (tuning.NOT_SEEN_TODAY if is_stale else 1)
         if known.moment.kind != "job":  # That is aimed at with a job of its own, and its worker.
             interest /= 1 + (3 * known.rate) ** 2
-        usual = _POLLED.get(known.moment.kind, _ECHO if known.is_an_echo else _LINE)
+        usual = tuning.POLLED.get(
+            known.moment.kind, tuning.ECHO if known.is_an_echo else tuning.LINE
+        )
         # Each choice that does no harm makes it likelier that the window is safe.
-        untouched = 1 if known.tried else _UNTOUCHED
-        return interest * max(usual, _WINDOW * window.odds * untouched if window else 0)
+        untouched = 1 if known.tried else tuning.UNTRIED_WINDOW
+        return interest * max(usual, tuning.WINDOW * window.odds * untouched if window else 0)
 
     def _routes(self, known: KnownMoment) -> Iterator[tuple[Route, float]]:
         """The best that there are, with the odds that each brings the moment about."""
@@ -178,14 +173,15 @@ class Aim:
         choices = self._choices_at(known) if known else self._menu.choices()
         return any(choice == part.choice for choice, _ in choices)
 
-    def _unspoiled(self, sequence: FaultSequence) -> float:
-        """The odds that it does not just run into a cause that is known."""
+    def _odds_of_news(self, sequence: FaultSequence) -> float:
+        """The odds that its faults matter to the jobs, and do not just meet a known cause."""
         odds = 1.0
         for part in sequence.parts:
             choice = FaultChoice(part.choice.fault, self._writer.role(part), part.choice.long)
             odds *= (
                 1 - self._knowledge.spoiled[choice] / (self._knowledge.choices[choice] + 0.5)
             ) ** 2
+            odds *= tuning.IDLE_VICTIM if choice.victim in self._knowledge.unneeded else 1
         return odds
 
     def _seconds(self, sequence: FaultSequence) -> float:

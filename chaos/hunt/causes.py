@@ -10,10 +10,12 @@ from chaos.checks.judging.waivers import is_waived
 from chaos.history.result import Doubt, Finding, Result
 from chaos.hunt.explain import RUNS, WATCH, Circumstances, Explanation
 from chaos.hunt.leads import CauseLead, DoubtLead, FindingLead, KnownLead, Lead, Load, is_alike
+from chaos.hunt.likeness import faults_in_words, includes
 from chaos.hunt.log import HuntLog
 from chaos.hunt.reproducers import Reproducers
 from chaos.hunt.sequence import Writer
 from chaos.plan.timeline import least_seconds, unrolled
+from chaos.search.edits import Steps, fault_count
 from chaos.search.reproduction import Candidate
 from chaos.search.shrink import neat
 from chaos.search.shrunk import as_handed_over
@@ -25,7 +27,7 @@ from chaos.spec.workload import Workload
 from chaos.store.hunt import Cause
 
 _INQUIRIES = 3
-"""A finding that did not show again is looked into anew when it next appears, this often in all."""
+"""A signature gets so many in all: if it did not show again, or if other faults lead to it."""
 _OF_THE_SYSTEM = ("wait", "unread", "open", "unaccounted", "unstated", "internal")
 """The kinds of doubt behind which there may be a bug, as there may behind any with a signature."""
 _START_AND_SETTLE = 10.0
@@ -42,6 +44,11 @@ class Causes:
 
     def cause_of(self, signature: str) -> Cause | None:
         return next((x for x in self._record.live_causes if signature in x.signatures), None)
+
+    @property
+    def known(self) -> list[str]:
+        live = (signature for cause in self._record.live_causes for signature in cause.signatures)
+        return [*self._record.waived, *live]
 
     def is_known(self, finding: Finding) -> bool:
         return finding.waived or self.cause_of(finding.signature) is not None
@@ -95,10 +102,14 @@ class Causes:
             return
         if cause is None:
             cause = Cause([signature], finding.summary, max(log.elapsed - ago, 0))
-            record.causes = [*(x for x in record.causes if signature not in x.signatures), cause]
+            others = (x for x in record.causes if signature not in x.signatures or x.faults)
+            record.causes = [*others, cause]
             log.say(f"found {signature}", "bold red")
         elif cause.hits or any(lead.cause is cause for lead in leads):
-            return
+            if self._is_accounted_for(signature, how.steps):
+                return
+            cause = Cause([signature], finding.summary, log.elapsed)
+            cause.faults = faults_in_words(how.steps)
         if self._inquiries[title := cause.signatures[0]] < _INQUIRIES:
             self._inquiries[title] += 1
             cause.run, cause.checked, cause.remark = how.run.name, record.date, ""
@@ -109,8 +120,21 @@ class Causes:
                 how._replace(steps=neat(how.steps) or WATCH),
                 has_a_job=bool(job),
                 was_retried="most retries" in finding.evidence,
+                is_tentative=bool(cause.faults),
             )
             self._add(FindingLead(cause, explanation, self._load(title), how.seconds, job))
+
+    def _is_accounted_for(self, signature: str, steps: Steps, but: Cause | None = None) -> bool:
+        """Whether the steps have no fault, or have those of a cause with this signature."""
+        leads = [each for each in self.leads if isinstance(each, CauseLead)]
+        known = [x.best.steps for x in leads if signature in x.sought and x.cause is not but]
+        known += [
+            build(list[Step], each.steps)
+            for each in self._record.live_causes
+            if signature in each.signatures and each.steps and each is not but
+        ]
+        target = self._scenario.target
+        return not fault_count(steps) or any(includes(steps, each, target) for each in known)
 
     def note_doubts(self, doubts: list[Doubt], how: Circumstances) -> None:
         self._log.doubt([doubt.message for doubt in doubts])
@@ -151,6 +175,13 @@ class Causes:
 
     def _review_finding(self, lead: FindingLead, *, is_over: bool) -> None:
         cause, rate = lead.cause, lead.reproduction.rate(lead.best)
+        if cause.faults and not self._is_a_second_cause(lead):
+            self._files.remove(cause)
+            self._record.causes = [each for each in self._record.causes if each is not cause]
+            return
+        if not any(each is cause for each in self._record.causes):
+            self._record.causes.append(cause)
+            self._log.say(f"found {cause.signatures[0]}, after other faults", "bold red")
         is_news = (rate.hits, rate.runs) != (cause.hits, cause.runs) and rate.runs >= RUNS
         cause.hits, cause.runs = rate.hits, rate.runs
         if is_over and not lead.explanation.has_shown_again:
@@ -159,9 +190,15 @@ class Causes:
         if is_news:
             self._log.say(f"{cause.file or cause.signatures[0]} fails {rate.hits} of {rate.runs}")
 
+    def _is_a_second_cause(self, lead: FindingLead) -> bool:
+        """A symptom that shows late is often blamed on the wrong round, so it must show again."""
+        is_new = not self._is_accounted_for(lead.title, lead.best.steps, but=lead.cause)
+        return lead.explanation.has_shown_again and is_new
+
     def _close_known(self, lead: KnownLead) -> None:
         cause, rate, record = lead.cause, lead.reproduction.rate(lead.best), self._record
-        found = self.cause_of(cause.signatures[0])
+        alike = (x for x in record.live_causes if x.faults == cause.faults)
+        found = next((each for each in alike if cause.signatures[0] in each.signatures), None)
         if rate.hits and not (found and found.hits):
             if found:
                 self._drop(found)

@@ -52,7 +52,10 @@ class Explanation:
         *,
         has_a_job: bool,
         was_retried: bool,
+        is_tentative: bool,
     ) -> None:
+        """One that `is_tentative` is given up if its own steps do not show it again."""
+        self._is_tentative = is_tentative
         self._scenario, self._writer, self._signature, self._how = scenario, writer, signature, how
         self._has_a_job, self._was_retried = has_a_job, was_retried
         self.best = Candidate(how.steps, scenario.workload)
@@ -67,7 +70,7 @@ class Explanation:
         passes = plainer if self._how.sequences else list(FEWER_FAULTS)
         if (yield Question("confirming", [self.best], Quorum(1, 1), measures=True)):
             yield from make_smaller(self.best, passes, self._improved)
-        else:
+        elif not self._is_tentative:
             workload = self._scenario.workload
             found = yield from shrink(self._near_guesses(), workload, self._improved, plainer)
             if not found:
@@ -91,7 +94,7 @@ class Explanation:
         return self._writer.steps(sequence, optional=False)
 
     def _near_guesses(self) -> Iterator[StartingPoint]:
-        """The sequence may have met its bug by luck, so one hit is enough only if nothing is surer."""
+        """The round may have met its bug by luck, so one hit is enough only if nothing is surer."""
         guess, sequences = self._how.steps, self._how.sequences
         earlier = [self._steps(sequence) for sequence in sequences[1:]]
         # Some symptoms show only while the workload goes on.
@@ -99,7 +102,7 @@ class Explanation:
         longer = map(self._writer.with_a_long_job, sequences[:1] if self._has_a_job else ())
         yield StartingPoint("hitting a retried job", self._on_a_retry(), Quorum(2, 3))
         yield StartingPoint("hitting a longer job", longer, Quorum(2, 3))
-        yield StartingPoint("trying the sequences before it", earlier, Quorum(2, 2))
+        yield StartingPoint("trying the faults before it", earlier, Quorum(2, 2))
         yield from islice(self._from_the_run(), 1)
         yield StartingPoint("trying it again", [guess, busy, *earlier], Quorum(1, 4))
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from chaos.history.result import Result
+from chaos.hunt import tuning
 from chaos.hunt.causes import Causes
 from chaos.hunt.explain import Circumstances
 from chaos.hunt.leads import CauseLead, Lead
@@ -21,8 +22,6 @@ from chaos.search.trial import Trial
 from chaos.spec import steps as s
 from chaos.spec.problems import BadInput
 
-SHARE = 1 / 3
-"""Explaining gets at most this much of the time of a hunt's clusters."""
 _PRESSING = 3
 """Once so many attempts are due, they are worth ending a healthy cluster for."""
 
@@ -77,7 +76,9 @@ class FollowUps:
 
     def _credit(self, until: float) -> float:
         log = self._log
-        return until * log.settings.jobs * SHARE - log.record.spent.get("explaining", 0)
+        return until * log.settings.jobs * tuning.EXPLAINING_SHARE - log.record.spent.get(
+            "explaining", 0
+        )
 
     def _fits(self, follow_up: FollowUp, *, paced: bool) -> bool:
         log = self._log

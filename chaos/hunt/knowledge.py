@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 import msgspec
 
+from chaos.hunt import tuning
 from chaos.hunt.terms import FaultChoice, Moment, Route
 
 MOST_MOMENTS = 2000
 _MOST_WAYS, _MOST_FOLLOWERS, _RECENT = 6, 4, 5
 _UNDER_WAY = re.compile(r"\b(?![Ww]arning)[A-Za-z][a-z]{2,}ing\b")
-_MERELY_SAID = 0.6
-"""A line that says "saving" is likelier to open a window than one that says "saved"."""
 
 
 class Way(msgspec.Struct):
@@ -49,7 +48,7 @@ class Window(NamedTuple):
     closed_by: str
     seconds: float
     odds: float
-    """That it is one."""
+    """These are the odds that the two lines belong to one piece of work."""
 
 
 class KnownMoment(msgspec.Struct, omit_defaults=True):
@@ -57,7 +56,7 @@ class KnownMoment(msgspec.Struct, omit_defaults=True):
     last_seen: str = ""
     """The hunt's date and time."""
     role: str = ""
-    """Of the node that logs it."""
+    """This is the role of the node that logs it."""
     vacancy: float = 0
     """About the share of late sightings at which we knew of no leader."""
     sightings: int = 0
@@ -109,7 +108,7 @@ class KnownMoment(msgspec.Struct, omit_defaults=True):
         odds = (
             share * (1 if follower.times > 1 else 0.8 if is_akin else 0.2) * (1 if is_akin else 0.7)
         )
-        odds *= 1 if _UNDER_WAY.search(self.moment.what) else _MERELY_SAID
+        odds *= 1 if _UNDER_WAY.search(self.moment.what) else tuning.MERELY_SAID
         return Window(follower.line, seconds, odds) if share > 0.6 else None
 
     def tries(self) -> dict[FaultChoice, float]:
@@ -157,6 +156,10 @@ class Knowledge:
         self.choices: Counter[FaultChoice] = Counter()
         self.spoiled: Counter[FaultChoice] = Counter()
         """How often each led to a finding that was known or waived."""
+        self.workers: set[str] = set()
+        """These roles have run jobs."""
+        self.unneeded: set[str] = set()
+        """Jobs have been started and finished while the one node of each of these roles was out."""
 
     def add(self, moment: Moment) -> KnownMoment:
         if len(self.moments) >= MOST_MOMENTS:
@@ -177,6 +180,9 @@ class Knowledge:
         timer = self.timers.setdefault((effect, role), Timer(effect, role))
         timer.seconds = [*timer.seconds, round(seconds, 2)][-_RECENT:]
 
+    def has_timer(self, *roles: str) -> bool:
+        return any(timer.role in roles for timer in self.timers.values())
+
     def timer(self, effect: str, role: str) -> float | None:
         """The nearest that is known: for this effect, for this role, or for any."""
         choices = [
@@ -189,8 +195,12 @@ class Knowledge:
 
     def seconds(self, effect: str, role: str, *, long: bool) -> float:
         """A duration on one side of the timer."""
-        timer = self.timer(effect, role) or min(self.patience, 30) / 2
-        return timer * 1.15 + 0.2 if long else max(timer * 0.3, 0.1)
+        timer = self.timer(effect, role) or min(self.patience / 2, tuning.LONGEST_GUESS)
+        return (
+            timer * tuning.PAST_THE_TIMER + 0.2
+            if long
+            else max(timer * tuning.WITHIN_THE_TIMER, 0.1)
+        )
 
 
 @lru_cache(maxsize=2 * MOST_MOMENTS)

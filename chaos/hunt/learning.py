@@ -18,6 +18,8 @@ _TOGETHER = 0.02
 """Lines this close are one moment."""
 _IN_TIME = 0.15
 """A fault that comes later than this after its line did not try that moment."""
+_IN_FLIGHT = 1.0
+"""What a poll shows this soon after a fault may have happened before it."""
 _WINDOW = (0.04, 1.0)
 """A line that another follows within this time may say that something is under way."""
 
@@ -54,6 +56,9 @@ class Learner:
         new = self._meet(report)
         self._time_calm(report)
         self._pair_lines(report)
+        knowledge.workers |= report.notes.workers
+        for first in report.faults[:1]:
+            self._size_up(report, first)
         landed = self._landed(report, sequence) if sequence else None
         faults = [fault for fault in report.faults if fault.effective or fault.idle]
         for fault, later in zip(faults, [*faults[1:], None], strict=False):
@@ -117,6 +122,22 @@ class Learner:
         timer = self._knowledge.timer(step.EFFECT, role)
         long = timer is None or fault.until is None or fault.until - fault.at > timer * 0.8
         return self._menu.choice_of(step, role, long=long)
+
+    def _size_up(self, report: Report, fault: FaultResult) -> None:
+        """Learns from the jobs what a role means to them, which needs no log and no other list."""
+        effect = build(Fault, fault.step).EFFECT
+        if not fault.effective or effect not in ("down", "paused", "cut"):
+            return
+        knowledge, role = self._knowledge, fault.roles[fault.nodes[0]]
+        until = min([fault.until or report.ended, *(each.at for each in report.faults[1:])])
+        for at, node in report.notes.replaced:
+            if node in fault.nodes and fault.at < at < until and not knowledge.has_timer(role):
+                knowledge.note_timer(effect, role, at - fault.at)
+        moments = [x.moment for x in report.notes.sightings if fault.at + _IN_FLIGHT < x.at < until]
+        went_on = {"running", "succeeded"} <= {x.what for x in moments if x.kind == "job"}
+        if went_on and effect != "cut" and self._menu.is_one_node(role):
+            knowledge.unneeded.add(role)
+        knowledge.unneeded -= knowledge.workers
 
     def _trace(
         self,

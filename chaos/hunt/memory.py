@@ -94,14 +94,14 @@ def merged(target: str, memories: Iterable[Memory]) -> Memory:
     """The newest word on each thing. Merging a memory with itself changes nothing."""
     moments: dict[Moment, KnownMoment] = {}
     timers: dict[tuple[str, str], Timer] = {}
-    causes: dict[str, Cause] = {}
+    causes: dict[tuple[str, str], Cause] = {}
     for memory in memories:
         for known in memory.moments:
             moments[known.moment] = _joined(moments.get(known.moment, known), known)
         timers |= {(timer.effect, timer.role): timer for timer in memory.timers}
         for cause in memory.causes:
-            pair = (cause, causes.get(cause.signatures[0], cause))
-            causes[cause.signatures[0]] = max(pair, key=lambda each: each.checked)
+            key = cause.signatures[0], cause.faults
+            causes[key] = max(cause, causes.get(key, cause), key=lambda each: each.checked)
     newest = sorted(moments.values(), key=lambda each: each.last_seen, reverse=True)[:MOST_MOMENTS]
     oldest = _oldest_kept(newest[0].last_seen) if newest else ""
     recent = [each for each in newest if each.last_seen >= oldest]
@@ -117,7 +117,7 @@ def _oldest_kept(newest: str) -> str:
 
 
 def _joined(one: KnownMoment, other: KnownMoment) -> KnownMoment:
-    """Shards try different choices, and each counts on from the same memory, so the most is right."""
+    """Shards try different faults, and each counts on from one memory, so the most is right."""
     tries = one.tries()
     for choice, times in other.tries().items():
         tries[choice] = max(tries.get(choice, 0), times)

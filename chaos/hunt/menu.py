@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from chaos.faults.base import Sample
 from chaos.faults.registry import ACTIONS, action_of
 from chaos.history.calm import tolerated
+from chaos.hunt import tuning
 from chaos.hunt.terms import AS_WRITTEN, LOGGER, RUNNER, FaultChoice
 from chaos.search.aimed import logger_name
 from chaos.spec import steps as s
@@ -18,10 +19,6 @@ from chaos.spec.target import Target
 from chaos.spec.units import Count, Duration
 
 _NAMED_BY = ("operation", "name", "mode", "path", "direction", "process", "offset")
-_PEER = 0.7
-"""The promise of a victim that neither logged the line nor is named in it."""
-_UNSAMPLED = 0.5
-"""The promise of a fault that only the experiment offers."""
 
 
 class MenuItem(NamedTuple):
@@ -75,13 +72,19 @@ class Menu:
                 if not (vacant and each == "leader")
             }
             if logger:
-                chosen = {x: 1.0 if x in (LOGGER, about) else n * _PEER for x, n in chosen.items()}
+                chosen = {
+                    x: 1.0 if x in (LOGGER, about) else n * tuning.UNNAMED_VICTIM
+                    for x, n in chosen.items()
+                }
             if runner and self._places_jobs and set(victims) == set(self.roles):
                 chosen[RUNNER] = 1.0
             for victim, weight in chosen.items():
                 yield FaultChoice(name, victim), promise * weight
                 if self._target.lasts(step):
-                    yield FaultChoice(name, victim, long=False), promise * weight * 0.3
+                    yield (
+                        FaultChoice(name, victim, long=False),
+                        promise * weight * tuning.BRIEF_FAULT,
+                    )
 
     def novelty(self, choice: FaultChoice) -> float:
         return action_of(self.entries[choice.fault].step).NOVELTY
@@ -147,6 +150,9 @@ class Menu:
             return inside or [AS_WRITTEN]
         return [role for role in self.roles if self.roles[role] == nodes] or [AS_WRITTEN]
 
+    def is_one_node(self, role: str) -> bool:
+        return isinstance(node := self.roles.get(role), str) and node in self._target.nodes
+
     def _members(self, role: str) -> list[str]:
         return self._target.victims(self.roles[role])
 
@@ -169,7 +175,7 @@ def _roles(target: Target) -> dict[str, s.Selector]:
 
 def _weight(victim: str, *, vacant: bool) -> float:
     is_idle = victim.endswith("follower") and not (vacant and victim == "follower")
-    return 0.2 if is_idle else 1.0
+    return tuning.IDLE_VICTIM if is_idle else 1.0
 
 
 def _name(step: s.Fault) -> str:
@@ -185,4 +191,4 @@ def _alike(one: s.Fault, other: s.Fault) -> bool:
 def _promise(step: s.Fault, samples: list[Sample]) -> float:
     kin = [each for each in samples if each.step.KIND == step.KIND]
     same = (each.promise for each in kin if _name(each.step) == _name(step))
-    return next(same, min((each.promise for each in kin), default=_UNSAMPLED))
+    return next(same, min((each.promise for each in kin), default=tuning.UNSAMPLED_FAULT))

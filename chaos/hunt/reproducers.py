@@ -24,7 +24,7 @@ class Reproducers:
         cause.steps, cause.workload = to_data(best.steps), to_data(best.workload)
         signature, named = cause.signatures[0], self._scenario.experiment.checks
         checks = Checks({name: each for name, each in named.items() if name not in idle_checks})
-        file, is_new = self._path(signature), not cause.file
+        file, is_new = self._path(cause), not cause.file
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             scenario = self._scenario.changed(checks=checks)
@@ -40,8 +40,10 @@ class Reproducers:
         """Another cause's reproducer has turned out to show it."""
         if cause.file:
             Path(cause.file).unlink(missing_ok=True)
+            cause.file = ""
 
-    def _path(self, signature: str) -> Path:
+    def _path(self, cause: Cause) -> Path:
+        signature = cause.signatures[0] + cause.faults
         words = "-".join(re.findall(r"[a-z0-9]+", signature.lower()))[:60].rstrip("-")
         return self._folder / f"{words}-{zlib.crc32(signature.encode(errors='replace')):08x}.yaml"
 
@@ -50,5 +52,6 @@ class Reproducers:
         if cause.runs:
             rate = hit_rate(cause.hits, cause.runs)
             lines = [f"Hit rate and 95% interval ({self._log.settings.runtime}): {rate}."]
+        lines += ["Other faults lead to this signature too."] if cause.faults else []
         lines += [f"The hunt saw it once, and {cause.remark}."] if cause.remark else []
         return "\n".join([*lines, *(f"Also shows {other}" for other in cause.signatures[1:])])

@@ -1,6 +1,6 @@
 """One cluster that plays the rounds it is sent, as one ordinary stored run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,7 +9,7 @@ from chaos.history.events import Doubted
 from chaos.history.result import Result
 from chaos.hunt.learning import Report
 from chaos.hunt.watcher import MomentWatcher
-from chaos.run.run import Run
+from chaos.run.run import SPENT, Condition, Run
 from chaos.spec.steps import Step
 
 _BRIEF = 1.0
@@ -23,6 +23,8 @@ class Round(NamedTuple):
     steps: Step
     is_brief: bool
     """It needs no settle if the cluster recovers."""
+    known: Collection[str] = ()
+    """These signatures are of known or waived causes."""
 
 
 class ClusterReady(NamedTuple):
@@ -43,34 +45,69 @@ class Ailing(NamedTuple):
 Message = ClusterReady | Starting | Ailing | Report | Result
 
 
-def play_rounds(run: Run, orders: Iterable[Round], tell: Callable[[Message], None]) -> Result:
-    recorder = run.recorder
-    watcher = MomentWatcher(recorder.judge.state)
-    recorder.judge.onlooker, recorder.logs.onlooker = watcher.see, watcher.hear
-    with run.guarded():
-        run.bring_up()
-        tell(ClusterReady(str(run.folder.path), recorder.now()))
-        unsettled = 0
-        for steps, is_brief in orders:
+class _Rounds:
+    """Prepares each round as the run asks for it, and reports on it afterwards."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._recorder = run, run.recorder
+        self._watcher = watcher = MomentWatcher(run.recorder.judge.state)
+        run.recorder.judge.onlooker, run.recorder.logs.onlooker = watcher.see, watcher.hear
+        self._known: Collection[str] = ()
+        self._began = 0.0
+        self._counts: dict[str, int] = {}
+
+    def is_known(self, signature: str) -> bool:
+        return signature in self._known
+
+    def steps(self, orders: Iterable[Round]) -> Iterator[Step]:
+        run, recorder, unsettled = self._run, self._recorder, 0
+        for number, (steps, is_brief, self._known) in enumerate(orders, 1):
             recorder.raise_if_stopped()
+            unsettled = unsettled + 1 if run.condition == "recovered" else 0
             run.plan.rounds.append(steps)
-            number = len(run.plan.rounds)
             if is_brief and unsettled < _MOST_UNSETTLED and number < _MOST_ROUNDS:
                 run.plan.brief.append(number)
             run.folder.write_plan(run.plan)
-            report, clean = _play(run, watcher, steps)
-            unsettled = 0 if run.is_settled else unsettled + 1
-            tell(report)
-            if not clean or run.is_spoiled():
-                run.leave_cluster(clean=clean)
-                break
+            with recorder.locked():
+                self._counts = {x.signature: x.count for x in recorder.judge.result().findings}
+            self._began = recorder.now()
+            self._watcher.begin(self._began, is_calm=not unsettled)
+            yield steps
+        recorder.raise_if_stopped()
+
+    def report(self, condition: Condition) -> Report:
+        recorder, began, number = self._recorder, self._began, len(self._run.plan.rounds)
+        recorder.catch_up()
+        with recorder.locked() as state:
+            result, now = recorder.judge.result(), state.now
+            doubts = recorder.judge.doubts_since(began)
+            faults = [replace(fault) for fault in result.faults if fault.round == number]
+            new = [
+                replace(x) for x in result.findings if x.count > self._counts.get(x.signature, 0)
+            ]
+        settled_from = max([began, *(x.until or x.at for x in faults)]) if faults else now
+        is_last, has_settled = (
+            condition in SPENT or number >= _MOST_ROUNDS,
+            condition != "recovered",
+        )
+        notes = self._watcher.notes()
+        return Report(began, now, settled_from, faults, notes, new, doubts, is_last, has_settled)
+
+
+def play_rounds(run: Run, orders: Iterable[Round], tell: Callable[[Message], None]) -> Result:
+    rounds = _Rounds(run)
+    with run.guarded():
+        run.bring_up()
+        tell(ClusterReady(str(run.folder.path), run.recorder.now()))
+        for condition in run.play(rounds.steps(orders), rounds.is_known):
+            tell(report := rounds.report(condition))
             if report.is_last:
-                run.wind_down(clean=True)
                 break
+        if run.condition in SPENT:
+            run.leave_cluster()
         else:
-            recorder.raise_if_stopped()
-            run.wind_down(clean=True)
-    if recorder.stopping.is_set():
+            run.wind_down()
+    if run.recorder.stopping.is_set():
         _doubt_open_symptoms(run)
     return run.finish()
 
@@ -82,27 +119,6 @@ def _doubt_open_symptoms(run: Run) -> None:
             if not case.overdue and case.age > _BRIEF:
                 said = f"the hunt ended before the grace did: {case.symptom.summary}"
                 run.recorder.record(Doubted(said, "open", case.symptom.node))
-
-
-def _play(run: Run, watcher: MomentWatcher, steps: Step) -> tuple[Report, bool]:
-    recorder, number = run.recorder, len(run.plan.rounds)
-    with recorder.locked():
-        counts = {each.signature: each.count for each in recorder.judge.result().findings}
-    watcher.begin(began := recorder.now(), is_calm=run.is_settled)
-    clean = run.play_round(number, steps)
-    recorder.catch_up()
-    with recorder.locked() as state:
-        result, now = recorder.judge.result(), state.now
-        doubts = recorder.judge.doubts_since(began)
-        faults = [replace(fault) for fault in result.faults if fault.round == number]
-        findings = [replace(x) for x in result.findings if x.count > counts.get(x.signature, 0)]
-    notes = watcher.notes()
-    is_last = not clean or run.is_spoiled() or number >= _MOST_ROUNDS
-    settled_from = max([began, *(fault.until or fault.at for fault in faults)]) if faults else now
-    report = Report(
-        began, now, settled_from, faults, notes, findings, doubts, is_last, run.is_settled
-    )
-    return report, clean
 
 
 def is_ailing(run: Run) -> bool:

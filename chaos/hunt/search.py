@@ -146,7 +146,7 @@ class Search:
 
     def _play(self, cluster: _Cluster, order: Assignment | FollowUp, round: Round) -> None:
         cluster.order, cluster.counted_until = order, self._log.elapsed
-        cluster.worker.child.send(round)
+        cluster.worker.child.send(round._replace(known=self._causes.known))
 
     def owns(self, worker: ClusterWorker) -> bool:
         return worker in self._clusters
@@ -184,7 +184,7 @@ class Search:
             steps, kind = order.attempt.candidate.steps, "explaining"
         else:
             steps = self._learn(cluster, order, report)
-            kind = "aimed" if order.sequence and order.sequence.moments else order.kind
+            kind = order.kind
         rounds = self._log.record.rounds
         rounds[kind] = rounds.get(kind, 0) + 1
         self._log.record.unsound += bool(report.doubts)

@@ -1,9 +1,10 @@
-"""A sequence: faults, the last one aimed at a moment, written out as ordinary steps."""
+"""A sequence of faults, of which the last may be aimed at a moment, and its ordinary steps."""
 
 from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
+from chaos.hunt import tuning
 from chaos.hunt.knowledge import Knowledge
 from chaos.hunt.menu import Menu
 from chaos.hunt.terms import LOGGER, RUNNER, AimedFault, FaultChoice, Moment, Route
@@ -110,7 +111,7 @@ class Writer:
             steps += self._trigger(moments, part, sequence.route[:number], patient=not optional)
             if is_last and sequence.delay:
                 steps.append(s.Sleep(Duration.of(sequence.delay)))
-            reaction = self._reaction(part) if optional and not sequence.moments else None
+            reaction = self._reaction(part, sequence) if optional and is_last else None
             stays = (
                 part.stays or bool(reaction) or (sequence.leaves_faults and not sequence.moments)
             )
@@ -140,7 +141,20 @@ class Writer:
         seconds = 2 * sum(map(self.seconds, sequence.parts)) + self._workload.runtime.high
         # Just before a wait for a line, since that line may be about the start of a job.
         at = next((n for n, x in enumerate(steps) if isinstance(x, s.Wait) and x.log), 0)
-        return [*steps[:at], s.Submit(runtime=Duration.of(round(seconds))), *steps[at:]]
+        return [
+            *steps[:at],
+            s.Submit(runtime=Duration.of(self._within_limit(seconds))),
+            *steps[at:],
+        ]
+
+    def _within_limit(self, runtime: float) -> float:
+        """A job that outruns its time limit may fail, which would hide its loss."""
+        plain = self._target.kinds.get("plain")
+        return (
+            min(round(runtime), plain.time_limit / 2)
+            if plain and plain.time_limit
+            else round(runtime)
+        )
 
     def _opening(self, sequence: FaultSequence, *, optional: bool, warm: bool) -> list[s.Step]:
         if sequence.moments or not (optional and self._workload.ops.fail):
@@ -207,7 +221,7 @@ class Writer:
         runtime = self._workload.runtime.low
         if moment.what in ("running", "pending", "lost", *_ASKED_FOR):
             # It must still be there when the system gives its worker up.
-            runtime = max(runtime, round(sum(map(self.seconds, sequence.parts)) + 1))
+            runtime = max(runtime, self._within_limit(sum(map(self.seconds, sequence.parts)) + 1))
         is_failure = moment.what == "failed" or moment.before == "running"
         fails = is_failure and bool(self._workload.ops.fail) and not sequence.route
         steps: list[s.Step] = [s.Submit(runtime=Duration.of(runtime), fail=fails, as_=_JOB)]
@@ -217,16 +231,18 @@ class Writer:
             )
         return steps
 
-    def _reaction(self, part: AimedFault) -> list[s.Step] | None:
+    def _reaction(self, part: AimedFault, sequence: FaultSequence) -> list[s.Step] | None:
         """While a timer is unknown, the fault lasts until the system reacts."""
         target, knowledge, role = self._target, self._knowledge, self.role(part)
         step = self._menu.entries[part.choice.fault].step
-        is_known = any(timer.role == role for timer in knowledge.timers.values())
-        if is_known or not part.choice.long or step.EFFECT not in ("down", "paused", "cut"):
-            return None
-        if not target.lasts(step) or role not in self._menu.roles or role.endswith("follower"):
+        is_out = step.EFFECT in ("down", "paused", "cut") and target.lasts(step)
+        if knowledge.has_timer(role) or not (part.choice.long and is_out):
             return None
         timeout = Duration.of(min(knowledge.patience, self._menu.longest(part.choice)))
+        if role == RUNNER and not sequence.route:
+            return self._until_done_elsewhere(part, timeout)
+        if sequence.moments or role not in self._menu.roles or role.endswith("follower"):
+            return None
         if role.endswith("leader"):
             group = getattr(self._menu.roles[role], "leader", None)
             wait = s.Wait(leader="changed", nodes=group, timeout=timeout)
@@ -235,3 +251,12 @@ class Writer:
             wait = s.Wait(worker="down", timeout=timeout)
             can_react = bool(target.observe.workers)
         return [wait, s.Sleep(Duration.of(self.lead_in))] if can_react else None
+
+    def _until_done_elsewhere(self, part: AimedFault, timeout: Duration) -> list[s.Step] | None:
+        """A system that lists no workers shows its timer only by running the job again."""
+        knowledge = self._knowledge
+        known = knowledge.moments.get(part.moment) if part.moment else None
+        tries = sum(x.choice.victim == RUNNER for x in known.tried) if known else 0
+        if knowledge.has_timer(*knowledge.workers) or tries >= tuning.TIMER_SEARCHES:
+            return None
+        return [s.Wait(job=_JOB, state="succeeded", timeout=timeout)]

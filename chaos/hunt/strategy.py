@@ -1,4 +1,4 @@
-"""What the next round is: a quiet watch, a sequence, or left to chance."""
+"""What the next round is: a quiet watch, chosen faults, or random ones."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from itertools import islice
 from random import Random
 from typing import Literal, NamedTuple
 
+from chaos.hunt import tuning
 from chaos.hunt.aim import Aim, Shard
 from chaos.hunt.knowledge import Knowledge
 from chaos.hunt.learning import Learner, Lesson, Report
@@ -17,15 +18,9 @@ from chaos.spec import steps as s
 from chaos.spec.scenario import Scenario
 from chaos.spec.units import Duration
 
-_Kind = Literal["quiet", "sequence", "random"]
-_SHARES: dict[_Kind, float] = {"quiet": 0.08, "random": 0.1}
+_Kind = Literal["quiet", "unaimed", "aimed", "random"]
+_SHARES: dict[_Kind, float] = {"quiet": tuning.WATCHING_SHARE, "random": tuning.RANDOM_SHARE}
 _MOST_CHOICES = 200
-_FIRST_PROBES = 4
-"""They come before the first watch, since a plain fault finds the plainest bugs."""
-_AIMED_FIRST = 50
-"""Rounds before the first random one. So early, most windows have yet to be tried."""
-_FIRST_WATCH, _LONGEST_WATCH = 30.0, 600.0
-"""Watches double in length, to see rarer and rarer housekeeping."""
 
 
 class Assignment(NamedTuple):
@@ -63,7 +58,9 @@ class Strategy:
         self._under_way: list[Assignment] = []
         self._spent: Counter[_Kind] = Counter()
         self._orders = 0
-        self._watch = min(_FIRST_WATCH, duration / 5)
+        self._first_left = 0.0
+        """The search had this long when its first cluster was ready."""
+        self._watch = min(tuning.FIRST_WATCH, duration / 5)
         self._has_watched = False
         self.has_struck = False
         """Some fault has taken effect."""
@@ -71,28 +68,36 @@ class Strategy:
     def next(self, within: float, *, warm: bool = False) -> Assignment | None:
         """The best round that cannot take longer, if there is one."""
         self._orders += 1
+        self._first_left = max(self._first_left, within)
         random = stream(self._seed, f"hunt/{self._shard[0]}/{self._orders}")
-        for order in islice(self._orders_by_merit(random, warm=warm), _MOST_CHOICES):
+        for order in islice(self._orders_by_merit(random, within, warm=warm), _MOST_CHOICES):
             if order.longest + self.aim.settle_seconds <= within:
                 self._under_way.append(order)
                 return order
         return None
 
-    def _orders_by_merit(self, random: Random, *, warm: bool) -> Iterator[Assignment]:
+    def _orders_by_merit(self, random: Random, left: float, *, warm: bool) -> Iterator[Assignment]:
         long = self.knowledge.seconds("", "", long=True)
-        if self._orders > _FIRST_PROBES and self._is_due("quiet", self._watch * self._has_watched):
+        if self._orders > tuning.ROUNDS_BEFORE_WATCHING and self._is_due(
+            "quiet", self._watch * self._has_watched
+        ):
             yield Assignment("quiet", s.Parallel([[s.Sleep(Duration.of(round(self._watch, 1)))]]))
-        is_early = self._orders <= _AIMED_FIRST and self._spent.total() < self._duration / 3
+        is_early = (
+            self._orders <= tuning.ROUNDS_BEFORE_RANDOM and self._spent.total() < self._duration / 3
+        )
         if not is_early and self._is_due("random", long * 4 + self.aim.settle_seconds):
             soak = self._scenario.experiment.soak or self._menu.soak(long, self._duration)
             yield Assignment("random", plan_round(soak, self._scenario.target, random, long * 4))
-        for sequence in self.aim.ranked(
-            [x.sequence for x in self._under_way if x.sequence], random
-        ):
+        under_way = [each.sequence for each in self._under_way if each.sequence]
+        for sequence in self.aim.ranked(under_way, random, aimed_first=self._is_aiming_due(left)):
             steps = unrolled(self.writer.steps(sequence, warm=warm), random.randrange(1 << 30))
-            yield Assignment(
-                "sequence", s.Parallel([steps]), sequence, self.writer.is_brief(sequence)
-            )
+            kind: _Kind = "aimed" if sequence.moments else "unaimed"
+            yield Assignment(kind, s.Parallel([steps]), sequence, self.writer.is_brief(sequence))
+
+    def _is_aiming_due(self, left: float) -> bool:
+        """A census of a slow system would take all of a short hunt."""
+        is_late = left < (1 - tuning.CENSUS_SHARE) * self._first_left
+        return is_late and self._spent["aimed"] <= self._spent["unaimed"]
 
     def _is_due(self, kind: _Kind, seconds: float) -> bool:
         if any(order.kind == kind for order in self._under_way):
@@ -104,7 +109,7 @@ class Strategy:
         self._spent[order.kind] += round(report.ended - report.began)
         self.has_struck |= any(fault.effective for fault in report.faults)
         if order.kind == "quiet":
-            self._has_watched, self._watch = True, min(self._watch * 2, _LONGEST_WATCH)
+            self._has_watched, self._watch = True, min(self._watch * 2, tuning.LONGEST_WATCH)
         if report.has_settled and not report.findings:
             self.aim.settle_seconds += (
                 report.ended - report.settled_from - self.aim.settle_seconds

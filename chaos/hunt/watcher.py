@@ -12,7 +12,7 @@ from chaos.hunt.terms import Moment
 from chaos.store.templates import Templates
 
 _LINES_A_SECOND = 2000
-"""Of one node. Its other lines are stored and judged, but not mined."""
+"""A node's lines beyond so many are stored and judged, but not mined."""
 _READ = 200
 """Characters of a line in which the names of nodes are looked for."""
 _REPEATS, _MOST_SIGHTINGS = 3, 5000
@@ -40,6 +40,10 @@ class Notes(NamedTuple):
     missed_at: list[float]
     """When waits ran out."""
     exits: list[e.NodeDown]
+    workers: set[str]
+    """These roles have started runs."""
+    replaced: list[tuple[float, str]]
+    """Each is when a run took the place of one that never ended, and the node of that one."""
 
 
 class MomentWatcher:
@@ -59,7 +63,9 @@ class MomentWatcher:
     def begin(self, now: float, *, is_calm: bool = True) -> None:
         with self._lock:
             self._began, self._calm_until = now, float("inf")
-            self._notes = Notes([], Counter(), now if is_calm else now + _AFTERMATH, [], [])
+            self._notes = Notes(
+                [], Counter(), now if is_calm else now + _AFTERMATH, [], [], set(), []
+            )
             self._repeats: Counter[Moment] = Counter()
 
     def notes(self) -> Notes:
@@ -68,6 +74,7 @@ class MomentWatcher:
             return notes._replace(
                 sightings=sorted(notes.sightings, key=lambda each: each.at),
                 in_calm=notes.in_calm.copy(),
+                workers=notes.workers.copy(),
             )
 
     def hear(self, at: float, node: str, text: str) -> None:
@@ -91,6 +98,8 @@ class MomentWatcher:
         match event:
             case e.JobsPoll():
                 self._jobs(event.t, changes)
+            case e.LedgerPoll():
+                self._runs(event)
             case e.LeaderPoll():
                 self._elections(event.t)
             case e.WorkersPoll() if event.workers:
@@ -122,6 +131,15 @@ class MomentWatcher:
         for node, view, truth in set(disagreements(self._state, ours)):
             if e.UNKNOWN not in (view, truth):
                 self._note(SeenMoment(now, Moment("view", self._groups[node], view, truth)))
+
+    def _runs(self, poll: e.LedgerPoll) -> None:
+        state = self._state
+        for start in (each for each in poll.entries if each.kind == "start"):
+            runs = state.ledger.runs(state.jobs.key_of(start.job))
+            with self._lock:
+                if start.node in state.nodes:
+                    self._notes.workers.add(state.role(start.node))
+                self._notes.replaced.extend((poll.t, x.node) for x in runs[-2:-1] if not x.ended)
 
     def _elections(self, now: float) -> None:
         elections = self._state.authority.elections

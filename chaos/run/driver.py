@@ -18,7 +18,6 @@ from chaos.plan.planner import make_plan
 from chaos.plan.timeline import unrolled
 from chaos.run.job_book import JobBook, JobData
 from chaos.run.run import Run
-from chaos.run.settle import settle_fully
 from chaos.run.steps import StepFailed, Stepper
 from chaos.spec import steps as s
 from chaos.spec.bind import build
@@ -238,7 +237,8 @@ class Driver:
         try:
             with run.guarded():
                 run.recorder.raise_if_stopped()
-                run.wind_down(clean=settle_fully(run.stage))
+                run.settle()
+                run.wind_down()
         except KeyboardInterrupt:
             run.recorder.abort("the run was interrupted")
             raise

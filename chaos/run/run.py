@@ -1,12 +1,15 @@
 """One run, from an empty folder to a verdict."""
 
 import itertools
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Literal
 
 from chaos import __version__
 from chaos.checks.judging.judge import Judge
+from chaos.checks.judging.settling import is_spoiled
 from chaos.cluster.base import Runtime
 from chaos.cluster.needs import Needs
 from chaos.faults.registry import needs_of
@@ -28,6 +31,14 @@ from chaos.spec.checks import plugins
 from chaos.spec.scenario import Scenario
 from chaos.spec.steps import Step, Wait
 from chaos.store.folder import RunFolder
+
+Condition = Literal["recovered", "settled", "spoiled", "unsettled"]
+"""A round ends with the workload still on, at rest, at rest but broken, or with a failed settle."""
+SPENT: tuple[Condition, ...] = ("spoiled", "unsettled")
+
+
+def _is_never_known(signature: str) -> bool:
+    return False
 
 
 class Run:
@@ -68,8 +79,7 @@ class Run:
         )
         self.stage = self._new_stage(cluster)
         self.kept = ""
-        self.is_settled = True
-        """False after a round that ended with no settle."""
+        self.condition: Condition = "settled"
         self._begin(cluster)
 
     def execute(self) -> Result:
@@ -78,11 +88,12 @@ class Run:
             try:
                 Stepper(self.stage).run(self.plan.steps)
             except StepFailed:
-                clean = settle_fully(self.stage)
+                self.settle()
             else:
-                only_a_soak = self.plan.rounds and not self.plan.steps
-                clean = self._soak(clean=bool(only_a_soak) or settle_fully(self.stage))
-            self.wind_down(clean=clean)
+                if self.plan.steps or not self.plan.rounds:
+                    self.settle()
+                deque(self.play(self._rounds_in_time()), maxlen=0)
+            self.wind_down()
         return self.finish()
 
     def start_cluster(self) -> None:
@@ -92,53 +103,61 @@ class Run:
         self.start_cluster()
         get_ready(self.stage)
 
-    def wind_down(self, *, clean: bool) -> None:
-        """After the last settle: some damage shows only a while after the fault."""
-        clean = clean and self._settle_if_due() and linger(self.stage, self.scenario.linger)
-        self.leave_cluster(clean=clean)
+    def settle(self, is_known: Callable[[str], bool] = _is_never_known) -> None:
+        if not settle_fully(self.stage):
+            self.condition = "unsettled"
+        else:
+            self.condition = "spoiled" if self._is_spoiled(is_known) else "settled"
 
-    def _settle_if_due(self) -> bool:
-        is_due, self.is_settled = not self.is_settled, True
-        return not is_due or settle_fully(self.stage)
+    def play(
+        self, rounds: Iterable[Step], is_known: Callable[[str], bool] = _is_never_known
+    ) -> Iterator[Condition]:
+        """Yields after each round. A known signature spoils a cluster only if others can suffer."""
+        judge = self.recorder.judge
+        for number, steps in enumerate(rounds, 1):
+            if self.condition in SPENT:
+                self._rebuild()
+            self.stage.injector.survey_links()
+            self.recorder.record(e.RoundBegan(number, self.plan.probing))
+            # The recovery of a cluster with a finding that lasts cannot be told by its symptoms.
+            sightings, is_brief = judge.sightings, number in self.plan.brief
+            is_brief = is_brief and not self._is_spoiled(_is_never_known)
+            with suppress(StepFailed):
+                Stepper(self.stage).run([steps])
+            if is_brief and recovers(self.stage, sightings) and not self._is_spoiled(is_known):
+                self.condition = "recovered"
+            else:
+                self.settle(is_known)
+            yield self.condition
 
-    def leave_cluster(self, *, clean: bool) -> None:
-        clean = clean and self._settle_if_due()
+    def wind_down(self) -> None:
+        """After the last round: some damage shows only a while after the fault."""
+        if self.condition == "recovered":
+            self.settle()
+        if self.condition != "unsettled" and not linger(self.stage, self.scenario.linger):
+            self.condition = "unsettled"
+        self.leave_cluster()
+
+    def leave_cluster(self) -> None:
         self.stage.watchdog.check()
         self.recorder.catch_up()
-        if clean:
+        if self.condition != "unsettled":
             leave_off(self.stage)
         self.stage.stop_watching()
         self.stage.injector.doubt_unused_links()
 
-    def _soak(self, *, clean: bool) -> bool:
-        """Whether the cluster is clean at the end."""
-        recorder = self.recorder
-        end = recorder.now() + (self.plan.duration or float("inf"))
-        for number, steps in enumerate(self.plan.rounds, 1):
-            if number > 1 and recorder.now() >= end:
-                break
-            if not clean or self.is_spoiled():
-                self._rebuild(clean=clean)
-            clean = self.play_round(number, steps)
-        return clean
+    def _rounds_in_time(self) -> Iterator[Step]:
+        end = self.recorder.now() + (self.plan.duration or float("inf"))
+        yield from self.plan.rounds[:1]
+        yield from itertools.takewhile(lambda _: self.recorder.now() < end, self.plan.rounds[1:])
 
-    def play_round(self, number: int, steps: Step) -> bool:
-        """Whether the cluster came clean after it, apart from what has been reported."""
-        self.stage.injector.survey_links()
-        self.recorder.record(e.RoundBegan(number, self.plan.probing))
-        sightings = self.recorder.judge.sightings
-        with suppress(StepFailed):
-            Stepper(self.stage).run([steps])
-        self.is_settled = not (number in self.plan.brief and recovers(self.stage, sightings))
-        return not self.is_settled or settle_fully(self.stage)
-
-    def is_spoiled(self) -> bool:
+    def _is_spoiled(self, is_known: Callable[[str], bool]) -> bool:
         with self.recorder.locked():
-            return any(self.recorder.judge.persisting())
+            return is_spoiled(self.recorder.judge, is_known)
 
-    def _rebuild(self, *, clean: bool) -> None:
+    def _rebuild(self) -> None:
         """A cluster that stays broken would only show the same finding again, and hide others."""
-        self.leave_cluster(clean=clean)
+        self.leave_cluster()
         self.stage.down()
         self.recorder.catch_up()
         self.recorder.record(e.Rebuilt())

@@ -37,6 +37,8 @@ class Cause(msgspec.Struct):
     """The seconds of a cluster's time that this hunt gave to reproducing it."""
     text: str = ""
     """The whole of its file, which is outside the hunt's folder."""
+    faults: str = ""
+    """If an earlier cause has its signature, these are the other faults by which it was found."""
 
 
 class MomentRow(msgspec.Struct):
@@ -66,7 +68,7 @@ class HuntRecord(msgspec.Struct, kw_only=True):
     rounds: dict[str, int] = {}
     """By kind."""
     missed: int = 0
-    """The probes whose moment did not come."""
+    """So many aimed rounds did not meet their moment."""
     unsound: int = 0
     """The rounds that raised a doubt."""
     doubts: list[str] = []

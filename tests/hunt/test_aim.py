@@ -5,6 +5,7 @@ import pytest
 from chaos.hunt.sequence import FaultSequence
 from chaos.hunt.terms import LOGGER, AimedFault, FaultChoice, Moment
 from chaos.spec import steps as s
+from tests.fake.runs import TARGET
 from tests.hunt.exploring import explore, strategy_for
 
 SAVING, SAVED = (Moment("log", "controllers", f"{verb} the state") for verb in ("saving", "saved"))
@@ -105,3 +106,19 @@ def test_a_long_job_is_submitted_just_before_the_line_and_outlasts_the_fault():
         FaultSequence((), (SAVING,), FaultChoice("kill", LOGGER))
     )[-3:]
     assert (wait.log, job.runtime.low > 2 * fault.for_.low) == (SAVING.what, True)
+
+
+def queue_with_a_monitor(faults):
+    """It lists no workers, and its jobs need nothing of one node."""
+    nodes = TARGET["nodes"] | {"c2": {}}
+    observe = {key: each for key, each in TARGET["observe"].items() if key != "workers"}
+    return strategy_for(faults, target={"nodes": nodes, "observe": observe})
+
+
+def test_timer_is_learned_from_the_ledger_where_no_workers_are_listed(tmp_path):
+    hunter = queue_with_a_monitor([{"kill": {"nodes": "any", "for": "100ms..1m"}}])
+    knowledge = explore(tmp_path, 8, hunter=hunter).knowledge
+    brief, long = (knowledge.seconds("down", "workers", long=each) for each in (False, True))
+    assert knowledge.has_timer("workers")
+    assert brief < 2 < long
+    assert (knowledge.workers, knowledge.unneeded) == ({"workers"}, {"c2"})

@@ -40,7 +40,7 @@ def folders(schedchaos):
 @pytest.mark.long
 def test_from_a_target_to_a_reproducer_and_on_through_the_fix(schedchaos):
     options = (fragile_toy(schedchaos), "--memory=memory.jsonl", "--jobs=2", "--junit=junit.xml")
-    first = hunt_until(schedchaos, "wrote found/", *options)
+    first = hunt_until(schedchaos, " fails 3 of 3", *options)
     (file,) = schedchaos.folder.glob("found/*.yaml")
     steps = yaml.safe_load(file.read_text())["steps"]
     assert [next(iter(step)) for step in steps][-2:] == ["wait", "pause"]
@@ -125,7 +125,7 @@ def test_a_known_cause_whose_line_is_gone_is_not_taken_as_fixed(schedchaos):
 def test_a_known_cause_that_has_been_waived_is_left_alone(schedchaos):
     memory = remember(schedchaos, "stuck-running on server: x", [{"do": "stuck"}])
     file = fragile_toy(schedchaos, waivers=[{"match": "stuck-*", "reason": "known"}])
-    assert "checking on" not in schedchaos("hunt", file, memory, "--duration=1s").stdout
+    assert "running its reproducer" not in schedchaos("hunt", file, memory, "--duration=1s").stdout
 
 
 @pytest.mark.long

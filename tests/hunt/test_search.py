@@ -30,7 +30,7 @@ def healthy(tmp_path_factory):
 
 def test_a_correct_cluster_passes_with_no_doubt(healthy):
     assert (healthy.result.verdict, healthy.result.coverage.rounds) == ("pass", 20)
-    assert {each.order.kind for each in healthy.played} >= {"quiet", "sequence"}
+    assert {each.order.kind for each in healthy.played} >= {"quiet", "aimed", "unaimed"}
 
 
 def test_a_cluster_that_recovers_settles_only_now_and_then_and_at_the_end(healthy):
@@ -177,7 +177,7 @@ def test_a_round_that_is_too_long_gives_way_to_one_that_fits():
     _, strategy = strategy_for()
     for _ in range(4):
         strategy.next(float("inf"))
-    assert strategy.next(25).kind == "sequence"
+    assert strategy.next(25).kind == "unaimed"
     assert strategy.next(60).kind == "quiet"
     assert strategy.next(2) is None
 

@@ -4,8 +4,10 @@ import pytest
 import yaml
 
 from chaos.hunt import hunt as hunt_module
-from chaos.hunt import log
+from chaos.hunt import log, memory
 from tests.hunt.fake_hunts import hunt
+
+ON_CONTROLLERS = [{"kill": {"nodes": "leader", "for": "2s..5s"}}]
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +25,7 @@ def steps_of(file):
 
 
 def test_certain_bug_has_its_file_at_once_and_costs_three_fresh_clusters(tmp_path):
-    found = hunt(tmp_path, ["failover-fails"], minutes=3)
+    found = hunt(tmp_path, ["failover-fails"], minutes=3, faults=ON_CONTROLLERS)
     (cause,), (file,) = found.record.causes, found.files
     assert (found.record.exit, times(found, "wrote ")) == (1, times(found, "found "))
     assert file.read_text() == cause.text
@@ -36,7 +38,7 @@ def test_certain_bug_has_its_file_at_once_and_costs_three_fresh_clusters(tmp_pat
 def test_search_goes_on_and_no_run_is_wasted_when_runs_take_minutes(tmp_path):
     found = hunt(tmp_path, ["failover-fails", "stays-down"], minutes=15, start_seconds=200)
     record, fresh = found.record, [run for run in found.runs if run.is_fresh]
-    assert {cause.signatures[0].split()[0] for cause in record.causes} == {"continuity", "recovery"}
+    assert {cause.signatures[0].split()[0] for cause in record.causes} >= {"continuity", "recovery"}
     assert 0 < record.spent["explaining"] <= 15 * 60 * 2 / 3
     assert record.searched_until > max(cause.found_at for cause in record.causes)
     assert (bool(fresh), any(run.was_stopped for run in fresh)) == (True, False)
@@ -49,8 +51,11 @@ def test_finding_with_no_time_left_to_measure_it_keeps_its_file(tmp_path):
     assert not any(run.is_fresh for run in found.runs)
 
 
+@pytest.mark.long
 def test_rare_bug_is_still_a_bug(tmp_path):
-    found = hunt(tmp_path, lambda number: ["failover-fails"] * (number % 3 == 0), minutes=6)
+    found = hunt(
+        tmp_path, lambda n: ["failover-fails"] * (n % 3 == 0), minutes=6, faults=ON_CONTROLLERS
+    )
     (cause,) = found.record.causes
     assert cause.file
     assert 0 < cause.hits < cause.runs
@@ -94,6 +99,7 @@ def test_doubt_is_followed_up_and_stands_only_if_it_comes_back(tmp_path, spells,
     assert found.record.rounds["explaining"] >= 1
 
 
+@pytest.mark.long
 def test_known_cause_is_run_by_every_later_hunt_whether_it_is_there_gone_or_back(tmp_path):
     def again(*defects, **how):
         for file in tmp_path.glob("found/*"):
@@ -116,3 +122,27 @@ def test_what_one_job_shows_in_two_ways_is_one_cause_with_one_file(tmp_path):
     found = hunt(tmp_path, ["failover-forgets", "never-kills"], minutes=3)
     assert len(found.files) == 1
     assert len(found.record.causes[0].signatures) > 1
+
+
+def test_same_signature_after_other_faults_is_a_cause_of_its_own(tmp_path):
+    faults = [{kind: {"nodes": "w1", "for": "5s"}} for kind in ("kill", "restart", "pause")]
+    found = hunt(tmp_path, ["stays-down"], minutes=6, faults=faults)
+    causes = [each for each in found.record.causes if each.signatures[0].startswith("recovery")]
+    assert [(bool(each.faults), each.hits > 0) for each in causes] == [(False, True), (True, True)]
+    assert len(memory.recall(tmp_path / "memory.jsonl", "fake").causes) >= 2
+
+
+def test_waived_loss_of_a_job_does_not_cost_a_cluster_each_time(tmp_path):
+    waivers = [{"match": "*", "reason": "known"}]
+    found = hunt(
+        tmp_path, ["failover-forgets"], minutes=2, jobs=1, faults=ON_CONTROLLERS, waivers=waivers
+    )
+    assert (found.record.exit, bool(found.record.waived)) == (0, True)
+    assert len(found.runs) <= 2 < sum(found.record.rounds.values()) / 2
+
+
+def test_census_of_a_slow_system_leaves_half_of_a_short_hunt_to_aiming(tmp_path):
+    kinds = "kill", "pause", "partition", "stop"
+    faults = [{kind: {"nodes": "any", "for": "20s..30s"}} for kind in kinds]
+    rounds = hunt(tmp_path, minutes=4, faults=faults).record.rounds
+    assert rounds["aimed"] >= 3

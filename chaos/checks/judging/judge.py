@@ -81,7 +81,7 @@ class Judge:
                     self._checks[name] = registry.create(name, self.state, chosen)
                 except Exception as error:
                     self.give_up(name, f"{type(error).__name__}: {error}")
-        context = Context(Promise(self.scenario, self.state), self._stopwatch, self._obstacles)
+        context = Context(Promise(self.scenario, self.state), self._stopwatch, self.obstacles)
         for check in self._checks.values():
             check.context = context
         for name in self._checks.keys() & earlier:
@@ -208,7 +208,7 @@ class Judge:
         prompt = (each for each in self.cases() if not self._checks[each[0]].LAGS)
         return {(name, case.symptom.subject) for name, case in prompt}
 
-    def _obstacles(self) -> list[Case]:
+    def obstacles(self) -> list[Case]:
         holders = (check for check in self._checks.values() if check.HOLDS_UP_JOBS)
         return [case for check in holders for case in check.watch.cases() if case.age > _IN_PASSING]
 

@@ -1,7 +1,8 @@
 """When a cluster is clean."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from chaos.checks.judging.findings import signature_of
 from chaos.checks.judging.judge import Judge
 from chaos.checks.symptoms.symptom import Symptom
 from chaos.history.events import FINAL
@@ -36,6 +37,19 @@ def _ticks_going_the_same_way(judge: Judge) -> set[str]:
     ]
     reported = {what for _, what, is_decided in ticks if is_decided}
     return {key for key, what, is_decided in ticks if what in reported and not is_decided}
+
+
+def is_spoiled(judge: Judge, is_known: Callable[[str], bool]) -> bool:
+    """Whether a finding lasts, other than a known one of a job that keeps no other from running."""
+    state, obstacles = judge.state, set(map(id, judge.obstacles()))
+    works = state.fresh_success >= state.undisturbed_since
+    for name, case in judge.cases():
+        if judge.is_decided(name, case):
+            symptom = case.symptom
+            is_alone = symptom.job and symptom.blocks == "job" and id(case) not in obstacles
+            if not (works and is_alone and is_known(signature_of(name, symptom, state.target))):
+                return True
+    return False
 
 
 def unread(state: State, since: float, excused: set[str | None]) -> Iterator[str]:

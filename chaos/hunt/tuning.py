@@ -1,0 +1,58 @@
+"""The weights and shares that steer a hunt's search. They change its order, never a verdict."""
+
+# How the time is shared
+
+EXPLAINING_SHARE = 1 / 3
+"""Explaining gets at most this much of the time of a hunt's clusters."""
+WATCHING_SHARE = 0.08
+RANDOM_SHARE = 0.1
+CENSUS_SHARE = 0.1
+"""After this much of a hunt, aimed rounds get at least as much time as unaimed ones."""
+ROUNDS_BEFORE_WATCHING = 4
+"""A plain fault finds the plainest bugs, so a few come first."""
+ROUNDS_BEFORE_RANDOM = 50
+"""Until then, most windows have yet to be tried."""
+FIRST_WATCH, LONGEST_WATCH = 30.0, 600.0
+"""Watches double in length, to see rarer and rarer housekeeping."""
+
+# What an unaimed fault is worth
+
+FIRST_TRY, LATER_TRY = 10.0, 0.3
+"""The first is worth most, for the moments that it shows."""
+NEW_KIND = 4.0
+"""A kind of fault that has not been made yet shows more than another victim of one that has."""
+MAIN_PROMISE, OUT_OF_TURN = 0.5, 0.4
+"""In the census, the victims of the faults that promise this much take turns."""
+
+# What a moment is worth
+
+WINDOW, LINE, ECHO = 4.0, 0.6, 0.1
+POLLED = {"leader": 0.6, "worker": 0.4, "job": 0.3, "view": 0.1}
+"""A poll sees these late. Views differ most often by nothing but the times of two reads."""
+UNTRIED_WINDOW = 1.6
+"""Each fault that does no harm makes it likelier that a window is safe."""
+NOT_SEEN_TODAY = 0.3
+MERELY_SAID = 0.6
+"""A line that says "saving" is likelier to open a window than one that says "saved"."""
+
+# What a fault is worth at a moment
+
+BUSY_WORKER = 4.0
+"""Every system must cope with a fault under a running job, and many do not."""
+UNNAMED_VICTIM = 0.7
+"""This victim neither logged the line nor is named in it."""
+IDLE_VICTIM = 0.2
+"""This victim is a follower, or the jobs have been seen to go on without it."""
+BRIEF_FAULT = 0.3
+UNSAMPLED_FAULT = 0.5
+"""Only the experiment offers this fault."""
+LEAVES_FAULTS = 0.25
+"""So many repeated tries leave their faults for the settle, since undoing can hide a bug."""
+
+# How long a fault lasts
+
+PAST_THE_TIMER, WITHIN_THE_TIMER = 1.15, 0.3
+LONGEST_GUESS = 15.0
+"""A timer that is not known is taken to be half the longest grace, and at most this."""
+TIMER_SEARCHES = 2
+"""So many faults on a job's worker last until the job has been done elsewhere."""
