@@ -47,8 +47,7 @@ class Causes:
 
     @property
     def known(self) -> list[str]:
-        live = (signature for cause in self._record.live_causes for signature in cause.signatures)
-        return [*self._record.waived, *live]
+        return [signature for cause in self._record.live_causes for signature in cause.signatures]
 
     def is_known(self, finding: Finding) -> bool:
         return finding.waived or self.cause_of(finding.signature) is not None

@@ -72,7 +72,8 @@ class Explanation:
             yield from make_smaller(self.best, passes, self._improved)
         elif not self._is_tentative:
             workload = self._scenario.workload
-            found = yield from shrink(self._near_guesses(), workload, self._improved, plainer)
+            passes = [*plainer, *FEWER_FAULTS]
+            found = yield from shrink(self._near_guesses(), workload, self._improved, passes)
             if not found:
                 yield from shrink(self._far_guesses(), workload, self._improved, FEWER_FAULTS)
         if not self.has_shown_again:

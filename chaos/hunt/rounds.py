@@ -24,7 +24,7 @@ class Round(NamedTuple):
     is_brief: bool
     """It needs no settle if the cluster recovers."""
     known: Collection[str] = ()
-    """These signatures are of known or waived causes."""
+    """These signatures are of known causes."""
 
 
 class ClusterReady(NamedTuple):
@@ -57,7 +57,8 @@ class _Rounds:
         self._counts: dict[str, int] = {}
 
     def is_known(self, signature: str) -> bool:
-        return signature in self._known
+        findings = self._recorder.judge.mark_waived()
+        return signature in (*self._known, *(each.signature for each in findings if each.waived))
 
     def steps(self, orders: Iterable[Round]) -> Iterator[Step]:
         run, recorder, unsettled = self._run, self._recorder, 0

@@ -11,4 +11,8 @@ steps:
   - kill: leader
   - wait: {leader: changed}
 waivers: ../../targets/slurm/waivers.yaml
-expect: {fail: [state-regression, stuck-running], tries: 6}
+expect:
+  fail: [state-regression, stuck-running]
+  # The first job may be saved while it is completing, and the backup then never frees its node.
+  may_fail: [completing-leftovers, progress, lost-job]
+  tries: 6

@@ -110,15 +110,22 @@ def test_a_long_job_is_submitted_just_before_the_line_and_outlasts_the_fault():
 
 def queue_with_a_monitor(faults):
     """It lists no workers, and its jobs need nothing of one node."""
-    nodes = TARGET["nodes"] | {"c2": {}}
-    observe = {key: each for key, each in TARGET["observe"].items() if key != "workers"}
-    return strategy_for(faults, target={"nodes": nodes, "observe": observe})
+    nodes = TARGET["nodes"] | {"monitor": {}}
+    observe = {"leader": TARGET["observe"]["leader"]}
+    observe["jobs"] = TARGET["observe"]["jobs"] | {"nodes": "controllers"}
+    return strategy_for(faults, target={"nodes": nodes, "observe": observe, "checks": {}})
 
 
 def test_timer_is_learned_from_the_ledger_where_no_workers_are_listed(tmp_path):
     hunter = queue_with_a_monitor([{"kill": {"nodes": "any", "for": "100ms..1m"}}])
-    knowledge = explore(tmp_path, 8, hunter=hunter).knowledge
+
+    def moves_jobs_at_once(cluster, clock):
+        requeue = cluster.system._requeue
+        cluster.system._requeue = lambda job: (requeue(job), setattr(job, "node", None))
+
+    knowledge = explore(tmp_path, 7, hunter=hunter, system=moves_jobs_at_once).knowledge
     brief, long = (knowledge.seconds("down", "workers", long=each) for each in (False, True))
     assert knowledge.has_timer("workers")
+    assert Moment("job", what="pending", before="running") not in knowledge.moments
     assert brief < 2 < long
-    assert (knowledge.workers, knowledge.unneeded) == ({"workers"}, {"c2"})
+    assert (knowledge.workers, knowledge.unneeded) == ({"workers"}, {"monitor"})

@@ -25,7 +25,8 @@ def steps_of(file):
 
 
 def test_certain_bug_has_its_file_at_once_and_costs_three_fresh_clusters(tmp_path):
-    found = hunt(tmp_path, ["failover-fails"], minutes=3, faults=ON_CONTROLLERS)
+    workload = {"rate": "1/s", "runtime": "3s"}
+    found = hunt(tmp_path, ["failover-fails"], minutes=3, faults=ON_CONTROLLERS, workload=workload)
     (cause,), (file,) = found.record.causes, found.files
     assert (found.record.exit, times(found, "wrote ")) == (1, times(found, "found "))
     assert file.read_text() == cause.text
@@ -124,6 +125,7 @@ def test_what_one_job_shows_in_two_ways_is_one_cause_with_one_file(tmp_path):
     assert len(found.record.causes[0].signatures) > 1
 
 
+@pytest.mark.long
 def test_same_signature_after_other_faults_is_a_cause_of_its_own(tmp_path):
     faults = [{kind: {"nodes": "w1", "for": "5s"}} for kind in ("kill", "restart", "pause")]
     found = hunt(tmp_path, ["stays-down"], minutes=6, faults=faults)
@@ -132,11 +134,20 @@ def test_same_signature_after_other_faults_is_a_cause_of_its_own(tmp_path):
     assert len(memory.recall(tmp_path / "memory.jsonl", "fake").causes) >= 2
 
 
+def loses_a_job_with_each_leader(cluster, clock):
+    system, terms = cluster.system, 1
+    while True:
+        clock.sleep(0.2)
+        for worker in system.workers.values():
+            long = [job for job, run in worker.runs.items() if run.job.runtime >= 1]
+            if long and system.terms > terms:
+                terms = system.terms
+                del system.jobs[long[0]], worker.runs[long[0]]
+
+
 def test_waived_loss_of_a_job_does_not_cost_a_cluster_each_time(tmp_path):
-    waivers = [{"match": "*", "reason": "known"}]
-    found = hunt(
-        tmp_path, ["failover-forgets"], minutes=2, jobs=1, faults=ON_CONTROLLERS, waivers=waivers
-    )
+    waivers, system = [{"match": "lost-job*", "reason": "known"}], loses_a_job_with_each_leader
+    found = hunt(tmp_path, minutes=2, jobs=1, faults=ON_CONTROLLERS, system=system, waivers=waivers)
     assert (found.record.exit, bool(found.record.waived)) == (0, True)
     assert len(found.runs) <= 2 < sum(found.record.rounds.values()) / 2
 

@@ -41,13 +41,14 @@ def _ticks_going_the_same_way(judge: Judge) -> set[str]:
 
 def is_spoiled(judge: Judge, is_known: Callable[[str], bool]) -> bool:
     """Whether a finding lasts, other than a known one of a job that keeps no other from running."""
-    state, obstacles = judge.state, set(map(id, judge.obstacles()))
-    works = state.fresh_success >= state.undisturbed_since
+    obstacles = set(map(id, judge.obstacles()))
     for name, case in judge.cases():
         if judge.is_decided(name, case):
-            symptom = case.symptom
-            is_alone = symptom.job and symptom.blocks == "job" and id(case) not in obstacles
-            if not (works and is_alone and is_known(signature_of(name, symptom, state.target))):
+            symptom, ticket = case.symptom, case.symptom.job and case.symptom.job.ticket
+            # If a settle's own fresh job is stuck, no other may have been shown to work.
+            is_one_job = ticket and not ticket.spec.probe and symptom.blocks == "job"
+            signature = signature_of(name, symptom, judge.state.target)
+            if not (is_one_job and id(case) not in obstacles and is_known(signature)):
                 return True
     return False
 
