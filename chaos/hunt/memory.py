@@ -105,7 +105,7 @@ def merged(target: str, memories: Iterable[Memory]) -> Memory:
     newest = sorted(moments.values(), key=lambda each: each.last_seen, reverse=True)[:MOST_MOMENTS]
     oldest = _oldest_kept(newest[0].last_seen) if newest else ""
     recent = [each for each in newest if each.last_seen >= oldest]
-    checked = [each for each in causes.values() if each.checked >= oldest]
+    checked = [each for each in causes.values() if (each.checked or oldest) >= oldest]
     return Memory(FORMAT, target, recent, list(timers.values()), checked)
 
 

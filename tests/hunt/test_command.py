@@ -88,7 +88,7 @@ def test_a_killed_hunt_can_be_checked_reported_replayed_and_shrunk(schedchaos):
     read_until(process.stdout, "saved")
     process.send_signal(signal.SIGINT)
     schedchaos.finish(process)
-    assert "compacting" in (schedchaos.folder / "small.yaml").read_text()
+    assert "Shows stuck-running" in (schedchaos.folder / "small.yaml").read_text()
 
 
 @pytest.mark.long
