@@ -9,7 +9,16 @@ from msgspec.structs import replace
 from chaos.checks.judging.waivers import is_waived
 from chaos.history.result import Doubt, Finding, Result
 from chaos.hunt.explain import RUNS, WATCH, Circumstances, Explanation
-from chaos.hunt.leads import CauseLead, DoubtLead, FindingLead, KnownLead, Lead, Load, is_alike
+from chaos.hunt.leads import (
+    CauseLead,
+    DoubtLead,
+    FindingLead,
+    KnownLead,
+    Lead,
+    Load,
+    is_alike,
+    is_the_same,
+)
 from chaos.hunt.likeness import faults_in_words, includes
 from chaos.hunt.log import HuntLog
 from chaos.hunt.reproducers import Reproducers
@@ -67,7 +76,7 @@ class Causes:
 
     def recall(self, old: Cause) -> None:
         """One that is gone is run too, since a later build may bring it back."""
-        signatures = [each for each in old.signatures if not self._is_waived(each)]
+        signatures = [each for each in old.signatures if self._is_sought(each)]
         if not signatures:
             return
         cause = replace(old, signatures=signatures, file="", text="", run="", found_at=0, spent=0)
@@ -91,7 +100,14 @@ class Causes:
         leads = [each for each in self.leads if isinstance(each, FindingLead)]
         cause = self.cause_of(signature)
         if cause is None and (
-            twin := next((x for x in leads if x.job == (how.run.name, job)), None)
+            twin := next(
+                (
+                    x
+                    for x in leads
+                    if x.job == (how.run.name, job) and not x.explanation.is_tentative
+                ),
+                None,
+            )
         ):
             # One job, gone wrong in two ways. A reproducer may show either.
             twin.cause.signatures.append(signature)
@@ -101,11 +117,12 @@ class Causes:
             return
         if cause is None:
             cause = Cause([signature], finding.summary, max(log.elapsed - ago, 0))
-            others = (x for x in record.causes if signature not in x.signatures or x.faults)
-            record.causes = [*others, cause]
+            how = self._beside_known_causes(cause, how)
+            record.causes = [*(x for x in record.causes if x.key != cause.key), cause]
             log.say(f"found {signature}", "bold red")
         elif cause.hits or any(lead.cause is cause for lead in leads):
-            if self._is_accounted_for(signature, how.steps):
+            # Its other signatures may only follow from the first.
+            if signature != cause.signatures[0] or self._is_accounted_for(signature, how.steps):
                 return
             cause = Cause([signature], finding.summary, log.elapsed)
             cause.faults = faults_in_words(how.steps)
@@ -119,9 +136,20 @@ class Causes:
                 how._replace(steps=neat(how.steps) or WATCH),
                 has_a_job=bool(job),
                 was_retried="most retries" in finding.evidence,
-                is_tentative=bool(cause.faults),
+                is_tentative=not any(each is cause for each in record.causes),
             )
             self._add(FindingLead(cause, explanation, self._load(title), how.seconds, job))
+
+    def _beside_known_causes(self, new: Cause, how: Circumstances) -> Circumstances:
+        """A new finding must not cost the memory a reproducer that has yet to be run."""
+        known = [*self._unchecked, *(x.cause for x in self.leads if isinstance(x, KnownLead))]
+        for cause in known:
+            if cause.key == new.key and cause.steps:
+                steps = build(list[Step], cause.steps)
+                if includes(how.steps, steps, self._scenario.target) or not fault_count(how.steps):
+                    return how._replace(steps=steps, sequences=())
+                new.faults = faults_in_words(how.steps)
+        return how
 
     def _is_accounted_for(self, signature: str, steps: Steps, but: Cause | None = None) -> bool:
         """Whether the steps have no fault, or have those of a cause with this signature."""
@@ -139,7 +167,8 @@ class Causes:
         self._log.doubt([doubt.message for doubt in doubts])
         for doubt in doubts:
             followed = [each.doubt for each in self.leads if isinstance(each, DoubtLead)]
-            is_new = not any(is_alike(doubt, each) for each in followed + self._standing_doubts)
+            stands = any(is_alike(doubt, each) for each in self._standing_doubts)
+            is_new = not (stands or any(is_the_same(doubt, each) for each in followed))
             if is_new and (doubt.signature or doubt.kind in _OF_THE_SYSTEM):
                 steps = Candidate(neat(how.steps) or WATCH, self._scenario.workload)
                 self._add(DoubtLead(doubt, steps, self._load(doubt.signature or ""), how.seconds))
@@ -150,6 +179,11 @@ class Causes:
 
     def _load(self, signature: str) -> Load:
         return partial(as_handed_over, self._scenario, signature, self._scratch / "reproducer.yaml")
+
+    def _is_sought(self, signature: str) -> bool:
+        """A run with its check off would only seem to show that it is gone."""
+        is_on = self._scenario.checks.settings(signature.partition(" ")[0]) is not None
+        return is_on and not self._is_waived(signature)
 
     def _is_waived(self, signature: str) -> bool:
         return is_waived(signature, self._scenario, self._record.date)
@@ -174,9 +208,9 @@ class Causes:
 
     def _review_finding(self, lead: FindingLead, *, is_over: bool) -> None:
         cause, rate = lead.cause, lead.reproduction.rate(lead.best)
-        if cause.faults and not self._is_a_second_cause(lead):
-            self._files.remove(cause)
-            self._record.causes = [each for each in self._record.causes if each is not cause]
+        if lead.explanation.is_tentative and not self._is_a_second_cause(lead):
+            if any(each is cause for each in self._record.causes):
+                self._forget(cause)
             return
         if not any(each is cause for each in self._record.causes):
             self._record.causes.append(cause)
@@ -208,7 +242,7 @@ class Causes:
             cause.is_gone, cause.checked, cause.remark = False, record.date, ""
             record.causes.append(cause)
             self._write(lead)
-        elif rate.runs < RUNS and not rate.hits:
+        elif rate.runs < lead.tries and not rate.hits:
             self._unchecked.append(cause)
         elif not found:
             cause.is_gone, cause.checked = True, record.date
@@ -246,9 +280,13 @@ class Causes:
             elif other is None:
                 cause.signatures.append(finding.signature)
 
-    def _drop(self, cause: Cause) -> None:
+    def _forget(self, cause: Cause) -> None:
         self._files.remove(cause)
+        self._log.dropped.add(cause.key)
         self._record.causes = [each for each in self._record.causes if each is not cause]
+
+    def _drop(self, cause: Cause) -> None:
+        self._forget(cause)
         self.leads = [
             x for x in self.leads if not (isinstance(x, FindingLead) and x.cause is cause)
         ]

@@ -55,7 +55,7 @@ class Explanation:
         is_tentative: bool,
     ) -> None:
         """One that `is_tentative` is given up if its own steps do not show it again."""
-        self._is_tentative = is_tentative
+        self.is_tentative = is_tentative
         self._scenario, self._writer, self._signature, self._how = scenario, writer, signature, how
         self._has_a_job, self._was_retried = has_a_job, was_retried
         self.best = Candidate(how.steps, scenario.workload)
@@ -70,7 +70,7 @@ class Explanation:
         passes = plainer if self._how.sequences else list(FEWER_FAULTS)
         if (yield Question("confirming", [self.best], Quorum(1, 1), measures=True)):
             yield from make_smaller(self.best, passes, self._improved)
-        elif not self._is_tentative:
+        elif not self.is_tentative:
             workload = self._scenario.workload
             passes = [*plainer, *FEWER_FAULTS]
             found = yield from shrink(self._near_guesses(), workload, self._improved, passes)

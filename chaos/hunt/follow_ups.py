@@ -143,7 +143,7 @@ class FollowUps:
         if not (was_stopped or lead.spent):
             lead.seconds = self._log.elapsed - self._began  # It was only a guess until now.
         unclear: Shown | None = None if was_stopped else "unclear"
-        self._end("hit" if is_hit else unclear if outcome.verdict == "inconclusive" else "miss")
+        self._end("hit" if is_hit else "miss" if _is_a_miss(outcome, attempt, lead) else unclear)
         how = Circumstances(attempt.candidate.steps, Path(outcome.path), (), lead.seconds)
         for finding in others:
             if not self._causes.cause_of(finding.signature):
@@ -161,6 +161,15 @@ class FollowUps:
         self._log.spend(lead.PHASE, seconds)
         lead.reproduction.note(attempt, shown)
         self._causes.review(lead)
+
+
+def _is_a_miss(result: Result, attempt: Attempt, lead: Lead) -> bool:
+    """Each named check that was idle is one doubt, which matters only for the sought check."""
+    sought = {signature.partition(" ")[0] for signature in lead.sought}
+    named = attempt.scenario.experiment.checks
+    idle = [name for name, check in result.checks.items() if check.status == "not exercised"]
+    harmless = sum(name in named and name not in sought for name in idle)
+    return result.verdict != "inconclusive" or len(result.doubts) <= harmless
 
 
 def _turn(follow_up: FollowUp) -> tuple[bool, bool, float]:

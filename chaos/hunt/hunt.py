@@ -95,7 +95,7 @@ class Hunt:
 
     def _status(self) -> int:
         record, rounds = self._log.record, sum(self._log.record.rounds.values())
-        unexplained = self._causes.unexplained()
+        unexplained = self._causes.unexplained() + (self._search.never_exercised or [])
         self._log.doubt(unexplained)
         if self._caught.number:
             record.why_no_search = f"the hunt was interrupted by {self._caught.name}"

@@ -1,5 +1,7 @@
 """What a hunt follows up beside its search: a finding, a cause from its memory, or a doubt."""
 
+import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
@@ -11,6 +13,7 @@ from chaos.spec.scenario import Scenario
 from chaos.store.hunt import Cause
 
 Load = Callable[[Candidate], Scenario]
+_MOST_TRIES = 15
 
 
 class Lead(ABC):
@@ -32,7 +35,7 @@ class Lead(ABC):
 
     @property
     def can_wait(self) -> bool:
-        """Whether it has all that it needs, and more runs would only sharpen a hit rate."""
+        """Whether its signature has a good reproducer, or another lead is at work on one."""
         return False
 
 
@@ -77,7 +80,8 @@ class FindingLead(CauseLead):
     @property
     def can_wait(self) -> bool:
         question = self.reproduction.question
-        return bool(question and question.measures and question.quorum.tries > RUNS)
+        is_measured = bool(question and question.measures and question.quorum.tries > RUNS)
+        return is_measured or self.explanation.is_tentative
 
 
 class KnownLead(CauseLead):
@@ -87,7 +91,7 @@ class KnownLead(CauseLead):
 
     def __init__(self, cause: Cause, reproducer: Candidate, load: Load, seconds: float) -> None:
         super().__init__(cause, seconds)
-        self._reproducer = reproducer
+        self._reproducer, self.tries = reproducer, _tries_to_miss(cause)
         self.reproduction = Reproduction(self._inquiry(), load)
 
     @property
@@ -96,10 +100,18 @@ class KnownLead(CauseLead):
 
     def _inquiry(self) -> Inquiry:
         # One hit shows that it is still there. Only misses alone show that it is gone.
-        for tries in range(1, RUNS + 1):
+        for tries in range(1, self.tries + 1):
             question = Question("running its reproducer", [self.best], Quorum(1, tries), True)
             if (yield question):
                 return
+
+
+def _tries_to_miss(cause: Cause) -> int:
+    """A cause that is still there shows within so many runs 19 times in 20, up to a limit."""
+    if cause.is_gone or not cause.hits:
+        return RUNS
+    odds = (cause.hits + 0.5) / (cause.runs + 1)
+    return min(max(math.ceil(math.log(0.05) / math.log(1 - odds)), RUNS), _MOST_TRIES)
 
 
 class DoubtLead(Lead):
@@ -125,3 +137,10 @@ class DoubtLead(Lead):
 def is_alike(one: Doubt, other: Doubt) -> bool:
     """Messages hold ids and times, so doubts with no signature go by their kind."""
     return one.signature == other.signature and (bool(one.signature) or one.kind == other.kind)
+
+
+def is_the_same(one: Doubt, other: Doubt) -> bool:
+    """Clearing one doubt says nothing of another of its kind that has other words."""
+    if one.signature or other.signature:
+        return one.signature == other.signature
+    return re.sub(r"\d+", "", one.message) == re.sub(r"\d+", "", other.message)

@@ -5,6 +5,9 @@ from chaos.spec import steps as s
 from chaos.spec.dump import in_words
 from chaos.spec.target import Target
 
+_ALIKE = {"paused": "cut"}
+"""To its peers, a node that is paused is one that is cut off."""
+
 
 def includes(steps: Steps, known: Steps, target: Target) -> bool:
     """Each known fault must have one among the steps with its effect, that may hit its group."""
@@ -21,7 +24,10 @@ def faults_in_words(steps: Steps) -> str:
 
 def _effects(steps: Steps, target: Target) -> list[tuple[str, set[str]]]:
     return [
-        (fault.EFFECT, set(map(target.group_of, target.victims(fault.nodes or "all"))))
+        (
+            _ALIKE.get(fault.EFFECT, fault.EFFECT),
+            set(map(target.group_of, target.victims(fault.nodes or "all"))),
+        )
         for fault in _faults(steps)
     ]
 

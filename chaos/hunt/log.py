@@ -54,6 +54,8 @@ class HuntLog:
             date=self._date.isoformat(timespec="seconds"),
             shard=settings.shard,
         )
+        self.dropped: set[tuple[str, str]] = set()
+        """These are the keys of the causes that have turned out to be part of another."""
         self._saved_at = 0.0
 
     def open(self, strategy: Strategy) -> None:
@@ -104,4 +106,4 @@ class HuntLog:
         if self.settings.memory:
             moments, timers = list(knowledge.moments.values()), list(knowledge.timers.values())
             now = memory.Memory(memory.FORMAT, record.target, moments, timers, record.causes)
-            memory.keep(self.settings.memory, now)
+            memory.keep(self.settings.memory, now, self.dropped)

@@ -6,7 +6,7 @@ Each line of the file is a whole memory, and reading merges them. So `cat` joins
 import fcntl
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -75,8 +75,8 @@ def _read(file: Path, number: int, line: bytes) -> Memory:
     return memory
 
 
-def keep(file: Path, memory: Memory) -> None:
-    """Merges it with what other shards have written there. Raises OSError."""
+def keep(file: Path, memory: Memory, dropped: Collection[tuple[str, str]] = ()) -> None:
+    """Merges it with what is there, but for the causes with the `dropped` keys. Raises OSError."""
     # Shards that reach one file through different links must take the same lock.
     home = Path(os.path.realpath(file)).parent
     home.mkdir(parents=True, exist_ok=True)
@@ -84,7 +84,9 @@ def keep(file: Path, memory: Memory) -> None:
     try:
         with suppress(OSError):  # Some network file systems have no locks.
             fcntl.flock(folder, fcntl.LOCK_EX)
-        whole = merged(memory.target, [recall(file, memory.target), memory])
+        there = recall(file, memory.target)
+        there.causes = [cause for cause in there.causes if cause.key not in dropped]
+        whole = merged(memory.target, [there, memory])
         write_whole(file, msgspec.json.encode(whole) + b"\n")
     finally:
         os.close(folder)
@@ -100,8 +102,8 @@ def merged(target: str, memories: Iterable[Memory]) -> Memory:
             moments[known.moment] = _joined(moments.get(known.moment, known), known)
         timers |= {(timer.effect, timer.role): timer for timer in memory.timers}
         for cause in memory.causes:
-            key = cause.signatures[0], cause.faults
-            causes[key] = max(cause, causes.get(key, cause), key=lambda each: each.checked)
+            pair = cause, causes.get(cause.key, cause)
+            causes[cause.key] = max(pair, key=lambda each: each.checked)
     newest = sorted(moments.values(), key=lambda each: each.last_seen, reverse=True)[:MOST_MOMENTS]
     oldest = _oldest_kept(newest[0].last_seen) if newest else ""
     recent = [each for each in newest if each.last_seen >= oldest]

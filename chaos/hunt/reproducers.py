@@ -43,9 +43,10 @@ class Reproducers:
             cause.file = ""
 
     def _path(self, cause: Cause) -> Path:
-        signature = cause.signatures[0] + cause.faults
+        signature = cause.signatures[0]
         words = "-".join(re.findall(r"[a-z0-9]+", signature.lower()))[:60].rstrip("-")
-        return self._folder / f"{words}-{zlib.crc32(signature.encode(errors='replace')):08x}.yaml"
+        number = zlib.crc32((signature + cause.faults).encode(errors="replace"))
+        return self._folder / f"{words}-{number:08x}.yaml"
 
     def _comment(self, cause: Cause) -> str:
         lines = ["Hit rate: not measured."]

@@ -82,6 +82,8 @@ class Search:
         self._reserve = max(scenario.linger, grace) + TEARDOWN
         self._started = self._failed_starts = 0
         self._is_out_of_time = False
+        self.never_exercised: list[str] | None = None
+        """Each whole run so far has had these doubts about something that it gave no work."""
 
     @property
     def is_over(self) -> bool:
@@ -247,6 +249,10 @@ class Search:
         )
         if self._failed_starts >= _FAILED_STARTS:
             record.why_no_search = next(iter(result.doubts), "no cluster became ready")
+        if result.coverage.rounds and not (has_broken_down or was_stopped):
+            idle = [each.message for each in result.doubt_details if each.kind == "unexercised"]
+            so_far = idle if self.never_exercised is None else self.never_exercised
+            self.never_exercised = [each for each in so_far if each in idle]
         # That we cut a run short casts no doubt on the system.
         doubts = [
             each

@@ -40,6 +40,10 @@ class Cause(msgspec.Struct):
     faults: str = ""
     """If an earlier cause has its signature, these are the other faults by which it was found."""
 
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.signatures[0], self.faults
+
 
 class MomentRow(msgspec.Struct):
     words: str

@@ -5,6 +5,7 @@ import yaml
 
 from chaos.hunt import hunt as hunt_module
 from chaos.hunt import log, memory
+from chaos.store.hunt import Cause
 from tests.hunt.fake_hunts import hunt
 
 ON_CONTROLLERS = [{"kill": {"nodes": "leader", "for": "2s..5s"}}]
@@ -131,7 +132,7 @@ def test_same_signature_after_other_faults_is_a_cause_of_its_own(tmp_path):
     found = hunt(tmp_path, ["stays-down"], minutes=6, faults=faults)
     causes = [each for each in found.record.causes if each.signatures[0].startswith("recovery")]
     assert [(bool(each.faults), each.hits > 0) for each in causes] == [(False, True), (True, True)]
-    assert len(memory.recall(tmp_path / "memory.jsonl", "fake").causes) >= 2
+    assert {each.key for each in remembered(tmp_path)} == {x.key for x in found.record.causes}
 
 
 def loses_a_job_with_each_leader(cluster, clock):
@@ -157,3 +158,59 @@ def test_census_of_a_slow_system_leaves_half_of_a_short_hunt_to_aiming(tmp_path)
     faults = [{kind: {"nodes": "any", "for": "20s..30s"}} for kind in kinds]
     rounds = hunt(tmp_path, minutes=4, faults=faults).record.rounds
     assert rounds["aimed"] >= 3
+
+
+STAYS_DOWN = "recovery on controllers: a worker stays down"
+KILLS_W1 = [{"kill": {"nodes": "w1", "for": "5s"}}]
+HARMLESS = [{"pause": {"nodes": "w2", "for": "300ms"}}]
+
+
+def remembering(folder, hits=6):
+    cause = Cause([STAYS_DOWN], "", steps=KILLS_W1, hits=hits, runs=6)
+    memory.keep(folder / "memory.jsonl", memory.Memory(1, "fake", causes=[cause]))
+    return folder
+
+
+def remembered(folder):
+    return memory.recall(folder / "memory.jsonl", "fake").causes
+
+
+def test_known_cause_is_not_taken_as_gone_while_its_check_is_off(tmp_path):
+    hunt(remembering(tmp_path), minutes=1, jobs=1, faults=HARMLESS, checks={"recovery": False})
+    assert [each.is_gone for each in remembered(tmp_path)] == [False]
+
+
+def test_three_misses_do_not_show_that_a_rare_cause_is_gone(tmp_path):
+    found = hunt(remembering(tmp_path, hits=1), minutes=1.5, jobs=1, faults=HARMLESS)
+    assert sum(run.is_fresh for run in found.runs) > 3
+    assert (found.record.exit, remembered(tmp_path)[0].is_gone) == (3, False)
+
+
+def test_named_check_that_is_idle_keeps_no_known_cause_from_being_gone(tmp_path):
+    checks = {"throughput": {"grace": 60}}
+    found = hunt(remembering(tmp_path), minutes=1.5, jobs=1, faults=HARMLESS, checks=checks)
+    assert remembered(tmp_path)[0].is_gone
+    assert (found.record.exit, "throughput is named" in found.record.why_no_search) == (3, True)
+
+
+def test_known_cause_and_a_new_one_with_its_signature_are_both_kept(tmp_path):
+    faults = [{"pause": {"nodes": "w2", "for": "5s"}}]
+    hunt(remembering(tmp_path), ["stays-down"], minutes=1.5, faults=faults)
+    causes = [each for each in remembered(tmp_path) if each.signatures[0] == STAYS_DOWN]
+    assert sorted(each.faults for each in causes) == ["", "pause w2"]
+
+
+def test_doubt_that_is_cleared_does_not_clear_another_of_its_kind(tmp_path):
+    def system(cluster, clock):
+        rows = cluster.system.rows
+
+        def with_an_odd_one(node):
+            state = "ALWAYS" if cluster.status("w2") == "down" else None
+            state = once.pop() if once and cluster.status("w1") == "down" else state
+            return rows(node) + [{"id": state, "state": state}] * bool(state)
+
+        cluster.system.rows = with_an_odd_one
+
+    once, faults = ["ONCE"], [{"kill": {"nodes": node, "for": "2s"}} for node in ("w1", "w2")]
+    record = hunt(tmp_path, minutes=1.5, faults=faults, system=system).record
+    assert (record.exit, "ALWAYS" in record.why_no_search) == (3, True)
