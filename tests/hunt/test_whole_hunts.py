@@ -187,10 +187,10 @@ def test_three_misses_do_not_show_that_a_rare_cause_is_gone(tmp_path):
 
 
 def test_named_check_that_is_idle_keeps_no_known_cause_from_being_gone(tmp_path):
-    checks = {"throughput": {"grace": 60}}
+    checks = {"operations": True}
     found = hunt(remembering(tmp_path), minutes=1.5, jobs=1, faults=HARMLESS, checks=checks)
     assert remembered(tmp_path)[0].is_gone
-    assert (found.record.exit, "throughput is named" in found.record.why_no_search) == (3, True)
+    assert (found.record.exit, "operations is named" in found.record.why_no_search) == (3, True)
 
 
 def test_known_cause_and_a_new_one_with_its_signature_are_both_kept(tmp_path):
