@@ -170,3 +170,13 @@ def test_second_run_that_a_fault_explains_is_awaited_so_that_it_is_counted():
     settings = {"target": LEDGER, "delivery": "at-least-once", "until": 4}
     assert awaited(*moments, **settings) == ["another run of chaos-1 is still under way"]
     assert awaited(*moments, at(3, run_ends("j", "second")), **settings) == []
+
+
+def test_job_that_is_reported_for_looping_holds_up_no_settle_with_its_passing_symptoms():
+    loop = [
+        at(second, both={"j": "running" if second % 2 else "pending"}) for second in range(1, 20)
+    ]
+    for until in 18, 19:
+        moments = at(0, submit("j")), PROBE_RAN, *loop[:until]
+        assert awaited(*moments, until=until, target=LEDGER) == []
+        assert story(*moments, target=LEDGER).loose_ends == []

@@ -40,7 +40,8 @@ class Tries(JobInvariant):
             # A hazard can cause one run more, so it explains nothing once that many have followed.
             cause = Happened(self.context.promise.near(job, starts[-most - 1], 0).since)
             reason, claim = "a job is tried too many times", Lasts(0, cause)
-            yield Symptom(node, job.subject, reason, summary, self.state.now, job, claim=claim)
+            now = self.state.now
+            yield Symptom(node, job.subject, reason, summary, now, job, claim=claim, is_a_loop=True)
         elif most is None and len(starts) >= _MANY and ticket.may_fail and not ticket.end:
             summary = f"{job.title} has failed {len(starts) - 1} times, and is still being retried"
             grace = 2 * self.checks.grace("progress") + (ticket.spec.runtime or 0)
@@ -52,6 +53,7 @@ class Tries(JobInvariant):
                 self.state.authority.read_at(job),
                 job,
                 claim=Lasts(grace),
+                is_a_loop=True,
                 unstated=f"say how often it may be, as in `kinds: {{{kind}: {{tries: 3}}}}`",
             )
 

@@ -118,7 +118,8 @@ class Queue:
             said = f"has gone back to the queue {streak.times} times, and no run has finished"
             until = streak.last if streak.times >= _LAPS else streak.first
             if streak.times > 1:
-                yield self._symptom(job, reason, said, streak.first, until)
+                symptom = self._symptom(job, reason, said, streak.first, until)
+                yield msgspec.structs.replace(symptom, is_a_loop=True)
 
     def _wait(self, job: Job, reason: str, said: str, since: float, until: float) -> Symptom:
         """A job that has run before may be waiting out a backoff."""

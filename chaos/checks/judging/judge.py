@@ -238,6 +238,9 @@ class Judge:
         """The symptoms that are still there, and that more time would tell no more about."""
         return [case.symptom for name, case in self.cases() if self.is_decided(name, case)]
 
+    def looping_jobs(self) -> set[str]:
+        return {each.job.key for each in self.persisting() if each.job and each.is_a_loop}
+
     def is_decided(self, check: str, case: Case) -> bool:
         """Whether it is a finding or a doubt makes no difference to a symptom that is waived."""
         if case.reported or not case.overdue:
@@ -376,9 +379,11 @@ class Judge:
         # What no read has shown rests on old answers, if a node or the leader is reported gone.
         blind = any(symptom.blocks in ("node", "leader") for symptom in self.persisting())
         first: dict[str, Case] = {}
+        looping = self.looping_jobs()
         for name, case in self.cases():
             stale = blind and case.since is None
-            if not (case.overdue or stale):
+            loops = case.symptom.job and case.symptom.job.key in looping
+            if not (case.overdue or stale or loops):
                 first.setdefault(name, case)
         for name, case in first.items():
             symptom, job = case.symptom, case.symptom.job

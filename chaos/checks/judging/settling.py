@@ -20,8 +20,9 @@ class Reported:
         symptoms = judge.persisting()
         self.nodes = {each.node for each in symptoms if each.blocks == "node"}
         self.jobs = {each.job.key for each in symptoms if each.job and each.blocks == "job"}
-        self.further_ticks = _ticks_going_the_same_way(judge)
-        self.jobs |= self.further_ticks
+        self.endless = _ticks_going_the_same_way(judge) | judge.looping_jobs()
+        """New symptoms of these jobs would keep coming."""
+        self.jobs |= self.endless
         self.no_leader = any(each.blocks == "leader" for each in symptoms)
         deciders = judge.state.authority.deciders
         self.no_authority = self.nodes.issuperset(deciders) if deciders else self.no_leader
@@ -138,7 +139,7 @@ def open_symptoms(judge: Judge) -> Iterator[Symptom]:
     reported = Reported(judge)
     all_in_sight = not (judge.state.calm.felt or reported.nodes or reported.no_leader)
     for name, case in judge.cases():
-        if case.symptom.job and case.symptom.job.key in reported.further_ticks:
+        if case.symptom.job and case.symptom.job.key in reported.endless:
             continue
         if not judge.is_decided(name, case) and (case.known or all_in_sight):
             yield case.symptom

@@ -53,6 +53,8 @@ class Symptom(msgspec.Struct, gc=False):
     """What the target would have to state for this to be a finding. Until then it is a doubt."""
     lasts: bool = False
     """It is a finding at once, and its check will say when it is `Gone`."""
+    is_a_loop: bool = False
+    """Its job keeps changing state, so other symptoms of that job come and go without end."""
     blocks: Literal["job", "node", "leader", "probe"] | None = "job"
     """What a settle stops waiting for while this is reported and lasts."""
 
