@@ -9,7 +9,7 @@ from chaos.report.html import write_report
 from chaos.report.index import write_index
 
 pytestmark = [pytest.mark.browser, pytest.mark.long]
-REQUEUE, HOLD, HELD, LEAK = "#finding-2", "#finding-3", "#finding-4", "#finding-5"
+REQUEUE, HOLD, HELD, LEAK = "#finding-2", "#finding-4", "#finding-5", "#finding-6"
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def test_the_life_chart_shows_the_partition_and_says_what_is_left_out(page, addr
 
 def test_a_hold_that_hit_another_job_shows_the_hold_and_what_came_of_it(page, address):
     expect(card(page, address, HOLD).locator(".life .cause")).to_contain_text("hold of job")
-    expect(page.locator(".kin .card")).to_have_count(2)
+    expect(page.locator(f".kin:has({HOLD}) .card")).to_have_count(2)
     expect(page.locator(f".kin {HELD} .verdict")).to_contain_text("hold of job")
 
 
@@ -165,11 +165,12 @@ def test_a_doubt_has_its_time_its_node_its_logs_and_its_marker(page, address, so
     expect(found.locator("dl")).to_be_in_viewport()
 
 
-def test_a_leak_has_its_group_drawn(page, address):
+def test_a_leak_has_its_group_drawn(page, address, soak):
     found = card(page, address, LEAK)
     expect(found.locator(".life .leaked").first).to_have_text(re.compile(r"\d tasks of watcher"))
     expect(found.locator(".verdict")).to_contain_text("(leader)")
-    expect(page.locator("#drawing .key", has_text="watcher on w1")).to_have_count(1)
+    node = soak[1].findings[-1].node
+    expect(page.locator("#drawing .key", has_text=f"watcher on {node}")).to_have_count(1)
 
 
 def test_the_times_of_recovery_are_in_the_report_and_in_the_index(page, address, soak):

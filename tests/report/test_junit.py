@@ -49,7 +49,7 @@ def test_nothing_passes_in_an_inconclusive_run(tmp_path, extra):
     found = marks(result)
     assert (set(found), found["skipped"]) == (
         {"error", "skipped"},
-        ["time-limit", "recovery-time", "assert"],
+        ["recovery-time", "assert"],
     )
 
 
