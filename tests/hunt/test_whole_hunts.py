@@ -8,6 +8,7 @@ from chaos.hunt import log, memory
 from chaos.store.hunt import Cause
 from tests.hunt.fake_hunts import hunt
 
+pytestmark = pytest.mark.long
 ON_CONTROLLERS = [{"kill": {"nodes": "leader", "for": "2s..5s"}}]
 
 
@@ -53,7 +54,6 @@ def test_finding_with_no_time_left_to_measure_it_keeps_its_file(tmp_path):
     assert not any(run.is_fresh for run in found.runs)
 
 
-@pytest.mark.long
 def test_rare_bug_is_still_a_bug(tmp_path):
     found = hunt(
         tmp_path, lambda n: ["failover-fails"] * (n % 3 == 0), minutes=6, faults=ON_CONTROLLERS
@@ -101,7 +101,6 @@ def test_doubt_is_followed_up_and_stands_only_if_it_comes_back(tmp_path, spells,
     assert found.record.rounds["explaining"] >= 1
 
 
-@pytest.mark.long
 def test_known_cause_is_run_by_every_later_hunt_whether_it_is_there_gone_or_back(tmp_path):
     def again(*defects, **how):
         for file in tmp_path.glob("found/*"):
@@ -126,7 +125,6 @@ def test_what_one_job_shows_in_two_ways_is_one_cause_with_one_file(tmp_path):
     assert len(found.record.causes[0].signatures) > 1
 
 
-@pytest.mark.long
 def test_same_signature_after_other_faults_is_a_cause_of_its_own(tmp_path):
     faults = [{kind: {"nodes": "w1", "for": "5s"}} for kind in ("kill", "restart", "pause")]
     found = hunt(tmp_path, ["stays-down"], minutes=6, faults=faults)
