@@ -58,6 +58,8 @@ class JobFacts(Views):
 
     def met_a_fault(self, ticket: Ticket, start: float, end: float) -> bool:
         """Whether in this time a fault hit the job's worker, or was more than is tolerated."""
+        # A read can begin before the job did, and a cluster that is not yet ready has no fault.
+        start = max(start, ticket.born_at, self.calm.ready_at or 0)
         return self.fault_times.reached(ticket.workers or self._workers.possible, start, end)
 
     def failed_unrun(self, ticket: Ticket) -> bool:

@@ -8,6 +8,7 @@ from tests.checks.story import (
     at,
     heal,
     kill,
+    partition,
     polls,
     row,
     run_ends,
@@ -140,3 +141,14 @@ def test_backoff_holds_however_the_job_is_shown_between_its_tries(meanwhile):
     moments = first, killed, waits, second, ends
     assert told(*moments, tries=3, backoff=20).is_quiet
     assert told(*moments, tries=3, backoff=1).findings
+
+
+def test_fault_that_was_over_before_the_job_was_submitted_excuses_no_try():
+    def a_moment_later(world):
+        world.now += 0.1
+
+    before = at(
+        1, partition("scheduler"), heal(), a_moment_later, submit("j", fails=True, runtime=1)
+    )
+    runs = failing_runs(1, 4, 7, end="failed")[1:]
+    assert told(before, runs, tries=2).subjects("tries") == ["job j"]
