@@ -137,8 +137,8 @@ def test_an_attempt_that_outlasts_a_cut_connects_through_the_proxy(pair, connect
     with ThreadPoolExecutor(1) as pool:
         dialled = pool.submit(pair.dial, "a")
         eventually(lambda: pair.traffic()[0] > before)
-        pair.cluster.set_links({OUT: Link(delay=0.1)})
         proxied, _ = pair.traffic(proxied=True)
+        pair.cluster.set_links({OUT: Link(delay=0.1)})
         assert dialled.result()["error"] == ""
     assert pair.traffic(proxied=True)[0] > proxied
 
