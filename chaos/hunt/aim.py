@@ -1,4 +1,4 @@
-"""Which sequence is worth most for the time that it takes."""
+"""Which sequence of faults is worth most for the time that it takes."""
 
 import zlib
 from collections import defaultdict
@@ -48,7 +48,7 @@ class Aim:
         return sequence._replace(delay=delay, leaves_faults=random.random() < tuning.LEAVES_FAULTS)
 
     def arms(self, known: KnownMoment) -> Iterator[tuple[FaultChoice, float]]:
-        """This shard's choices for a moment, each with its promise."""
+        """This shard's faults for a moment, each with its promise."""
         for choice, promise in self._choices_at(known):
             if self._shard[1] == 1 or is_ours(self._shard, known.moment, choice):
                 yield choice, promise
@@ -143,7 +143,6 @@ class Aim:
         usual = tuning.POLLED.get(
             known.moment.kind, tuning.ECHO if known.is_an_echo else tuning.LINE
         )
-        # Each choice that does no harm makes it likelier that the window is safe.
         untouched = 1 if known.tried else tuning.UNTRIED_WINDOW
         return interest * max(usual, tuning.WINDOW * window.odds * untouched if window else 0)
 

@@ -99,16 +99,9 @@ class Causes:
         job = finding.subject if "job" in finding.evidence else ""
         leads = [each for each in self.leads if isinstance(each, FindingLead)]
         cause = self.cause_of(signature)
-        if cause is None and (
-            twin := next(
-                (
-                    x
-                    for x in leads
-                    if x.job == (how.run.name, job) and not x.explanation.is_tentative
-                ),
-                None,
-            )
-        ):
+        firm = (each for each in leads if not each.explanation.is_tentative)
+        twin = next((each for each in firm if each.job == (how.run.name, job)), None)
+        if cause is None and twin:
             # One job, gone wrong in two ways. A reproducer may show either.
             twin.cause.signatures.append(signature)
             twin.sought.append(signature)
@@ -136,7 +129,7 @@ class Causes:
                 how._replace(steps=neat(how.steps) or WATCH),
                 has_a_job=bool(job),
                 was_retried="most retries" in finding.evidence,
-                is_tentative=not any(each is cause for each in record.causes),
+                is_tentative=not self._is_recorded(cause),
             )
             self._add(FindingLead(cause, explanation, self._load(title), how.seconds, job))
 
@@ -180,6 +173,9 @@ class Causes:
     def _load(self, signature: str) -> Load:
         return partial(as_handed_over, self._scenario, signature, self._scratch / "reproducer.yaml")
 
+    def _is_recorded(self, cause: Cause) -> bool:
+        return any(each is cause for each in self._record.causes)
+
     def _is_sought(self, signature: str) -> bool:
         """A run with its check off would only seem to show that it is gone."""
         is_on = self._scenario.checks.settings(signature.partition(" ")[0]) is not None
@@ -209,10 +205,10 @@ class Causes:
     def _review_finding(self, lead: FindingLead, *, is_over: bool) -> None:
         cause, rate = lead.cause, lead.reproduction.rate(lead.best)
         if lead.explanation.is_tentative and not self._is_a_second_cause(lead):
-            if any(each is cause for each in self._record.causes):
+            if self._is_recorded(cause):
                 self._forget(cause)
             return
-        if not any(each is cause for each in self._record.causes):
+        if not self._is_recorded(cause):
             self._record.causes.append(cause)
             self._log.say(f"found {cause.signatures[0]}, after other faults", "bold red")
         is_news = (rate.hits, rate.runs) != (cause.hits, cause.runs) and rate.runs >= RUNS

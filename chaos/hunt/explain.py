@@ -1,6 +1,5 @@
 """The questions that lead from a finding to a reproducer: confirming, making plain, measuring."""
 
-import math
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from chaos.hunt.sequence import FaultSequence, Writer
 from chaos.hunt.terms import RUNNER, FaultChoice
+from chaos.report.rates import runs_to_hit
 from chaos.search.edits import Steps, fault_count
 from chaos.search.reproduction import Candidate, Inquiry, Question, Quorum, Tally
 from chaos.search.shrink import FEWER_FAULTS, Pass, StartingPoint, make_smaller, shrink
@@ -162,7 +162,7 @@ def _measure(candidate: Candidate, runs: int) -> Question:
 def _repeated(candidate: Candidate, rate: Tally) -> Candidate:
     """The same steps, often enough to hit in 19 runs of 20."""
     odds = (rate.hits + 0.5) / (rate.runs + 1.5)
-    times = min(max(math.ceil(math.log(0.05) / math.log(1 - odds)), 2), _MOST_REPEATS)
+    times = min(max(runs_to_hit(odds), 2), _MOST_REPEATS)
     steps = candidate.steps
     if len(steps) == 1 and isinstance(steps[0], s.Repeat):
         return candidate._replace(

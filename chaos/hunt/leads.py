@@ -1,6 +1,5 @@
 """What a hunt follows up beside its search: a finding, a cause from its memory, or a doubt."""
 
-import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -8,6 +7,7 @@ from collections.abc import Callable
 from chaos.history.result import Doubt, Finding, Result
 from chaos.hunt.explain import RUNS, Explanation
 from chaos.hunt.log import Phase
+from chaos.report.rates import runs_to_hit
 from chaos.search.reproduction import Attempt, Candidate, Inquiry, Question, Quorum, Reproduction
 from chaos.spec.scenario import Scenario
 from chaos.store.hunt import Cause
@@ -111,7 +111,7 @@ def _tries_to_miss(cause: Cause) -> int:
     if cause.is_gone or not cause.hits:
         return RUNS
     odds = (cause.hits + 0.5) / (cause.runs + 1)
-    return min(max(math.ceil(math.log(0.05) / math.log(1 - odds)), RUNS), _MOST_TRIES)
+    return min(max(runs_to_hit(odds), RUNS), _MOST_TRIES)
 
 
 class DoubtLead(Lead):

@@ -1,4 +1,4 @@
-"""What the knowledge holds, in the words of a hunt's record."""
+"""What is known of a system, in the words of a hunt's record."""
 
 from chaos.hunt.aim import Aim
 from chaos.hunt.knowledge import Knowledge, KnownMoment

@@ -24,7 +24,7 @@ _ASKED_FOR = {"cancelled": "cancel", "held": "hold"}
 class FaultSequence(NamedTuple):
     route: Route
     moments: tuple[Moment, ...]
-    """Whichever of these comes first. With none, the choice falls at any time."""
+    """Whichever of these comes first. With none, the fault comes at any time."""
     choice: FaultChoice
     delay: float = 0
     leaves_faults: bool = False

@@ -47,7 +47,7 @@ class FaultChoice(msgspec.Struct, frozen=True, order=True, array_like=True):
 
 
 class AimedFault(msgspec.Struct, frozen=True, array_like=True):
-    """A choice at a moment, or at any time."""
+    """A fault at a moment, or at any time."""
 
     moment: Moment | None
     choice: FaultChoice

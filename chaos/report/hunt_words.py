@@ -1,11 +1,10 @@
 """What a hunt's record means for its reader, in the same words in every report."""
 
-import math
 import shlex
 from pathlib import Path
 
 from chaos.history.result import INCONCLUSIVE, PASS, VIOLATION, Verdict
-from chaos.report.rates import hit_rate
+from chaos.report.rates import hit_rate, runs_to_hit
 from chaos.report.words import span_of
 from chaos.spec.text import plural
 from chaos.store.hunt import Cause, HuntRecord, MomentRow
@@ -116,8 +115,7 @@ def next_command(cause: Cause, record: HuntRecord, folder: Path) -> str:
     file, runtime = _argument(Path(cause.file)), shlex.quote(record.runtime)
     command = f"schedchaos run {file} --runtime {runtime}"
     if 0 < cause.hits < cause.runs:
-        # At the measured rate, so many runs show it 19 times in 20.
-        repeats = math.ceil(math.log(0.05) / math.log(1 - cause.hits / cause.runs))
+        repeats = runs_to_hit(cause.hits / cause.runs)
         command += f" --repeat {repeats} --fail-fast" if repeats > 1 else ""
     return command
 

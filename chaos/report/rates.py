@@ -22,3 +22,8 @@ def hit_rate(hits: int, runs: int) -> str:
 def could_be_missed(clean_runs: int) -> float:
     """The highest hit rate at which one series in twenty of this length would still be clean."""
     return float(1 - 0.05 ** (1 / clean_runs))
+
+
+def runs_to_hit(rate: float) -> int:
+    """At this hit rate, so many runs have a hit 19 times in 20."""
+    return math.ceil(math.log(0.05) / math.log(1 - rate))
