@@ -69,6 +69,7 @@ class Process(NamedTuple):
     started: float
     """In any unit. With the pid, it tells this process from every other."""
     is_stopped: bool = False
+    parent: int = 0
 
 
 class BadSyncs(NamedTuple):
@@ -159,6 +160,9 @@ class Lifecycle(Protocol):
 class Processes(Lifecycle, Protocol):
     def processes(self, node: str) -> list[Process]:
         """The node's own that are alive, the oldest first. Not the commands that we run in it."""
+
+    def arguments(self, node: str, process: Process) -> list[str]:
+        """Empty if it has ended."""
 
     def signal_process(self, node: str, process: Process, name: str) -> None:
         """Does no harm if it has ended."""

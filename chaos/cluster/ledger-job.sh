@@ -16,6 +16,14 @@ record() {
     return 0
 }
 
+# It stands for the task's own code, so it ends with the process that runs that, if it can see it.
+has_parent() { kill -0 "$PPID" 2>/dev/null || [ -d "/proc/$PPID" ]; }
+has_parent || has_parent() { :; }
+work() {
+    sleep "$1"
+    has_parent || exit 137
+}
+
 record start
 beats=$((${whole:-0} * 2))
 case $fraction in [5-9]*)
@@ -23,9 +31,9 @@ case $fraction in [5-9]*)
     fraction=$((${fraction%"${fraction#?}"} - 5))${fraction#?}
 esac
 while record beat && [ "$beats" -gt 0 ]; do
-    sleep 0.5
+    work 0.5
     beats=$((beats - 1))
 done
-sleep "0.$fraction"
+work "0.$fraction"
 record end
 exit "${3:-0}"

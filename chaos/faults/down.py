@@ -6,7 +6,7 @@ from chaos.cluster.base import ClusterError, Lifecycle
 from chaos.cluster.needs import Need
 from chaos.faults.base import Action, NoEffect, Sample, Tools
 from chaos.history.state import State
-from chaos.spec.steps import Fault, Kill, Restart, Stop
+from chaos.spec.steps import Fault, JobProcess, Kill, Restart, Stop
 from chaos.spec.target import Target
 
 
@@ -43,7 +43,9 @@ class KillAction(Down):
 
     @staticmethod
     def samples(target: Target) -> list[Sample]:
-        return [Sample(Kill(nodes="any"), 1)]
+        # The system must tell this from a job that fails, as when the OOM killer takes a child.
+        of_a_job = Sample(Kill(nodes="any", process=JobProcess("any")), 0.9)
+        return [Sample(Kill(nodes="any"), 1), *[of_a_job] * target.ledger]
 
     def apply(self) -> None:
         self.side_by_side(self.cluster.kill, self.nodes)

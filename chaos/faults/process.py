@@ -1,7 +1,7 @@
 """kill, pause and signal, for one process of a node."""
 
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Self
 
 from chaos.cluster.base import ClusterError, Process, Processes
 from chaos.cluster.needs import Need
@@ -10,12 +10,18 @@ from chaos.faults.select import Picker
 from chaos.faults.syncs import is_traced
 from chaos.history.events import Doubted
 from chaos.history.state import State
-from chaos.spec.dump import in_words
-from chaos.spec.steps import Effect, Fault, Kill, Pause, Signal
+from chaos.spec.dump import in_words, to_data
+from chaos.spec.steps import Effect, Fault, JobProcess, Kill, Pause, Signal
 
 _NAME_LENGTH = 15
 """Linux keeps no more of a process's name."""
 _LOOK_EVERY, _TO_OBEY, _TO_SHUT_DOWN = 0.02, 5.0, 15.0
+
+
+class _Run(NamedTuple):
+    job: str
+    mark: str
+    """It begins with the pid of the ledger's script."""
 
 
 class ProcessAction(Action):
@@ -31,6 +37,8 @@ class ProcessAction(Action):
         super().__init__(step, nodes, others, tools)
         self._victims: dict[str, Process] = {}
         self._names: set[str] = set()
+        self._runs: dict[str, _Run] = {}
+        """If it is for a job's process, the run on each node."""
 
     @staticmethod
     def need(step: Fault) -> Need:
@@ -46,10 +54,20 @@ class ProcessAction(Action):
             for node in fault.nodes
             if fault.kind == step.KIND == "pause"
             and fault.effect == "part"
-            and fault.step["pause"]["process"] == step.process
+            and fault.step["pause"]["process"] == to_data(step.process)
         }
-        nodes = picker.select(step.nodes, lambda x: x not in taken and cls.can_hit(state, x))
-        return cls(step, nodes, [], tools) if nodes else None
+        runs = _runs(step.process, picker) if isinstance(step.process, JobProcess) else None
+        free = (set(state.nodes) if runs is None else set(runs)) - taken
+        if not (nodes := picker.select(step.nodes, lambda x: x in free and cls.can_hit(state, x))):
+            return None
+        action = cls(step, nodes, [], tools)
+        action._runs = runs or {}
+        return action
+
+    @property
+    def _title(self) -> str:
+        process = self.step.process
+        return process if isinstance(process, str) else "the job's process"
 
     @property
     def undone_as(self) -> Effect:
@@ -70,23 +88,36 @@ class ProcessAction(Action):
         self.spared = [node for node in self.nodes if node not in self._victims]
         if not self._victims:
             where, names = ", ".join(self.nodes), ", ".join(sorted(self._names)) or "none"
-            raise NoEffect(f"no process of {where} is named {self.step.process}; there are {names}")
+            what = "runs the job" if self._runs else f"is named {self._title}"
+            raise NoEffect(f"no process of {where} {what}; there are {names}")
 
     def _hit(self, node: str) -> None:
         step, processes = self.step, self.cluster.processes(node)
         self._names.update(each.name for each in processes)
-        wanted = (step.process or "")[:_NAME_LENGTH]
-        if victim := next((x for x in processes if x.name[:_NAME_LENGTH] == wanted), None):
+        if victim := next(self._matching(node, processes), None):
             self._victims[node] = victim
             other = "SIGSTOP" if isinstance(step, Pause) else "SIGKILL"
             self.cluster.signal_process(
                 node, victim, step.signal if isinstance(step, Signal) else other
             )
 
+    def _matching(self, node: str, processes: list[Process]) -> Iterator[Process]:
+        if not (run := self._runs.get(node)):
+            name = self._title[:_NAME_LENGTH]
+            return (each for each in processes if each.name[:_NAME_LENGTH] == name)
+        pid = run.mark.partition("-")[0]
+        # A job may have a pid namespace of its own, and its pid may then be another's out here.
+        parents = [
+            each.parent
+            for each in processes
+            if str(each.pid) == pid and run.job in self.cluster.arguments(node, each)
+        ]
+        return (each for each in processes if each.pid in parents)
+
     def prove(self) -> None:
         patience = max(self.tools.cluster.target.start_timeout, _TO_SHUT_DOWN)
         for node in self._victims:
-            title = f"{self.step.process} on {node}"
+            title = f"{self._title} on {node}"
             if isinstance(self.step, Pause):
                 if not self._await(node, lambda now: now is None or now.is_stopped, _TO_OBEY):
                     raise ClusterError(f"{title} is still running")
@@ -130,4 +161,16 @@ class ProcessAction(Action):
             self.tools.journal.record(Doubted(said, "fault", node, step=step))
         self.cluster.signal_process(node, victim, "SIGCONT")
         if can_tell and not self._await(node, lambda now: not (now and now.is_stopped), _TO_OBEY):
-            raise ClusterError(f"{self.step.process} on {node} is still paused")
+            raise ClusterError(f"{self._title} on {node} is still paused")
+
+
+def _runs(process: JobProcess, picker: Picker) -> dict[str, _Run]:
+    """By node, the newest of the job's runs that the ledger shows alive."""
+    state = picker.state
+    is_any = process.running == "any" and "any" not in picker.names.jobs
+    keys = state.families.members(picker.names.keys_of(process.running))
+    return {
+        run.node: _Run(key, run.mark)
+        for key in (state.jobs.ours if is_any else keys)
+        for run in state.ledger.beating(key)
+    }

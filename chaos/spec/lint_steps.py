@@ -198,11 +198,19 @@ class StepLinter:
                 self._exec(fault)
             case s.Do():
                 self._do(fault)
-        if (process := getattr(fault, "process", None)) is not None and not process.strip():
-            self._add(fault, "the name of the process is empty", "process")
+        self._process(fault, getattr(fault, "process", None))
         if fault.stays:
             self._lasting.add(fault.EFFECT)
         self._name_nodes(fault, fault.as_)
+
+    def _process(self, fault: s.Fault, process: str | s.JobProcess | None) -> None:
+        if not isinstance(process, s.JobProcess):
+            if process is not None and not process.strip():
+                self._add(fault, "the name of the process is empty", "process")
+        elif not self._target.ledger:
+            self._add(fault, "only a target with `ledger: true` shows a job's process", "process")
+        elif process.running != "any":
+            self._job(process.where.at("running"), process.running)
 
     def _clock(self, fault: s.Clock) -> None:
         if abs(fault.offset) < _LEAST_OFFSET:

@@ -34,9 +34,15 @@ class Pick(Model):
         return self.any or self.leader or "all"
 
 
+class JobProcess(Model):
+    """The process that runs a job: the parent of the ledger's script."""
+
+    running: Annotated[str, "The job's name, given by `as`, or `any`."]
+
+
 Selector = str | list[str] | Pick
 _NODES = "A node, a group, a list, all, any, leader, follower, or a name given by `as`."
-_PROCESS = "Only the oldest process with this name. The node's others live on."
+_PROCESS = "Only the oldest process with this name, or a job's. The node's others live on."
 _DRAW = "Seeds this step's random choices. A plan sets it."
 
 
@@ -115,7 +121,7 @@ class Kill(LastingFault):
 
     KIND = "kill"
     EFFECT = "down"
-    process: Annotated[str | None, _PROCESS] = None
+    process: Annotated[str | JobProcess | None, _PROCESS] = None
 
 
 class Stop(LastingFault):
@@ -143,7 +149,7 @@ class Pause(LastingFault):
 
     KIND = "pause"
     EFFECT = "paused"
-    process: Annotated[str | None, _PROCESS] = None
+    process: Annotated[str | JobProcess | None, _PROCESS] = None
 
 
 class Signal(Fault, kw_only=True):
@@ -151,7 +157,7 @@ class Signal(Fault, kw_only=True):
 
     KIND = "signal"
     name: Annotated[str, "The signal, such as HUP or SIGUSR1."]
-    process: Annotated[str | None, _PROCESS] = None
+    process: Annotated[str | JobProcess | None, _PROCESS] = None
 
     @property
     def signal(self) -> str:

@@ -59,6 +59,8 @@ def test_one_process_is_hit_and_the_others_live_on(pair):
     older, younger, neighbours = (pair.ask(node, "/spawn") for node in "aab")
     victim, other = named(pair, "a", "sleep")
     assert (victim.pid, other.pid) == (older, younger)
+    assert victim.parent == named(pair, "a", "python")[0].pid
+    assert pair.cluster.arguments("a", victim)[0] == "sleep"
     for name in ("SIGSTOP", "SIGCONT", "SIGKILL"):
         pair.cluster.signal_process("a", victim, name)
         eventually(lambda name=name: pair.ask("a", f"/child?pid={older}") == name)

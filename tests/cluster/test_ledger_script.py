@@ -5,6 +5,7 @@ import pytest
 
 from chaos.cluster.base import ClusterError
 from chaos.cluster.ledger import LedgerReader, fetch_from_disk, ledger_script, setup_script
+from tests.command import eventually
 
 
 def test_a_copy_of_the_job_script_writes_to_the_same_ledger(tmp_path):
@@ -21,3 +22,15 @@ def test_a_ledger_that_is_emptied_before_its_first_read_is_not_trusted(tmp_path)
     subprocess.run(["sh", "-c", "./job a 0; : >ledger; ./job b 0"], cwd=tmp_path, check=True)
     with pytest.raises(ClusterError, match="truncated"):
         LedgerReader(partial(fetch_from_disk, tmp_path)).read(0)
+
+
+def test_the_script_ends_with_its_parent_and_records_no_end(tmp_path):
+    subprocess.run(["sh", "-c", setup_script(str(tmp_path))], check=True)
+    ledger, command = tmp_path / "ledger", ["sh", "-c", "./job a 60; :"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as parent:
+        eventually(lambda: "beat" in ledger.read_text())
+        parent.kill()
+        parent.wait()
+        # The script holds the pipe open for as long as it lives.
+        parent.communicate(timeout=20)
+    assert "end" not in ledger.read_text()

@@ -53,6 +53,24 @@ def test_a_process_is_hit_alone_and_an_exit_that_follows_was_asked_for(schedchao
     assert schedchaos.leftovers(runtime) == []
 
 
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_the_process_that_runs_a_job_is_the_parent_of_its_script(schedchaos, runtime):
+    steps = [
+        {"submit": {"runtime": "3s", "as": "job"}},
+        {"wait": {"job": "job", "state": "running"}},
+        {"kill": {"nodes": "any", "process": {"running": "job"}, "for": "100ms"}},
+    ]
+    file = {"version": 1, "target": "reference", "workload": {"rate": "0/s"}, "steps": steps}
+    ended = schedchaos.run(schedchaos.write("x.yaml", json.dumps(file)), runtime=runtime)
+    (fault,) = ended.result["faults"]
+    # The reference scheduler starts its jobs from its main process.
+    assert (fault["nodes"], ended.result["coverage"]["revivals"]) == (
+        ["scheduler"],
+        {"scheduler": 1},
+    )
+    assert (ended.status, "kill a job's process" in ended.stdout) == (0, True)
+
+
 def test_a_second_pause_of_a_process_waits_for_the_first_and_an_early_waking_is_a_doubt(schedchaos):
     pause = {"nodes": "server", "process": "sleep"}
     both = [[{"pause": pause | {"for": "300ms"}}]] * 2

@@ -19,7 +19,9 @@ def fault_label(kind: str, step: Any) -> str:
     body = step.get(kind) if isinstance(step, dict) else None
     if kind == "do" and body:
         return f"do {body['operation'] if isinstance(body, dict) else body}"
-    return f"{kind} {body['process']}" if isinstance(body, dict) and "process" in body else kind
+    if not (isinstance(body, dict) and (process := body.get("process"))):
+        return kind
+    return f"{kind} {process}" if isinstance(process, str) else f"{kind} a job's process"
 
 
 class Tally:

@@ -348,6 +348,9 @@ class ComposeCluster(
     def processes(self, node: str) -> list[Process]:
         return self._inside.toolbox(node, base.Processes).processes()
 
+    def arguments(self, node: str, process: Process) -> list[str]:
+        return self._inside.toolbox(node, base.Processes).arguments(process)
+
     def signal_process(self, node: str, process: Process, name: str) -> None:
         self._inside.toolbox(node, base.Processes).signal(process, name)
 

@@ -74,6 +74,10 @@ class Toolbox:
             key=lambda each: (each.started, each.pid),
         )
 
+    def arguments(self, process: Process) -> list[str]:
+        script = f"tr '\\0' '\\n' 2>/dev/null </proc/{process.pid}/cmdline; true"
+        return (self.script(script) or "").splitlines()
+
     def signal(self, process: Process, name: str) -> None:
         if process.pid == 1 and name != "SIGCONT":
             # From within its namespace, PID 1 gets only the signals that it handles.
@@ -88,6 +92,6 @@ def _under_pid_1(stats: str) -> Iterator[Process]:
     family = [1] if 1 in rows else []
     for pid in family:
         family += [child for child, row in rows.items() if int(row[3]) == pid]
-        _, name, state, _, ticks = rows[pid]
+        _, name, state, parent, ticks = rows[pid]
         if state not in "ZX":
-            yield Process(pid, name, int(ticks) / 100, is_stopped=state in "Tt")
+            yield Process(pid, name, int(ticks) / 100, state in "Tt", int(parent))

@@ -214,13 +214,19 @@ class LocalCluster(base.Runtime, base.Processes):
             with suppress(psutil.Error):
                 # What we run in a node has its mark too, and descends from us by another way.
                 if not self._is_our_command(node, each):
-                    is_stopped = freezing.is_frozen(each.pid)
-                    found.append(Process(each.pid, each.name(), each.create_time(), is_stopped))
+                    is_stopped, began = freezing.is_frozen(each.pid), each.create_time()
+                    found.append(Process(each.pid, each.name(), began, is_stopped, each.ppid()))
         return sorted(found, key=lambda each: (each.started, each.pid))
 
     def _is_our_command(self, node: str, process: psutil.Process) -> bool:
         line = [process.pid, *(parent.pid for parent in process.parents())]
         return os.getpid() in line and self._running[node][0].pid not in line
+
+    def arguments(self, node: str, process: Process) -> list[str]:
+        try:
+            return psutil.Process(process.pid).cmdline()
+        except psutil.Error:
+            return []
 
     def signal_process(self, node: str, process: Process, name: str) -> None:
         try:
