@@ -33,7 +33,7 @@ def hunts(folder: Path) -> Iterator[str]:
             times.append(causes[0].found_at if causes else _BUDGET)
             found = causes[0].signatures[0] if causes else "missed"
             yield f"{defect}, seed {seed}: {times[-1]:.0f} s, {found}"
-            for file in results.glob("found/*.yaml"):
+            for file in results.glob("found/*.yaml") if explains else ():
                 yield f"  {_tried(folder, file)}"
     yield f"median {median(times):.0f} s"
 

@@ -2,57 +2,118 @@
 
 import os
 import shutil
+import subprocess
+import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+import yaml
 
 from benchmarks.real_bugs import trial
 from benchmarks.real_bugs.manifest import Bug, System
 from benchmarks.real_bugs.table import installed_bugs
 from chaos.checks.judging.waivers import matches
-from chaos.store.hunt import read_record
+from chaos.spec.bind import build
+from chaos.spec.workload import Workload
+from chaos.store.hunt import Cause, read_record
 
 _RESULTS = Path("results", "rediscovery")
-_SEEDS = (1, 2, 3)
+_SEEDS, _JOBS = (1, 2, 3), 2
 _TUNABLE = {"rq", "saq"}
 """The hunt may be tuned on these systems, which have at most half of the bugs."""
 
 
+class Rediscovery(NamedTuple):
+    is_found: bool
+    said: str
+
+
 def measure(_: Path) -> Iterator[str]:
-    """BUGS names some bugs, systems or groups, and BUDGET is the seconds of each hunt."""
+    """BUGS names some bugs, BUDGET is the seconds for each, and AT_ONCE run side by side."""
+    chosen, budget = installed_bugs(), int(os.environ.get("BUDGET", "600"))
     found: dict[bool, list[bool]] = {True: [], False: []}
-    for system, bug in installed_bugs():
+
+    def one(system: System, bug: Bug) -> Rediscovery:
         folder = _RESULTS.resolve() / bug.name
         shutil.rmtree(folder, ignore_errors=True)
-        is_found, said = rediscover(system, bug, folder, os.environ.get("BUDGET", "600"))
-        found[system.name in _TUNABLE].append(is_found)
-        yield f"{bug.name:<18}{'found' if is_found else 'MISSED':<8}{said}"
+        return rediscover(system, bug, folder, budget)
+
+    with ThreadPoolExecutor(int(os.environ.get("AT_ONCE", "2"))) as pool:
+        outcomes = pool.map(lambda pair: one(*pair), chosen)
+        for (system, bug), (is_found, said) in zip(chosen, outcomes, strict=True):
+            found[system.name in _TUNABLE].append(is_found)
+            yield f"{bug.name:<18}{'found' if is_found else 'MISSED':<8}{said}"
     for is_tunable, title in (True, "open to tuning"), (False, "held out"):
         yield f"{title}: {sum(found[is_tunable])} of {len(found[is_tunable])}"
     yield f"the hunts are in {_RESULTS}"
 
 
-def rediscover(system: System, bug: Bug, folder: Path, budget: str) -> tuple[bool, str]:
-    options = f"--duration={budget}", "--jobs=2", "--seed=1", f"--output={folder / 'found'}"
-    ended = trial.schedchaos(system, bug.buggy, folder, "hunt", str(system.target), *options)
-    hunts = [each.parent for each in folder.glob("*/hunt.json")]
-    if not hunts:
-        return False, f"the hunt ended with status {ended.returncode}: {ended.stderr[-300:]}"
-    (folder / "transcript.txt").write_text(ended.stdout)
-    causes = read_record(hunts[0]).causes
-    why = f"no cause has its symptom, of {len(causes)}"
-    for cause in causes:
-        if cause.file and any(matches(bug.symptom, each) for each in cause.signatures):
-            if not (flaw := _flaw_of(Path(cause.file), system, bug, folder)):
-                return True, f"after {cause.found_at:.0f} s, {Path(cause.file).name}"
-            why = flaw
-    return False, why
+def rediscover(system: System, bug: Bug, folder: Path, budget: int) -> Rediscovery:
+    """The hunt is stopped once it has a promising file with the bug's symptom.
+
+    That file may be of another bug. A second hunt then gets what is left of the budget.
+    """
+    used, tried, why = 0.0, set[str](), "no cause has its symptom"
+    for attempt in ("first", "second"):
+        seconds, causes = _hunt(system, bug, folder / attempt, budget - used, attempt == "first")
+        for cause in (each for each in causes if repr(each.steps) not in tried):
+            tried.add(repr(cause.steps))
+            if not (why := _flaw_of(Path(cause.file), system, bug, folder / attempt)):
+                said = f"after {used + cause.found_at:.0f} s, {Path(cause.file).name}"
+                return Rediscovery(True, said)
+        if (used := used + seconds) > budget * 0.8:
+            break
+    return Rediscovery(False, why)
+
+
+def _hunt(
+    system: System, bug: Bug, folder: Path, budget: float, stops_early: bool
+) -> tuple[float, list[Cause]]:
+    """Of the bug's experiment it is given only the name of the target, and the params."""
+    experiment = yaml.safe_load((system.folder / bug.experiment).read_text())
+    words = ["hunt", str(system.folder / experiment["target"]), f"--duration={budget:.0f}"]
+    words += [f"--set={name}={value}" for name, value in experiment.get("params", {}).items()]
+    words += [f"--jobs={_JOBS}", "--seed=1", f"--output={folder / 'found'}"]
+    command, env = trial.command(system, bug.buggy, folder, *words)
+    folder.mkdir(parents=True)
+    began = time.monotonic()
+    with (
+        (folder / "transcript.txt").open("w") as transcript,
+        subprocess.Popen(command, env=env, stdout=transcript, stderr=subprocess.STDOUT) as hunt,
+    ):
+        while hunt.poll() is None:
+            if stops_early and any(map(_is_promising, _with_symptom(bug, folder))):
+                hunt.terminate()
+                hunt.wait()
+            with suppress(subprocess.TimeoutExpired):
+                hunt.wait(1)
+    if not any(folder.glob("*/hunt.html")):
+        raise RuntimeError(f"the hunt ended with status {hunt.returncode}; see {transcript.name}")
+    return time.monotonic() - began, _with_symptom(bug, folder)
+
+
+def _is_promising(cause: Cause) -> bool:
+    """Steps with no workload seldom change, so those need not have been confirmed."""
+    return bool(cause.hits) or not build(Workload, cause.workload).rate
+
+
+def _with_symptom(bug: Bug, folder: Path) -> list[Cause]:
+    causes = [x for each in folder.glob("*/hunt.json") for x in read_record(each.parent).causes]
+    shown = [x for x in causes if x.file and any(matches(bug.symptom, y) for y in x.signatures)]
+    return sorted(shown, key=lambda each: -each.hits)
 
 
 def _flaw_of(file: Path, system: System, bug: Bug, folder: Path) -> str:
-    def runs(release: str) -> Iterator[trial.Outcome]:
-        return (trial.run(system, file, release, folder / release, seed) for seed in _SEEDS)
+    def run(release: str, seed: int) -> trial.Outcome:
+        return trial.run(system, file, release, folder / release, seed)
 
-    if not any(each.symptom(bug) for each in runs(bug.buggy)):
-        return f"{file.name} did not show it in {len(_SEEDS)} runs"
-    other = next((each for each in runs(bug.fixed) if each.verdict != "pass"), None)
-    return f"{file.name} on the fix: {other.verdict} {other.signatures}" if other else ""
+    with ThreadPoolExecutor(_JOBS) as pool:
+        shows = pool.submit(lambda: any(run(bug.buggy, seed).symptom(bug) for seed in _SEEDS))
+        for fixed in pool.map(lambda seed: run(bug.fixed, seed), _SEEDS):
+            if fixed.verdict != "pass":
+                pool.shutdown(cancel_futures=True)
+                return f"{file.name} on the fix: {fixed.verdict} {fixed.signatures or fixed.doubts}"
+    return "" if shows.result() else f"{file.name} did not show it in {len(_SEEDS)} runs"

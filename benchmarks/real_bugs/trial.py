@@ -26,18 +26,21 @@ class Outcome(NamedTuple):
         return next(shown, None) if self.verdict == "fail" else None
 
 
-def schedchaos(
+def command(
     system: System, release: str, results: Path, *words: str
-) -> subprocess.CompletedProcess[str]:
-    env = servers.environment(system.manifest.servers)
+) -> tuple[list[str], dict[str, str]]:
+    """The arguments and the environment with which schedchaos works on this release."""
     params = releases.install(system, release)
-    command = [sys.executable, "-m", "chaos", *words, "--runtime=local", f"--results={results}"]
-    command += [f"--set={name}={value}" for name, value in params.items()]
-    return subprocess.run(command, env=env, capture_output=True, text=True)
+    argv = [sys.executable, "-m", "chaos", *words, "--runtime=local", f"--results={results}"]
+    argv += [f"--set={name}={value}" for name, value in params.items()]
+    return argv, servers.environment(system.manifest.servers)
 
 
 def run(system: System, experiment: Path, release: str, results: Path, seed: int = 1) -> Outcome:
-    ended = schedchaos(system, release, results, "run", str(experiment), f"--seed={seed}", "--json")
+    argv, env = command(
+        system, release, results, "run", str(experiment), f"--seed={seed}", "--json"
+    )
+    ended = subprocess.run(argv, env=env, capture_output=True, text=True)
     try:
         result = msgspec.json.decode(ended.stdout, type=Result)
     except msgspec.DecodeError:

@@ -25,5 +25,3 @@ def _local(scenario: "Scenario", needs: "Needs") -> "Runtime":
 
 RUNTIMES: dict[str, Callable[["Scenario", "Needs"], "Runtime"]] = {COMPOSE: _compose, LOCAL: _local}
 CHOICES = (AUTO, *RUNTIMES)
-HEAVY = frozenset({COMPOSE})
-"""Starting a cluster on one of these keeps a core busy for a while."""

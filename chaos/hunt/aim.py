@@ -1,26 +1,18 @@
 """Which sequence of faults is worth most for the time that it takes."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from random import Random
-
-import msgspec
 
 from chaos.hunt import tuning
 from chaos.hunt.knowledge import Knowledge, KnownMoment, Window
 from chaos.hunt.menu import Menu
 from chaos.hunt.sequence import FaultSequence, Writer
+from chaos.hunt.shards import Shard, is_ours
 from chaos.hunt.terms import RUNNER, AimedFault, FaultChoice, Moment, Route
 
-Shard = tuple[int, int]
 _MOST_LINES = 8
 """One wait is for at most so many lines."""
-
-
-def is_ours(shard: Shard, *name: object) -> bool:
-    """The same in every process, so that shards need not talk."""
-    return zlib.crc32(msgspec.json.encode(name)) % shard[1] == shard[0] - 1
 
 
 class Aim:
@@ -50,7 +42,7 @@ class Aim:
     def arms(self, known: KnownMoment) -> Iterator[tuple[FaultChoice, float]]:
         """This shard's faults for a moment, each with its promise."""
         for choice, promise in self._choices_at(known):
-            if self._shard[1] == 1 or is_ours(self._shard, known.moment, choice):
+            if is_ours(self._shard, known.moment, choice):
                 yield choice, promise
 
     def _choices_at(self, known: KnownMoment) -> Iterator[tuple[FaultChoice, float]]:

@@ -1,35 +1,24 @@
-"""A hunt's findings, sorted into causes, and the doubts that it has yet to clear."""
+"""A hunt's findings, sorted into causes."""
 
 from collections import Counter
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from chaos.checks.judging.waivers import is_waived
-from chaos.history.result import Doubt, Finding, Result
+from chaos.history.result import Finding, Result
 from chaos.hunt.explain import RUNS, WATCH, Circumstances, Explanation
-from chaos.hunt.leads import (
-    CauseLead,
-    DoubtLead,
-    FindingLead,
-    KnownLead,
-    Lead,
-    Load,
-    is_alike,
-    is_the_same,
-)
+from chaos.hunt.leads import CauseLead, FindingLead, KnownLead, Leads, Load
 from chaos.hunt.likeness import faults_in_words, includes
 from chaos.hunt.log import HuntLog
 from chaos.hunt.reproducers import Reproducers
 from chaos.hunt.sequence import Writer
+from chaos.hunt.waived import Waived
 from chaos.plan.timeline import least_seconds, unrolled
-from chaos.search.edits import Steps, fault_count
+from chaos.search.edits import fault_count
 from chaos.search.reproduction import Candidate
-from chaos.search.shrink import neat
-from chaos.search.shrunk import as_handed_over
 from chaos.spec.bind import build
-from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
 from chaos.spec.steps import Step
 from chaos.spec.workload import Workload
@@ -37,18 +26,22 @@ from chaos.store.hunt import Cause
 
 _INQUIRIES = 3
 """A signature gets so many in all: if it did not show again, or if other faults lead to it."""
-_OF_THE_SYSTEM = ("wait", "unread", "open", "unaccounted", "unstated", "internal")
-"""The kinds of doubt behind which there may be a bug, as there may behind any with a signature."""
 _START_AND_SETTLE = 10.0
 
 
 class Causes:
-    def __init__(self, scenario: Scenario, writer: Writer, log: HuntLog, scratch: Path) -> None:
-        self._scenario, self._writer, self._scratch = scenario, writer, scratch
+    def __init__(
+        self,
+        scenario: Scenario,
+        writer: Writer,
+        leads: Leads,
+        log: HuntLog,
+        loader: Callable[[str], Load],
+    ) -> None:
+        self._scenario, self._writer, self._leads, self._load = scenario, writer, leads, loader
         self._log, self._record, self._files = log, log.record, Reproducers(scenario, log)
-        self.leads: list[Lead] = []
+        self._waived = Waived(scenario.target, log)
         self._inquiries: Counter[str] = Counter()
-        self._standing_doubts: list[Doubt] = []
         self._unchecked: list[Cause] = []
 
     def cause_of(self, signature: str) -> Cause | None:
@@ -62,15 +55,15 @@ class Causes:
         return finding.waived or self.cause_of(finding.signature) is not None
 
     def unexplained(self) -> list[str]:
-        """Why a hunt with no finding is still no pass."""
-        leads = self.leads
-        known = [*self._unchecked, *(x.cause for x in leads if isinstance(x, KnownLead))]
-        doubts = [*self._standing_doubts, *(x.doubt for x in leads if isinstance(x, DoubtLead))]
-        return [doubt.message for doubt in doubts] + [
+        return [
             f"an earlier hunt found this, and it may still be there: {cause.signatures[0]}"
-            for cause in known
+            for cause in self._yet_to_check
             if not (cause.is_gone or self.cause_of(cause.signatures[0]))
         ]
+
+    @property
+    def _yet_to_check(self) -> list[Cause]:
+        return [*self._unchecked, *(lead.cause for lead in self._leads.of(KnownLead))]
 
     # What comes in
 
@@ -80,24 +73,23 @@ class Causes:
         if not signatures:
             return
         cause = replace(old, signatures=signatures, file="", text="", run="", found_at=0, spent=0)
-        try:
-            workload = build(Workload, old.workload) if old.workload else self._scenario.workload
-            steps = build(list[Step], old.steps) if old.steps else WATCH
-        except BadInput:
-            self._unchecked.append(cause)
-            return
-        seconds = least_seconds(unrolled(steps, 0)) + self._scenario.linger + _START_AND_SETTLE
-        self._add(KnownLead(cause, Candidate(steps, workload), self._load(signatures[0]), seconds))
+        reproducer = self._reproducer_of(old)
+        seconds = least_seconds(unrolled(reproducer.steps, 0)) + self._scenario.linger
+        load = self._load(signatures[0])
+        lead = KnownLead(cause, reproducer, load, seconds + _START_AND_SETTLE)
+        self._leads.add(lead, self._review_known)
+
+    def _reproducer_of(self, cause: Cause) -> Candidate:
+        workload = build(Workload, cause.workload) if cause.workload else self._scenario.workload
+        return Candidate(build(list[Step], cause.steps) if cause.steps else WATCH, workload)
 
     def note_finding(self, finding: Finding, how: Circumstances, ago: float = 0) -> None:
         log, record, signature = self._log, self._record, finding.signature
         if finding.waived or self._is_waived(signature):
-            if signature not in record.waived:
-                record.waived.append(signature)
-                log.say(f"found {signature}, which is waived", "yellow")
+            self._waived.note(signature, how.steps)
             return
         job = finding.subject if "job" in finding.evidence else ""
-        leads = [each for each in self.leads if isinstance(each, FindingLead)]
+        leads = self._leads.of(FindingLead)
         cause = self.cause_of(signature)
         firm = (each for each in leads if not each.explanation.is_tentative)
         twin = next((each for each in firm if each.job == (how.run.name, job)), None)
@@ -106,7 +98,7 @@ class Causes:
             twin.cause.signatures.append(signature)
             twin.sought.append(signature)
             log.say(f"found {signature}, of the same job", "bold red")
-            self.review(twin)
+            self._leads.review(twin)
             return
         if cause is None:
             cause = Cause([signature], finding.summary, max(log.elapsed - ago, 0))
@@ -115,10 +107,12 @@ class Causes:
             log.say(f"found {signature}", "bold red")
         elif cause.hits or any(lead.cause is cause for lead in leads):
             # Its other signatures may only follow from the first.
-            if signature != cause.signatures[0] or self._is_accounted_for(signature, how.steps):
+            if signature != cause.signatures[0] or self._is_accounted_for(
+                signature, how.guess, job
+            ):
                 return
             cause = Cause([signature], finding.summary, log.elapsed)
-            cause.faults = faults_in_words(how.steps)
+            cause.faults = faults_in_words(how.steps, by_stage=_has_a_stage(how.guess, job))
         if self._inquiries[title := cause.signatures[0]] < _INQUIRIES:
             self._inquiries[title] += 1
             cause.run, cause.checked, cause.remark = how.run.name, record.date, ""
@@ -126,52 +120,44 @@ class Causes:
                 self._scenario,
                 self._writer,
                 signature,
-                how._replace(steps=neat(how.steps) or WATCH),
+                how._replace(guess=how.neat_guess),
                 has_a_job=bool(job),
                 was_retried="most retries" in finding.evidence,
                 is_tentative=not self._is_recorded(cause),
             )
-            self._add(FindingLead(cause, explanation, self._load(title), how.seconds, job))
+            lead = FindingLead(cause, explanation, self._load(title), how.seconds, job)
+            self._leads.add(lead, self._review_finding)
 
     def _beside_known_causes(self, new: Cause, how: Circumstances) -> Circumstances:
         """A new finding must not cost the memory a reproducer that has yet to be run."""
-        known = [*self._unchecked, *(x.cause for x in self.leads if isinstance(x, KnownLead))]
-        for cause in known:
+        for cause in self._yet_to_check:
             if cause.key == new.key and cause.steps:
-                steps = build(list[Step], cause.steps)
-                if includes(how.steps, steps, self._scenario.target) or not fault_count(how.steps):
-                    return how._replace(steps=steps, sequences=())
+                known = self._reproducer_of(cause)
+                if includes(how.steps, known.steps, self._scenario.target) or not fault_count(
+                    how.steps
+                ):
+                    return how._replace(guess=known, sequences=())
                 new.faults = faults_in_words(how.steps)
         return how
 
-    def _is_accounted_for(self, signature: str, steps: Steps, but: Cause | None = None) -> bool:
-        """Whether the steps have no fault, or have those of a cause with this signature."""
-        leads = [each for each in self.leads if isinstance(each, CauseLead)]
-        known = [x.best.steps for x in leads if signature in x.sought and x.cause is not but]
+    def _is_accounted_for(
+        self, signature: str, way: Candidate, job: object, but: Cause | None = None
+    ) -> bool:
+        """Whether the way has no fault, or has those of a cause with this signature."""
+        leads = [each for each in self._leads if isinstance(each, CauseLead)]
+        known = [x.best for x in leads if signature in x.sought and x.cause is not but]
         known += [
-            build(list[Step], each.steps)
+            self._reproducer_of(each)
             for each in self._record.live_causes
             if signature in each.signatures and each.steps and each is not but
         ]
-        target = self._scenario.target
-        return not fault_count(steps) or any(includes(steps, each, target) for each in known)
-
-    def note_doubts(self, doubts: list[Doubt], how: Circumstances) -> None:
-        self._log.doubt([doubt.message for doubt in doubts])
-        for doubt in doubts:
-            followed = [each.doubt for each in self.leads if isinstance(each, DoubtLead)]
-            stands = any(is_alike(doubt, each) for each in self._standing_doubts)
-            is_new = not (stands or any(is_the_same(doubt, each) for each in followed))
-            if is_new and (doubt.signature or doubt.kind in _OF_THE_SYSTEM):
-                steps = Candidate(neat(how.steps) or WATCH, self._scenario.workload)
-                self._add(DoubtLead(doubt, steps, self._load(doubt.signature or ""), how.seconds))
-
-    def _add(self, lead: Lead) -> None:
-        self.leads.append(lead)
-        self.review(lead)
-
-    def _load(self, signature: str) -> Load:
-        return partial(as_handed_over, self._scenario, signature, self._scratch / "reproducer.yaml")
+        target, by_stage = self._scenario.target, _has_a_stage(way, job)
+        return not fault_count(way.steps) or any(
+            includes(way.steps, each.steps, target, by_stage=by_stage)
+            # A reproducer that needs the workload is worth replacing with one that does not.
+            and not (by_stage and each.workload.rate and fault_count(each.steps))
+            for each in known
+        )
 
     def _is_recorded(self, cause: Cause) -> bool:
         return any(each is cause for each in self._record.causes)
@@ -186,45 +172,46 @@ class Causes:
 
     # What the attempts show
 
-    def review(self, lead: Lead) -> None:
-        """Brings the record and the files up to date with a lead, and drops it once it is over."""
-        if lead not in self.leads:
-            return
-        is_over = lead.reproduction.question is None
-        if is_over:
-            self.leads.remove(lead)
-        if isinstance(lead, FindingLead):
-            self._review_finding(lead, is_over=is_over)
-        elif isinstance(lead, KnownLead) and is_over:
-            self._close_known(lead)
-        elif isinstance(lead, DoubtLead) and is_over:
-            self._standing_doubts += [] if lead.is_cleared else [lead.doubt]
-            self._log.say(f"the doubt {'is cleared' if lead.is_cleared else 'stands'}", "magenta")
-        self._log.save()
-
-    def _review_finding(self, lead: FindingLead, *, is_over: bool) -> None:
+    def _review_finding(self, lead: FindingLead) -> None:
         cause, rate = lead.cause, lead.reproduction.rate(lead.best)
         if lead.explanation.is_tentative and not self._is_a_second_cause(lead):
             if self._is_recorded(cause):
                 self._forget(cause)
             return
         if not self._is_recorded(cause):
-            self._record.causes.append(cause)
-            self._log.say(f"found {cause.signatures[0]}, after other faults", "bold red")
+            self._record_another(lead)
         is_news = (rate.hits, rate.runs) != (cause.hits, cause.runs) and rate.runs >= RUNS
         cause.hits, cause.runs = rate.hits, rate.runs
-        if is_over and not lead.explanation.has_shown_again:
+        if lead.is_over and not lead.explanation.has_shown_again:
             cause.remark = f"it did not show again in {lead.reproduction.attempts} tries"
         self._write(lead)
         if is_news:
             self._log.say(f"{cause.file or cause.signatures[0]} fails {rate.hits} of {rate.runs}")
 
+    def _record_another(self, lead: FindingLead) -> None:
+        """It takes the place of a cause that has the same faults, and needs the workload too."""
+        cause, said = lead.cause, "after other faults"
+        for other in self._record.live_causes:
+            known = self._reproducer_of(other)
+            is_alike = includes(lead.best.steps, known.steps, self._scenario.target)
+            if other.signatures[0] == lead.title and known.workload.rate and is_alike:
+                self._drop(other)
+                cause.faults, cause.found_at, said = (
+                    other.faults,
+                    other.found_at,
+                    "with no workload",
+                )
+        self._record.causes.append(cause)
+        self._log.say(f"found {lead.title}, {said}", "bold red")
+
     def _is_a_second_cause(self, lead: FindingLead) -> bool:
         """A symptom that shows late is often blamed on the wrong round, so it must show again."""
-        is_new = not self._is_accounted_for(lead.title, lead.best.steps, but=lead.cause)
+        is_new = not self._is_accounted_for(lead.title, lead.best, lead.job, but=lead.cause)
         return lead.explanation.has_shown_again and is_new
 
-    def _close_known(self, lead: KnownLead) -> None:
+    def _review_known(self, lead: KnownLead) -> None:
+        if not lead.is_over:
+            return
         cause, rate, record = lead.cause, lead.reproduction.rate(lead.best), self._record
         alike = (x for x in record.live_causes if x.faults == cause.faults)
         found = next((each for each in alike if cause.signatures[0] in each.signatures), None)
@@ -262,7 +249,7 @@ class Causes:
             # Its steps have changed, and what came with the earlier ones may have another cause.
             (earlier, result), lead.shown = lead.shown, None
             cause.signatures = list(lead.sought)
-            how = Circumstances(earlier.steps, Path(result.path), (), lead.seconds)
+            how = Circumstances(earlier, Path(result.path), (), lead.seconds)
             for finding in result.violations:
                 if not self.cause_of(finding.signature):
                     self.note_finding(finding, how)
@@ -283,6 +270,11 @@ class Causes:
 
     def _drop(self, cause: Cause) -> None:
         self._forget(cause)
-        self.leads = [
-            x for x in self.leads if not (isinstance(x, FindingLead) and x.cause is cause)
-        ]
+        for lead in self._leads.of(FindingLead):
+            if lead.cause is cause:
+                self._leads.drop(lead)
+
+
+def _has_a_stage(way: Candidate, job: object) -> bool:
+    """With no workload, a job that breaks has met the fault at the stage that the steps say."""
+    return bool(job) and not way.workload.rate

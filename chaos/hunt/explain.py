@@ -12,7 +12,7 @@ from chaos.hunt.terms import RUNNER, FaultChoice
 from chaos.report.rates import runs_to_hit
 from chaos.search.edits import Steps, fault_count
 from chaos.search.reproduction import Candidate, Inquiry, Question, Quorum, Tally
-from chaos.search.shrink import FEWER_FAULTS, Pass, StartingPoint, make_smaller, shrink
+from chaos.search.shrink import FEWER_FAULTS, Pass, StartingPoint, make_smaller, neat, shrink
 from chaos.search.shrunk import starting_points
 from chaos.search.suspects import undoing
 from chaos.spec import steps as s
@@ -31,13 +31,25 @@ _RETRY_WAIT = Duration.of(60)
 class Circumstances(NamedTuple):
     """How a finding came about."""
 
-    steps: Steps
-    """Those of its round, which are the first guess at its reproducer."""
+    guess: Candidate
+    """Its round, which is the first guess at its reproducer."""
     run: Path
     sequences: tuple[FaultSequence, ...] = ()
     """The sequences since its cluster last settled, the latest first."""
     seconds: float = 60.0
     """About how long one run of it takes."""
+    wider: tuple[Steps, ...] = ()
+    """More of what its cluster went through, in case the guess has too little."""
+    is_plain: bool = False
+    """If the guess shows it, nothing in it is needless."""
+
+    @property
+    def steps(self) -> Steps:
+        return self.guess.steps
+
+    @property
+    def neat_guess(self) -> Candidate:
+        return self.guess._replace(steps=neat(self.steps) or WATCH)
 
 
 class Explanation:
@@ -58,8 +70,13 @@ class Explanation:
         self.is_tentative = is_tentative
         self._scenario, self._writer, self._signature, self._how = scenario, writer, signature, how
         self._has_a_job, self._was_retried = has_a_job, was_retried
-        self.best = Candidate(how.steps, scenario.workload)
+        self.best = how.guess
         self.has_shown_again = False
+
+    @property
+    def is_likely_misplaced(self) -> bool:
+        """Under a workload, a known symptom that shows late is often blamed on the wrong round."""
+        return self.is_tentative and not (self._how.is_plain or self.has_shown_again)
 
     def inquiry(self, rate: Callable[[Candidate], Tally]) -> Inquiry:
         """A bug that always shows takes three runs, and one round with no fault."""
@@ -68,12 +85,15 @@ class Explanation:
             ("trying with less", self._plainer, Quorum(2, 2)),
         ]
         passes = plainer if self._how.sequences else list(FEWER_FAULTS)
+        if self._how.is_plain:
+            passes = []
         if (yield Question("confirming", [self.best], Quorum(1, 1), measures=True)):
             yield from make_smaller(self.best, passes, self._improved)
         elif not self.is_tentative:
             workload = self._scenario.workload
             passes = [*plainer, *FEWER_FAULTS]
-            found = yield from shrink(self._near_guesses(), workload, self._improved, passes)
+            near = self._near_guesses()
+            found = yield from shrink(near, self._how.guess.workload, self._improved, passes)
             if not found:
                 yield from shrink(self._far_guesses(), workload, self._improved, FEWER_FAULTS)
         if not self.has_shown_again:
@@ -101,6 +121,7 @@ class Explanation:
         # Some symptoms show only while the workload goes on.
         busy = [*guess, s.Sleep(Duration.of(self._scenario.linger))]
         longer = map(self._writer.with_a_long_job, sequences[:1] if self._has_a_job else ())
+        yield StartingPoint("trying more of its round", self._how.wider, Quorum(1, 1))
         yield StartingPoint("hitting a retried job", self._on_a_retry(), Quorum(2, 3))
         yield StartingPoint("hitting a longer job", longer, Quorum(2, 3))
         yield StartingPoint("trying the faults before it", earlier, Quorum(2, 2))

@@ -5,25 +5,22 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from chaos.history.result import Result
 from chaos.hunt import tuning
 from chaos.hunt.causes import Causes
 from chaos.hunt.explain import Circumstances
-from chaos.hunt.leads import CauseLead, Lead
+from chaos.hunt.leads import CauseLead, Lead, Leads
 from chaos.hunt.learning import Report
 from chaos.hunt.log import TEARDOWN, HuntLog
+from chaos.hunt.rounds import Round
 from chaos.plan.planner import make_plan
 from chaos.plan.timeline import least_seconds, stream, unrolled
 from chaos.search.clusters import Outcome
+from chaos.search.edits import optional
 from chaos.search.reproduction import Attempt, Shown
 from chaos.search.trial import Trial
 from chaos.spec import steps as s
 from chaos.spec.problems import BadInput
-
-_PRESSING = 3
-"""Once so many attempts are due, they are worth ending a healthy cluster for."""
 
 
 class FollowUp(NamedTuple):
@@ -43,8 +40,8 @@ class FollowUp(NamedTuple):
 
 
 class FollowUps:
-    def __init__(self, causes: Causes, log: HuntLog, scratch: Path) -> None:
-        self._causes, self._log, self._scratch = causes, log, scratch
+    def __init__(self, leads: Leads, causes: Causes, log: HuntLog, scratch: Path) -> None:
+        self._leads, self._causes, self._log, self._scratch = leads, causes, log, scratch
         self.current: FollowUp | None = None
         self._began = 0.0
         self._seeds = itertools.count(stream(log.settings.seed, "attempts").randrange(1_000_000))
@@ -57,16 +54,17 @@ class FollowUps:
         affordable = [each for each in self._upcoming() if self._fits(each, paced=paced)]
         return min(affordable, key=_turn, default=None)
 
-    def is_pressing(self, follow_up: FollowUp) -> bool:
+    def is_pressing(self, follow_up: FollowUp, cost: float) -> bool:
+        """Whether it is worth the `cost` in seconds of ending a healthy cluster."""
         if follow_up.lead.can_wait:
             return False
-        enough = _PRESSING * follow_up.seconds
+        enough = follow_up.seconds + tuning.WORTH_A_CLUSTER * cost
         is_free = follow_up.lead.PHASE != "explaining"
         return is_free or self._credit(self._log.elapsed) >= enough or self._log.left <= 2 * enough
 
     def _upcoming(self) -> list[FollowUp]:
         found = []
-        for lead in self._causes.leads:
+        for lead in self._leads:
             if attempt := lead.reproduction.upcoming():
                 planned = unrolled(attempt.candidate.steps, 0)
                 settles = sum(isinstance(step, s.Settle) for step in planned)
@@ -96,12 +94,11 @@ class FollowUps:
         runtime = self._log.settings.runtime
         return Trial(attempt.scenario, plan, runtime, self._scratch, seeking=seeking)
 
-    def as_a_round(self, follow_up: FollowUp) -> s.Parallel:
+    def as_a_round(self, follow_up: FollowUp) -> Round:
         """A moment that does not come is no doubt of the cluster that plays it."""
-        steps = unrolled(
-            self._begin(follow_up).attempt.scenario.experiment.steps, next(self._seeds)
-        )
-        return s.Parallel([_optional(steps)])
+        scenario = self._begin(follow_up).attempt.scenario
+        steps = optional(unrolled(scenario.experiment.steps, next(self._seeds)))
+        return Round(s.Parallel([steps]), is_brief=False, is_unloaded=not scenario.workload.rate)
 
     def _begin(self, follow_up: FollowUp) -> FollowUp:
         self.current, self._began = follow_up, self._log.elapsed
@@ -144,7 +141,7 @@ class FollowUps:
             lead.seconds = self._log.elapsed - self._began  # It was only a guess until now.
         unclear: Shown | None = None if was_stopped else "unclear"
         self._end("hit" if is_hit else "miss" if _is_a_miss(outcome, attempt, lead) else unclear)
-        how = Circumstances(attempt.candidate.steps, Path(outcome.path), (), lead.seconds)
+        how = Circumstances(attempt.candidate, Path(outcome.path), (), lead.seconds)
         for finding in others:
             if not self._causes.cause_of(finding.signature):
                 self._causes.note_finding(finding, how)
@@ -160,7 +157,7 @@ class FollowUps:
         lead.spent += seconds
         self._log.spend(lead.PHASE, seconds)
         lead.reproduction.note(attempt, shown)
-        self._causes.review(lead)
+        self._leads.review(lead)
 
 
 def _is_a_miss(result: Result, attempt: Attempt, lead: Lead) -> bool:
@@ -176,12 +173,3 @@ def _turn(follow_up: FollowUp) -> tuple[bool, bool, float]:
     """Known causes come first, and then the lead that will have cost least."""
     lead = follow_up.lead
     return lead.PHASE == "explaining", lead.can_wait, lead.spent + follow_up.seconds
-
-
-def _optional(steps: list[s.Step]) -> list[s.Step]:
-    def eased(step: s.Step) -> s.Step:
-        if isinstance(step, s.Parallel):
-            return s.Parallel(list(map(_optional, step.branches)))
-        return replace(step, optional=True) if isinstance(step, s.Wait | s.Fault) else step
-
-    return list(map(eased, steps))

@@ -1,22 +1,26 @@
 """One hunt, from an empty folder to its causes. It follows up its leads while it searches on."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from chaos.cluster.lease import Lease
 from chaos.history.result import INCONCLUSIVE, PASS, VIOLATION
 from chaos.hunt import memory
-from chaos.hunt.aim import is_ours
 from chaos.hunt.causes import Causes
+from chaos.hunt.doubts import Doubts
 from chaos.hunt.follow_ups import FollowUps
 from chaos.hunt.knowledge import Knowledge
+from chaos.hunt.leads import Leads, Load
 from chaos.hunt.log import TEARDOWN, HuntLog
 from chaos.hunt.menu import Menu
 from chaos.hunt.preparing import menu_for, patience_of
 from chaos.hunt.search import Search
+from chaos.hunt.shards import is_ours
 from chaos.hunt.strategy import Strategy
 from chaos.run.interruption import Interruption
 from chaos.search.clusters import Clusters, ClusterWorker
+from chaos.search.shrunk import as_handed_over
 from chaos.spec.scenario import Scenario
 
 _LOOK_EVERY = 0.1
@@ -62,10 +66,18 @@ class Hunt:
 
     def _prepare(self, scratch: Path) -> None:
         log, strategy = self._log, self._strategy
-        self._causes = Causes(self._scenario, strategy.writer, log, scratch)
-        self._follow_ups = FollowUps(self._causes, log, scratch)
+
+        def loader(signature: str) -> Load:
+            return partial(as_handed_over, self._scenario, signature, scratch / "reproducer.yaml")
+
+        leads = Leads(log)
+        self._causes = Causes(self._scenario, strategy.writer, leads, log, loader)
+        self._doubts = Doubts(leads, log, loader)
+        self._follow_ups = FollowUps(leads, self._causes, log, scratch)
         scenario = self._scenario.changed(soak=self._soak)
-        self._search = Search(scenario, strategy, self._causes, self._follow_ups, log, self._pool)
+        self._search = Search(
+            scenario, strategy, self._causes, self._doubts, self._follow_ups, log, self._pool
+        )
         for old in self._recalled.causes:
             if is_ours(log.settings.shard, old.signatures[0]):
                 self._causes.recall(old)
@@ -80,7 +92,7 @@ class Hunt:
         if due and (due.needs_a_fresh_cluster or search.is_over):
             if search.has_room:
                 self._pool.start(follow_ups.as_a_trial(due))
-            elif follow_ups.is_pressing(due):
+            elif follow_ups.is_pressing(due, search.cost_of_room):
                 search.make_room()
             due = None
         search.tend(due)
@@ -95,7 +107,8 @@ class Hunt:
 
     def _status(self) -> int:
         record, rounds = self._log.record, sum(self._log.record.rounds.values())
-        unexplained = self._causes.unexplained() + (self._search.never_exercised or [])
+        unexplained = self._doubts.unexplained() + self._causes.unexplained()
+        unexplained += self._search.never_exercised or []
         self._log.doubt(unexplained)
         if self._caught.number:
             record.why_no_search = f"the hunt was interrupted by {self._caught.name}"

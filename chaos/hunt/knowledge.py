@@ -158,6 +158,8 @@ class Knowledge:
         """How often each led to a finding that was known or waived."""
         self.workers: set[str] = set()
         """These roles have run jobs."""
+        self.kinds_run: set[str] = set()
+        """Jobs of these kinds have been seen to succeed."""
         self.unneeded: set[str] = set()
         """Jobs have been started and finished while the one node of each of these roles was out."""
 
@@ -193,9 +195,12 @@ class Knowledge:
         nearest = next(filter(None, choices), [])
         return max((max(each.seconds) for each in nearest), default=None)
 
+    def likely_timer(self, effect: str, role: str) -> float:
+        return self.timer(effect, role) or min(self.patience / 2, tuning.LONGEST_GUESS)
+
     def seconds(self, effect: str, role: str, *, long: bool) -> float:
         """A duration on one side of the timer."""
-        timer = self.timer(effect, role) or min(self.patience / 2, tuning.LONGEST_GUESS)
+        timer = self.likely_timer(effect, role)
         return (
             timer * tuning.PAST_THE_TIMER + 0.2
             if long

@@ -2,11 +2,13 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeVar
 
 from chaos.history.result import Doubt, Finding, Result
 from chaos.hunt.explain import RUNS, Explanation
-from chaos.hunt.log import Phase
+from chaos.hunt.log import HuntLog, Phase
 from chaos.report.rates import runs_to_hit
 from chaos.search.reproduction import Attempt, Candidate, Inquiry, Question, Quorum, Reproduction
 from chaos.spec.scenario import Scenario
@@ -30,6 +32,10 @@ class Lead(ABC):
     @abstractmethod
     def is_shown(self, findings: list[Finding], doubts: list[Doubt]) -> bool: ...
 
+    @property
+    def is_over(self) -> bool:
+        return self.reproduction.question is None
+
     def wants_a_whole_run(self, attempt: Attempt) -> bool:
         return False
 
@@ -37,6 +43,38 @@ class Lead(ABC):
     def can_wait(self) -> bool:
         """Whether its signature has a good reproducer, or another lead is at work on one."""
         return False
+
+
+_L = TypeVar("_L", bound=Lead)
+
+
+class Leads:
+    """The leads that are open, each with whatever takes in its attempts."""
+
+    def __init__(self, log: HuntLog) -> None:
+        self._log = log
+        self._open: dict[Lead, Callable[[], None]] = {}
+
+    def __iter__(self) -> Iterator[Lead]:
+        return iter(self._open)
+
+    def of(self, kind: type[_L]) -> list[_L]:
+        return [lead for lead in self._open if isinstance(lead, kind)]
+
+    def add(self, lead: _L, review: Callable[[_L], None]) -> None:
+        self._open[lead] = partial(review, lead)
+        self.review(lead)
+
+    def drop(self, lead: Lead) -> None:
+        del self._open[lead]
+
+    def review(self, lead: Lead) -> None:
+        """Brings the record and the files up to date with a lead, and drops it once it is over."""
+        if review := self._open.get(lead):
+            if lead.is_over:
+                self.drop(lead)
+            review()
+            self._log.save()
 
 
 class CauseLead(Lead):
@@ -81,7 +119,7 @@ class FindingLead(CauseLead):
     def can_wait(self) -> bool:
         question = self.reproduction.question
         is_measured = bool(question and question.measures and question.quorum.tries > RUNS)
-        return is_measured or self.explanation.is_tentative
+        return is_measured or self.explanation.is_likely_misplaced
 
 
 class KnownLead(CauseLead):

@@ -39,6 +39,10 @@ class Report(NamedTuple):
     """Its cluster is spent."""
     has_settled: bool = True
 
+    def name_of(self, finding: Finding) -> str | None:
+        """The name that a step gave to the job that it is about."""
+        return self.notes.names.get(finding.evidence.get("job", {}).get("key"))
+
 
 class Lesson(NamedTuple):
     new: list[Moment]
@@ -56,9 +60,7 @@ class Learner:
         new = self._meet(report)
         self._time_calm(report)
         self._pair_lines(report)
-        knowledge.workers |= report.notes.workers
-        for first in report.faults[:1]:
-            self._size_up(report, first)
+        self.learn_of_jobs(report)
         landed = self._landed(report, sequence) if sequence else None
         faults = [fault for fault in report.faults if fault.effective or fault.idle]
         for fault, later in zip(faults, [*faults[1:], None], strict=False):
@@ -76,6 +78,13 @@ class Learner:
                 spoiled=spoiled,
             )
         return Lesson(new, landed)
+
+    def learn_of_jobs(self, report: Report) -> None:
+        """This is all that a round with no workload teaches: its lines are not a busy cluster's."""
+        self._knowledge.workers |= report.notes.workers
+        self._knowledge.kinds_run |= report.notes.kinds_run
+        for first in report.faults[:1]:
+            self._size_up(report, first)
 
     def _meet(self, report: Report) -> list[Moment]:
         knowledge, new = self._knowledge, []

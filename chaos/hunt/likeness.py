@@ -1,36 +1,51 @@
 """Whether the faults of a known cause are enough to account for a finding."""
 
+from typing import NamedTuple
+
 from chaos.search.edits import Steps
 from chaos.spec import steps as s
 from chaos.spec.dump import in_words
 from chaos.spec.target import Target
 
-_ALIKE = {"paused": "cut"}
-"""To its peers, a node that is paused is one that is cut off."""
+
+class _Act(NamedTuple):
+    effect: str
+    groups: set[str]
+
+    def covers(self, known: "_Act") -> bool:
+        return self.effect == known.effect and bool(self.groups & known.groups or not known.groups)
 
 
-def includes(steps: Steps, known: Steps, target: Target) -> bool:
-    """Each known fault must have one among the steps with its effect, that may hit its group."""
-    made = _effects(steps, target)
-    return all(
-        any(effect == other and (groups & others or not groups) for other, others in made)
-        for effect, groups in _effects(known, target)
+def includes(new: Steps, known: Steps, target: Target, *, by_stage: bool = False) -> bool:
+    """Each known fault must have a new one with its effect, that may hit its group.
+
+    `by_stage`, the faults and the submits must also come in the same order.
+    """
+    made, needed = ([_act(x, target) for x in _acts(each, by_stage)] for each in (new, known))
+    rest = iter(made)
+    return all(any(each.covers(act) for each in (rest if by_stage else made)) for act in needed)
+
+
+def faults_in_words(steps: Steps, *, by_stage: bool = False) -> str:
+    words = (
+        f"{step.KIND} {in_words(step.nodes)}" if isinstance(step, s.Fault) else step.KIND
+        for step in _acts(steps, by_stage)
     )
+    return ", ".join(dict.fromkeys(words))
 
 
-def faults_in_words(steps: Steps) -> str:
-    return ", ".join(dict.fromkeys(f"{x.KIND} {in_words(x.nodes)}" for x in _faults(steps)))
+def effect_on_peers(fault: s.Fault) -> str:
+    """To them, a node that is paused is one that is cut off."""
+    return "part" if getattr(fault, "process", None) else fault.EFFECT.replace("paused", "cut")
 
 
-def _effects(steps: Steps, target: Target) -> list[tuple[str, set[str]]]:
-    return [
-        (
-            _ALIKE.get(fault.EFFECT, fault.EFFECT),
-            set(map(target.group_of, target.victims(fault.nodes or "all"))),
-        )
-        for fault in _faults(steps)
-    ]
+def _act(step: s.Step, target: Target) -> _Act:
+    if not isinstance(step, s.Fault):
+        return _Act(step.KIND, set())
+    groups = map(target.group_of, target.victims(step.nodes or "all"))
+    return _Act(effect_on_peers(step), set(groups))
 
 
-def _faults(steps: Steps) -> list[s.Fault]:
-    return [step for step in s.walk(steps) if isinstance(step, s.Fault)]
+def _acts(steps: Steps, with_jobs: bool) -> list[s.Step]:
+    kinds = (s.Fault, s.Submit) if with_jobs else s.Fault
+    return [step for step in s.walk(steps) if isinstance(step, kinds)]

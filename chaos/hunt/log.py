@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 from chaos.clock import REAL, Clock
 from chaos.history.result import Result
 from chaos.hunt import memory, progress
-from chaos.hunt.aim import Shard
+from chaos.hunt.shards import Shard
 from chaos.hunt.strategy import Strategy
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario
@@ -102,6 +102,7 @@ class HuntLog:
     def _store(self) -> None:
         record, knowledge = self.record, self._strategy.knowledge
         progress.update(record, knowledge, self._strategy.aim)
+        record.single_jobs_left = len(self._strategy.single_jobs.ranked())
         write_record(self.folder, record)
         if self.settings.memory:
             moments, timers = list(knowledge.moments.values()), list(knowledge.timers.values())

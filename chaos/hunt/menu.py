@@ -1,6 +1,6 @@
 """The faults that a hunt may make, and whom each may hit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
@@ -35,6 +35,7 @@ class Menu:
         self._places_jobs = target.has_ledger or target.maps("jobs", "node")
         samples = [each for action in ACTIONS.values() for each in action.samples(target)]
         samples = [each for each in samples if self.roles and not target.spares_hit(each.step)]
+        self._is_written = scenario.experiment.soak is not None
         if soak := scenario.experiment.soak:
             written = [entry.fault for entry in soak.faults if entry.weight]
             samples = [Sample(step, _promise(step, samples)) for step in written]
@@ -65,26 +66,49 @@ class Menu:
         The line may be `about` a node of another role. While the lead is `vacant`, the node that is
         taking it is still a follower to us.
         """
-        for name, (step, promise, victims) in self.entries.items():
+        for name, (_, promise, victims) in self.entries.items():
             chosen = {
                 LOGGER if each == logger else each: _weight(each, vacant=vacant)
                 for each in victims
-                if not (vacant and each == "leader")
+                if each != RUNNER and not (vacant and each == "leader")
             }
             if logger:
                 chosen = {
                     x: 1.0 if x in (LOGGER, about) else n * tuning.UNNAMED_VICTIM
                     for x, n in chosen.items()
                 }
-            if runner and self._places_jobs and set(victims) == set(self.roles):
+            if runner and self._may_hit_the_runner(victims, self.roles):
                 chosen[RUNNER] = 1.0
             for victim, weight in chosen.items():
-                yield FaultChoice(name, victim), promise * weight
-                if self._target.lasts(step):
-                    yield (
-                        FaultChoice(name, victim, long=False),
-                        promise * weight * tuning.BRIEF_FAULT,
-                    )
+                for choice in self._both_lengths(name, victim):
+                    yield choice, promise * weight * (1 if choice.long else tuning.BRIEF_FAULT)
+
+    def choices_for_a_job(self, workers: Collection[str]) -> Iterator[tuple[FaultChoice, float]]:
+        """Each with its promise, whatever its length. `workers` are the roles that run jobs."""
+        for name, (_, promise, victims) in self.entries.items():
+            is_offered = workers and self._may_hit_the_runner(victims, workers)
+            for victim in dict.fromkeys([RUNNER] * bool(is_offered) + victims):
+                weight = _weight(victim, vacant=False)
+                yield from ((each, promise * weight) for each in self._both_lengths(name, victim))
+
+    def _may_hit_the_runner(self, victims: list[str], workers: Collection[str]) -> bool:
+        return self._places_jobs and (RUNNER in victims or set(workers) <= set(victims))
+
+    def _both_lengths(self, name: str, victim: str) -> list[FaultChoice]:
+        lengths = (True, False) if self.has_a_length(self.entries[name].step) else (True,)
+        return [FaultChoice(name, victim, long) for long in lengths]
+
+    def has_a_length(self, step: s.Fault) -> bool:
+        """A process that was killed stays so, whenever the fault ends."""
+        return self._target.lasts(step) and not (isinstance(step, s.Kill) and step.process)
+
+    def may_hit_all(self, role: str) -> bool:
+        """An experiment's soak says how many nodes each fault hits."""
+        return not self._is_written and len(self.members(role)) > 1 and role != "follower"
+
+    def kill_of(self, role: str) -> FaultChoice | None:
+        is_offered = s.Kill.KIND in self.entries and role in self.entries[s.Kill.KIND].victims
+        return FaultChoice(s.Kill.KIND, role) if is_offered else None
 
     def novelty(self, choice: FaultChoice) -> float:
         return action_of(self.entries[choice.fault].step).NOVELTY
@@ -94,7 +118,7 @@ class Menu:
         effect = self.entries[choice.fault].step.EFFECT
         if effect in ("down", "paused", "cut") or choice.victim not in self.roles:
             return False
-        return tolerated(self._target, [(effect, self._members(choice.victim)[:1])])
+        return tolerated(self._target, [(effect, self.members(choice.victim)[:1])])
 
     def choice_of(self, step: s.Fault, role: str, *, long: bool) -> FaultChoice | None:
         """What a fault that took place amounts to."""
@@ -115,6 +139,8 @@ class Menu:
             AS_WRITTEN: step.nodes,
         }
         step = replace(step, nodes=(named | self.roles)[choice.victim], as_=None)
+        if choice.victim == RUNNER and isinstance(getattr(step, "process", None), s.JobProcess):
+            step = replace(step, process=s.JobProcess(job))
         if not (isinstance(step, s.LastingFault) and self._target.lasts(step)):
             return step
         if seconds and step.for_:
@@ -142,19 +168,21 @@ class Menu:
 
     def _victims(self, step: s.Fault) -> list[str]:
         nodes = step.nodes
+        if isinstance(getattr(step, "process", None), s.JobProcess) and not self._is_written:
+            return [RUNNER]
         if nodes == "any":
             return list(self.roles)
         if isinstance(nodes, s.Pick) and nodes.any:
             pool = set(self._target.victims(nodes))
-            inside = [role for role in self.roles if pool.issuperset(self._members(role))]
+            inside = [role for role in self.roles if pool.issuperset(self.members(role))]
             return inside or [AS_WRITTEN]
         return [role for role in self.roles if self.roles[role] == nodes] or [AS_WRITTEN]
 
     def is_one_node(self, role: str) -> bool:
         return isinstance(node := self.roles.get(role), str) and node in self._target.nodes
 
-    def _members(self, role: str) -> list[str]:
-        return self._target.victims(self.roles[role])
+    def members(self, role: str) -> list[str]:
+        return self._target.victims(self.roles.get(role, role))
 
 
 def _roles(target: Target) -> dict[str, s.Selector]:
@@ -180,6 +208,7 @@ def _weight(victim: str, *, vacant: bool) -> float:
 
 def _name(step: s.Fault) -> str:
     details = [getattr(step, key, None) for key in _NAMED_BY]
+    details = ["the job's process on" if isinstance(x, s.JobProcess) else x for x in details]
     return " ".join([step.KIND, *(str(x) for x in details if x not in (None, "drop", "both"))])
 
 

@@ -23,6 +23,7 @@ class Round(NamedTuple):
     steps: Step
     is_brief: bool
     """It needs no settle if the cluster recovers."""
+    is_unloaded: bool = False
     known: Collection[str] = ()
     """These signatures are of known causes."""
 
@@ -36,13 +37,7 @@ class Starting(NamedTuple):
     news: str
 
 
-class Ailing(NamedTuple):
-    """The cluster will probably be spent after this round."""
-
-    since: float
-
-
-Message = ClusterReady | Starting | Ailing | Report | Result
+Message = ClusterReady | Starting | Report | Result
 
 
 class _Rounds:
@@ -62,12 +57,14 @@ class _Rounds:
 
     def steps(self, orders: Iterable[Round]) -> Iterator[Step]:
         run, recorder, unsettled = self._run, self._recorder, 0
-        for number, (steps, is_brief, self._known) in enumerate(orders, 1):
+        for number, (steps, is_brief, is_unloaded, self._known) in enumerate(orders, 1):
             recorder.raise_if_stopped()
             unsettled = unsettled + 1 if run.condition == "recovered" else 0
             run.plan.rounds.append(steps)
             if is_brief and unsettled < _MOST_UNSETTLED and number < _MOST_ROUNDS:
                 run.plan.brief.append(number)
+            if is_unloaded:
+                run.plan.unloaded.append(number)
             run.folder.write_plan(run.plan)
             with recorder.locked():
                 self._counts = {x.signature: x.count for x in recorder.judge.result().findings}
@@ -120,13 +117,3 @@ def _doubt_open_symptoms(run: Run) -> None:
             if not case.overdue and case.age > _BRIEF:
                 said = f"the hunt ended before the grace did: {case.symptom.summary}"
                 run.recorder.record(Doubted(said, "open", case.symptom.node))
-
-
-def is_ailing(run: Run) -> bool:
-    """Whether a symptom has been reported, or is half way through its grace."""
-    with run.recorder.locked() as state:
-        judge = run.recorder.judge
-        return state.settling_since is not None and any(
-            case.reported or case.age > max(judge.grace_of(name) / 2, _BRIEF)
-            for name, case in judge.cases()
-        )

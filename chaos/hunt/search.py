@@ -1,23 +1,24 @@
 """Keeps a hunt's clusters at work, and takes in what they report."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from chaos.cluster.registry import HEAVY
-from chaos.history.result import Result
+from chaos.checks.tallies.coverage import fault_label
+from chaos.history.result import Finding, Result
 from chaos.hunt.causes import Causes
+from chaos.hunt.doubts import Doubts
 from chaos.hunt.explain import WATCH, Circumstances
 from chaos.hunt.follow_ups import FollowUp, FollowUps
 from chaos.hunt.learning import Report
-from chaos.hunt.log import TEARDOWN, HuntLog, Phase, Settings
-from chaos.hunt.rounds import Ailing, ClusterReady, Message, Round, Starting
+from chaos.hunt.log import TEARDOWN, HuntLog, Phase
+from chaos.hunt.rounds import ClusterReady, Message, Round, Starting
 from chaos.hunt.sequence import FaultSequence
 from chaos.hunt.strategy import Assignment, Strategy
 from chaos.plan.planner import FORMAT
 from chaos.plan.timeline import Plan, stream
 from chaos.search.clusters import Clusters, ClusterWorker
 from chaos.search.edits import Steps
+from chaos.search.reproduction import Candidate
 from chaos.search.suspects import as_made
 from chaos.search.trial import Trial
 from chaos.spec.scenario import Scenario
@@ -28,27 +29,21 @@ _FAILED_STARTS = 2
 """The search gives up after so many in a row."""
 
 
-def most_clusters(settings: Settings, cores: int) -> int:
-    """There is a spare, unless its start would starve the others of processor time."""
-    return settings.jobs + (settings.runtime not in HEAVY or settings.jobs < cores)
-
-
 @dataclass(eq=False)
 class _Cluster:
     number: int
     worker: ClusterWorker
     counted_until: float
     """Its time up to then is in the hunt's record."""
+    how: Circumstances
+    """What its last round was, for a finding or a doubt that comes later."""
     ready: ClusterReady | None = None
     order: Assignment | FollowUp | None = None
     """The round that it is playing."""
-    how: Circumstances = field(default_factory=lambda: Circumstances(WATCH, Path()))
-    """What its last round was, for a finding or a doubt that comes later."""
     unsettled: list[FaultSequence] = field(default_factory=list)
     """Its sequences since its last settle."""
     is_warm: bool = False
     """Its last round ended with no settle."""
-    is_ailing: bool = False
     is_leaving: bool = False
     doubted: set[str] = field(default_factory=set)
 
@@ -69,14 +64,14 @@ class Search:
         scenario: Scenario,
         strategy: Strategy,
         causes: Causes,
+        doubts: Doubts,
         follow_ups: FollowUps,
         log: HuntLog,
         pool: Clusters,
     ) -> None:
         self._scenario, self._strategy, self._causes = scenario, strategy, causes
-        self._follow_ups, self._log, self._pool = follow_ups, log, pool
+        self._doubts, self._follow_ups, self._log, self._pool = doubts, follow_ups, log, pool
         self._clusters: dict[ClusterWorker, _Cluster] = {}
-        self._most = most_clusters(log.settings, os.cpu_count() or 1)
         # The last round needs time for a symptom to outlast its grace, or else to linger.
         grace = min(strategy.knowledge.patience, log.settings.duration / 4)
         self._reserve = max(scenario.linger, grace) + TEARDOWN
@@ -92,7 +87,13 @@ class Search:
 
     @property
     def has_room(self) -> bool:
-        return len(self._pool.workers) < self._most
+        return len(self._pool.workers) < self._log.settings.jobs
+
+    @property
+    def cost_of_room(self) -> float:
+        """The seconds that it takes to end a cluster in good order, and to start another."""
+        starts = [each.ready.seconds for each in self._clusters.values() if each.ready]
+        return self._scenario.linger + max(starts, default=0)
 
     @property
     def doing(self) -> list[str]:
@@ -114,24 +115,22 @@ class Search:
 
     def tend(self, follow_up: FollowUp | None) -> None:
         """Starts clusters, and gives each idle one a round: the follow-up, or one of the search."""
-        clusters, jobs = list(self._clusters.values()), self._log.settings.jobs
+        clusters = list(self._clusters.values())
         if self.is_over:
             for cluster in clusters:
                 cluster.dismiss()
             return
-        staying = [each for each in clusters if not each.is_leaving]
-        # One more than is asked for while one ails, so that the next cluster is ready in time.
-        if len(staying) < jobs + any(each.is_ailing for each in staying) and self.has_room:
+        if self.has_room:
             self._start()
-        for cluster in clusters:
-            if not cluster.is_idle or sum(bool(each.order) for each in clusters) >= jobs:
-                continue
+        for cluster in filter(lambda each: each.is_idle, clusters):
             if follow_up and not cluster.is_warm:
-                self._play(cluster, follow_up, Round(self._follow_ups.as_a_round(follow_up), False))
+                self._play(cluster, follow_up, self._follow_ups.as_a_round(follow_up))
                 follow_up = None
             elif order := self._strategy.next(self._log.left - self._reserve, warm=cluster.is_warm):
-                # A follow-up needs a cluster that has settled, and so is known to be clean.
-                self._play(cluster, order, Round(order.steps, order.is_brief and not follow_up))
+                # These need a cluster that has settled, and so is known to be clean.
+                must_settle = follow_up or self._strategy.wants_a_settled_cluster
+                is_brief = order.is_brief and not must_settle
+                self._play(cluster, order, Round(order.steps, is_brief, bool(order.single)))
             else:
                 self._is_out_of_time = True
 
@@ -144,7 +143,8 @@ class Search:
         trial = Trial(self._scenario, plan, settings.runtime, self._log.folder)
         self._started += 1
         worker = self._pool.start(trial, PLAYS_ROUNDS)
-        self._clusters[worker] = _Cluster(self._started, worker, self._log.elapsed)
+        how = Circumstances(Candidate(WATCH, self._scenario.workload), Path())
+        self._clusters[worker] = _Cluster(self._started, worker, self._log.elapsed, how)
 
     def _play(self, cluster: _Cluster, order: Assignment | FollowUp, round: Round) -> None:
         cluster.order, cluster.counted_until = order, self._log.elapsed
@@ -161,8 +161,6 @@ class Search:
             case ClusterReady():
                 cluster.ready = message
                 self._count_time(cluster, "starting")
-            case Ailing():
-                cluster.is_ailing = True
             case Report():
                 self._take_report(cluster, message)
             case Result():
@@ -180,27 +178,48 @@ class Search:
         assert cluster.ready
         order, causes = cluster.order, self._causes
         self._count_time(cluster, "searching")
-        cluster.order, cluster.is_ailing, cluster.is_warm = None, False, not report.has_settled
+        cluster.order, cluster.is_warm = None, not report.has_settled
         cluster.is_leaving |= report.is_last
         if isinstance(order, FollowUp):
-            steps, kind = order.attempt.candidate.steps, "explaining"
+            guess, kind = order.attempt.candidate, "explaining"
         else:
-            steps = self._learn(cluster, order, report)
-            kind = order.kind
+            guess, kind = self._guess(order, self._learn(cluster, order, report)), order.kind
         rounds = self._log.record.rounds
         rounds[kind] = rounds.get(kind, 0) + 1
         self._log.record.unsound += bool(report.doubts)
         seconds = report.ended - report.began + cluster.ready.seconds
         sequences = tuple(reversed(cluster.unsettled))
-        cluster.how = Circumstances(steps, Path(cluster.ready.path), sequences, seconds)
+        cluster.how = Circumstances(guess, Path(cluster.ready.path), sequences, seconds)
         cluster.unsettled = [] if report.has_settled else cluster.unsettled
         cluster.doubted.update(doubt.message for doubt in report.doubts)
         for finding in report.findings:
-            causes.note_finding(finding, cluster.how, ago=report.ended - finding.at)
+            how = self._narrowed(cluster.how, order, report, finding)
+            causes.note_finding(finding, how, ago=report.ended - finding.at)
         if all(finding.waived for finding in report.findings):
-            causes.note_doubts(report.doubts, cluster.how)
+            self._doubts.note(report.doubts, cluster.how)
         if isinstance(order, FollowUp):
             self._follow_ups.round_ended(report)
+
+    def _guess(self, order: Assignment, steps: Steps) -> Candidate:
+        workload = self._scenario.workload
+        if order.single:
+            return Candidate(self._strategy.single_jobs.steps(order.single), workload.turned_off())
+        return Candidate(steps, workload)
+
+    def _narrowed(
+        self, how: Circumstances, order: Assignment | FollowUp, report: Report, finding: Finding
+    ) -> Circumstances:
+        """A round that uses each kind of job needs only the one that broke."""
+        if isinstance(order, FollowUp) or not order.single:
+            return how
+        made = [fault_label(x.kind, x.step) for x in report.faults if x.at <= finding.since]
+        faults = made.count(made[0]) if made else 0
+        steps = self._strategy.single_jobs.steps_behind(
+            order.single, report.name_of(finding), faults
+        )
+        return how._replace(
+            guess=how.guess._replace(steps=steps), wider=(how.steps,), is_plain=True
+        )
 
     def _learn(self, cluster: _Cluster, order: Assignment, report: Report) -> Steps:
         """Returns the steps that are the likeliest cause of whatever showed in the round."""
@@ -233,9 +252,10 @@ class Search:
             self._strategy.forget(order)
             writer, sequence = self._strategy.writer, order.sequence
             steps: Steps = writer.steps(sequence, optional=False) if sequence else [order.steps]
-            how = how._replace(steps=steps, sequences=(sequence,) if sequence else ())
+            guess = self._guess(order, steps)
+            how = how._replace(guess=guess, sequences=(sequence,) if sequence else ())
         elif order:
-            how = how._replace(steps=order.attempt.candidate.steps, sequences=())
+            how = how._replace(guess=order.attempt.candidate, sequences=())
             self._follow_ups.round_ended(None)
         for finding in result.findings:
             if not self._causes.cause_of(finding.signature):
@@ -260,7 +280,7 @@ class Search:
             if each.message not in cluster.doubted and not (was_stopped and each.kind == "internal")
         ]
         if cluster.ready and not result.violations:
-            self._causes.note_doubts(doubts, how)
+            self._doubts.note(doubts, how)
         else:
             self._log.doubt([each.message for each in doubts])
         if result.path:

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple, cast
 
-from msgspec.structs import replace
-
 from chaos.hunt import tuning
 from chaos.hunt.knowledge import Knowledge
 from chaos.hunt.menu import Menu
 from chaos.hunt.terms import LOGGER, RUNNER, AimedFault, FaultChoice, Moment, Route
+from chaos.search import edits
 from chaos.search.aimed import logger_name
 from chaos.spec import steps as s
 from chaos.spec.patterns import Regex
@@ -128,12 +127,7 @@ class Writer:
                 left.add("changed" if isinstance(fault, s.Do) else fault.EFFECT)
         if not sequence.leaves_faults:
             steps += [undo() for undo in (s.Heal, s.Resume, s.Start) if left & set(undo.EFFECTS)]
-        return [
-            replace(step, optional=True)
-            if optional and isinstance(step, s.Wait | s.Fault)
-            else step
-            for step in steps
-        ]
+        return edits.optional(steps) if optional else steps
 
     def with_a_long_job(self, sequence: FaultSequence) -> list[s.Step]:
         """A reproducer with a job that is still running when the faults are over."""
@@ -148,13 +142,7 @@ class Writer:
         ]
 
     def _within_limit(self, runtime: float) -> float:
-        """A job that outruns its time limit may fail, which would hide its loss."""
-        plain = self._target.kinds.get("plain")
-        return (
-            min(round(runtime), plain.time_limit / 2)
-            if plain and plain.time_limit
-            else round(runtime)
-        )
+        return self._target.kind(None).runtime_within_limit(runtime)
 
     def _opening(self, sequence: FaultSequence, *, optional: bool, warm: bool) -> list[s.Step]:
         if sequence.moments or not (optional and self._workload.ops.fail):

@@ -1,4 +1,4 @@
-"""What the next round is: a quiet watch, chosen faults, or random ones."""
+"""What the next round is: a single job, a quiet watch, chosen faults, or random ones."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,18 +7,21 @@ from random import Random
 from typing import Literal, NamedTuple
 
 from chaos.hunt import tuning
-from chaos.hunt.aim import Aim, Shard
+from chaos.hunt.aim import Aim
 from chaos.hunt.knowledge import Knowledge
 from chaos.hunt.learning import Learner, Lesson, Report
 from chaos.hunt.menu import Menu
 from chaos.hunt.sequence import FaultSequence, Writer
+from chaos.hunt.shards import Shard
+from chaos.hunt.single_job import SingleJob, SingleJobs
 from chaos.plan.soak import plan_round
 from chaos.plan.timeline import least_seconds, stream, unrolled
+from chaos.search.edits import optional
 from chaos.spec import steps as s
 from chaos.spec.scenario import Scenario
 from chaos.spec.units import Duration
 
-_Kind = Literal["quiet", "unaimed", "aimed", "random"]
+_Kind = Literal["single-job", "quiet", "unaimed", "aimed", "random"]
 _SHARES: dict[_Kind, float] = {"quiet": tuning.WATCHING_SHARE, "random": tuning.RANDOM_SHARE}
 _MOST_CHOICES = 200
 
@@ -28,16 +31,19 @@ class Assignment(NamedTuple):
     steps: s.Parallel
     sequence: FaultSequence | None = None
     is_brief: bool = False
+    single: SingleJob | None = None
 
     @property
     def longest(self) -> float:
         """Until the settle, if every wait runs out."""
         waits = [step for step in s.walk([self.steps]) if isinstance(step, s.Wait)]
-        return least_seconds([self.steps]) + sum(wait.timeout.low for wait in waits)
+        # A single job's waits are for what a sound system does at once.
+        waited = 0 if self.single else sum(wait.timeout.low for wait in waits)
+        return least_seconds([self.steps]) + waited
 
     def __str__(self) -> str:
         return {"quiet": "watching, with no fault", "random": "random faults"}.get(
-            self.kind, str(self.sequence)
+            self.kind, str(self.sequence or self.single)
         )
 
 
@@ -55,9 +61,11 @@ class Strategy:
         self._seed, self._shard, self._duration = seed, shard, duration
         self.writer = Writer(scenario, menu, knowledge)
         self.aim, self._learner = Aim(knowledge, menu, self.writer, shard), Learner(knowledge, menu)
+        self.single_jobs = SingleJobs(scenario, menu, knowledge, shard)
         self._under_way: list[Assignment] = []
         self._spent: Counter[_Kind] = Counter()
-        self._orders = 0
+        self._reports = self._draws = self._orders = 0
+        """The last counts only the rounds with a workload."""
         self._first_left = 0.0
         """The search had this long when its first cluster was ready."""
         self._watch = min(tuning.FIRST_WATCH, duration / 5)
@@ -67,23 +75,30 @@ class Strategy:
 
     def next(self, within: float, *, warm: bool = False) -> Assignment | None:
         """The best round that cannot take longer, if there is one."""
-        self._orders += 1
+        self._draws += 1
         self._first_left = max(self._first_left, within)
-        random = stream(self._seed, f"hunt/{self._shard[0]}/{self._orders}")
+        random = stream(self._seed, f"hunt/{self._shard[0]}/{self._draws}")
         for order in islice(self._orders_by_merit(random, within, warm=warm), _MOST_CHOICES):
             if order.longest + self.aim.settle_seconds <= within:
                 self._under_way.append(order)
+                if order.single:
+                    self.single_jobs.begin(order.single)
+                else:
+                    self._orders += 1
                 return order
         return None
 
     def _orders_by_merit(self, random: Random, left: float, *, warm: bool) -> Iterator[Assignment]:
         long = self.knowledge.seconds("", "", long=True)
-        if self._orders > tuning.ROUNDS_BEFORE_WATCHING and self._is_due(
+        for single in self.single_jobs.ranked() if self._is_a_single_job_due() and not warm else ():
+            steps = unrolled(self.single_jobs.steps(single), random.randrange(1 << 30))
+            yield Assignment("single-job", s.Parallel([optional(steps)]), single=single)
+        if self._orders >= tuning.ROUNDS_BEFORE_WATCHING and self._is_due(
             "quiet", self._watch * self._has_watched
         ):
             yield Assignment("quiet", s.Parallel([[s.Sleep(Duration.of(round(self._watch, 1)))]]))
         is_early = (
-            self._orders <= tuning.ROUNDS_BEFORE_RANDOM and self._spent.total() < self._duration / 3
+            self._orders < tuning.ROUNDS_BEFORE_RANDOM and self._spent.total() < self._duration / 3
         )
         if not is_early and self._is_due("random", long * 4 + self.aim.settle_seconds):
             soak = self._scenario.experiment.soak or self._menu.soak(long, self._duration)
@@ -93,6 +108,20 @@ class Strategy:
             steps = unrolled(self.writer.steps(sequence, warm=warm), random.randrange(1 << 30))
             kind: _Kind = "aimed" if sequence.moments else "unaimed"
             yield Assignment(kind, s.Parallel([steps]), sequence, self.writer.is_brief(sequence))
+
+    @property
+    def wants_a_settled_cluster(self) -> bool:
+        return self._is_a_single_job_due() and bool(self.single_jobs.ranked())
+
+    def _is_a_single_job_due(self) -> bool:
+        """Rounds that are under way count for as long as a typical one takes."""
+        elects, spent = self._scenario.target.elects, self._spent.copy()
+        for order in self._under_way:
+            spent[order.kind] += round(self._spent.total() / self._reports) if self._reports else 1
+        if elects:
+            return spent["single-job"] <= tuning.SINGLE_JOB_SHARE_WITH_ELECTIONS * spent.total()
+        whole = spent.total() + tuning.SINGLE_JOB_HEAD_START
+        return spent["single-job"] <= tuning.SINGLE_JOB_SHARE * whole
 
     def _is_aiming_due(self, left: float) -> bool:
         """A census of a slow system would take all of a short hunt."""
@@ -106,10 +135,15 @@ class Strategy:
 
     def learn(self, order: Assignment, report: Report, *, spoiled: bool) -> Lesson:
         self.forget(order)
+        self._reports += 1
         self._spent[order.kind] += round(report.ended - report.began)
         self.has_struck |= any(fault.effective for fault in report.faults)
         if order.kind == "quiet":
             self._has_watched, self._watch = True, min(self._watch * 2, tuning.LONGEST_WATCH)
+        if order.single:
+            self.single_jobs.learn(order.single, list(map(report.name_of, report.findings)))
+            self._learner.learn_of_jobs(report)
+            return Lesson([], None)
         if report.has_settled and not report.findings:
             self.aim.settle_seconds += (
                 report.ended - report.settled_from - self.aim.settle_seconds

@@ -4,6 +4,12 @@
 
 EXPLAINING_SHARE = 1 / 3
 """Explaining gets at most this much of the time of a hunt's clusters."""
+WORTH_A_CLUSTER = 2
+"""A healthy cluster makes way once explaining has earned this many times what that costs."""
+SINGLE_JOB_SHARE, SINGLE_JOB_SHARE_WITH_ELECTIONS = 0.7, 0.1
+"""Where a leader is elected, most bugs need a takeover under load. Elsewhere one job shows most."""
+SINGLE_JOB_HEAD_START = 100.0
+"""With no elections they come first, as if the other rounds had had this long already."""
 WATCHING_SHARE = 0.08
 RANDOM_SHARE = 0.1
 CENSUS_SHARE = 0.1
@@ -14,6 +20,25 @@ ROUNDS_BEFORE_RANDOM = 50
 """Until then, most windows have yet to be tried."""
 FIRST_WATCH, LONGEST_WATCH = 30.0, 600.0
 """Watches double in length, to see rarer and rarer housekeeping."""
+
+# What a fault on a single job is worth
+
+STAGES = {
+    "afterwards": (0.3, 1.0),
+    "running": (1.6, 0.95),
+    "handed over": (0.7, 0.9),
+    "recovering": (1.6, 0.9),
+}
+"""For each: how long its fault had best last, as a multiple of the timer, and what it is worth."""
+OTHER_SIDE = {True: 1.6, False: 0.5}
+"""The same multiple for a long or a brief fault, at a stage for which that is second best."""
+OTHER_PROMISE, OTHER_VALUES = 0.95, 0.5
+"""A kind of job with its own tries, limit or children is worth more than one with other values."""
+WHOLE_ROLE, THEN_KILLED = 0.75, 1.25
+LIKE_ONE_TRIED, LIKE_ONE_THAT_FOUND = 0.75, 0.4
+"""These count once for a like fault, and again if that met the same kind of job."""
+LEAST_SINGLE_JOB = 0.1
+"""The others are left to the rounds with a workload."""
 
 # What an unaimed fault is worth
 

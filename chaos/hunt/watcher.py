@@ -1,5 +1,6 @@
 """Notes the moments that a running cluster shows, in bounded memory."""
 
+import math
 import re
 import threading
 from collections import Counter
@@ -7,8 +8,10 @@ from typing import NamedTuple
 
 from chaos.history import events as e
 from chaos.history.conditions import disagreements
+from chaos.history.jobs import Job
 from chaos.history.state import Changes, State
 from chaos.hunt.terms import Moment
+from chaos.spec.kinds import PLAIN
 from chaos.store.templates import Templates
 
 _LINES_A_SECOND = 2000
@@ -44,6 +47,9 @@ class Notes(NamedTuple):
     """These roles have started runs."""
     replaced: list[tuple[float, str]]
     """Each is when a run took the place of one that never ended, and the node of that one."""
+    kinds_run: set[str]
+    names: dict[str, str]
+    """For each key of a job, the name that its step gave it."""
 
 
 class MomentWatcher:
@@ -58,14 +64,13 @@ class MomentWatcher:
         self._mined: dict[str, tuple[int, int]] = {}
         self._leaders: dict[str, str | None] = {}
         self._workers: dict[str, str] = {}
-        self.begin(float("inf"))
+        self.begin(math.inf)
 
     def begin(self, now: float, *, is_calm: bool = True) -> None:
+        calm_from = now if is_calm else now + _AFTERMATH
         with self._lock:
-            self._began, self._calm_until = now, float("inf")
-            self._notes = Notes(
-                [], Counter(), now if is_calm else now + _AFTERMATH, [], [], set(), []
-            )
+            self._began, self._calm_until = now, math.inf
+            self._notes = Notes([], Counter(), calm_from, [], [], set(), [], set(), {})
             self._repeats: Counter[Moment] = Counter()
 
     def notes(self) -> Notes:
@@ -75,6 +80,8 @@ class MomentWatcher:
                 sightings=sorted(notes.sightings, key=lambda each: each.at),
                 in_calm=notes.in_calm.copy(),
                 workers=notes.workers.copy(),
+                kinds_run=notes.kinds_run.copy(),
+                names=notes.names.copy(),
             )
 
     def hear(self, at: float, node: str, text: str) -> None:
@@ -87,7 +94,8 @@ class MomentWatcher:
         group, role = self._groups[node], self._state.role(node)
         is_vacant = self._state.leader is None
         for line in lines:
-            if template := self._templates[group].of(line):
+            # An indented line goes on from the one before it, as those of a stack trace do.
+            if not line[:1].isspace() and (template := self._templates[group].of(line)):
                 other = next((x for x in self._names.findall(line[:_READ]) if x != node), None)
                 about = self._state.role(other) if other else ""
                 self._note(
@@ -128,9 +136,23 @@ class MomentWatcher:
                 origin = states[0] if states[1] == "pending" else ""
                 self._note(SeenMoment(now, Moment("job", what=states[1], before=origin)))
         ours = [job for job in changes.jobs if job.ticket]
+        for job in (*ours, *changes.ended):
+            self._note_job(job)
         for node, view, truth in set(disagreements(self._state, ours)):
             if e.UNKNOWN not in (view, truth):
                 self._note(SeenMoment(now, Moment("view", self._groups[node], view, truth)))
+
+    def _note_job(self, job: Job) -> None:
+        state, ticket = self._state, job.ticket
+        if ticket is None:
+            return
+        spec = family.ticket.spec if (family := state.families.of(job)) else ticket.spec
+        with self._lock:
+            if spec.alias:
+                self._notes.names[job.key] = spec.alias
+            if ticket.end == "succeeded":
+                self._notes.kinds_run.add(spec.kind or PLAIN)
+            self._notes.workers.update(map(state.role, ticket.workers & state.nodes.keys()))
 
     def _runs(self, poll: e.LedgerPoll) -> None:
         state = self._state

@@ -5,7 +5,7 @@ from functools import partial
 
 from chaos.cluster.base import ClusterError
 from chaos.faults.registry import needs_of
-from chaos.hunt.rounds import Ailing, Round, Starting, is_ailing, play_rounds
+from chaos.hunt.rounds import Round, Starting, play_rounds
 from chaos.run.interruption import supervise
 from chaos.run.run import Run
 from chaos.run.slow_start import SlowStart
@@ -27,7 +27,7 @@ def work(parent: Parent) -> None:
     except (ClusterError, BadInput) as error:
         parent.send(without_verdict(trial, f"the {trial.runtime} runtime cannot work: {error}"))
         return
-    recorder, start, has_ailed = run.recorder, SlowStart(run), False
+    recorder, start = run.recorder, SlowStart(run)
 
     def orders() -> Iterator[Round]:
         while order := parent.receive(recorder.stopping.is_set):
@@ -36,13 +36,10 @@ def work(parent: Parent) -> None:
             recorder.abort("the run was interrupted")
 
     def look() -> None:
-        nonlocal has_ailed
         while not recorder.news.empty():
             recorder.news.get()
         if news := start.news():
             parent.send(Starting(news))
-        if not has_ailed and (has_ailed := is_ailing(run)):
-            parent.send(Ailing(recorder.now()))
 
     parent.send(
         supervise(run, partial(play_rounds, run, orders(), parent.send), parent.caught, look)

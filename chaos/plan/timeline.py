@@ -26,6 +26,7 @@ class Plan(Model, kw_only=True):
     duration: Annotated[Seconds | None, "No round starts after this long."] = None
     probing: Annotated[bool, "The rounds are a hunt's, and may miss their moments."] = False
     brief: Annotated[list[int], "The rounds that need no settle if the cluster recovers."] = []
+    unloaded: Annotated[list[int], "The rounds in which the workload stays off."] = []
 
     def every_step(self) -> list[s.Step]:
         return list(s.walk([*self.steps, *self.rounds]))

@@ -8,7 +8,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from chaos.report.hunt_words import facts, next_command, outlook, standing, verdict
+from chaos.report.hunt_words import facts, next_command, outlook, standing, verdict, waived
 from chaos.report.summary import VERDICT_STYLES
 from chaos.report.terminal import StatusView, Terminal, styled
 from chaos.report.words import span_of
@@ -68,7 +68,7 @@ def print_hunt(terminal: Terminal, record: HuntRecord, folder: Path) -> None:
     )
     rows = [("problem", record.why_no_search)] if record.why_no_search else []
     rows += [("doubt", each) for each in record.doubts[:_DOUBTS] if each != record.why_no_search]
-    rows += [("waived", one_line(each)) for each in record.waived]
+    rows += [("waived", one_line(each)) for each in waived(record)]
     if record.rounds:
         rows += [*facts(record).items(), ("outlook", outlook(record))]
     for label, text in [*rows, ("report", one_line(str(folder / "hunt.html"), 1000))]:

@@ -83,6 +83,8 @@ def outlook(record: HuntRecord) -> str:
     if late:
         quarter = span_of(record.searched_until / 4)
         return f"still finding: {plural(late, 'new moment')} in the last {quarter} of searching"
+    if record.single_jobs_left:
+        return f"{plural(record.single_jobs_left, 'single-job round')} not yet played"
     if untried:
         return f"no new moment lately, but {plural(untried, 'pairing')} not yet tried"
     if not any(row.choices for row in record.moments):
@@ -90,6 +92,16 @@ def outlook(record: HuntRecord) -> str:
     if shortfall(record):
         return "unknown, as this hunt fell short"
     return "no new moment lately, and every pairing has been tried"
+
+
+def waived(record: HuntRecord) -> list[str]:
+    """Other faults than those of the known bug may mean a second bug behind its waiver."""
+    return [
+        f"{signature} (after {'; or '.join(after)})"
+        if (after := record.waived_after.get(signature))
+        else signature
+        for signature in record.waived
+    ]
 
 
 def standing(cause: Cause) -> str:

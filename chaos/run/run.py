@@ -92,7 +92,8 @@ class Run:
             else:
                 if self.plan.steps or not self.plan.rounds:
                     self.settle()
-                deque(self.play(self._rounds_in_time()), maxlen=0)
+                # A hunt plays on in a cluster only while it knows all that is broken there.
+                deque(self.play(self._rounds_in_time(), lambda _: self.plan.probing), maxlen=0)
             self.wind_down()
         return self.finish()
 
@@ -122,8 +123,11 @@ class Run:
             # The recovery of a cluster with a finding that lasts cannot be told by its symptoms.
             sightings, is_brief = judge.sightings, number in self.plan.brief
             is_brief = is_brief and not self._is_spoiled(_is_never_known)
+            self.stage.workload.stays_off = number in self.plan.unloaded
+            # A round that settles on its way has no use for a cluster that stays broken.
+            stepper = Stepper(self.stage, is_spoiled=lambda: self._is_spoiled(is_known))
             with suppress(StepFailed):
-                Stepper(self.stage).run([steps])
+                stepper.run([steps])
             if is_brief and recovers(self.stage, sightings) and not self._is_spoiled(is_known):
                 self.condition = "recovered"
             else:

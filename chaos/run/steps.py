@@ -1,5 +1,6 @@
 """Carries out planned steps on time."""
 
+from collections.abc import Callable
 from random import Random
 from typing import NoReturn
 
@@ -20,14 +21,17 @@ _PATIENCE = 10.0
 
 
 class StepFailed(Exception):
-    """The remaining steps make no sense. The doubt is already on record."""
+    """The remaining steps make no sense. The doubt or the finding is already on record."""
 
 
 class Stepper:
     """One line of steps. Its cursor is when the next step is due, so small delays never add up."""
 
-    def __init__(self, stage: Stage, since: float | None = None) -> None:
-        self._stage, self._recorder = stage, stage.recorder
+    def __init__(
+        self, stage: Stage, since: float | None = None, is_spoiled: Callable[[], bool] = bool
+    ) -> None:
+        """The steps end at a settle after which the cluster `is_spoiled`."""
+        self._stage, self._recorder, self._is_spoiled = stage, stage.recorder, is_spoiled
         self._cursor = self._recorder.now()
         self._since = self._cursor if since is None else since
         """When the step before began."""
@@ -63,6 +67,8 @@ class Stepper:
                 self._wait(step)
             case s.Settle():
                 settle(self._stage)
+                if self._is_spoiled():
+                    raise StepFailed("the cluster stays broken")
             case s.Parallel():
                 self._parallel(step)
         self._cursor = self._recorder.now()
@@ -143,7 +149,7 @@ class Stepper:
     def _parallel(self, step: s.Parallel) -> None:
         def branch(steps: list[s.Step]) -> None:
             try:
-                Stepper(self._stage, self._since).run(steps)
+                Stepper(self._stage, self._since, self._is_spoiled).run(steps)
             except (StepFailed, Stopped):
                 raise
             except Exception as error:

@@ -40,6 +40,7 @@ class Submitter:
         self._endless = EndlessJobs(recorder.judge)
         self._next = next(jobs, None)
         self._due: float | None = None
+        self.stays_off = False
         self._offered = self._accepted = False
         """Of the planned jobs alone. The judge's doubts also count those of `submit` steps."""
 
@@ -51,7 +52,7 @@ class Submitter:
 
     def resume(self) -> None:
         with self._recorder.locked():
-            if self._due is None and self._next:
+            if self._due is None and self._next and not self.stays_off:
                 self._due = self._recorder.now() + self._next.gap
 
     def pause(self) -> None:

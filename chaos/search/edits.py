@@ -17,6 +17,17 @@ def fault_count(steps: Steps) -> int:
     return sum(isinstance(step, s.Fault) for step in s.walk(steps))
 
 
+def optional(steps: Steps) -> Steps:
+    """The same steps, in which a moment that does not come and a fault that misses are no doubt."""
+
+    def eased(step: s.Step) -> s.Step:
+        if isinstance(step, s.Parallel):
+            return s.Parallel(list(map(optional, step.branches)))
+        return replace(step, optional=True) if isinstance(step, s.Wait | s.Fault) else step
+
+    return list(map(eased, steps))
+
+
 def tidy(steps: Steps) -> Steps:
     """The same steps, without the shells that edits leave."""
     tidied: Steps = []

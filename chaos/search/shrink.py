@@ -75,7 +75,7 @@ def _by(edit: edits.Edit) -> Callable[[Candidate], Iterator[Candidate]]:
 def _thinner(best: Candidate) -> Iterator[Candidate]:
     workload = best.workload
     if workload.rate:
-        yield best._replace(workload=replace(workload, rate=Rate(0), ops=Mix()))
+        yield best._replace(workload=workload.turned_off())
         if workload.ops != Mix():
             yield best._replace(workload=replace(workload, ops=Mix()))
         if workload.kinds:

@@ -63,6 +63,10 @@ class Kind(Model):
     def is_endless(self) -> bool:
         return self.service or bool(self.every)
 
+    def runtime_within_limit(self, runtime: float) -> float:
+        """A job that outruns its time limit may fail, which would hide its loss."""
+        return min(round(runtime), self.time_limit / 2 if self.time_limit else runtime + 1)
+
     @property
     def lifetime(self) -> Duration:
         return self.for_ or (

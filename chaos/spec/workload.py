@@ -32,6 +32,9 @@ class Workload(Model):
     )
     kinds: Annotated[dict[str, float], _KINDS] = {}
 
+    def turned_off(self) -> "Workload":
+        return Workload(rate=Rate(0), runtime=self.runtime)
+
 
 class WorkloadChanges(Model):
     """Changes to the target's workload. What is not written stays as the target has it."""

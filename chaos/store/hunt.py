@@ -71,6 +71,8 @@ class HuntRecord(msgspec.Struct, kw_only=True):
     why_no_search: str = ""
     rounds: dict[str, int] = {}
     """By kind."""
+    single_jobs_left: int = 0
+    """So many single-job rounds were worth playing, and have not been played."""
     missed: int = 0
     """So many aimed rounds did not meet their moment."""
     unsound: int = 0
@@ -78,6 +80,8 @@ class HuntRecord(msgspec.Struct, kw_only=True):
     doubts: list[str] = []
     causes: list[Cause] = []
     waived: list[str] = []
+    waived_after: dict[str, list[str]] = {}
+    """For each of those, the different faults that led to it."""
     moments: list[MomentRow] = []
     discoveries: list[float] = []
     """When each new moment was first seen."""

@@ -32,7 +32,9 @@ class FakeCluster(Runtime):
         self.listener.logged(node, [line])
 
     def _is_awake(self, node):
-        has_started = self._status[node] == "up" and self._clock.now() >= self._answers_from[node]
+        has_started = (
+            self._status.get(node) == "up" and self._clock.now() >= self._answers_from[node]
+        )
         return has_started and node not in self.starved
 
     def lose_the_store(self, seconds):

@@ -15,10 +15,15 @@ from tests.fake.runs import FakeHost, never, scenario
 FAULTS = [{kind: {"nodes": "any", "for": "100ms..1m"}} for kind in ("kill", "pause", "partition")]
 
 
-def strategy_for(faults=FAULTS, shard=(1, 1), date="2026-03-01T02:00:00+00:00", **experiment):
+def strategy_for(
+    faults=FAULTS, shard=(1, 1), date="2026-03-01T02:00:00+00:00", single_jobs=False, **experiment
+):
     chosen = scenario(soak={"duration": 600, "faults": faults}, **experiment)
     menu = Menu(chosen, lambda faults: True)
-    return chosen, Strategy(chosen, menu, Knowledge(date, 8), 1, shard, 3600)
+    strategy = Strategy(chosen, menu, Knowledge(date, 8), 1, shard, 3600)
+    if not single_jobs:
+        strategy.single_jobs.ranked = list
+    return chosen, strategy
 
 
 def explore(folder, rounds, *, system=None, defects=(), hunter=None):
@@ -29,7 +34,8 @@ def explore(folder, rounds, *, system=None, defects=(), hunter=None):
     def orders():
         while len(played) < rounds:
             played.append(SimpleNamespace(order=strategy.next(float("inf"))))
-            yield Round(played[-1].order.steps, played[-1].order.is_brief)
+            order = played[-1].order
+            yield Round(order.steps, order.is_brief, bool(order.single))
 
     def tell(message):
         if isinstance(message, Report):

@@ -101,10 +101,11 @@ def hunt(
     folder, defects=(), *, minutes=5, jobs=2, start_seconds=0, faults=KILLS, system=None, **more
 ):
     """`defects` may be a function of the number of a cluster. `system` runs beside each."""
+    target = TARGET | more.pop("target", {})
     nodes = {
-        name: node | {"local": {"command": ["true"]}} for name, node in TARGET["nodes"].items()
+        name: node | {"local": {"command": ["true"]}} for name, node in target["nodes"].items()
     }
-    (folder / "target.yaml").write_text(json.dumps(TARGET | {"nodes": nodes}))
+    (folder / "target.yaml").write_text(json.dumps(target | {"nodes": nodes}))
     soak = {"duration": "1h", "faults": faults}
     experiment = {"version": 1, "target": "target.yaml", "soak": soak} | more
     (folder / "hunt.yaml").write_text(json.dumps(experiment))

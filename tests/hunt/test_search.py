@@ -1,13 +1,11 @@
 """Learning and aiming, on the fake cluster."""
 
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from chaos.hunt import memory
 from chaos.hunt.knowledge import MOST_MOMENTS
-from chaos.hunt.search import most_clusters
 from chaos.hunt.terms import LOGGER, FaultChoice, Moment
 from chaos.spec import steps as s
 from chaos.spec.dump import to_data
@@ -191,10 +189,3 @@ def test_a_doubt_that_stands_spoils_every_round(tmp_path):
     played = explore(tmp_path, 3, system=odd_states).played
     assert all(each.report.doubts for each in played)
     assert len(played) > 1
-
-
-@pytest.mark.parametrize(
-    ("runtime", "cores", "most"), [("local", 2, 3), ("compose", 2, 2), ("compose", 3, 3)]
-)
-def test_a_spare_stack_needs_a_core(runtime, cores, most):
-    assert most_clusters(SimpleNamespace(runtime=runtime, jobs=2), cores) == most

@@ -6,9 +6,12 @@ import yaml
 from chaos.hunt import hunt as hunt_module
 from chaos.hunt import log, memory
 from chaos.store.hunt import Cause
+from tests.fake.runs import TARGET
 from tests.hunt.fake_hunts import hunt
 
 pytestmark = pytest.mark.long
+BUSY = {"rate": "1/s", "runtime": "3s"}
+NO_CANCEL = {"operations": {"submit": TARGET["operations"]["submit"]}}
 ON_CONTROLLERS = [{"kill": {"nodes": "leader", "for": "2s..5s"}}]
 
 
@@ -27,8 +30,7 @@ def steps_of(file):
 
 
 def test_certain_bug_has_its_file_at_once_and_costs_three_fresh_clusters(tmp_path):
-    workload = {"rate": "1/s", "runtime": "3s"}
-    found = hunt(tmp_path, ["failover-fails"], minutes=3, faults=ON_CONTROLLERS, workload=workload)
+    found = hunt(tmp_path, ["failover-fails"], minutes=3, faults=ON_CONTROLLERS, workload=BUSY)
     (cause,), (file,) = found.record.causes, found.files
     assert (found.record.exit, times(found, "wrote ")) == (1, times(found, "found "))
     assert file.read_text() == cause.text
@@ -109,7 +111,7 @@ def test_known_cause_is_run_by_every_later_hunt_whether_it_is_there_gone_or_back
         faults = [{"pause": {"nodes": "w1", "for": "500ms"}}]
         return hunt(tmp_path, defects, faults=faults, **{"minutes": 1.5, "jobs": 1} | how).record
 
-    hunt(tmp_path, ["failover-fails"], minutes=2)
+    hunt(tmp_path, ["failover-fails"], minutes=2, faults=ON_CONTROLLERS, workload=BUSY)
     assert again("failover-fails").exit == 1
     unchecked = again(minutes=1, start_seconds=25)
     assert (unchecked.exit, "may still be there" in unchecked.why_no_search) == (3, True)
@@ -120,7 +122,7 @@ def test_known_cause_is_run_by_every_later_hunt_whether_it_is_there_gone_or_back
 
 
 def test_what_one_job_shows_in_two_ways_is_one_cause_with_one_file(tmp_path):
-    found = hunt(tmp_path, ["failover-forgets", "never-kills"], minutes=3)
+    found = hunt(tmp_path, ["failover-forgets", "never-kills"], minutes=3, target=NO_CANCEL)
     assert len(found.files) == 1
     assert len(found.record.causes[0].signatures) > 1
 
@@ -185,10 +187,11 @@ def test_three_misses_do_not_show_that_a_rare_cause_is_gone(tmp_path):
 
 
 def test_named_check_that_is_idle_keeps_no_known_cause_from_being_gone(tmp_path):
-    checks = {"operations": True}
-    found = hunt(remembering(tmp_path), minutes=1.5, jobs=1, faults=HARMLESS, checks=checks)
+    checks = {"time-limit": True}
+    how = {"faults": HARMLESS, "checks": checks, "target": {"kinds": {"plain": {"time_limit": 60}}}}
+    found = hunt(remembering(tmp_path), minutes=1.5, jobs=1, **how)
     assert remembered(tmp_path)[0].is_gone
-    assert (found.record.exit, "operations is named" in found.record.why_no_search) == (3, True)
+    assert (found.record.exit, "time-limit is named" in found.record.why_no_search) == (3, True)
 
 
 def test_known_cause_and_a_new_one_with_its_signature_are_both_kept(tmp_path):

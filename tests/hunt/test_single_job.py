@@ -1,0 +1,126 @@
+"""The rounds in which a fault meets one job, on the fake cluster."""
+
+import pytest
+import yaml
+
+from chaos.history.events import Asked
+from chaos.hunt import tuning
+from chaos.hunt.knowledge import Knowledge
+from chaos.hunt.likeness import includes
+from chaos.hunt.menu import Menu
+from chaos.hunt.single_job import SingleJobs
+from chaos.spec import steps as s
+from chaos.spec.bind import build
+from chaos.spec.dump import to_data
+from chaos.spec.lint_steps import StepLinter
+from chaos.spec.problems import Problems
+from tests.fake.runs import KINDS, scenario
+from tests.hunt.exploring import FAULTS, explore, strategy_for
+from tests.hunt.fake_hunts import hunt
+from tests.run.test_whole_runs import events
+
+ONE_CONTROLLER = {
+    "nodes": {name: {"groups": [group]} for name, group in (("c1", "c"), ("w1", "w"), ("w2", "w"))},
+    "tolerates": {},
+    "observe": {
+        "leader": "c1",
+        "jobs": {"exec": ["jobs"], "nodes": "c1", "fields": {"name": "name", "node": "node"}},
+    },
+    "checks": {name: {"grace": 4} for name in ("stuck-running", "progress", "operations")},
+}
+
+
+def every_round(chosen, kinds=("plain",)):
+    knowledge = Knowledge("", 8)
+    knowledge.workers, knowledge.kinds_run = {"workers"}, set(kinds)
+    singles = SingleJobs(chosen, Menu(chosen, lambda faults: True), knowledge, (1, 1))
+    while ranked := singles.ranked():
+        singles.begin(ranked[0])
+        singles.learn(ranked[0], [])
+        yield ranked[0], singles.steps(ranked[0])
+
+
+def test_every_round_is_a_valid_experiment_and_each_stage_and_kind_has_one():
+    chosen, problems = scenario(KINDS), Problems()
+    rounds = dict(every_round(chosen, ("plain", "diamond", "service")))
+    for steps in rounds.values():
+        linter = StepLinter(chosen.target, problems)
+        for step in s.walk(build(list[s.Step], to_data(steps))):
+            linter.step(step)
+    problems.raise_errors()
+    assert len({each.stage for each in rounds}) == 5
+    # An array has not been seen to run, and a service would never end.
+    assert {each.kind for each in rounds} == {"plain", "diamond"}
+
+
+def test_soak_that_is_written_limits_the_faults_to_its_own_and_to_one_node_each():
+    chosen = scenario(soak={"duration": 60, "faults": [{"pause": {"nodes": "any", "for": "2s"}}]})
+    faults = [
+        x for _, steps in every_round(chosen) for x in s.walk(steps) if isinstance(x, s.Fault)
+    ]
+    assert {fault.KIND for fault in faults} == {"pause", "do"}
+    assert not any(fault.nodes == "workers" for fault in faults)
+
+
+def test_correct_cluster_passes_them_and_gets_no_job_but_theirs(tmp_path):
+    hunter = strategy_for(FAULTS, target=ONE_CONTROLLER, single_jobs=True)
+    found = explore(tmp_path, 8, hunter=hunter)
+    assert (found.result.verdict, found.result.doubts) == ("pass", [])
+    assert {each.order.kind for each in found.played} == {"single-job"}
+    assert all(fault.effective for fault in found.result.faults)
+    asked = [x for x in events(found.result, Asked) if x.operation == "submit" and not x.probe]
+    steps = s.walk(each.order.steps for each in found.played)
+    assert len(asked) == sum(step.count.low for step in steps if isinstance(step, s.Submit))
+
+
+def deaf_to_cancels_after_restarts(count):
+    def system(cluster, clock):
+        restarts, was = 0, "up"
+        while True:
+            clock.sleep(0.1)
+            now = cluster.status("c1")
+            restarts, was = restarts + ((was, now) == ("down", "up")), now
+            cluster.system.defects |= {"ignores-cancel"} if restarts >= count else set()
+
+    return system
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("restarts", [1, 2])
+def test_file_has_no_workload_and_only_the_faults_and_the_job_that_it_needs(tmp_path, restarts):
+    system = deaf_to_cancels_after_restarts(restarts)
+    found = hunt(tmp_path, minutes=1.5, system=system, target=ONE_CONTROLLER)
+    cause, file = found.record.causes[0], yaml.safe_load(found.files[0].read_text())
+    steps = list(s.walk(build(list[s.Step], file["steps"])))
+    assert (file["workload"], cause.hits > 0, cause.runs) == ({"rate": "0/s"}, True, cause.hits)
+    assert [step.as_ for step in steps if isinstance(step, s.Submit)] == ["to-cancel"]
+    assert [step.times.low for step in steps if isinstance(step, s.Repeat)] == [2] * (restarts - 1)
+
+
+KILL, SUBMIT = s.Kill(nodes="w1"), s.Submit()
+
+
+@pytest.mark.parametrize(
+    ("new", "by_stage", "is_included"),
+    [
+        ([KILL, SUBMIT], True, False),
+        ([KILL, SUBMIT], False, True),
+        ([SUBMIT, s.Pause(nodes="w1"), KILL], True, True),
+    ],
+)
+def test_the_order_of_job_and_fault_can_tell_causes_apart(new, by_stage, is_included):
+    assert includes(new, [SUBMIT, KILL], scenario().target, by_stage=by_stage) == is_included
+
+
+def forgets_the_jobs_of_a_dead_worker(cluster, clock):
+    cluster.system._requeue = lambda job: cluster.system.jobs.pop(job.id)
+
+
+@pytest.mark.long
+def test_reproducer_with_no_workload_replaces_one_that_needs_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(tuning, "SINGLE_JOB_SHARE_WITH_ELECTIONS", 0.15)
+    faults = [{"kill": {"nodes": {"any": "workers"}, "for": "3s"}}]
+    found = hunt(tmp_path, minutes=3, faults=faults, system=forgets_the_jobs_of_a_dead_worker)
+    (cause,) = found.record.causes
+    assert any(text.endswith("with no workload") for _, text in found.said)
+    assert (cause.faults, cause.workload["rate"]) == ("", "0/s")
