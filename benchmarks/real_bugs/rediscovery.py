@@ -1,10 +1,12 @@
 """Whether a hunt finds each real bug from its system's target alone."""
 
+import itertools
 import os
+import re
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -54,14 +56,18 @@ def measure(_: Path) -> Iterator[str]:
 def rediscover(system: System, bug: Bug, folder: Path, budget: int) -> Rediscovery:
     """The hunt is stopped once it has a promising file with the bug's symptom.
 
-    That file may be of another bug. A second hunt then gets what is left of the budget.
+    That file may be of another bug. A new hunt then gets what is left of the budget.
     """
-    used, tried, why = 0.0, set[str](), "no cause has its symptom"
-    for attempt in ("first", "second"):
-        seconds, causes = _hunt(system, bug, folder / attempt, budget - used, attempt == "first")
-        for cause in (each for each in causes if repr(each.steps) not in tried):
-            tried.add(repr(cause.steps))
-            if not (why := _flaw_of(Path(cause.file), system, bug, folder / attempt)):
+    used, tried, why = 0.0, list[object](), "no cause has its symptom"
+
+    def is_news(cause: Cause) -> bool:
+        return _is_promising(cause) and _shape(cause.steps) not in map(_shape, tried)
+
+    for number in itertools.count(1):
+        seconds, causes = _hunt(system, bug, folder / str(number), budget - used, is_news)
+        for cause in (each for each in causes if each.steps not in tried):
+            tried.append(cause.steps)
+            if not (why := _flaw_of(Path(cause.file), system, bug, folder / str(number))):
                 said = f"after {used + cause.found_at:.0f} s, {Path(cause.file).name}"
                 return Rediscovery(True, said)
         if (used := used + seconds) > budget * 0.8:
@@ -69,8 +75,13 @@ def rediscover(system: System, bug: Bug, folder: Path, budget: int) -> Rediscove
     return Rediscovery(False, why)
 
 
+def _shape(steps: object) -> str:
+    """The times in them differ a little from hunt to hunt."""
+    return re.sub(r"[\d.]+m?s", "", repr(steps))
+
+
 def _hunt(
-    system: System, bug: Bug, folder: Path, budget: float, stops_early: bool
+    system: System, bug: Bug, folder: Path, budget: float, stops_at: Callable[[Cause], bool]
 ) -> tuple[float, list[Cause]]:
     """Of the bug's experiment it is given only the name of the target, and the params."""
     experiment = yaml.safe_load((system.folder / bug.experiment).read_text())
@@ -85,7 +96,7 @@ def _hunt(
         subprocess.Popen(command, env=env, stdout=transcript, stderr=subprocess.STDOUT) as hunt,
     ):
         while hunt.poll() is None:
-            if stops_early and any(map(_is_promising, _with_symptom(bug, folder))):
+            if any(map(stops_at, _with_symptom(bug, folder))):
                 hunt.terminate()
                 hunt.wait()
             with suppress(subprocess.TimeoutExpired):

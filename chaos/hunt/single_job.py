@@ -39,6 +39,7 @@ class SingleJob(NamedTuple):
     hits_all: bool = False
     """It hits every node of the victim's role."""
     then_kills: bool = False
+    replay: int = 0
 
     def __str__(self) -> str:
         if self.choice is None:
@@ -72,6 +73,7 @@ class SingleJobs:
         kinds = dict.fromkeys(named or [PLAIN, *self._target.kinds])
         self._kinds = [name for name in kinds if not self._target.kind(name).is_endless]
         self._begun: dict[SingleJob, _Played] = {}
+        self._replays: list[SingleJob] = []
         self._has_been_calm = False
         self._broken: set[str] = set()
         self._discount: dict[object, float] = defaultdict(lambda: 1.0)
@@ -86,7 +88,8 @@ class SingleJobs:
             if each not in self._begun and is_ours(self._shard, *each)
         }
         worthwhile = [each for each in values if values[each] >= tuning.LEAST_SINGLE_JOB]
-        return sorted(worthwhile, key=lambda each: -values[each])
+        replays = [each for each in self._replays if each not in self._begun]
+        return replays + sorted(worthwhile, key=lambda each: -values[each])
 
     def begin(self, single: SingleJob) -> None:
         self._begun[single] = _Played(self._seconds(single), self._uses(single))
@@ -96,7 +99,12 @@ class SingleJobs:
     def learn(self, single: SingleJob, broken: list[str | None]) -> None:
         """`broken` has the name of each finding's job. To meet it again would only take time."""
         self._has_been_calm = True
-        self._broken.update(filter(None, broken))
+        newly = set(filter(None, broken)) - self._broken
+        self._broken |= newly
+        uses = self._begun[single].uses.keys()
+        if single.stage == "afterwards" and newly & uses and uses - self._broken:
+            # The round may have ended there, so it is played again with the other uses.
+            self._replays.append(single._replace(replay=single.replay + 1))
         for key in self._likenesses(single) if broken else ():
             self._discount[key] *= tuning.LIKE_ONE_THAT_FOUND
 
@@ -104,7 +112,7 @@ class SingleJobs:
         if single.choice is None:
             return []
         effect = effect_on_peers(self._menu.entries[single.choice.fault].step)
-        fault = single._replace(choice=None, kind=""), single.choice.victim, effect
+        fault = single._replace(choice=None, kind="", replay=0), single.choice.victim, effect
         return [fault, (fault, single.kind)]
 
     def _working_kinds(self) -> list[str]:

@@ -73,6 +73,22 @@ def test_correct_cluster_passes_them_and_gets_no_job_but_theirs(tmp_path):
     assert len(asked) == sum(step.count.low for step in steps if isinstance(step, s.Submit))
 
 
+def test_round_that_one_broken_use_cut_short_is_played_again_without_it():
+    knowledge, chosen = Knowledge("", 8), scenario()
+    knowledge.kinds_run = {"plain"}
+    singles = SingleJobs(chosen, Menu(chosen, lambda faults: True), knowledge, (1, 1))
+    for broken in ([], ["to-cancel"]):
+        singles.begin(played := singles.ranked()[0])
+        singles.learn(played, broken)
+
+    def names(steps):
+        return [step.as_ for step in s.walk(steps) if isinstance(step, s.Submit)]
+
+    again = singles.ranked()[0]
+    assert (again.choice, names(singles.steps(again))) == (played.choice, ["plain-job"])
+    assert names(singles.steps_behind(played, "to-cancel", 1)) == ["to-cancel"]
+
+
 def deaf_to_cancels_after_restarts(count):
     def system(cluster, clock):
         restarts, was = 0, "up"
