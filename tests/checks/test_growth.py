@@ -29,6 +29,11 @@ def test_memory_must_also_rise_by_a_real_share():
     assert rounds(usage, "memory", [100, 110, 120, 130]).status("growth") == "fail"
 
 
+def test_one_jump_after_a_creep_is_no_steady_rise():
+    assert rounds(usage, "memory", [100, 100.5, 101, 186]).is_quiet
+    assert rounds(usage, "memory", [100, 105, 110, 186]).status("growth") == "fail"
+
+
 def test_cold_start_that_ends_in_a_creep_is_no_leak_but_hides_none():
     assert rounds(usage, "memory", [32, 58, 70, 71.7, 72.9, 73.8]).is_quiet
     assert rounds(usage, "memory", [32, 70, 75, 80]).status("growth") == "fail"

@@ -114,6 +114,10 @@ class Growth(Invariant):
             # Allocators and caches creep, so memory must also rise by a real share.
             if values[-1] <= values[0] * (1 + self.settings.memory):
                 return
+            # One jump after some creeping is no steady rise: a process more is enough for it.
+            jump = max(after - before for before, after in pairwise(values))
+            if values[-1] - jump <= values[0] * (1 + self.settings.memory / 4):
+                return
             if not (steps := min(_last_steps_at_pace(points, rise / 2), default=0)):
                 return
         # A rise that shows only with the early steps counted in may be a cold start.
