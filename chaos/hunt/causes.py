@@ -145,6 +145,9 @@ class Causes:
     ) -> bool:
         """Whether the way has no fault, or has those of a cause with this signature."""
         leads = [each for each in self._leads if isinstance(each, CauseLead)]
+        if but:
+            # A cause must not give way to a guess that may yet come to nothing.
+            leads = [each for each in leads if self._is_recorded(each.cause)]
         known = [x.best for x in leads if signature in x.sought and x.cause is not but]
         known += [
             self._reproducer_of(each)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from chaos.history.result import Doubt
+from chaos.history.result import Doubt, Result
 from chaos.hunt.explain import Circumstances
 from chaos.hunt.leads import DoubtLead, Leads, Load, is_alike, is_the_same
 from chaos.hunt.log import HuntLog
@@ -15,13 +15,25 @@ class Doubts:
     def __init__(self, leads: Leads, log: HuntLog, loader: Callable[[str], Load]) -> None:
         self._leads, self._log, self._loader = leads, log, loader
         self._standing: list[Doubt] = []
+        self._lacking: list[str] | None = None
+        """Each run so far has had nothing for these to judge."""
 
     @property
     def _followed(self) -> list[Doubt]:
         return [lead.doubt for lead in self._leads.of(DoubtLead)]
 
     def unexplained(self) -> list[str]:
-        return [doubt.message for doubt in (*self._standing, *self._followed)]
+        doubts = [*self._standing, *self._followed]
+        return [doubt.message for doubt in doubts] + (self._lacking or [])
+
+    def note_unexercised(self, result: Result, *, had_the_workload: bool) -> None:
+        """Another run may make up for what one lacked, but not for a job that it saw go wrong."""
+        doubts = [each for each in result.doubt_details if each.kind == "unexercised"]
+        self._standing += [each for each in doubts if each.job]
+        if had_the_workload:
+            lacking = [each.message for each in doubts if not each.job]
+            so_far = lacking if self._lacking is None else self._lacking
+            self._lacking = [each for each in so_far if each in lacking]
 
     def note(self, doubts: list[Doubt], how: Circumstances) -> None:
         self._log.doubt([doubt.message for doubt in doubts])

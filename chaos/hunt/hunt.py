@@ -108,7 +108,7 @@ class Hunt:
     def _status(self) -> int:
         record, rounds = self._log.record, sum(self._log.record.rounds.values())
         unexplained = self._doubts.unexplained() + self._causes.unexplained()
-        unexplained += self._search.never_exercised or []
+        unexplained += self._strategy.single_jobs.shortfalls()
         self._log.doubt(unexplained)
         if self._caught.number:
             record.why_no_search = f"the hunt was interrupted by {self._caught.name}"
@@ -116,6 +116,8 @@ class Hunt:
             record.why_no_search = record.why_no_search or unexplained[0]
         elif not self._strategy.has_struck:
             record.why_no_search = record.why_no_search or self._search.why_nothing_struck
+        elif self._scenario.workload.rate and not self._strategy.has_had_the_workload:
+            record.why_no_search = "no round with the workload was played in the time given"
         elif record.unsound > rounds / 2:
             record.why_no_search = f"{record.unsound} of its {rounds} rounds raised a doubt"
         if record.live_causes:

@@ -159,7 +159,7 @@ class Knowledge:
         self.workers: set[str] = set()
         """These roles have run jobs."""
         self.kinds_run: set[str] = set()
-        """Jobs of these kinds have been seen to succeed."""
+        """Jobs of these kinds have been seen to end as asked."""
         self.unneeded: set[str] = set()
         """Jobs have been started and finished while the one node of each of these roles was out."""
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from chaos.history.result import Doubt, FaultResult, Finding
 from chaos.hunt.knowledge import Knowledge, KnownMoment
+from chaos.hunt.likeness import effect_on_its_node
 from chaos.hunt.menu import Menu
 from chaos.hunt.sequence import FaultSequence
 from chaos.hunt.terms import AimedFault, FaultChoice, Moment, Route
@@ -134,7 +135,7 @@ class Learner:
 
     def _size_up(self, report: Report, fault: FaultResult) -> None:
         """Learns from the jobs what a role means to them, which needs no log and no other list."""
-        effect = build(Fault, fault.step).EFFECT
+        effect = effect_on_its_node(build(Fault, fault.step))
         if not fault.effective or effect not in ("down", "paused", "cut"):
             return
         knowledge, role = self._knowledge, fault.roles[fault.nodes[0]]
@@ -175,8 +176,9 @@ class Learner:
         is_first = fault is report.faults[0]
         for moment, at in firsts.items():
             if is_first and at < undone_at and _is_giving_up(knowledge.moments[moment]):
-                effect = self._menu.entries[choice.fault].step.EFFECT
-                knowledge.note_timer(effect, fault.roles[fault.nodes[0]], at - fault.at)
+                effect = effect_on_its_node(self._menu.entries[choice.fault].step)
+                if effect != "part":
+                    knowledge.note_timer(effect, fault.roles[fault.nodes[0]], at - fault.at)
         if later:  # It has cut short what would have come.
             return
         # The step after a `stop` begins once the node has exited, too late for its shutdown.

@@ -36,7 +36,12 @@ def faults_in_words(steps: Steps, *, by_stage: bool = False) -> str:
 
 def effect_on_peers(fault: s.Fault) -> str:
     """To them, a node that is paused is one that is cut off."""
-    return "part" if getattr(fault, "process", None) else fault.EFFECT.replace("paused", "cut")
+    return effect_on_its_node(fault).replace("paused", "cut")
+
+
+def effect_on_its_node(fault: s.Fault) -> str:
+    """A node that loses one process lives on, and may make up for it at once."""
+    return "part" if getattr(fault, "process", None) else fault.EFFECT
 
 
 def _act(step: s.Step, target: Target) -> _Act:

@@ -35,7 +35,8 @@ class Menu:
         self._places_jobs = target.has_ledger or target.maps("jobs", "node")
         samples = [each for action in ACTIONS.values() for each in action.samples(target)]
         samples = [each for each in samples if self.roles and not target.spares_hit(each.step)]
-        self._is_written = scenario.experiment.soak is not None
+        self.is_written = scenario.experiment.soak is not None
+        """The experiment's soak says which faults there are, and how long they last."""
         if soak := scenario.experiment.soak:
             written = [entry.fault for entry in soak.faults if entry.weight]
             samples = [Sample(step, _promise(step, samples)) for step in written]
@@ -104,7 +105,7 @@ class Menu:
 
     def may_hit_all(self, role: str) -> bool:
         """An experiment's soak says how many nodes each fault hits."""
-        return not self._is_written and len(self.members(role)) > 1 and role != "follower"
+        return not self.is_written and len(self.members(role)) > 1 and role != "follower"
 
     def kill_of(self, role: str) -> FaultChoice | None:
         is_offered = s.Kill.KIND in self.entries and role in self.entries[s.Kill.KIND].victims
@@ -145,7 +146,7 @@ class Menu:
             return step
         if seconds and step.for_:
             seconds = min(max(seconds, step.for_.low), step.for_.high)
-        return replace(step, for_=Duration.of(round(seconds, 1)) if seconds else None)
+        return replace(step, for_=Duration.of(round(seconds, 1) or 0.1) if seconds else None)
 
     def longest(self, choice: FaultChoice) -> float:
         written = getattr(self.entries[choice.fault].step, "for_", None)
@@ -168,7 +169,7 @@ class Menu:
 
     def _victims(self, step: s.Fault) -> list[str]:
         nodes = step.nodes
-        if isinstance(getattr(step, "process", None), s.JobProcess) and not self._is_written:
+        if isinstance(getattr(step, "process", None), s.JobProcess) and nodes in ("any", "all"):
             return [RUNNER]
         if nodes == "any":
             return list(self.roles)

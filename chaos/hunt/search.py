@@ -44,6 +44,7 @@ class _Cluster:
     """Its sequences since its last settle."""
     is_warm: bool = False
     """Its last round ended with no settle."""
+    has_had_the_workload: bool = False
     is_leaving: bool = False
     doubted: set[str] = field(default_factory=set)
 
@@ -77,8 +78,6 @@ class Search:
         self._reserve = max(scenario.linger, grace) + TEARDOWN
         self._started = self._failed_starts = 0
         self._is_out_of_time = False
-        self.never_exercised: list[str] | None = None
-        """Each whole run so far has had these doubts about something that it gave no work."""
 
     @property
     def is_over(self) -> bool:
@@ -148,6 +147,7 @@ class Search:
 
     def _play(self, cluster: _Cluster, order: Assignment | FollowUp, round: Round) -> None:
         cluster.order, cluster.counted_until = order, self._log.elapsed
+        cluster.has_had_the_workload |= not round.is_unloaded
         cluster.worker.child.send(round._replace(known=self._causes.known))
 
     def owns(self, worker: ClusterWorker) -> bool:
@@ -269,10 +269,9 @@ class Search:
         )
         if self._failed_starts >= _FAILED_STARTS:
             record.why_no_search = next(iter(result.doubts), "no cluster became ready")
-        if result.coverage.rounds and not (has_broken_down or was_stopped):
-            idle = [each.message for each in result.doubt_details if each.kind == "unexercised"]
-            so_far = idle if self.never_exercised is None else self.never_exercised
-            self.never_exercised = [each for each in so_far if each in idle]
+        if result.coverage.rounds and not has_broken_down:
+            had_it = cluster.has_had_the_workload or not self._scenario.workload.rate
+            self._doubts.note_unexercised(result, had_the_workload=had_it)
         # That we cut a run short casts no doubt on the system.
         doubts = [
             each

@@ -16,7 +16,7 @@ from chaos.hunt.knowledge import Knowledge
 from chaos.hunt.likeness import effect_on_peers
 from chaos.hunt.menu import Menu
 from chaos.hunt.shards import Shard, is_ours
-from chaos.hunt.terms import RUNNER, FaultChoice
+from chaos.hunt.terms import RUNNER, FaultChoice, job_name
 from chaos.plan.jobs import lasting
 from chaos.search.edits import Steps
 from chaos.spec import steps as s
@@ -28,6 +28,8 @@ from chaos.spec.units import Count, Duration
 Stage = Literal["calm", "running", "handed over", "recovering", "afterwards"]
 _JOB, _CANCELLED, _VICTIM = "job", "to-cancel", "frozen"
 _MOMENT, _BRIEF_DEATH = s.Sleep(Duration.of(0.5)), 1.0
+_LEAST_RUNTIME = 2
+"""A shorter job may be over before a poll has shown it running."""
 _TIMES = 2
 """A system may get over a fault once by using up a standby that nothing replaces."""
 
@@ -68,7 +70,8 @@ class SingleJobs:
     def __init__(self, scenario: Scenario, menu: Menu, knowledge: Knowledge, shard: Shard) -> None:
         self._target, self._workload = scenario.target, scenario.workload
         self._menu, self._knowledge, self._shard = menu, knowledge, shard
-        self._time_to_cancel = lasting(scenario).get("cancel")
+        may_cancel = self._workload.ops.cancel or not menu.is_written
+        self._time_to_cancel = lasting(scenario).get("cancel") if may_cancel else None
         named = [name for name, weight in self._workload.kinds.items() if weight]
         kinds = dict.fromkeys(named or [PLAIN, *self._target.kinds])
         self._kinds = [name for name in kinds if not self._target.kind(name).is_endless]
@@ -99,14 +102,19 @@ class SingleJobs:
     def learn(self, single: SingleJob, broken: list[str | None]) -> None:
         """`broken` has the name of each finding's job. To meet it again would only take time."""
         self._has_been_calm = True
-        newly = set(filter(None, broken)) - self._broken
-        self._broken |= newly
         uses = self._begun[single].uses.keys()
+        newly = set(filter(None, broken)) - self._broken
+        self._broken |= newly if single.stage in ("calm", "afterwards") else set()
         if single.stage == "afterwards" and newly & uses and uses - self._broken:
             # The round may have ended there, so it is played again with the other uses.
             self._replays.append(single._replace(replay=single.replay + 1))
         for key in self._likenesses(single) if broken else ():
             self._discount[key] *= tuning.LIKE_ONE_THAT_FOUND
+
+    def shortfalls(self) -> list[str]:
+        missing = [name for name in self._kinds if name not in self._knowledge.kinds_run]
+        said = [f"no job of the kind {name} was seen to run to its end" for name in missing]
+        return said if self._has_been_calm else []
 
     def _likenesses(self, single: SingleJob) -> list[object]:
         if single.choice is None:
@@ -123,6 +131,8 @@ class SingleJobs:
         knowledge, kinds = self._knowledge, self._working_kinds()
         for choice, promise in self._menu.choices_for_a_job(knowledge.workers):
             for single in self._stages(choice, kinds) if kinds else ():
+                if single.stage == "running" and not self._can_be_caught_running(single.kind):
+                    continue
                 length, value = tuning.STAGES[single.stage]
                 has_a_length = self._menu.has_a_length(self._menu.entries[choice.fault].step)
                 value *= tuning.BRIEF_FAULT if has_a_length and choice.long != (length > 1) else 1
@@ -194,7 +204,7 @@ class SingleJobs:
         return [job, started, _MOMENT, fault]
 
     def _is_tolerated(self, choice: FaultChoice, fault: s.Fault) -> bool:
-        if choice.victim != RUNNER or not self._menu.has_a_length(fault):
+        if choice.victim != RUNNER or self._menu.is_written or not self._menu.has_a_length(fault):
             return False
         hits = [[(fault.EFFECT, self._menu.members(x)[:1])] for x in self._knowledge.workers]
         return all(tolerated(self._target, each) for each in hits)
@@ -222,7 +232,7 @@ class SingleJobs:
             return self._begun[single].uses
         kinds = self._kinds if single.stage == "calm" else self._working_kinds()
         uses: dict[str, Steps] = {}
-        if self._time_to_cancel and PLAIN in kinds:
+        if self._time_to_cancel and PLAIN in kinds and self._can_be_caught_running(PLAIN):
             job = self._submit(PLAIN, self._within_limit(PLAIN, self._time_to_cancel + 1))
             uses[_CANCELLED] = [
                 replace(job, as_=_CANCELLED),
@@ -230,16 +240,20 @@ class SingleJobs:
                 _MOMENT,
                 s.Do(operation="cancel", job=_CANCELLED),
             ]
-        uses |= {_name_of(kind): [self._submit(kind)] for kind in kinds}
+        uses |= {job_name(kind): [self._submit(kind)] for kind in kinds}
         return {name: steps for name, steps in uses.items() if name not in self._broken}
 
     def _submit(self, kind: str, runtime: float = 0) -> s.Submit:
         usual = (self._target.kind(kind).runtime or self._workload.runtime).low
         # To name a job is to need it, so a refusal of one that has never run would be a doubt.
-        name = _name_of(kind) if kind in self._knowledge.kinds_run else None
+        name = job_name(kind) if kind in self._knowledge.kinds_run else None
         return s.Submit(
             runtime=Duration.of(runtime or usual), kind=None if kind == PLAIN else kind, as_=name
         )
+
+    def _can_be_caught_running(self, kind: str) -> bool:
+        limit = self._target.kind(kind).time_limit
+        return not limit or self._within_limit(kind, limit) >= _LEAST_RUNTIME
 
     def _within_limit(self, kind: str, runtime: float) -> float:
         return self._target.kind(kind).runtime_within_limit(runtime)
@@ -272,7 +286,3 @@ class SingleJobs:
         if single.hits_all and isinstance(fault.nodes, s.Pick):
             return replace(fault, nodes=fault.nodes.pool)
         return fault
-
-
-def _name_of(kind: str) -> str:
-    return f"{kind}-job"

@@ -72,6 +72,7 @@ class Strategy:
         self._has_watched = False
         self.has_struck = False
         """Some fault has taken effect."""
+        self.has_had_the_workload = False
 
     def next(self, within: float, *, warm: bool = False) -> Assignment | None:
         """The best round that cannot take longer, if there is one."""
@@ -120,7 +121,7 @@ class Strategy:
             spent[order.kind] += round(self._spent.total() / self._reports) if self._reports else 1
         if elects:
             return spent["single-job"] <= tuning.SINGLE_JOB_SHARE_WITH_ELECTIONS * spent.total()
-        whole = spent.total() + tuning.SINGLE_JOB_HEAD_START
+        whole = spent.total() + min(tuning.SINGLE_JOB_HEAD_START, self._duration / 6)
         return spent["single-job"] <= tuning.SINGLE_JOB_SHARE * whole
 
     def _is_aiming_due(self, left: float) -> bool:
@@ -138,6 +139,7 @@ class Strategy:
         self._reports += 1
         self._spent[order.kind] += round(report.ended - report.began)
         self.has_struck |= any(fault.effective for fault in report.faults)
+        self.has_had_the_workload |= not order.single
         if order.kind == "quiet":
             self._has_watched, self._watch = True, min(self._watch * 2, tuning.LONGEST_WATCH)
         if order.single:

@@ -57,3 +57,8 @@ class AimedFault(msgspec.Struct, frozen=True, array_like=True):
 
 Route = tuple[AimedFault, ...]
 """What brings a moment about. Empty for one that comes by itself."""
+
+
+def job_name(kind: str) -> str:
+    """What a hunt's steps call their job of this kind."""
+    return f"{kind}-job"

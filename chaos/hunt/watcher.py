@@ -10,7 +10,7 @@ from chaos.history import events as e
 from chaos.history.conditions import disagreements
 from chaos.history.jobs import Job
 from chaos.history.state import Changes, State
-from chaos.hunt.terms import Moment
+from chaos.hunt.terms import Moment, job_name
 from chaos.spec.kinds import PLAIN
 from chaos.store.templates import Templates
 
@@ -49,7 +49,7 @@ class Notes(NamedTuple):
     """Each is when a run took the place of one that never ended, and the node of that one."""
     kinds_run: set[str]
     names: dict[str, str]
-    """For each key of a job, the name that its step gave it."""
+    """For each key of a job, the name that its step gave it, or else that of its kind."""
 
 
 class MomentWatcher:
@@ -148,9 +148,9 @@ class MomentWatcher:
             return
         spec = family.ticket.spec if (family := state.families.of(job)) else ticket.spec
         with self._lock:
-            if spec.alias:
-                self._notes.names[job.key] = spec.alias
-            if ticket.end == "succeeded":
+            if not spec.probe:
+                self._notes.names[job.key] = spec.alias or job_name(spec.kind or PLAIN)
+            if ticket.end and ticket.ended_as_asked and not ticket.cancel_asked:
                 self._notes.kinds_run.add(spec.kind or PLAIN)
             self._notes.workers.update(map(state.role, ticket.workers & state.nodes.keys()))
 

@@ -1,14 +1,19 @@
 """The rounds in which a fault meets one job, on the fake cluster."""
 
+from collections import Counter
+
 import pytest
 import yaml
 
 from chaos.history.events import Asked
+from chaos.history.result import FaultResult
 from chaos.hunt import tuning
 from chaos.hunt.knowledge import Knowledge
+from chaos.hunt.learning import Learner, Report
 from chaos.hunt.likeness import includes
 from chaos.hunt.menu import Menu
 from chaos.hunt.single_job import SingleJobs
+from chaos.hunt.watcher import Notes
 from chaos.spec import steps as s
 from chaos.spec.bind import build
 from chaos.spec.dump import to_data
@@ -58,7 +63,7 @@ def test_soak_that_is_written_limits_the_faults_to_its_own_and_to_one_node_each(
     faults = [
         x for _, steps in every_round(chosen) for x in s.walk(steps) if isinstance(x, s.Fault)
     ]
-    assert {fault.KIND for fault in faults} == {"pause", "do"}
+    assert {fault.KIND for fault in faults} == {"pause"}
     assert not any(fault.nodes == "workers" for fault in faults)
 
 
@@ -140,3 +145,42 @@ def test_reproducer_with_no_workload_replaces_one_that_needs_it(tmp_path, monkey
     (cause,) = found.record.causes
     assert any(text.endswith("with no workload") for _, text in found.said)
     assert (cause.faults, cause.workload["rate"]) == ("", "0/s")
+
+
+def test_job_that_may_be_over_before_a_poll_sees_it_is_not_waited_for():
+    chosen = scenario({"kinds": {"plain": {"time_limit": 1}}})
+    steps = [step for _, steps in every_round(chosen) for step in s.walk(steps)]
+    assert steps
+    assert not any(isinstance(step, s.Wait) for step in steps)
+
+
+def test_killed_process_that_its_worker_makes_up_for_at_once_teaches_no_timer():
+    _, strategy = strategy_for()
+    step = {"kill": {"nodes": "w1", "process": {"running": "job"}}}
+    notes = Notes([], Counter(), 0, [], [], set(), [(1.2, "w1")], set(), {})
+    for each in (step, {"kill": {"nodes": "w1"}}):
+        assert strategy.knowledge.timers == {}
+        fault = FaultResult("kill", ["w1"], 1, 5, True, roles={"w1": "workers"}, step=each)
+        report = Report(0, 9, 5, [fault], notes, [], [], False)
+        Learner(strategy.knowledge, None).learn_of_jobs(report)
+    assert strategy.knowledge.has_timer("workers")
+
+
+REFUSED = {"kinds": {"bad": {"submit": {"exec": ["hold", "nothing"], "id": "id"}}}}
+NEVER_ENFORCED = {"kinds": {"plain": {"time_limit": 1}}, "workload": {"runtime": "3.5s..4s"}}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("target", "why"),
+    [(REFUSED, "no job of the kind bad"), (NEVER_ENFORCED, "no time limit was seen to end a run")],
+)
+def test_what_no_cluster_was_seen_to_do_right_is_no_pass(tmp_path, target, why):
+    record = hunt(tmp_path, minutes=2, target=ONE_CONTROLLER | target).record
+    assert (record.exit, why in record.why_no_search) == (3, True)
+
+
+@pytest.mark.long
+def test_short_hunt_turns_the_workload_on_too(tmp_path):
+    how = {"target": ONE_CONTROLLER, "workload": {"rate": "2/s", "ops": {"fail": "30%"}}}
+    assert hunt(tmp_path, ["swallows"], minutes=1.5, jobs=1, **how).record.exit == 1

@@ -55,7 +55,8 @@ class Outcome(JobInvariant):
     def doubts(self) -> Iterator[Doubt]:
         if (count := len(self._outran_a_cancel)) >= _OUTRUNS and not self._a_cancel_worked:
             said = f"{count} cancelled jobs ran on to their end, within the grace of outcome"
-            yield Doubt("unexercised", f"no cancel was seen to stop a run: {said}")
+            job = min(self._outran_a_cancel)
+            yield Doubt("unexercised", f"no cancel was seen to stop a run: {said}", job=job)
         for kind, child in self._undeclared.items():
             said = f"a job of the kind {kind} had the child '{child}', which the target lacks"
             yield Doubt("unaccounted", f"{said}: it is surplus, or belongs under `children`")

@@ -33,7 +33,9 @@ class TimeLimit(JobInvariant):
     def doubts(self) -> Iterator[Doubt]:
         if self._outran and not self.examined:
             said = f"{self._outran} ran to its end past its limit, within the grace of time-limit"
-            yield Doubt("unexercised", f"no time limit was seen to end a run: {said}")
+            yield Doubt(
+                "unexercised", f"no time limit was seen to end a run: {said}", job=self._outran
+            )
 
     def symptoms(self, job: Job) -> Iterator[Symptom]:
         ticket = job.ticket
