@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
+from threading import Timer
 
 from benchmarks.programs import schedchaos
 from chaos.spec import bundled
@@ -16,6 +17,8 @@ _RACES = ",".join(name for name in bundled.experiments() if name.startswith("rac
 _DEFECTS = os.environ.get("DEFECTS", _RACES).split(",")
 _SEEDS = [int(seed) for seed in os.environ.get("SEEDS", "1,2,3").split(",")]
 _BUDGET = int(os.environ.get("BUDGET", "900"))
+_GIVE_UP = int(os.environ.get("GIVE_UP", _BUDGET))
+"""A hunt that is planned for the whole budget is stopped after this long."""
 _RESULTS = Path(os.environ.get("RESULTS", "results/finding")).resolve()
 _JOBS = 2
 _MISSED = (float(_BUDGET), "missed")
@@ -30,7 +33,7 @@ def hunts(folder: Path) -> Iterator[str]:
             stops = (str(results / "found"),) if explains else ("found ",)
             _hunt_until(stops, results, defect, seed)
             causes = read_record(next(results.glob("*hunt*"))).causes
-            times.append(causes[0].found_at if causes else _BUDGET)
+            times.append(causes[0].found_at if causes else _GIVE_UP)
             found = causes[0].signatures[0] if causes else "missed"
             yield f"{defect}, seed {seed}: {times[-1]:.0f} s, {found}"
             for file in results.glob("found/*.yaml") if explains else ():
@@ -46,10 +49,13 @@ def _hunt_until(stops: tuple[str, ...], results: Path, defect: str, seed: int) -
         subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as hunt,
         (_RESULTS / f"hunt-{defect}-{seed}.txt").open("w", buffering=1) as transcript,
     ):
+        giving_up = Timer(_GIVE_UP + 10, hunt.terminate)
+        giving_up.start()
         for line in hunt.stdout or ():
             transcript.write(line)
             if line.partition("s  ")[2].startswith(stops):
                 hunt.terminate()
+        giving_up.cancel()
         transcript.writelines(file.read_text() for file in results.glob("found/*.yaml"))
 
 

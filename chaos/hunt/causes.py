@@ -182,7 +182,10 @@ class Causes:
                 self._forget(cause)
             return
         if not self._is_recorded(cause):
-            self._record_another(lead)
+            self._record.causes.append(cause)
+            self._log.say(f"found {lead.title}, after other faults", "bold red")
+        if rate.hits == rate.runs >= RUNS and not lead.best.workload.rate:
+            self._replace_one_with_a_workload(lead)
         is_news = (rate.hits, rate.runs) != (cause.hits, cause.runs) and rate.runs >= RUNS
         cause.hits, cause.runs = rate.hits, rate.runs
         if lead.is_over and not lead.explanation.has_shown_again:
@@ -191,21 +194,18 @@ class Causes:
         if is_news:
             self._log.say(f"{cause.file or cause.signatures[0]} fails {rate.hits} of {rate.runs}")
 
-    def _record_another(self, lead: FindingLead) -> None:
-        """It takes the place of a cause that has the same faults, and needs the workload too."""
-        cause, said = lead.cause, "after other faults"
+    def _replace_one_with_a_workload(self, lead: FindingLead) -> None:
+        """With the same faults and signature it is most likely the same bug, and is less plain."""
+        cause = lead.cause
         for other in self._record.live_causes:
             known = self._reproducer_of(other)
             is_alike = includes(lead.best.steps, known.steps, self._scenario.target)
             if other.signatures[0] == lead.title and known.workload.rate and is_alike:
                 self._drop(other)
-                cause.faults, cause.found_at, said = (
-                    other.faults,
-                    other.found_at,
-                    "with no workload",
-                )
-        self._record.causes.append(cause)
-        self._log.say(f"found {lead.title}, {said}", "bold red")
+                self._forget(cause)
+                cause.faults, cause.found_at = other.faults, other.found_at
+                self._record.causes.append(cause)
+                self._log.say(f"{lead.title} shows with no workload")
 
     def _is_a_second_cause(self, lead: FindingLead) -> bool:
         """A symptom that shows late is often blamed on the wrong round, so it must show again."""

@@ -115,12 +115,14 @@ class Strategy:
         return self._is_a_single_job_due() and bool(self.single_jobs.ranked())
 
     def _is_a_single_job_due(self) -> bool:
-        """Rounds that are under way count for as long as a typical one takes."""
-        elects, spent = self._scenario.target.elects, self._spent.copy()
+        """A round that has not ended counts for as long as a typical one takes."""
+        spent = self._spent.copy()
+        typical = round(spent.total() / self._reports) if self._reports else 1
         for order in self._under_way:
-            spent[order.kind] += round(self._spent.total() / self._reports) if self._reports else 1
-        if elects:
-            return spent["single-job"] <= tuning.SINGLE_JOB_SHARE_WITH_ELECTIONS * spent.total()
+            spent[order.kind] += typical
+        if self._scenario.target.elects:
+            share = tuning.SINGLE_JOB_SHARE_WITH_ELECTIONS
+            return spent["single-job"] + typical <= share * spent.total()
         whole = spent.total() + min(tuning.SINGLE_JOB_HEAD_START, self._duration / 6)
         return spent["single-job"] <= tuning.SINGLE_JOB_SHARE * whole
 

@@ -38,7 +38,7 @@ def test_confirmed_cause_does_not_give_way_to_a_guess_that_comes_to_nothing(tmp_
 
     attempt(found([KILL], chosen.workload), "hit", 9)
     plainer = found([PAUSE, SUBMIT, KILL], chosen.workload.turned_off())
-    attempt(plainer, "hit", 2)
+    attempt(plainer, "hit", 4)
     guess = found([PAUSE, SUBMIT], chosen.workload.turned_off())
     attempt(plainer, "hit", 9)
     attempt(guess, "miss", 9)

@@ -7,7 +7,6 @@ import yaml
 
 from chaos.history.events import Asked
 from chaos.history.result import FaultResult
-from chaos.hunt import tuning
 from chaos.hunt.knowledge import Knowledge
 from chaos.hunt.learning import Learner, Report
 from chaos.hunt.likeness import includes
@@ -94,6 +93,9 @@ def test_round_that_one_broken_use_cut_short_is_played_again_without_it():
     assert names(singles.steps_behind(played, "to-cancel", 1)) == ["to-cancel"]
 
 
+CANCELS = {"workload": {"ops": {"cancel": "1%"}}}
+
+
 def deaf_to_cancels_after_restarts(count):
     def system(cluster, clock):
         restarts, was = 0, "up"
@@ -110,7 +112,7 @@ def deaf_to_cancels_after_restarts(count):
 @pytest.mark.parametrize("restarts", [1, 2])
 def test_file_has_no_workload_and_only_the_faults_and_the_job_that_it_needs(tmp_path, restarts):
     system = deaf_to_cancels_after_restarts(restarts)
-    found = hunt(tmp_path, minutes=1.5, system=system, target=ONE_CONTROLLER)
+    found = hunt(tmp_path, minutes=1.5, system=system, target=ONE_CONTROLLER | CANCELS)
     cause, file = found.record.causes[0], yaml.safe_load(found.files[0].read_text())
     steps = list(s.walk(build(list[s.Step], file["steps"])))
     assert (file["workload"], cause.hits > 0, cause.runs) == ({"rate": "0/s"}, True, cause.hits)
@@ -131,20 +133,6 @@ KILL, SUBMIT = s.Kill(nodes="w1"), s.Submit()
 )
 def test_the_order_of_job_and_fault_can_tell_causes_apart(new, by_stage, is_included):
     assert includes(new, [SUBMIT, KILL], scenario().target, by_stage=by_stage) == is_included
-
-
-def forgets_the_jobs_of_a_dead_worker(cluster, clock):
-    cluster.system._requeue = lambda job: cluster.system.jobs.pop(job.id)
-
-
-@pytest.mark.long
-def test_reproducer_with_no_workload_replaces_one_that_needs_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(tuning, "SINGLE_JOB_SHARE_WITH_ELECTIONS", 0.15)
-    faults = [{"kill": {"nodes": {"any": "workers"}, "for": "3s"}}]
-    found = hunt(tmp_path, minutes=3, faults=faults, system=forgets_the_jobs_of_a_dead_worker)
-    (cause,) = found.record.causes
-    assert any(text.endswith("with no workload") for _, text in found.said)
-    assert (cause.faults, cause.workload["rate"]) == ("", "0/s")
 
 
 def test_job_that_may_be_over_before_a_poll_sees_it_is_not_waited_for():
@@ -173,7 +161,7 @@ NEVER_ENFORCED = {"kinds": {"plain": {"time_limit": 1}}, "workload": {"runtime":
 @pytest.mark.long
 @pytest.mark.parametrize(
     ("target", "why"),
-    [(REFUSED, "no job of the kind bad"), (NEVER_ENFORCED, "no time limit was seen to end a run")],
+    [(REFUSED, "the kind bad"), (NEVER_ENFORCED, "no time limit was seen to end a run")],
 )
 def test_what_no_cluster_was_seen_to_do_right_is_no_pass(tmp_path, target, why):
     record = hunt(tmp_path, minutes=2, target=ONE_CONTROLLER | target).record

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from chaos.hunt import hunt as hunt_module
-from chaos.hunt import log, memory
+from chaos.hunt import log, memory, tuning
 from chaos.store.hunt import Cause
 from tests.fake.runs import TARGET
 from tests.hunt.fake_hunts import hunt
@@ -19,6 +19,8 @@ ON_CONTROLLERS = [{"kill": {"nodes": "leader", "for": "2s..5s"}}]
 def fewer_looks(monkeypatch):
     monkeypatch.setattr(hunt_module, "_LOOK_EVERY", 2)
     monkeypatch.setattr(log, "_SAVE_EVERY", 600)
+    # Single jobs have tests of their own.
+    monkeypatch.setattr(tuning, "SINGLE_JOB_SHARE_WITH_ELECTIONS", 0)
 
 
 def times(found, words):
