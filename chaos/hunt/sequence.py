@@ -120,6 +120,9 @@ class Writer:
             ):
                 fault.nodes = self._survivor()
             steps += [fault, *(reaction or [])]
+            if not (is_last or stays) and self._ends_a_node(fault):
+                # It takes no `for`, and the moment came only once its node was started again.
+                steps += [s.Sleep(Duration.of(self.lead_in)), s.Start()]
             if not sequence.moments and self._is_over_at_once(fault):
                 # A round costs far more than it does, and it may meet another race each time.
                 steps += [s.Sleep(_BETWEEN), fault] * (_AGAIN if optional else 0)
@@ -162,6 +165,11 @@ class Writer:
         target = self._target
         groups = [each for each in target.groups if target.members(each) == target.candidates]
         return s.Pick(any=groups[0]) if groups else "follower"
+
+    def _ends_a_node(self, fault: s.Fault) -> bool:
+        if isinstance(fault, s.Do):
+            return bool(self._target.operations[fault.operation].stops)
+        return isinstance(fault, s.Signal) and fault.fatal
 
     def _is_over_at_once(self, fault: s.Fault) -> bool:
         operation = self._target.operations[fault.operation] if isinstance(fault, s.Do) else None

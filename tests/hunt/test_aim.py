@@ -108,6 +108,14 @@ def test_a_long_job_is_submitted_just_before_the_line_and_outlasts_the_fault():
     assert (wait.log, job.runtime.low > 2 * fault.for_.low) == (SAVING.what, True)
 
 
+@pytest.mark.parametrize(("stays", "starts"), [(False, 1), (True, 0)])
+def test_node_that_a_route_ended_is_started_for_a_moment_that_comes_after_that(stays, starts):
+    writer = strategy_for([{"signal": {"nodes": "any", "name": "TERM"}}])[1].writer
+    term = FaultChoice("signal TERM", "workers")
+    steps = writer.steps(FaultSequence((AimedFault(None, term, stays),), (SAVING,), term))
+    assert sum(isinstance(step, s.Start) for step in steps[:-2]) == starts
+
+
 def queue_with_a_monitor(faults):
     """It lists no workers, and its jobs need nothing of one node."""
     nodes = TARGET["nodes"] | {"monitor": {}}
