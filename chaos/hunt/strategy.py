@@ -129,7 +129,8 @@ class Strategy:
     def _is_aiming_due(self, left: float) -> bool:
         """A census of a slow system would take all of a short hunt."""
         is_late = left < (1 - tuning.CENSUS_SHARE) * self._first_left
-        return is_late and self._spent["aimed"] <= self._spent["unaimed"]
+        has_a_census = self._orders >= tuning.ROUNDS_BEFORE_WATCHING
+        return (is_late or has_a_census) and self._spent["aimed"] <= self._spent["unaimed"]
 
     def _is_due(self, kind: _Kind, seconds: float) -> bool:
         if any(order.kind == kind for order in self._under_way):

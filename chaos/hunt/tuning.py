@@ -6,14 +6,14 @@ EXPLAINING_SHARE = 1 / 3
 """Explaining gets at most this much of the time of a hunt's clusters."""
 WORTH_A_CLUSTER = 2
 """A healthy cluster makes way once explaining has earned this many times what that costs."""
-SINGLE_JOB_SHARE, SINGLE_JOB_SHARE_WITH_ELECTIONS = 0.7, 0.1
+SINGLE_JOB_SHARE, SINGLE_JOB_SHARE_WITH_ELECTIONS = 0.7, 0.05
 """Where a leader is elected, most bugs need a takeover under load. Elsewhere one job shows most."""
 SINGLE_JOB_HEAD_START = 100.0
 """With no elections they come first, as if the other rounds had had this long already."""
 WATCHING_SHARE = 0.08
 RANDOM_SHARE = 0.1
 CENSUS_SHARE = 0.1
-"""After this much of a hunt, aimed rounds get at least as much time as unaimed ones."""
+"""After this much of a hunt, or its first rounds, aimed rounds get at least as much time as unaimed ones."""
 ROUNDS_BEFORE_WATCHING = 4
 """A plain fault finds the plainest bugs, so a few come first."""
 ROUNDS_BEFORE_RANDOM = 50
