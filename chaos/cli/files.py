@@ -52,9 +52,8 @@ def validate(names: tuple[str, ...]) -> int:
 def _files_named(name: str) -> list[Path]:
     if name in bundled.targets() and not os.path.exists(name):
         return [bundled.targets()[name]]
-    targets = sorted(Path(name).rglob("target.y*ml")) if os.path.isdir(name) else []
-    unstored = [path for path in targets if not load.holds_results(path.parent)]
-    if paths := unstored + load.find_experiments([name]):
+    targets = load.targets_under(Path(name)) if os.path.isdir(name) else []
+    if paths := list(dict.fromkeys(targets + load.find_experiments([name]))):
         return paths
     raise BadInput.saying(f"there is no experiment or target in {name}")
 

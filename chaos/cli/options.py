@@ -11,13 +11,14 @@ import click
 from chaos.cluster.registry import CHOICES
 from chaos.spec import bundled
 from chaos.spec.units import Duration, parse_seconds
+from chaos.spec.variants import parse_varied
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def _parsed(parse: Callable[[str], Any]) -> Callable[[Any, Any, str | None], Any]:
-    def convert(context: Any, parameter: Any, text: str | None) -> Any:
+def _parsed(parse: Callable[[Any], Any]) -> Callable[[Any, Any, Any], Any]:
+    def convert(context: Any, parameter: Any, text: Any) -> Any:
         try:
             return None if text is None else parse(text)
         except ValueError as error:
@@ -84,6 +85,14 @@ settings = click.option(
     metavar="KEY=VALUE",
     callback=_settings,
     help="Give one of the target's params a value.",
+)
+varied = click.option(
+    "--vary",
+    "varied",
+    multiple=True,
+    metavar="KEY=A,B",
+    callback=_parsed(parse_varied),
+    help="Run with each of these values of a param, and compare.",
 )
 duration = click.option(
     "--duration", metavar="D", callback=_parsed(_above_zero), help="How long a soak runs."

@@ -1,6 +1,6 @@
 """Commands that run experiments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from chaos.spec.load import find_experiments, load_scenario, read_experiment
 from chaos.spec.problems import BadInput, Problems
 from chaos.spec.scenario import Scenario
 from chaos.spec.units import Duration
+from chaos.spec.variants import Varied, scenarios_of
 
 
 @click.command()
@@ -22,6 +23,7 @@ from chaos.spec.units import Duration
 @options.auto_runtime
 @options.seed
 @click.option("--tag", "tags", multiple=True, metavar="T", help="Only experiments with this tag.")
+@options.varied
 @options.duration
 @options.sharding("Make only the I-th of every N runs.")
 @options.series
@@ -30,6 +32,7 @@ def run(
     runtime: str,
     seed: int | None,
     tags: tuple[str, ...],
+    varied: Varied,
     duration: Duration | None,
     shard: tuple[int, int] | None,
     settings: dict[str, str],
@@ -50,19 +53,22 @@ def run(
         tagged = f" with the tag {' or '.join(tags)}" if tags else ""
         raise BadInput.saying(f"no experiment{tagged} in {', '.join(names) or 'the bundled ones'}")
     first, (index, count) = options.or_random(seed), shard or (1, 1)
-    runs = [(path, first + number) for path in paths for number in range(repeat)]
+    loaded = {path: _loaded(path, settings, varied, duration) for path in paths}
+    runs = [
+        (path, each, first + number)
+        for path in paths
+        for number in range(repeat)
+        for each in loaded[path]
+    ]
     if index > len(runs):
         raise BadInput.saying(
             f"shard {index}/{count} has nothing to do: there are {len(runs)} runs"
         )
-    session, scenarios = Session(runtime, **how), {}
-    runs = runs[index - 1 :: count]
-    for path in dict.fromkeys(path for path, _ in runs):
-        try:
-            scenarios[path] = load_scenario(path, settings, duration)
-        except BadInput as error:
-            session.refuse(path.stem, error)
-    if duration and scenarios and not any(each.experiment.soak for each in scenarios.values()):
+    session, runs = Session(runtime, **how), runs[index - 1 :: count]
+    for path, error in {path: each for path, each, _ in runs if isinstance(each, BadInput)}.items():
+        session.refuse(path.stem, error)
+    sound = [(each, seed) for _, each, seed in runs if isinstance(each, Scenario)]
+    if duration and sound and not any(each.experiment.soak for each, _ in sound):
         raise BadInput.saying("--duration is for soaks, and none of these experiments is one")
 
     def seeds(scenario: Scenario, seed: int) -> Iterator[int]:
@@ -72,11 +78,20 @@ def run(
         yield from takewhile(lambda _: session.has_only_missed(scenario), more)
 
     return session.run(
-        (scenarios[path], make_plan(scenarios[path], each))
-        for path, seed in runs
-        if path in scenarios
-        for each in seeds(scenarios[path], seed)
+        (scenario, make_plan(scenario, each))
+        for scenario, seed in sound
+        for each in seeds(scenario, seed)
     )
+
+
+def _loaded(
+    path: Path, settings: dict[str, str], varied: Varied, duration: Duration | None
+) -> Sequence[Scenario | BadInput]:
+    """A file that cannot be run still takes a place in a shard, which reports it."""
+    try:
+        return scenarios_of(load_scenario(path, settings, duration), varied, settings)
+    except BadInput as error:
+        return [error]
 
 
 def _may_have_tag(path: Path, tags: tuple[str, ...]) -> bool:

@@ -1,4 +1,4 @@
-"""Whose view of a job is the reference: the leader's, a group's, or its owner's."""
+"""Whose view of a job is the reference: the leader's, a group's, its owner's or our own."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from chaos.history.election import Election
 from chaos.history.events import JobsPoll
 from chaos.history.jobs import Job, JobTable
-from chaos.history.nodes import NEVER, NodeState
+from chaos.history.nodes import NEVER, OWN_LIST, NodeState
 from chaos.spec.target import Target
 
 
@@ -142,6 +142,17 @@ class AnyOfAGroup(_OneAtATime):
         return counts
 
 
+class OwnList(_OneAtATime):
+    TITLE = OWN_LIST
+
+    @property
+    def deciders(self) -> list[str]:
+        return [OWN_LIST]
+
+    def _counts(self, poll: JobsPoll) -> bool:
+        return True
+
+
 class Ownership(Authority):
     TITLE = "its owner"
 
@@ -173,4 +184,4 @@ def authority_of(
 ) -> Authority:
     observe = target.observe
     kind = Ownership if observe.owners else AnyOfAGroup if observe.authority else Leadership
-    return kind(target, nodes, read_at)
+    return (kind if target.lists_jobs else OwnList)(target, nodes, read_at)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from chaos.history.election import Election
 from chaos.history.events import FINAL
 from chaos.history.jobs import Job
-from chaos.history.nodes import NEVER
+from chaos.history.nodes import NEVER, OWN_LIST
 from chaos.history.reads import entries_for, is_fresh_answer
 from chaos.history.state import State
 from chaos.spec.steps import Wait
@@ -19,12 +19,12 @@ def has_one_leader(election: Election, state: State, since: float) -> bool:
 
 
 def being_asked(state: State, nodes: Iterable[str], topic: str) -> list[str]:
-    return [node for node in nodes if state.awake(node) and entries_for(state, node, topic)]
+    return [x for x in nodes if x == OWN_LIST or (state.awake(x) and entries_for(state, x, topic))]
 
 
 def tried_at(state: State, node: str, topic: str) -> float:
     """When the last read that has ended began, whether or not it got an answer."""
-    poll = state.nodes[node].last.get(topic)
+    poll = state.sources[node].last.get(topic)
     return poll.start if poll else NEVER
 
 

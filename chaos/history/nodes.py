@@ -7,6 +7,8 @@ import msgspec
 from chaos.history.events import Poll, TaskGroups, Worker
 
 NEVER = float("-inf")
+OWN_LIST = "its status"
+"""In a node's place, for the list of jobs that we keep for a system that has none."""
 STEADY = 10.0
 """A node that has been up for this long has started, as Docker's restart policies also take it."""
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 import msgspec
 
 from chaos.history.events import DoubtKind
+from chaos.spec.text import titled
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Status = Literal["pass", "fail", "waived", "not exercised", "not applicable", "off", "crashed"]
@@ -185,6 +186,11 @@ class Result(msgspec.Struct, kw_only=True):
     deliveries: Deliveries | None = None
     waived_doubts: list[Doubt] = []
     """The doubts whose signatures a waiver covers. They are not among `doubts`."""
+    variant: str = ""
+
+    @property
+    def title(self) -> str:
+        return titled(self.experiment, self.variant)
 
     @property
     def violations(self) -> list[Finding]:

@@ -95,6 +95,14 @@ class State(JobFacts):
             self.fault_times.note(self.now, self._hit, calm=self.calm.holds)
         return changes
 
+    def may_be_queued_until(self) -> float | None:
+        """With no list, a job that is to run again looks like a lost one while others run."""
+        if self.target.lists_jobs:
+            return None
+        running = filter(self.is_work, self.jobs.running())
+        is_busy = any(self.ledger.beating(job.key) for job in running)
+        return self.now if is_busy else self.last_success
+
     def retire(self, is_watched: Callable[[Job], bool]) -> list[tuple[str, Finished]]:
         """Sets aside the jobs that are done with, and returns those now beyond the horizon."""
         candidates, self._retiring, forgotten = self._retiring, [], []
@@ -234,7 +242,7 @@ class State(JobFacts):
             changes.jobs = self._ledger_poll(poll)
         if isinstance(poll, e.JobsPoll) and not poll.answered:
             changes.to_review = list(self.jobs.active.values())
-        if (node := self.nodes.get(poll.node)) is None:
+        if (node := self.sources.get(poll.node)) is None:
             return
         # A read that began in an earlier life still carries changes, but vouches for nothing.
         current = node.up and poll.start >= node.up_since

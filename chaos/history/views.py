@@ -4,7 +4,7 @@ from chaos.history.authority import authority_of
 from chaos.history.calm import Calm
 from chaos.history.hazards import Hazards
 from chaos.history.ledger import Ledger
-from chaos.history.nodes import NEVER, Listed, NodeState, Roster
+from chaos.history.nodes import NEVER, OWN_LIST, Listed, NodeState, Roster
 from chaos.spec.target import TOPICS, Target
 
 
@@ -12,6 +12,8 @@ class Views:
     def __init__(self, target: Target) -> None:
         self.target, self.now = target, 0.0
         self.nodes = {name: NodeState() for name in target.nodes}
+        self.sources = self.nodes | ({} if target.lists_jobs else {OWN_LIST: NodeState(up=True)})
+        """All that polls come from."""
         self.ledger = Ledger(shows_ends=target.ledger or target.maps("executions", "end"))
         self.calm, self.hazards = Calm(target), Hazards()
         self.authority = authority_of(target, self.nodes, self.read_at)
@@ -53,18 +55,17 @@ class Views:
 
     def is_asked(self, node: str, topic: str) -> bool:
         """False where a view is void: a standby's, or that of a node asked only while it led."""
-        if (poll := self.nodes[node].last.get(topic)) and poll.outcome == "standby":
+        if (poll := self.sources[node].last.get(topic)) and poll.outcome == "standby":
             return False
-        return node in self._always_asked[topic] or (
-            node == self.authority.last_leader and node in self._observed[topic]
-        )
+        is_asked_as_leader = node == self.authority.last_leader and node in self._observed[topic]
+        return node in self._always_asked[topic] or node == OWN_LIST or is_asked_as_leader
 
     def read_at(self, node: str, topic: str) -> float:
         """When the last read of the node's view began, or NEVER if the view is not known now."""
-        poll = self.nodes[node].last.get(topic)
+        poll = self.sources[node].last.get(topic)
         if poll is None or poll.outcome != "ok":
             return NEVER
-        counts = node == self.leader or (
+        counts = node in (self.leader, OWN_LIST) or (
             node in self._always_asked[topic] and self.should_answer(node)
         )
         return poll.start if counts else NEVER

@@ -22,6 +22,8 @@ def scenario_for(name: str, settings: Mapping[str, str]) -> Scenario:
     if (is_file and is_experiment(path)) or (not is_file and name in bundled.experiments()):
         scenario = load_scenario(path if is_file else bundled.experiments()[name], settings)
         title = scenario.experiment.name
+        if scenario.experiment.variants:
+            raise BadInput.saying(f"{title} has variants; hunt its target, with --set for one")
     elif os.path.exists(name) or name in bundled.targets() or "/" in name or path.suffix:
         scenario = bare_scenario(name, "", settings)
         title = scenario.target.name

@@ -94,7 +94,7 @@ class Caller:
 
         params = {key: cluster.lookup(node, f"params.{key}") for key in cluster.scenario.params}
         handle = Node(node, params, ask_the_node)
-        arguments = [handle] if isinstance(call, Observation) else [handle, dict(job)]
+        arguments = [handle] if isinstance(call, Observation) and not job else [handle, dict(job)]
         function = find_function(cluster.scenario.folder, name, call)
         calls = self._adapters.setdefault((call.adapter, name, node), AdapterCalls())
         return calls.run(running, partial(function, *arguments))

@@ -50,7 +50,7 @@ class Operator:
         with self._journal.locked() as state:
             kind = asked.kind or state.kind_of(asked.job)
             operation = self._target.operations_for(kind)[asked.operation]
-            job = _job_values(state, asked) if asked.job else {}
+            job = job_values(state, asked) if asked.job else {}
         try:
             answer = self.last_answer = self._caller.ask(
                 asked.operation, operation, asked.node, job
@@ -92,7 +92,7 @@ class Operator:
         return Answered(asked.id, "accepted", answer.text if returned else None)
 
 
-def _job_values(state: State, asked: Asked) -> dict[str, Any]:
+def job_values(state: State, asked: Asked) -> dict[str, Any]:
     """What `${job.*}` stands for."""
     key = asked.job or ""
     job, row, family = state.jobs.live.get(key), state.jobs.last_row(key), state.families.get(key)

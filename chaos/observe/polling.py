@@ -6,12 +6,14 @@ from functools import partial
 
 from chaos.clock import Flag
 from chaos.cluster.base import Access, ClusterError, NoAnswer
-from chaos.history.events import Poll, UsagePoll
+from chaos.history.events import LedgerPoll, Poll, UsagePoll
 from chaos.history.journal import Journal
 from chaos.history.reads import entries_for
 from chaos.observe.caller import Caller
 from chaos.observe.executions import LedgerFile
 from chaos.observe.observer import Observer
+from chaos.observe.own_list import read_own_list
+from chaos.observe.statuses import Statuses
 from chaos.spec.target import TOPICS
 
 _LEDGER_EVERY = 0.25
@@ -39,6 +41,10 @@ class Polling:
             for topic in TOPICS
             for node in target.observed(topic)
         ]
+        self._keeps_a_list = not target.lists_jobs
+        self._statuses = (
+            Statuses(target.observe.job, caller, journal) if target.observe.job else None
+        )
         if target.ledger:
             self._reads.append(("ledger", _LEDGER_EVERY, LedgerFile(cluster).read))
 
@@ -46,12 +52,15 @@ class Polling:
         clock = self._journal.clock
         for topic, every, read in self._reads:
             self._alarms.append((topic, alarm := clock.flag()))
-            clock.start(partial(self._loop, every, read, alarm))
+            clock.start(partial(self._guarded, partial(self._loop, every, read, alarm)))
+        if self._statuses:
+            clock.start(partial(self._guarded, partial(self._ask_statuses, self._statuses)))
 
     def hurry(self, only: str | None = None) -> None:
         """Reads everything now, or one topic, ahead of its time."""
         for topic, alarm in self._alarms:
-            if only in (None, topic):
+            feeds_the_list = self._keeps_a_list and topic in ("ledger", LedgerPoll.TOPIC)
+            if only in (None, topic) or (only == "jobs" and feeds_the_list):
                 alarm.set()
 
     def stop(self) -> None:
@@ -74,16 +83,31 @@ class Polling:
 
     def _loop(self, every: float, read: _Read, alarm: Flag) -> None:
         journal = self._journal
+        while not self._closed:
+            alarm.clear()
+            start = journal.now()
+            if poll := read():
+                poll.start = start
+                self._record(poll)
+            alarm.wait(start + every - journal.now())
+
+    def _record(self, poll: Poll) -> None:
+        with self._journal.locked() as state:
+            if not self._closed:
+                self._journal.record(poll)
+                if self._keeps_a_list and isinstance(poll, LedgerPoll):
+                    self._journal.record(read_own_list(state, self._statuses))
+
+    def _ask_statuses(self, statuses: Statuses) -> None:
+        journal = self._journal
+        pause = journal.clock.flag()
+        while not self._closed:
+            next_at = journal.now() + statuses.ask_some()
+            pause.wait(next_at - journal.now())
+
+    def _guarded(self, work: Callable[[], None]) -> None:
         try:
-            while not self._closed:
-                alarm.clear()
-                start = journal.now()
-                if poll := read():
-                    poll.start = start
-                    with journal.locked():
-                        if not self._closed:
-                            journal.record(poll)
-                alarm.wait(start + every - journal.now())
+            work()
         except Exception as error:
             if not self._closed:
-                journal.abort(str(error) if isinstance(error, ClusterError) else repr(error))
+                self._journal.abort(str(error) if isinstance(error, ClusterError) else repr(error))

@@ -5,6 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 from chaos.history.events import JobSpec
+from chaos.history.ledger import SILENCE
 from chaos.plan.timeline import stream
 from chaos.spec.kinds import PLAIN
 from chaos.spec.scenario import Scenario
@@ -33,7 +34,8 @@ def lasting(scenario: Scenario) -> dict[str, float]:
     }
     if target.has_ledger and checks.settings("outcome"):
         graces["cancel"].append(checks.grace("outcome"))
-    every = max(entry.every for entry in target.observe.entries("jobs"))
+    entries = target.observe.entries("jobs") or target.observe.entries("job")
+    every = max((entry.every for entry in entries), default=SILENCE)
     return {
         fate: max(judged_by) + _POLLS * every
         for fate, judged_by in graces.items()

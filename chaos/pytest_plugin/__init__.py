@@ -33,6 +33,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="KEY=VALUE",
         help="give one of the target's params a value",
     )
+    add(
+        "--schedchaos-vary",
+        action="append",
+        default=[],
+        metavar="KEY=A,B",
+        help="make each experiment a test for each of these values of a param",
+    )
     add("--schedchaos-runtime", choices=("auto", "compose", "local"), default="auto")
     add("--schedchaos-duration", metavar="D", help="how long a soak runs")
     add("--schedchaos-results", default=_RESULTS, metavar="DIR", help="where runs are stored")

@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from chaos.spec.load import holds_results, is_experiment, load_scenario, read_ex
 from chaos.spec.problems import BadInput, Problems
 from chaos.spec.source import read_yaml
 from chaos.spec.units import Duration
+from chaos.spec.variants import Varied, parse_varied, scenarios_of, variants_of
 
 _PYTESTS_OWN = ("skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings")
 
@@ -34,18 +36,31 @@ class ExperimentFile(pytest.File):
         try:
             experiment = read_experiment(self.path, problems)
             problems.raise_errors()
+            variants = variants_of(experiment, _varied(self.config))
         except BadInput as error:
             raise self.CollectError(str(error)) from None
         seeds = list(dict.fromkeys(self.config.getoption("schedchaos_seed")))
-        for seed in seeds if len(seeds) > 1 else [None]:
-            name = experiment.name if seed is None else f"{experiment.name}[{seed}]"
-            yield ExperimentTest.from_parent(self, name=name, experiment=experiment, seed=seed)
+        for seed, variant in product(seeds if len(seeds) > 1 else [None], variants):
+            case = "-".join(filter(None, [variant, "" if seed is None else str(seed)]))
+            name = f"{experiment.name}[{case}]" if case else experiment.name
+            yield ExperimentTest.from_parent(
+                self, name=name, experiment=experiment, seed=seed, variant=variant
+            )
+
+
+def _varied(config: pytest.Config) -> Varied:
+    try:
+        return parse_varied(config.getoption("schedchaos_vary"))
+    except ValueError as error:
+        raise BadInput.saying(f"--schedchaos-vary: {error}") from None
 
 
 class ExperimentTest(pytest.Item):
-    def __init__(self, *, experiment: Experiment, seed: int | None, **kwargs: Any) -> None:
+    def __init__(
+        self, *, experiment: Experiment, seed: int | None, variant: str, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
-        self._seed = seed
+        self._seed, self._variant = seed, variant
         for tag in experiment.tags:
             if tag not in _PYTESTS_OWN and tag[:1].isalnum() and not {*tag} & {*":("}:
                 self.config.addinivalue_line("markers", f"{tag}: a tag of experiments")
@@ -69,6 +84,8 @@ class ExperimentTest(pytest.Item):
         runs = self.stash[OUTCOMES]
         try:
             scenario = load_scenario(self.path, settings(self.config), self._duration())
+            scenarios = scenarios_of(scenario, _varied(self.config), settings(self.config))
+            scenario = next(each for each in scenarios if each.variant == self._variant)
             plan = make_plan(scenario, runs.seed if self._seed is None else self._seed)
             runtime, why = choose_runtime(scenario, runs.runtime)
             print(*scenario.warnings, why, sep="\n")

@@ -27,7 +27,7 @@ def annotations(result: Result, experiment_file: Path | None) -> list[str]:
 
     def add(level: str, line: int, title: str, message: list[str]) -> None:
         place = f"file={_property(file)},line={line}," if file else ""
-        heading = _property(one_line(f"{result.experiment}: {title}", 200))
+        heading = _property(one_line(f"{result.title}: {title}", 200))
         text = printable("\n".join(message))[:_MESSAGE] + "\n".join(["", *replay])
         commands.append(f"::{level} {place}title={heading}::{_data(text)}")
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from chaos.report import hunt_words
 from chaos.report.accounting import delivery_cells
+from chaos.report.comparison import compare
 from chaos.report.hunt_page import PAGE, write_hunt_page
 from chaos.report.hunt_results import whole_result
 from chaos.report.listing import began_at, describe_error, link_to_file, read_run, run_folders
@@ -38,12 +39,16 @@ def write_index(folder: Path) -> Path:
         raise BadInput.saying(f"there is no stored run under {folder}")
     nights = split_nights(rows)
     single_runs = [[run for row in night for run in row.inner or [row]] for night in nights]
+    last_night = [run for run in nights[-1] if run.result]
+    links = {id(run.result): run.link for run in last_night}
     page = render(
         "index.html",
         ["page.css", "index.css"],
         ["page.js"],
         nights=[_night(runs) for runs in nights],
         run_count=len(rows),
+        comparison=compare(run.result for run in last_night if run.result),
+        link=lambda result: links[id(result)],
         trends=trends(nights),
         recovery=recovery_trends(single_runs),
         milestones=MILESTONES,

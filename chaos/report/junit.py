@@ -36,10 +36,10 @@ def junit_xml(results: list[Result], notes: Sequence[str] = ()) -> bytes:
 
 def _distinct_names(results: list[Result]) -> Iterator[str]:
     """GitLab keeps one of the cases that share a name, which could hide a failing repeat."""
-    runs = Counter(one_line(result.experiment) for result in results)
+    runs = Counter(one_line(result.title) for result in results)
     seen: Counter[str] = Counter()
     for result in results:
-        name = one_line(result.experiment)
+        name = one_line(result.title)
         name += f" (seed {result.seed})" if runs[name] > 1 else ""
         seen[name] += 1
         yield name if seen[name] == 1 else f"{name} #{seen[name]}"
@@ -50,7 +50,14 @@ def _suite(result: Result, name: str, notes: Sequence[str]) -> Element:
     if result.date:
         suite.set("timestamp", printable(result.date[:19]))
     properties = SubElement(suite, "properties")
-    for key in ("target", "runtime", "seed", "verdict", "path"):
+    for key in (
+        "target",
+        "runtime",
+        "seed",
+        "verdict",
+        "path",
+        *["variant"] * bool(result.variant),
+    ):
         SubElement(properties, "property", name=key, value=printable(str(getattr(result, key))))
     stories = stories_of(result)
     whole = _experiment_case(result, notes)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from chaos.history.result import PASS, VIOLATION, Result, worst
 from chaos.report.accounting import delivery_cells
+from chaos.report.comparison import compare
 from chaos.report.outcome import fails_the_run, outcome, reason
 from chaos.report.story import stories_of
 from chaos.report.story_text import story_lines
@@ -25,6 +26,7 @@ def markdown_summary(results: list[Result], notes: Sequence[str] = ()) -> str:
     notable = (result for result in ordered if _has_details(result))
     parts = [
         f"## {_sign(worst([each.exit for each in results]))} schedchaos: {_totals(results)}\n\n",
+        *_within(_TABLE_BYTES // 3, _comparison(results)),
         "| | Experiment | Verdict | Why | Faults "
         "| Never finished | Twice | Wrong end | Time | Seed |\n",
         "|-|-|-|-|-:|-:|-:|-:|-:|-:|\n",
@@ -44,6 +46,17 @@ def _within(budget: int, blocks: Iterable[str]) -> Iterator[str]:
         yield block
 
 
+def _comparison(results: list[Result]) -> Iterator[str]:
+    if (comparison := compare(results)) is None:
+        return
+    yield f"| Experiment | {' | '.join(map(_text, comparison.variants))} |\n"
+    yield f"|-|{'-|' * len(comparison.variants)}\n"
+    for name, cells in comparison.rows.items():
+        texts = [f"**{cell.verdicts}**: {cell.jobs}" if cell else "not run" for cell in cells]
+        yield f"| {' | '.join([_text(name), *texts])} |\n"
+    yield "\n"
+
+
 def _sign(status: int) -> str:
     return {PASS: "✅", VIOLATION: "❌"}.get(status, "⚠️")
 
@@ -60,7 +73,7 @@ def _row(result: Result) -> str:
     effective = sum(fault.effective for fault in result.faults)
     cells = [
         _sign(result.exit),
-        _text(result.experiment),
+        _text(result.title),
         outcome(result),
         _text(reason(result)),
         f"{effective:,}"
@@ -79,7 +92,7 @@ def _has_details(result: Result) -> bool:
 
 
 def _details(result: Result) -> Iterator[str]:
-    yield f"\n### {_text(result.experiment)}, seed {result.seed}: {outcome(result)}\n"
+    yield f"\n### {_text(result.title)}, seed {result.seed}: {outcome(result)}\n"
     notes = [f"expect: {line}" for line in result.unmet]
     notes += [f"doubt: {describe_doubt(doubt)}" for doubt in doubts_of(result)]
     notes += [f"waived doubt: {describe_doubt(doubt)}" for doubt in result.waived_doubts]

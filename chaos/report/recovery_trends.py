@@ -5,7 +5,7 @@ from statistics import median
 from typing import NamedTuple
 
 from chaos.history.result import Milestone, Times
-from chaos.report.trends import IndexedRun
+from chaos.report.trends import IndexedRun, systems
 
 
 class Nightly(NamedTuple):
@@ -24,12 +24,14 @@ def recovery_trends(nights: list[list[IndexedRun]]) -> dict[tuple[str, str], Rec
     seen: dict[tuple[str, str], dict[Milestone, list[list[tuple[Times, str]]]]] = defaultdict(
         lambda: defaultdict(lambda: [[] for _ in nights])
     )
+    system_of = systems(nights)
     for number, night in enumerate(nights):
         for run, result in ((run, run.result) for run in night if run.result):
+            system = system_of(result)
             for kind, row in result.recovery.items():
                 for milestone, times in row.items():
                     if times.count:
-                        seen[result.target, kind][milestone][number].append((times, run.link))
+                        seen[system, kind][milestone][number].append((times, run.link))
     return {
         key: {milestone: list(map(_summed, runs)) for milestone, runs in row.items()}
         for key, row in sorted(seen.items())

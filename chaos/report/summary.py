@@ -3,13 +3,18 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
 from chaos.history.result import Result
 from chaos.report.accounting import account_of_faults, account_of_jobs, what_it_cannot_show
+from chaos.report.comparison import Comparison
 from chaos.report.rates import could_be_missed, hit_rate
 from chaos.report.recovery import recovery_lines
 from chaos.report.story import Story
 from chaos.report.story_text import story_lines
-from chaos.report.terminal import Part, Terminal
+from chaos.report.terminal import Part, Terminal, styled
 from chaos.report.words import describe_doubt, doubts_of, replay_command
 from chaos.spec.text import one_line, plural
 
@@ -23,7 +28,7 @@ def headline(result: Result) -> list[Part]:
         expectation = ", as expected" if result.expected else ", not as expected"
     facts = f"seed {result.seed}, {result.runtime}, {result.seconds:.1f}s{expectation}"
     verdict = (result.verdict.upper(), VERDICT_STYLES[result.verdict])
-    return [verdict, " ", (one_line(result.experiment), "bold"), f" ({facts})"]
+    return [verdict, " ", (one_line(result.title), "bold"), f" ({facts})"]
 
 
 def print_summary(terminal: Terminal, result: Result, stories: list[Story]) -> None:
@@ -102,6 +107,22 @@ def _coverage(result: Result) -> Iterable[tuple[str, str]]:
         yield "never", "; ".join(coverage.never[:8]) + (f"; and {more} more" if more > 0 else "")
 
 
+def print_comparison(terminal: Terminal, comparison: Comparison) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in ("", *comparison.variants):
+        table.add_column(Text(one_line(heading)), overflow="fold")
+    for name, cells in comparison.rows.items():
+        texts = (
+            styled((cell.verdicts, VERDICT_STYLES[cell.verdict]), f"\n{cell.jobs}")
+            if cell
+            else Text("not run")
+            for cell in cells
+        )
+        table.add_row(Text(one_line(name), "bold"), *texts)
+    terminal.say()
+    terminal.show(table)
+
+
 def print_series(terminal: Terminal, results: list[Result], sought: Iterable[str] = ()) -> None:
     """Hit rates over the runs of one experiment. `sought` signatures are listed even if missed."""
     counted = [result for result in results if result.verdict != "inconclusive"]
@@ -110,9 +131,7 @@ def print_series(terminal: Terminal, results: list[Result], sought: Iterable[str
     verdicts = Counter(result.verdict for result in results)
     tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
     terminal.say()
-    terminal.say(
-        (one_line(results[0].experiment), "bold"), f": {plural(len(results), 'run')}: {tally}"
-    )
+    terminal.say((one_line(results[0].title), "bold"), f": {plural(len(results), 'run')}: {tally}")
     for signature, count in hits.most_common():
         terminal.say((f"  {hit_rate(count, len(counted)):<22}", "bold"), one_line(signature))
     if hits and len(counted) < len(results):

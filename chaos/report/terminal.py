@@ -6,10 +6,13 @@ from typing import Self, TextIO
 
 from rich.console import Console, Group
 from rich.live import Live
+from rich.segment import Segments
+from rich.table import Table
 from rich.text import Text
 
 from chaos.spec.text import one_line, printable
 
+_WIDEST = 1000
 Part = str | tuple[str, str]
 """Text, or text with a style."""
 
@@ -27,6 +30,13 @@ class Terminal:
     def say(self, *parts: Part) -> None:
         with suppress(OSError):
             self.console.print(styled(*parts), soft_wrap=True)
+
+    def show(self, table: Table) -> None:
+        """In a log it keeps its whole width."""
+        console = self.console
+        options = console.options.update(width=console.width if console.is_terminal else _WIDEST)
+        with suppress(OSError):
+            console.print(Segments(console.render(table, options)), crop=False)
 
 
 class StatusView:

@@ -1,11 +1,12 @@
 """How each signature fares from night to night."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from chaos.history.result import Finding, Result
+from chaos.report.comparison import params_apart
 from chaos.report.hunt_words import verdict_of
 from chaos.report.outcome import gravest_first
 from chaos.store.hunt import HuntRecord
@@ -80,29 +81,35 @@ def split_nights(runs: list[IndexedRun]) -> list[list[IndexedRun]]:
     return nights
 
 
+def systems(nights: list[list[IndexedRun]]) -> Callable[[Result], str]:
+    """Names what a run tested: its target, and the params that not all its runs share."""
+    results = (run.result for night in nights for run in night if run.result)
+    apart = params_apart(results, lambda each: each.target)
+    return lambda result: f"{result.target} with {x}" if (x := apart(result)) else result.target
+
+
 def trends(nights: list[list[IndexedRun]]) -> list[Trend]:
     sightings: dict[tuple[str, str], list[tuple[IndexedRun, Result, Finding]]] = defaultdict(list)
-    for run in (run for night in nights for run in night):
+    system_of = systems(nights)
+    runs = [run for night in nights for run in night]
+    tests = {x.name: (system_of(x.result), x.result.title) for x in runs if x.result}
+    for run in runs:
         if result := run.result:
             for finding in result.findings:
-                sightings[result.target, finding.signature].append((run, result, finding))
+                sightings[tests[run.name][0], finding.signature].append((run, result, finding))
     found = []
     for (target, _), seen in sightings.items():
         latest, _, finding = seen[-1]
-        experiments = sorted({result.experiment for _, result, _ in seen})
+        experiments = sorted({result.title for _, result, _ in seen})
+        tested = {(target, each) for each in experiments}
         showed = {run.name for run, _, _ in seen}
-        own = [[run for run in night if _is_of(run, target, experiments)] for night in nights]
+        # An unreadable run could be of any experiment.
+        own = [[x for x in night if not x.result or tests[x.name] in tested] for night in nights]
         hits = [_hits(night, showed, finding) for night in own]
         standing = _standing(hits, own[-1], experiments, finding.check)
         link = latest.link_to(finding.signature)
         found.append(Trend(target, finding, link, experiments, standing, hits))
     return sorted(found, key=lambda t: (_ORDER.index(t.standing), t.finding.waived, -t.by_run.hits))
-
-
-def _is_of(run: IndexedRun, target: str, experiments: list[str]) -> bool:
-    """An unreadable run could be of any experiment."""
-    result = run.result
-    return result is None or (result.target == target and result.experiment in experiments)
 
 
 def _could_show(run: IndexedRun, check: str) -> bool:
@@ -122,6 +129,6 @@ def _standing(
 ) -> Standing:
     if hits[-1].hits:
         return "recurring" if any(night.hits for night in hits[:-1]) else "new"
-    retested = {run.result.experiment for run in last if run.result and _could_show(run, check)}
+    retested = {run.result.title for run in last if run.result and _could_show(run, check)}
     doubtful = any(run.result is None or run.result.doubts for run in last)
     return "gone" if retested >= set(experiments) and not doubtful else "not retested"

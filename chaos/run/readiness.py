@@ -60,6 +60,7 @@ def _no_job_yet(state: State, since: float) -> Iterator[str]:
         elif job:
             shown = job.truth.shown if job.truth else "not listed"
             yield f"no job has succeeded: {job.title} is {shown}"
+            yield from unread(state, state.now - _HOPELESS_AFTER, set())
         else:
             yield "no job has succeeded"
     elif state.target.has_ledger and not state.ledger.written:
@@ -108,10 +109,11 @@ def require_nodes(recorder: Recorder, *, giving_up: bool = False) -> None:
 
 
 def _misfits(state: State) -> Iterator[str]:
-    for name, node in state.nodes.items():
+    for name, node in state.sources.items():
         for topic, poll in node.last.items():
             if poll.outcome == "unreadable":
-                yield f"the {topic} of {name} cannot be read: {poll.error}"
+                what = f"the {topic} of {name}" if name in state.nodes else "the status of a job"
+                yield f"{what} cannot be read: {poll.error}"
     for job in state.jobs.ours.values():
         if job.truth and job.state == UNKNOWN:
             yield f"{job.title} is in the raw state '{job.truth.raw}'"

@@ -56,6 +56,12 @@ class Call(Model, kw_only=True):
     when: Annotated[Expression | None, "The answer counts only if this holds."] = None
     timeout: Annotated[Seconds, "After this long the outcome is unknown."] = Seconds(5)
 
+    @property
+    def placeholders(self) -> set[str]:
+        http = self.http
+        request = [http.path, http.json, http.body, http.headers] if http else []
+        return set(names_in([self.exec, self.input, request]))
+
 
 class Observation(Call):
     """Something to poll."""
@@ -91,12 +97,6 @@ class Operation(Call):
     applies_to: Annotated[list[JobState], "The job states in which it is valid."] = []
     stops: Annotated[Selector | None, "The nodes that exit on purpose."] = None
     undo: Annotated[str | None, "The operation that undoes it. That makes it a fault."] = None
-
-    @property
-    def placeholders(self) -> set[str]:
-        http = self.http
-        request = [http.path, http.json, http.body, http.headers] if http else []
-        return set(names_in([self.exec, self.input, request]))
 
     @property
     def can_fail_jobs(self) -> bool:

@@ -40,7 +40,7 @@ def _has_outside_view(target: "Target", settings: Any) -> bool:
 
 
 def _shows_completing(target: "Target", settings: Any) -> bool:
-    entries = target.observe.entries("jobs") + target.observe.entries("workers")
+    entries = [x for topic in ("jobs", "job", "workers") for x in target.observe.entries(topic)]
     return any("completing" in entry.states.values() or not entry.states for entry in entries)
 
 
@@ -165,7 +165,12 @@ def missing_data(check: str, target: "Target", settings: Any) -> str:
 
 def blind_spots(target: "Target") -> list[str]:
     """What this target cannot show, each with what it would take."""
-    return [
+    unlisted = (
+        [] if target.lists_jobs else ["a lost job apart from one that waits (needs observe.jobs)"]
+    )
+    if not (target.lists_jobs or target.observe.job):
+        unlisted.append("a job that is shown with the wrong end (needs observe.job)")
+    return unlisted + [
         f"{check.shows} ({lacks})"
         for name, check in CATALOG.items()
         if check.shows and (lacks := missing_data(name, target, check.settings()))

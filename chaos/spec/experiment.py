@@ -49,6 +49,7 @@ class Experiment(Model, kw_only=True):
     tags: Annotated[list[str], "For `--tag`, and pytest's markers."] = []
     target: Annotated[str, "A bundled target's name, or a path from this file."]
     params: Annotated[dict[str, Any], "Values for the target's variables."] = {}
+    variants: Annotated[dict[str, dict[str, Any]], "Named sets of params. It runs with each."] = {}
     workload: Annotated[WorkloadChanges | None, "Changes to the target's workload."] = None
     steps: Annotated[list[Step], "What to do, in order."] = []
     soak: Annotated[Soak | None, "Rounds of random faults, after the steps."] = None

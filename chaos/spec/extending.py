@@ -12,7 +12,12 @@ from chaos.spec.problems import Problems, Where
 _NULLS = ("null", "Null", "NULL", "~")
 _WAYS = {"http": (), "exec": ("user", "input"), "adapter": (), "proc": ()}
 """The ways to ask a node, each with the keys that go with it alone."""
-_JOB_HANDLING = (("observe", "jobs"), ("operations", "submit"), ("operations", "cancel"))
+_JOB_HANDLING = (
+    ("observe", "jobs"),
+    ("observe", "job"),
+    ("operations", "submit"),
+    ("operations", "cancel"),
+)
 _Path = tuple[str, ...]
 
 

@@ -1,5 +1,7 @@
 """The problems of an experiment, given its target."""
 
+from typing import Any
+
 from chaos.spec.catalog import missing_data
 from chaos.spec.checks import Checks
 from chaos.spec.experiment import Experiment, Soak
@@ -18,11 +20,11 @@ def lint_experiment(
     experiment: Experiment, target: Target, problems: Problems, *, needs_steps: bool = True
 ) -> None:
     where = experiment.where
-    for name, value in experiment.params.items():
-        if name not in target.params:
-            problems.unknown(where.key_at("params", name), "param", name, target.params)
-        elif isinstance(value, list | dict):
-            problems.add(where.at("params", name), "a param holds a single value, such as a,b")
+    _params(experiment.params, where.at("params"), target, problems)
+    for name, params in experiment.variants.items():
+        _params(params, where.at("variants", name), target, problems)
+        if not name.strip():
+            problems.add(where.key_at("variants"), "a variant needs a name")
     if needs_steps and not where.has("soak") and where.at("steps").value in ("", [], where.value):
         problems.add(where.key_at("steps"), "an experiment needs `steps` or `soak`")
     if expanded_size(experiment.steps) > MAX_STEPS:
@@ -39,6 +41,14 @@ def lint_experiment(
     if changes := experiment.workload:
         lint_workload(changes.applied_to(Workload(where=changes.where)), target, problems)
     lint_judging(experiment, target, problems)
+
+
+def _params(params: dict[str, Any], where: Where, target: Target, problems: Problems) -> None:
+    for name, value in params.items():
+        if name not in target.params:
+            problems.unknown(where.key_at(name), "param", name, target.params)
+        elif isinstance(value, list | dict):
+            problems.add(where.at(name), "a param holds a single value, such as a,b")
 
 
 def lint_judging(experiment: Experiment, target: Target, problems: Problems) -> None:

@@ -32,8 +32,11 @@ def lint_kinds(target: Target, problems: Problems) -> None:
             problems.add(place, f"'{name}' goes on until it is cancelled, so it needs a `cancel`")
         adapted = any(entry.adapter for entry in target.observe.entries("jobs"))
         for field in ["name"] * kind.is_family + ["tick"] * bool(kind.every):
-            if not (adapted or target.maps("jobs", field)):
+            if target.lists_jobs and not (adapted or target.maps("jobs", field)):
                 problems.add(place, f"to follow '{name}', jobs need the field `{field}`")
+        is_mute = not (target.lists_jobs or target.observe.job)
+        if is_mute and any(child.fails_with for child in kind.tasks.values()):
+            problems.add(place, "the ledger cannot show that a child has ended with no run")
 
 
 def lint_choice(name: str, where: Where, target: Target, problems: Problems) -> None:

@@ -321,7 +321,7 @@ class StepLinter:
             self._add(wait, "the target's jobs have no field `retries`", "retries")
 
     def _raw(self, wait: s.Wait, raw: str, topic: str) -> None:
-        entries = self._target.observe.entries(topic)
+        entries = self._target.observe.entries(topic) or self._target.observe.entries("job")
         if not entries or not all(entry.states for entry in entries):
             return
         meanings = {entry.states[raw] for entry in entries if raw in entry.states}

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,11 @@ class _TargetLinter:
             elif isinstance(value, list | dict):
                 problems.add(place, "a param holds a single value")
         self._nodes()
-        self._authority()
+        if target.lists_jobs:
+            self._authority()
+        else:
+            self._with_no_list()
+        self._leader_by_name()
         for index, end in enumerate(target.direct):
             if not direct_ports(end)[1]:
                 form = "write it as SERVICE:PORT, such as db:5432 or worker:32768-60999"
@@ -81,6 +86,8 @@ class _TargetLinter:
             self._observation(topics.CLOCK, entry)
             if not (entry.http or entry.adapter or "time" in entry.named_fields):
                 problems.add(entry.where.key_at(), "say where the field `time` is in the answer")
+        if target.observe.job:
+            self._status_call(target.observe.job)
         for name, operation in target.operations.items():
             self._operation(name, operation, None)
         for title, kind in target.kinds.items():
@@ -133,6 +140,31 @@ class _TargetLinter:
             elif not target.compose:
                 problems.add(place, f"'{name}' needs `local`, or the target needs `compose`")
 
+    def _with_no_list(self) -> None:
+        target, problems, where = self._target, self._problems, self._target.observe.where
+        if not (target.has_ledger or where.has("jobs")):
+            place = target.where.key_at("observe") if target.where.has("observe") else target.where
+            problems.add(place, "say how to see the jobs: add `observe.jobs`, or `ledger: true`")
+        for key in filter(where.has, ("authority", "owners")):
+            problems.add(where.key_at(key), f"'{key}' says whose list counts, so it needs `jobs`")
+        if "hold" in target.operations and not target.observe.job:
+            said = "the ledger cannot show a job held; add `observe.job`"
+            problems.add(target.where.key_at("operations", "hold"), said)
+
+    def _status_call(self, entry: Observation) -> None:
+        target, place = self._target, self._target.observe.where.key_at("job")
+        if target.lists_jobs:
+            self._problems.add(place, "give `jobs` or `job`, not both")
+        if not (entry.adapter or {"job.id", "job.name"} & entry.placeholders):
+            self._problems.add(place, "say which job, with ${job.id} or ${job.name}")
+        values = {f"job.{key}" for key in ("id", "name", *target.job_values(None))}
+        self._observation(topics.JOB, entry, values)
+
+    def _leader_by_name(self) -> None:
+        observe, nodes = self._target.observe, self._target.nodes
+        if isinstance(observe.leader, str) and observe.leader not in nodes:
+            self._problems.unknown(observe.where.at("leader"), "node", observe.leader, nodes)
+
     def _authority(self) -> None:
         target, observe = self._target, self._target.observe
         if observe.authority and len(observe.entries("leader")) > len(target.elections):
@@ -149,11 +181,6 @@ class _TargetLinter:
                 self._problems.add(
                     observe.where.key_at("owners"), "give leader or owners, not both"
                 )
-        elif isinstance(observe.leader, str):
-            if observe.leader not in target.nodes:
-                self._problems.unknown(
-                    observe.where.at("leader"), "node", observe.leader, target.nodes
-                )
         elif not (observe.where.has("leader") or observe.authority or len(target.candidates) == 1):
             message = "say whose view of a job counts: add `leader`, `authority` or `owners`"
             self._problems.add(observe.where.key_at(), message)
@@ -168,9 +195,13 @@ class _TargetLinter:
             message = f"jobs must be read from {', '.join(unread)}, whose view can be the reference"
             self._problems.add(observe.where.key_at("jobs"), message)
 
-    def _observation(self, topic: topics.Topic, entry: Observation) -> None:
+    def _observation(
+        self, topic: topics.Topic, entry: Observation, values: Iterable[str] = ()
+    ) -> None:
         problems, where = self._problems, entry.where
-        has_no_role = topic in (topics.LEADER, topics.CLOCK) or self._target.is_leaderless
+        has_no_role = (
+            topic in (topics.LEADER, topics.CLOCK, topics.JOB) or self._target.is_leaderless
+        )
         roles = ("all",) if has_no_role else ("all", "leader")
         for index, name in enumerate(
             [entry.nodes] if isinstance(entry.nodes, str) else entry.nodes
@@ -187,7 +218,7 @@ class _TargetLinter:
                 message = "say in `rows` where a page's rows are in its JSON, before any filter"
                 problems.add(paging.where.key_at(), message)
         nodes = self._target.members(entry.nodes)
-        self._call(entry, nodes, self._common(nodes))
+        self._call(entry, nodes, self._common(nodes).union(values))
 
     def _suits(self, topic: topics.Topic, entry: Observation) -> None:
         problems, where = self._problems, entry.where
@@ -210,6 +241,8 @@ class _TargetLinter:
         steps = StepLinter(target, self._problems)
         if operation.nodes != "owner":
             steps.selector(operation.nodes, operation.where.at("nodes"))
+        elif not target.lists_jobs and target.has_ledger:
+            self._problems.add(operation.where.key_at(), "say in `nodes` whom to ask")
         if operation.stops:
             steps.selector(operation.stops, operation.where.at("stops"))
         if kind and (operation.undo or operation.stops):
@@ -232,6 +265,7 @@ class _TargetLinter:
             or operation.adapter
             or "(?P<id>" in (operation.lines or "")
             or target.maps("jobs", "name")
+            or not target.lists_jobs
         ):
             self._problems.add(
                 operation.where.key_at(), "submit needs `id`, or jobs need the field `name`"

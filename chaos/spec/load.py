@@ -22,6 +22,7 @@ from chaos.spec.units import Duration
 VERSION = 1
 SUFFIXES = (".yaml", ".yml")
 _MOST_BASES = 16
+_OF_A_TARGET = ("extends", "nodes", "observe", "operations")
 _Document = TypeVar("_Document", Experiment, Target)
 
 
@@ -44,12 +45,20 @@ def find_experiments(names: Iterable[str]) -> list[Path]:
 
 
 def experiments_under(folder: Path) -> list[Path]:
+    return list(filter(is_experiment, _files_under(folder)))
+
+
+def targets_under(folder: Path) -> list[Path]:
+    return list(filter(is_target, _files_under(folder)))
+
+
+def _files_under(folder: Path) -> list[Path]:
     found = []
     for parent, folders, files in os.walk(folder):
         stored_run = holds_results(Path(parent))
         folders[:] = [] if stored_run else [each for each in folders if not each.startswith(".")]
         found += [] if stored_run else [Path(parent, file) for file in files]
-    return sorted(filter(is_experiment, found))
+    return sorted(found)
 
 
 def holds_results(folder: Path) -> bool:
@@ -66,6 +75,18 @@ def is_experiment(path: Path) -> bool:
     except BadInput:
         return "compose" not in path.name
     return any(map(root.has, ("target", "steps", "soak")))
+
+
+def is_target(path: Path) -> bool:
+    """One that cannot be read at all is reported as an experiment."""
+    if path.suffix.lower() not in SUFFIXES or path.name.startswith("."):
+        return False
+    try:
+        root = read_yaml(path, Problems())
+    except BadInput:
+        return False
+    is_ours = root.has("version") or path.stem == "target"
+    return is_ours and not root.has("target") and any(map(root.has, _OF_A_TARGET))
 
 
 def find_target(name: str, folder: Path, where: Where = NOWHERE) -> Path:
@@ -86,13 +107,9 @@ def read_document(model: type[_Document], path: Path, problems: Problems) -> _Do
 def _read_tree(model: type[_Document], chain: list[Path], problems: Problems) -> Where:
     """Reads the last file of the chain, which each one before it extends."""
     root = read_yaml(path := chain[-1], problems)
-    if (
-        model is Experiment
-        and any(map(root.has, ("observe", "extends")))
-        and not root.has("target")
-    ):
+    if model is Experiment and any(map(root.has, _OF_A_TARGET)) and not root.has("target"):
         raise BadInput.saying(f"{path} is a target; name an experiment that uses it")
-    if model is Target and root.has("target") and not root.has("observe"):
+    if model is Target and root.has("target") and not any(map(root.has, _OF_A_TARGET)):
         raise BadInput.saying(f"{path} is an experiment; name its target")
     version = root.at("version")
     if root.has("version") and version.value not in (str(VERSION), f"{VERSION}.0"):
@@ -153,7 +170,10 @@ def with_target(experiment: Experiment, path: Path, settings: Mapping[str, str])
     lint_experiment(experiment, target, problems, needs_steps=False)
     params = experiment.params | _settings(settings, target, problems)
     problems.raise_errors()
-    return Scenario(experiment, target, path.resolve(), None, list(problems)).changed(params=params)
+    # A stored run with another value for a param of its variant is no longer of that variant.
+    variants = {x: own for x, own in experiment.variants.items() if own.keys().isdisjoint(settings)}
+    scenario = Scenario(experiment, target, path.resolve(), None, list(problems))
+    return scenario.changed(params=params, variants=variants)
 
 
 def bare_scenario(name: str, title: str, settings: Mapping[str, str]) -> Scenario:

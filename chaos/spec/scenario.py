@@ -12,6 +12,7 @@ from chaos.spec.placeholders import names_in
 from chaos.spec.problems import Problem
 from chaos.spec.promises import Delivery, Waiver
 from chaos.spec.target import Target
+from chaos.spec.text import titled
 from chaos.spec.workload import Workload
 
 
@@ -30,6 +31,15 @@ class Scenario(msgspec.Struct):
     @property
     def params(self) -> dict[str, Any]:
         return self.target.params | self.experiment.params
+
+    @property
+    def variant(self) -> str:
+        """A scenario that is run has one at most, whose params are among its own."""
+        return next(iter(self.experiment.variants), "")
+
+    @property
+    def title(self) -> str:
+        return titled(self.experiment.name, self.variant)
 
     @property
     def workload(self) -> Workload:

@@ -65,7 +65,8 @@ class Observe(Model, kw_only=True):
     leader: Annotated[str | Observations, "A fixed leader, or how to ask who leads."] = None
     owners: Annotated[str | None, "A group whose nodes each own the jobs they accepted."] = None
     authority: Annotated[str | None, "A group of which any one shows the true jobs."] = None
-    jobs: Annotated[Observation | list[Observation], "Rows with at least `id` and `state`."]
+    jobs: Annotated[Observations, "Rows with at least `id` and `state`."] = None
+    job: Annotated[Observation | None, "With no list of jobs, the `state` of one."] = None
     workers: Annotated[Observations, "Rows with `name`, `state` and `jobs`."] = None
     tasks: Annotated[Observations, "Goroutines, threads or asyncio tasks."] = None
     metrics: Annotated[Observations, "Prometheus text, or JSON numbers."] = None
@@ -108,7 +109,7 @@ class Target(Model, kw_only=True):
     linger: Annotated[Seconds | None, "How long to go on watching after the last fault."] = None
     kinds: Annotated[dict[str, Kind], "Its kinds of job, beside the plain one."] = {}
     workload: Annotated[Workload, "The default workload."] = msgspec.field(default_factory=Workload)
-    observe: Annotated[Observe, "How to read its state."]
+    observe: Annotated[Observe, "How to read its state."] = msgspec.field(default_factory=Observe)
     operations: Annotated[dict[str, Operation], "submit, cancel, hold, release, and your own."]
     checks: Annotated[Checks, "Its graces and needs."] = msgspec.field(default_factory=Checks)
     waivers: Annotated[list[Waiver] | str, "Known findings, or the path of a list of them."] = []
@@ -161,7 +162,7 @@ class Target(Model, kw_only=True):
         observe, entries = self.observe, self.observe.entries("leader")
         if isinstance(observe.leader, str):
             return {"": [observe.leader]}
-        if observe.owners or (observe.authority and not entries):
+        if observe.owners or not (entries or (self.lists_jobs and not observe.authority)):
             return {"": []}
         names = [name for entry in entries or observe.entries("jobs") for name in entry.names]
         nodes = self.members([name for name in names if name not in ("leader", "follower")])
@@ -180,12 +181,19 @@ class Target(Model, kw_only=True):
     def deciders(self) -> list[str]:
         """The nodes whose list of jobs can be the reference."""
         group = self.observe.authority or self.observe.owners
-        return self.members(group or self.candidates)
+        return self.members(group or self.candidates) if self.lists_jobs else []
+
+    @property
+    def lists_jobs(self) -> bool:
+        """If not, the ledger says what has become of a job, with `observe.job` if there is one."""
+        return self.observe.jobs is not None
 
     @property
     def is_leaderless(self) -> bool:
         observe = self.observe
-        return bool(observe.owners or (observe.authority and not observe.leader))
+        return bool(
+            observe.owners or ((observe.authority or not self.lists_jobs) and not observe.leader)
+        )
 
     @property
     def elects(self) -> bool:
@@ -266,7 +274,7 @@ class Target(Model, kw_only=True):
         return list(written or _APPLIES_TO.get(operation, []))
 
     def calls(self) -> Iterator[tuple[str, Observation | Operation]]:
-        for topic in (*TOPICS, topics.CLOCK.name):
+        for topic in (*TOPICS, topics.JOB.name, topics.CLOCK.name):
             yield from ((topic, entry) for entry in self.observe.entries(topic))
         yield from self.operations.items()
         for kind in self.kinds.values():

@@ -19,3 +19,7 @@ def one_line(text: str, limit: int = 300) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def titled(experiment: str, variant: str) -> str:
+    return f"{experiment} [{variant}]" if variant else experiment

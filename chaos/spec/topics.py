@@ -47,6 +47,15 @@ EXECUTIONS = Topic(
     takes_own_fields=False,
 )
 
+JOB = Topic(
+    "job",
+    keys=("items", "fields", "states"),
+    fields=("state",),
+    takes_own_fields=False,
+    states=get_args(JobState),
+)
+"""It is read for one job at a time."""
+
 CLOCK = Topic("clock", keys=("fields",), fields=("time",), takes_own_fields=False)
 """Never polled: it is read when a clock is shifted, and when it is put back."""
 

@@ -25,7 +25,7 @@ from chaos.store.logs import NodeLog
 class RunFolder:
     def __init__(self, results: Path, scenario: Scenario, plan: Plan) -> None:
         self.date = datetime.now(UTC)
-        name = folder_name(self.date, scenario.experiment.name, plan.seed)
+        name = folder_name(self.date, scenario.title, plan.seed)
         try:
             self.path = new_folder(results / name)
             # Held until `close`, so that pruning can tell that this run is live.
@@ -68,7 +68,7 @@ class RunFolder:
 
 
 def folder_name(date: datetime, name: str, seed: int) -> str:
-    plain = re.sub(r"[^\w.-]+", "-", name)[:60]
+    plain = re.sub(r"[^\w.-]+", "-", name)[:60].rstrip("-")
     return f"{date:%Y%m%dT%H%M%SZ}-{plain}-{seed}"
 
 

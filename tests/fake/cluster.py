@@ -19,7 +19,7 @@ class FakeCluster(Runtime):
         self._status = dict.fromkeys(self.target.nodes, "down")
         self._links, self._traffic = {}, Counter()
         self._answers_from = {}
-        self.closed = False
+        self.closed, self.status_calls = False, []
         self.starved = set()
         """The nodes that a hazard keeps from running."""
         self.on_a_kill = lambda: None
@@ -152,6 +152,9 @@ class FakeCluster(Runtime):
             return 1, b"standby"
         elif command == "jobs":
             data = system.rows(node)
+        elif command == "job":
+            self.status_calls.append(self._clock.now())
+            data = [row for row in system.rows(node) if row["name"] == arguments[0]]
         elif command == "workers":
             data = system.roster()
         elif command in ("close", "open"):

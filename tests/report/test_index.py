@@ -81,3 +81,10 @@ def test_missing_reports_are_written_and_linked(tmp_path):
 def test_a_folder_with_no_run_is_bad_input(tmp_path):
     with pytest.raises(BadInput, match="no stored run"):
         write_index(tmp_path)
+
+
+def test_runs_with_other_params_are_never_pooled(tmp_path):
+    for options in (HIT, HIT, MISS | {"experiment": runs.EXPERIMENT + "params: {slots: 3}\n"}):
+        store(tmp_path, 1, **options)
+    assert signature_row(tmp_path) == ("new", "1 of 1", "2 of 2")
+    assert "reference with slots=" in index(tmp_path)

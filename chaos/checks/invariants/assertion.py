@@ -21,7 +21,7 @@ class Assertion(Invariant):
             return
         state, reason = self.state, f"{event.text} does not hold"
         job = state.jobs.live.get(event.job or "")
-        polls = [node.last.get(topic) for node in state.nodes.values() for topic in _TOPICS]
+        polls = [node.last.get(topic) for node in state.sources.values() for topic in _TOPICS]
         if any(poll and poll.outcome == "unreadable" for poll in polls):
             yield Doubt("unread", f"answers could not be read, which may explain this: {reason}")
         else:

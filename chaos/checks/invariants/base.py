@@ -125,6 +125,14 @@ class JobInvariant(Invariant):
                 yield Reading(key, [each for each in symptoms if not each.is_an_event])
 
 
+def waits_for_the_backlog(symptom: Symptom, state: State) -> Symptom:
+    """For one about a job whose run died. Its grace begins once the job cannot still be queued."""
+    job, until = symptom.job, state.may_be_queued_until()
+    if job and job.ticket and until is not None and not job.ticket.completions:
+        symptom.since = max(until, job.since)
+    return symptom
+
+
 def authority_says(state: State, job: Job) -> str:
     who = state.authority.node_of(job) or state.authority.TITLE
     return f"{who} shows it {job.truth.shown}" if job.truth else f"{who} does not list it"

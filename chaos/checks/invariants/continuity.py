@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from chaos.checks.invariants.base import JobInvariant, authority_says
+from chaos.checks.invariants.base import JobInvariant, authority_says, waits_for_the_backlog
 from chaos.checks.invariants.restarts import restarted
 from chaos.checks.symptoms.symptom import Claim, Lasts, Symptom
 from chaos.history.events import JobsPoll, LedgerPoll
@@ -58,9 +58,9 @@ class Continuity(JobInvariant):
         if not self.watch.has_reported(job.key, reason):
             place = f" ({', '.join(sorted(ticket.workers))})" if ticket.workers else ""
             summary = f"{job.title} {said}, though no fault hit its worker{place}"
-            yield Symptom(
-                authority.node_of(job), job.subject, reason, summary, seen, job, claim=claim
-            )
+            node = authority.node_of(job)
+            symptom = Symptom(node, job.subject, reason, summary, seen, job, claim=claim)
+            yield waits_for_the_backlog(symptom, self.state) if ticket.end == "lost" else symptom
 
     def _restart(self, job: Job, ticket: Ticket) -> tuple[float, float] | None:
         promise = self.context.promise

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import pairwise
 
-from chaos.checks.invariants.base import JobInvariant
+from chaos.checks.invariants.base import JobInvariant, waits_for_the_backlog
 from chaos.checks.invariants.restarts import reruns, restarted
 from chaos.checks.symptoms.symptom import FORBIDDEN, Lasts, Symptom
 from chaos.history.events import JobsPoll, LedgerPoll
@@ -69,7 +69,7 @@ class Delivery(JobInvariant):
         symptom = self._symptom(job, reason, f"{job.end_in_words} after a fault, {said}", _LOSS)
         symptom.claim = Lasts(self.watch.grace + (ticket.kind.backoff or 0), cause)
         symptom.unstated = symptom.unstated or unsure
-        return symptom
+        return waits_for_the_backlog(symptom, self.state)
 
     def _tries_seen(self, job: Job, ticket: Ticket) -> Iterator[bool]:
         """For each try that was seen to start, whether a fault or we ourselves spent it."""

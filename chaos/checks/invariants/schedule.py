@@ -108,7 +108,9 @@ class Schedule(Invariant):
         if (state.now if seen == NEVER else seen) > due or was_open:
             said = "has stopped firing" if family.members else "has never fired"
             symptom = self._symptom(family, _STOPS, f"is due every {family.kind.every}, and {said}")
-            symptom.seen, symptom.since = seen, min(due, state.now)
+            # With no list, a tick is seen only once it runs, which may be after a backlog.
+            queued_until = state.may_be_queued_until() or NEVER
+            symptom.seen, symptom.since = seen, min(max(due, queued_until), state.now)
             yield symptom
 
     def _gaps(self, family: Family) -> Iterator[Symptom]:

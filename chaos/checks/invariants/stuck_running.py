@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from chaos.checks.invariants.base import JobInvariant, authority_says
+from chaos.checks.invariants.base import JobInvariant, authority_says, waits_for_the_backlog
 from chaos.checks.symptoms.symptom import Lasts, Symptom
 from chaos.history.events import UNKNOWN, JobsPoll
 from chaos.history.jobs import Job
@@ -30,7 +30,8 @@ class StuckRunning(JobInvariant):
                 # Some systems show a job running while it waits for its next try.
                 backoff = job.ticket.backoff if job.ticket and job.state == "running" else 0
                 reason, claim = f"running, but {reason}", Lasts(self.watch.grace + backoff)
-                yield Symptom(node, job.subject, reason, summary, seen, job, claim=claim)
+                symptom = Symptom(node, job.subject, reason, summary, seen, job, claim=claim)
+                yield waits_for_the_backlog(symptom, self.state)
 
     def _objection(self, job: Job, node: str) -> tuple[str, str, float] | None:
         state, ledger = self.state, self.state.ledger

@@ -171,7 +171,7 @@ class Queue:
                 streak.first < _since(job) or self._has_lapsed(job, streak, self._watch.grace)
             ):
                 streak = None
-            if ticket and latest.get(line_of(job, ticket), NEVER) > _queued_at(ticket):
+            if ticket and latest.get(line_of(job, ticket), NEVER) > _queued_at(job, ticket):
                 streak = _Streak(streak.first if streak else now, now)
             if streak:
                 self._overtakings[job.key] = streak
@@ -212,8 +212,10 @@ def line_of(job: Job, ticket: Ticket) -> Hashable:
     return job.owner, ticket.spec.kind, repr(ticket.spec.values)
 
 
-def _queued_at(ticket: Ticket) -> float:
-    return max(ticket.answered_at, ticket.kin.freed_at) if ticket.kin else ticket.answered_at
+def _queued_at(job: Job, ticket: Ticket) -> float:
+    """A job that is to run again may have gone to the back of the queue."""
+    again_at = job.since if _has_run(job, ticket) else NEVER
+    return max(ticket.answered_at, again_at, ticket.kin.freed_at if ticket.kin else NEVER)
 
 
 def _since(job: Job) -> float:

@@ -304,6 +304,7 @@ class Judge:
         accounts, deliveries = self._books.totals(self.state)
         result = Result(
             experiment=experiment.name,
+            variant=self.scenario.variant,
             target=self.scenario.target.name,
             runtime=began.runtime,
             seed=began.seed,

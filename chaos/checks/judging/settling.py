@@ -8,7 +8,7 @@ from chaos.checks.symptoms.symptom import Symptom
 from chaos.history.events import FINAL
 from chaos.history.families import Family
 from chaos.history.jobs import Job
-from chaos.history.nodes import NEVER
+from chaos.history.nodes import NEVER, OWN_LIST
 from chaos.history.reads import due_reads, is_fresh_answer
 from chaos.history.state import State
 
@@ -63,6 +63,9 @@ def unread(state: State, since: float, excused: set[str | None]) -> Iterator[str
             yield f"no answer for the {topic} of {node}{error}"
     if state.target.ledger and state.ledger.read_at < since:
         yield "the ledger has not been read"
+    if not (state.target.lists_jobs or state.authority.listed_at >= since):
+        poll = state.sources[OWN_LIST].last.get("jobs")
+        yield "the status of a job has not been read" + (f": {poll.error}" if poll else "")
 
 
 def fresh_probes(state: State, since: float) -> Iterator[Job]:

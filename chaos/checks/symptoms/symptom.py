@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from chaos.history.jobs import Job
-from chaos.history.nodes import NEVER
+from chaos.history.nodes import NEVER, OWN_LIST
 
 
 class Happened(NamedTuple):
@@ -57,6 +57,9 @@ class Symptom(msgspec.Struct, gc=False):
     """Its job keeps changing state, so other symptoms of that job come and go without end."""
     blocks: Literal["job", "node", "leader", "probe"] | None = "job"
     """What a settle stops waiting for while this is reported and lasts."""
+
+    def __post_init__(self) -> None:
+        self.node = None if self.node == OWN_LIST else self.node
 
     @property
     def is_an_event(self) -> bool:
