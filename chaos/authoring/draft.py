@@ -11,11 +11,16 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from chaos.authoring.leader import Leaders, guess_leaders
+from chaos.authoring.queue import guess_queue
 from chaos.authoring.services import Service, describe_services
 from chaos.authoring.stack import Stack, find_compose_files, read_stack
 from chaos.spec.problems import BadInput
 
 _FILES = ("target.yaml", "first-experiment.yaml")
+_QUEUE_NOTES = (
+    "this looks like a job queue, so it needs no leader and no list of jobs",
+    "give your application one task that runs: /schedchaos/job NAME SECONDS STATUS",
+)
 
 
 def write_drafts(compose_files: Sequence[Path], profiles: Sequence[str], folder: Path) -> str:
@@ -32,7 +37,7 @@ def write_drafts(compose_files: Sequence[Path], profiles: Sequence[str], folder:
     if not members:
         raise BadInput.saying(f"no service of {files[0]} has any replicas")
     nodes = {name: service for service in members for name in _node_names(service)}
-    leaders = guess_leaders(nodes)
+    leaders, queue = guess_leaders(nodes), guess_queue(nodes)
     values = {
         "name": files[0].resolve().parent.name,
         "compose": [os.path.relpath(file, folder) for file in files],
@@ -40,6 +45,8 @@ def write_drafts(compose_files: Sequence[Path], profiles: Sequence[str], folder:
         "nodes": nodes,
         "groups": _groups(nodes, leaders.names),
         "leaders": leaders,
+        "queue": queue,
+        "workers": "all-workers" if "workers" in nodes else "workers",
         "by_http": all("api" in nodes[name].ports for name in leaders.names),
         "others": [service for service in services if service not in members],
     }
@@ -54,26 +61,31 @@ def write_drafts(compose_files: Sequence[Path], profiles: Sequence[str], folder:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name in _FILES:
-            (folder / name).write_text(pages.get_template(f"{name}.j2").render(values), "utf-8")
+            template = pages.get_template(f"queue-{name}.j2" if queue else f"{name}.j2")
+            (folder / name).write_text(template.render(values), "utf-8")
     except OSError as error:
         raise BadInput.saying(f"cannot write in {folder}: {error.strerror}") from None
     target, experiment = (shlex.quote(str(folder / name)) for name in _FILES)
-    notes = "".join(f"note: {note}\n" for note in _notes(stack, nodes, leaders))
+    said = [*_notes(stack), *(_QUEUE_NOTES if queue else _leader_notes(nodes, leaders))]
+    notes = "".join(f"note: {note}\n" for note in said)
     return (
         f"wrote {target} and {experiment}, with the nodes {', '.join(nodes)}\n{notes}\n"
-        f"1. Edit the lines of {target} that say GUESS.\n"
+        f"1. Edit the lines of {target} that say GUESS, and say in `delivery` what it promises.\n"
         f"2. schedchaos probe {target}\n"
         f"3. schedchaos run {experiment}"
     )
 
 
-def _notes(stack: Stack, nodes: dict[str, Service], leaders: Leaders) -> Iterator[str]:
+def _notes(stack: Stack) -> Iterator[str]:
     if not stack.resolved:
         yield "without Docker and Compose, variables, `include` and `extends` were not followed"
     if stack.profiles:
         yield f"profiles that are on: {', '.join(stack.profiles)}"
     if stack.profiles_off:
         yield f"profiles that are off: {', '.join(stack.profiles_off)}; --profile turns one on"
+
+
+def _leader_notes(nodes: dict[str, Service], leaders: Leaders) -> Iterator[str]:
     if not leaders.guessed:
         yield f"cannot tell which node leads, if any; {leaders.names[0]} only stands in"
     for name in leaders.names:

@@ -7,16 +7,20 @@ from pathlib import Path
 from random import Random
 
 from chaos.authoring.exhibit import raw_lines, reading_lines, request_line, shorten
+from chaos.authoring.exits import Exits
 from chaos.authoring.kinds import member_lines, shortcoming
-from chaos.cluster.base import ClusterError
+from chaos.authoring.omissions import omission
+from chaos.cluster.base import ClusterError, NoAnswer
 from chaos.cluster.choose import choose_runtime
 from chaos.faults.select import callee
 from chaos.history import events as e
 from chaos.history.reads import due_reads, entries_for
 from chaos.history.result import INCONCLUSIVE, PASS
 from chaos.history.state import State
-from chaos.observe.answer import Answer
+from chaos.observe.answer import Answer, Failed, Unreadable
 from chaos.observe.observer import Observer
+from chaos.observe.operator import job_values
+from chaos.observe.statuses import read_status
 from chaos.plan.planner import make_plan
 from chaos.report.terminal import Terminal
 from chaos.run.interruption import catching_signals, supervise
@@ -76,18 +80,25 @@ class _Probe:
             self._terminal.say((f"{self._recorder.now():8.1f}s  {shorten(line)}", "dim"))
 
     def execute(self) -> list[str]:
+        exits = Exits(self._recorder)
         with self._run.guarded():
             self._start()
             self._starting = False
+            exits.note_started()
             job = self._submit(5)
             if job:
                 self._await_state(job, "running", 5)
             for topic in TOPICS:
                 self._observations(topic)
             if job:
-                self._follow_to_the_end(job)
+                self._status(job)
+                shown = self._follow_to_the_end(job)
                 self._job_operations()
                 self._kinds()
+                self._problems += filter(None, [omission(self._stage, shown)])
+            # The operations that are left may stop nodes on purpose.
+            self._problems += exits.problems(every_one=bool(self._problems))
+            if job:
                 self._other_operations()
         # The verdict is not asked for: no experiment has run.
         doubts = [
@@ -134,6 +145,25 @@ class _Probe:
                 if "name" in mapped and not any(row.name for row in poll.rows):
                     self._problems.append(f"no job of {node} has a value for the field 'name'")
 
+    def _status(self, key: str) -> None:
+        if (entry := self._target.observe.job) is None:
+            return
+        node, caller = self._target.members(entry.nodes)[0], self._stage.caller
+        with self._recorder.locked() as state:
+            job = job_values(state, e.Asked(0, "job", node, key))
+        heard, problem = [], ""
+        try:
+            heard.append(caller.ask("job", entry, node, job))
+            meaning, raw = read_status(entry, heard[0])
+        except Failed:
+            problem = caller.excerpt(heard[0])
+        except (NoAnswer, Unreadable) as error:
+            problem = caller.safe(str(error))
+        self._show(f"the status of that job, from {node}", request_line(entry), heard)
+        said = problem or f"state={meaning or 'none'}  raw={raw or meaning}"
+        self._block("reads as", [said], "red" if problem else "green")
+        self._problems += [f"the status of a job: {problem}"] if problem else []
+
     def _submit(
         self, runtime: float, kind: str | None = None, *, quietly: bool = False
     ) -> str | None:
@@ -172,13 +202,14 @@ class _Probe:
         self._stage.polling.hurry()
         self._recorder.wait(reached, timeout)
 
-    def _follow_to_the_end(self, key: str) -> None:
+    def _follow_to_the_end(self, key: str) -> set[str]:
+        """Returns the states that it was seen in."""
         recorder = self._recorder
         with recorder.locked() as state:
             job = state.jobs.live.get(key)
             readable = job is None or state.authority.read_at(job) > 0
         if not readable:
-            return
+            return set()
         began = recorder.now()
         recorder.wait(
             lambda state: (
@@ -189,12 +220,14 @@ class _Probe:
         with recorder.locked() as state:
             life = [f"{at:.1f}s  {who}: {what}" for at, who, what in job.trail] if job else []
             succeeded = state.finished["succeeded"]
+            shown = {row.state for _, row in job.moves} if job else set()
         self._show("the life of that job", "", [])
         self._block("", life, "")
         if not succeeded:
             self._problems.append("the submitted job was never seen to succeed")
         elif self._target.has_ledger and not recorder.wait(lambda state: state.ledger.written, 5):
             self._problems.append("a job has succeeded, but the ledger shows no run of it")
+        return shown | {"succeeded"} if job and succeeded else shown
 
     def _job_operations(self) -> None:
         wanted = [name for name in _JOB_OPERATIONS if name in self._target.operations]

@@ -22,6 +22,9 @@ _DATABASE_PORTS = {
     "rabbitmq": 5672,
 }
 """Brokers and other stores count as databases."""
+_BROKERS = ("redis", "valkey", "keydb", "rabbitmq", "nats", "kafka")
+_TAKES_JOBS = re.compile(r"(?<!-)worker|[a-z]-worker|consumer|sidekiq|resque|dramatiq|queue:work")
+"""In a name or a command. A web server's `--workers` is no sign."""
 _DATABASE_IMAGE = re.compile(r"(?:cp-)?([a-z]+?)\d*(?:-(?:server|stack|community|ha|alpine))*")
 _WATCHES = re.compile(
     r"\b(kibana|grafana|prometheus|alertmanager|jaeger|jaegertracing|zipkin|loki|cadvisor|"
@@ -45,6 +48,8 @@ class Service(NamedTuple):
     is_database: bool
     left_alone: str
     """Why it is no node, if it is not."""
+    is_a_broker: bool
+    is_a_worker: bool
 
 
 def describe_services(stack: Stack) -> list[Service]:
@@ -73,8 +78,18 @@ def _describe(name: str, stack: Stack, one_shot: bool) -> Service:
     ports = {"api": api} if api else {}
     ports |= {f"tcp{port}": port for port in numbers if port != api}
     known = api in (*checked, *_HTTP_PORTS)
+    is_a_broker = database in _BROKERS or "broker" in name.lower()
+    runs = f"{name} {service.get('entrypoint')} {service.get('command')}".lower()
     return Service(
-        name, ports, known, _replicas(service), _restarts(service), bool(database), left_alone
+        name,
+        ports,
+        known,
+        _replicas(service),
+        _restarts(service),
+        bool(database) or is_a_broker,
+        left_alone,
+        is_a_broker,
+        bool(_TAKES_JOBS.search(runs)),
     )
 
 

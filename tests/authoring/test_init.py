@@ -181,3 +181,26 @@ def test_it_guesses_the_api_or_says_that_it_cannot(draft, settings, api, note):
     assert target.nodes["master"].ports.get("api") == api
     assert bool(target.operations["submit"].exec) == (api is None)
     assert note in said if note else "cannot tell" not in said
+
+
+QUEUE = (
+    "redis: {image: 'redis:7'}, web: {image: a, command: 'gunicorn --workers 4', expose: [8000]},"
+    "beat: {image: a}, jobs: {image: a, command: [celery, worker], scale: 2, restart: always}"
+)
+
+
+def test_a_broker_and_workers_are_a_queue_with_a_ledger_and_no_leader(draft):
+    target, said = draft(QUEUE)
+    assert (target.ledger, target.lists_jobs, target.is_leaderless) == (True, False, True)
+    assert (target.members("workers"), target.spares("all")) == (["jobs-1", "jobs-2"], {"web"})
+    assert (target.operations["submit"].nodes, target.delivery) == ("web", None)
+    assert "say in `delivery` what it promises" in said
+
+
+def test_a_queue_with_no_other_node_is_given_jobs_through_a_worker(draft):
+    target, _ = draft("rabbitmq: {image: rabbitmq}, workers: {image: a}")
+    assert (target.operations["submit"].nodes, target.spares("all")) == ("all-workers", set())
+
+
+def test_a_scheduler_that_hands_its_jobs_to_a_queue_is_no_queue(draft):
+    assert draft(f"{QUEUE}, scheduler: {{image: a}}, api-server: {{image: a}}")[0].lists_jobs

@@ -1,7 +1,11 @@
+import re
+
 import pytest
 
 from tests.command import read_until
 from tests.systems.toys import JOBS, SUBMIT, toy
+
+SOON = {"start_timeout": "2s"}
 
 
 @pytest.mark.parametrize(
@@ -72,3 +76,28 @@ def test_a_build_shows_progress_and_its_error_comes_first(schedchaos):
     assert ended.status == 3
     assert "building the image of server" in ended.stdout
     assert "exit 7" in ended.stdout.partition("problem: ")[2].splitlines()[0]
+
+
+def test_probe_shows_the_status_and_last_lines_of_a_node_that_keeps_dying(schedchaos):
+    dying = {"supervised": True, "local": {"command": ["sh", "-c", "echo ImportError; exit 7"]}}
+    server = {"ports": {"api": 80}, "local": {"command": ["${python}", "toy.py", "${port.api}"]}}
+    target = {"nodes": {"server": server, "worker": dying}, "operations": {"submit": SUBMIT}}
+    toy(schedchaos, ["settle"], jobs=JOBS | {"nodes": "server"}, target=target | SOON)
+    ended = schedchaos("probe", "target.yaml")
+    assert ended.status == 3
+    assert re.search(
+        r"worker exited \d+ times, the last with status 7:\n.*ImportError", ended.stdout
+    )
+
+
+def test_probe_notices_a_list_that_omits_running_jobs(schedchaos):
+    jobs = JOBS | {"items": "jobs[?state == 'DONE']"}
+    toy(schedchaos, ["settle"], jobs=jobs, target={"operations": {"submit": SUBMIT}})
+    assert "the list omits jobs that are running" in schedchaos("probe", "target.yaml").stdout
+
+
+@pytest.mark.long
+def test_probe_notices_a_list_that_omits_waiting_jobs(schedchaos):
+    jobs = JOBS | {"items": "jobs[:4]"}
+    toy(schedchaos, ["settle"], jobs=jobs, target={"operations": {"submit": SUBMIT}})
+    assert "the list omits 21 jobs that wait" in schedchaos("probe", "target.yaml").stdout

@@ -74,3 +74,12 @@ def test_a_target_with_no_compose_file_imports_no_runtime(schedchaos):
 @pytest.mark.parametrize("name", bundled.targets())
 def test_the_bundled_targets_fit_as_validate_takes_for_granted(name):
     assert check_fit(bare_scenario(name, "fit", {})) == []
+
+
+def test_every_target_in_a_folder_is_checked_whatever_its_name(schedchaos):
+    schedchaos.write("good.yml", "version: 1\nextends: reference\n")
+    schedchaos.write("bad.yaml", "version: 1\nextends: reference\nledgre: true\n")
+    schedchaos.write("other.yaml", "nodes: [of, another, tool]\n")
+    ended = schedchaos("validate", ".")
+    assert (ended.status, ended.stdout, "bad.yaml:3" in ended.stderr) == (2, "ok  good.yml\n", True)
+    assert "other.yaml" not in ended.stderr
