@@ -8,6 +8,8 @@ from chaos.history.state import Changes
 from chaos.run.recorder import Recorder
 from chaos.spec.text import plural
 
+_PATIENCE = 2.0
+
 
 class Exits:
     """A supervised node is started again, so nothing else would tell of its deaths."""
@@ -35,6 +37,9 @@ class Exits:
             self._at_the_start = self._counts.copy()
 
     def problems(self, *, every_one: bool) -> Iterator[str]:
+        if every_one:
+            # A call to a node fails before even the engine knows of its exit.
+            self._recorder.wait(lambda _: self._counts, _PATIENCE)
         self._recorder.logs.drain()
         with self._recorder.locked() as state:
             counts = self._counts.copy()

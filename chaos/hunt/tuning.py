@@ -13,7 +13,7 @@ SINGLE_JOB_HEAD_START = 100.0
 WATCHING_SHARE = 0.08
 RANDOM_SHARE = 0.1
 CENSUS_SHARE = 0.1
-"""After this much of a hunt, or its first rounds, aimed rounds get at least as much time as unaimed ones."""
+"""After this much of a hunt, or four rounds, aimed rounds get as much time as unaimed ones."""
 ROUNDS_BEFORE_WATCHING = 4
 """A plain fault finds the plainest bugs, so a few come first."""
 ROUNDS_BEFORE_RANDOM = 50
