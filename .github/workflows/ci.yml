@@ -45,7 +45,9 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        experiment: [smoke, slurm-smoke, nomad-smoke, htcondor-smoke, yunikorn-smoke, airflow-smoke, kubernetes-smoke]
+        experiment:
+          [smoke, slurm-smoke, nomad-smoke, htcondor-smoke, yunikorn-smoke, airflow-smoke, kubernetes-smoke, celery-smoke,
+           celery-rabbitmq-smoke]
     steps:
       - uses: actions/checkout@v5
         with:

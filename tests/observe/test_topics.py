@@ -41,7 +41,7 @@ def test_workers_are_told_only_when_they_change():
 
 
 def test_every_topic_has_a_key_in_the_target_and_a_reader():
-    not_polled = ("owners", "authority", "clock")
+    not_polled = ("owners", "authority", "job", "clock")
     assert list(TOPICS) == [key for key in fields(Observe) if key not in not_polled]
     for topic in topics.BY_NAME.values():
         assert set(topic.keys) <= set(fields(Observation))
