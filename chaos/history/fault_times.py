@@ -23,3 +23,7 @@ class FaultTimes:
         """Whether a fault hit one of the nodes in this time, or was more than is tolerated."""
         first, last = max(bisect_right(self._since, start) - 1, 0), bisect_right(self._since, end)
         return any(not (calm and hit.isdisjoint(nodes)) for hit, calm in self._spans[first:last])
+
+    def hit_since(self, start: float) -> frozenset[str]:
+        first = max(bisect_right(self._since, start) - 1, 0)
+        return frozenset[str]().union(*(hit for hit, _ in self._spans[first:]))

@@ -345,6 +345,9 @@ class State(JobFacts):
 
     def _place(self, job: Job | None, node: str | None) -> None:
         if job and job.ticket and node is not None and node in self.nodes:
+            if job.ticket.outcome != "accepted" and not job.ticket.workers:
+                # We may have given it up as never sent, and so missed what it went through.
+                job.ticket.expose(self.fault_times.hit_since(job.ticket.asked_at), 0)
             job.ticket.place(node)
             self._workers.note_job_on(node)
 

@@ -74,8 +74,7 @@ def _with_its_status(state: State, job: Job, ticket: Ticket, status: Status | No
     last = ticket.runs[-1] if ticket.runs else None
     if job.state in ("succeeded", "cancelled"):
         return job.state
-    is_current = status and not (last and status.read_at < last.began_after)
-    if status and is_current and status.state in (*FINAL - {"lost"}, UNKNOWN):
+    if status and status.is_current(ticket) and status.state in (*FINAL - {"lost"}, UNKNOWN):
         return status.state
     if state.ledger.is_running(job.key):
         return "running"

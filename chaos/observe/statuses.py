@@ -32,6 +32,13 @@ class Status(NamedTuple):
     """Empty if the system knows nothing of the job."""
     raw: str
 
+    def is_current(self, ticket: Ticket) -> bool:
+        """A system may go on showing an earlier run's failure until it has heard of a later end."""
+        if not ticket.runs:
+            return True
+        last, may_be_stale = ticket.runs[-1], self.state == "failed" and len(ticket.runs) > 1
+        return self.read_at >= (last.heard_at + SILENCE if may_be_stale else last.began_after)
+
 
 def read_status(entry: Observation, answer: Answer) -> tuple[str, str]:
     """Our name for the state, and the system's. Raises Failed or Unreadable."""
@@ -87,7 +94,7 @@ class Statuses:
         ):
             return False
         if status and status.state in FINAL:
-            return bool(ticket.runs) and status.read_at < ticket.runs[-1].began_after
+            return not status.is_current(ticket)
         return ticket.outcome == "accepted" or bool(ticket.runs)
 
     def ask_some(self) -> float:

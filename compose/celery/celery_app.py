@@ -5,7 +5,7 @@ import subprocess
 import time
 
 from celery import Celery, Task
-from celery.beat import BeatLazyFunc
+from celery.beat import BeatLazyFunc, PersistentScheduler, ScheduleEntry
 
 _BROKERS = {"redis": "redis://broker", "rabbitmq": "amqp://broker"}
 _SWEEPS_SKIPPED = 10
@@ -41,10 +41,21 @@ def fail_once(task: Task, name: str, runtime: str) -> None:
     work(name, runtime, "0" if task.request.retries else "1")
 
 
+class Scheduler(PersistentScheduler):
+    """A tick is named after when it was due, though it may then wait for the broker."""
+
+    due_at = 0.0
+
+    def reserve(self, entry: ScheduleEntry) -> ScheduleEntry:
+        Scheduler.due_at = time.time()
+        return super().reserve(entry)
+
+
 def _name_of_a_tick() -> str:
-    return f"tick.{time.time():.0f}"
+    return f"tick.{Scheduler.due_at:.0f}"
 
 
+app.conf.beat_scheduler = "celery_app:Scheduler"
 app.conf.beat_schedule = {
     "tick": {"task": work.name, "schedule": 5, "args": [BeatLazyFunc(_name_of_a_tick), "0", "0"]}
 }

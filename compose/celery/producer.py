@@ -1,9 +1,8 @@
 """Stands for a web application: it sends tasks, and looks up their states."""
 
 import json
-import socket
-from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, HTTPServer
+import sys
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from celery import Signature, chord
@@ -42,22 +41,17 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
+    def finish(self) -> None:
+        # Celery keeps connections for each thread, which would pile up.
+        app.backend.client.connection_pool.disconnect()
+        super().finish()
 
-class Server(HTTPServer):
-    """Celery keeps connections for each thread, so threads are used again."""
 
+class Server(ThreadingHTTPServer):
     request_queue_size = 128
-    _threads = ThreadPoolExecutor(64)
 
-    def process_request(self, request: Any, client_address: Any) -> None:
-        self._threads.submit(self._serve, request, client_address)
-
-    def _serve(self, request: socket.socket, address: Any) -> None:
-        try:
-            super().process_request(request, address)
-        except Exception as error:
-            print(f"a request failed: {error!r}")
-            self.shutdown_request(request)
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        print(f"a request failed: {sys.exception()!r}")
 
 
 Server(("", 8000), Handler).serve_forever()

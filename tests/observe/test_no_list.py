@@ -165,3 +165,18 @@ def test_thousand_jobs_in_flight_cost_a_bounded_number_of_calls(tmp_path):
     calls = hosts[0].clusters[0].status_calls[:: 5 * CALLS_A_SECOND]
     assert (result.verdict, result.accounts.as_asked > 1000) == ("pass", True)
     assert min(later - earlier for earlier, later in pairwise(calls)) > 4.5
+
+
+@pytest.mark.parametrize(("is_corrected", "verdict"), [(True, "pass"), (False, "fail")])
+def test_failure_of_an_earlier_run_is_read_again_after_the_last(tmp_path, is_corrected, verdict):
+    def shows_the_first_run(system):
+        def shown(row):
+            is_stale = row["attempt"] > 1 and not (is_corrected and row["state"] == "succeeded")
+            return row | {"state": "failed"} if is_stale else row
+
+        rows = system.rows
+        system.rows = lambda node: list(map(shown, rows(node)))
+
+    how = {"target": WITH_STATUS, "workload": OFF, "meanwhile": changing(shows_the_first_run)}
+    result = run(tmp_path, KILL_A_RUN, **how)
+    assert (result.verdict, result.deliveries.wrong_end) == (verdict, int(not is_corrected))
