@@ -11,6 +11,7 @@ from benchmarks import (
     mutants,
     polling,
     reading,
+    relay,
     reporting,
     soak,
     stack,
@@ -32,6 +33,7 @@ QUICK = {
     "duration": soak.measure,
     "workflow": workflows.measure,
     "stack": stack.measure,
+    "relay": relay.measure,
     "flood": strain.flood,
     "crowd": strain.crowd,
 }

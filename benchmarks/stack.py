@@ -17,7 +17,7 @@ from chaos.spec.load import bare_scenario
 from chaos.spec.scenario import Scenario
 
 
-class _Starts(threading.Semaphore):
+class Starts(threading.Semaphore):
     def started(self, node: str) -> None:
         self.release()
 
@@ -39,7 +39,7 @@ def measure(folder: Path) -> Iterator[str]:
 
 
 def _ours(scenario: Scenario) -> float:
-    began, starts, lease = time.perf_counter(), _Starts(0), Lease()
+    began, starts, lease = time.perf_counter(), Starts(0), Lease()
     cluster = make_cluster("compose", scenario, needs_of([], scenario.target))
     try:
         cluster.up(lease, starts, threading.Event())

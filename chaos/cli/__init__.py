@@ -35,6 +35,7 @@ class _Commands(click.Group):
     epilog="Exit status: 0 pass, 1 violation, 2 bad input, 3 inconclusive, 128+N after signal N.",
     commands=[
         running.run,
+        running.sweep,
         running.hunt,
         files.validate,
         files.plan,

@@ -1,4 +1,4 @@
-"""One `hunt`: making it, and telling people and CI systems how it went."""
+"""One `hunt` or `sweep`: making it, and telling people and CI systems how it went."""
 
 import os
 import sys
@@ -17,6 +17,7 @@ from chaos.report.hunt_live import HuntView, print_hunt
 from chaos.report.hunt_page import write_hunt_page
 from chaos.report.hunt_results import results_for_ci
 from chaos.report.hunt_words import notes, status_of
+from chaos.report.points import point_cases
 from chaos.run.interruption import catching_signals
 from chaos.search.trial import stand_in
 from chaos.spec.problems import BadInput
@@ -39,7 +40,7 @@ class _Audience(HuntView):
 
 
 def hunt_for(name: str, params: dict[str, str], settings: Settings, outlets: Outlets) -> int:
-    scenario = scenario_for(name, params)
+    scenario = scenario_for(name, params, "sweep" if settings.is_sweep else "hunt")
     _require_writable(settings.output)
     runtime, why = choose_runtime(scenario, settings.runtime)
     for warning in [*map(str, scenario.warnings), why]:
@@ -55,7 +56,7 @@ def hunt_for(name: str, params: dict[str, str], settings: Settings, outlets: Out
                 outlets.warn(why := f"the {runtime} runtime cannot work: {error}")
                 outlets.tell_ci([(None, stand_in(title, why, INCONCLUSIVE))])
                 return INCONCLUSIVE
-            lasts = f", for {show_seconds(settings.duration)}"
+            lasts = f", for {'at most ' * settings.is_sweep}{show_seconds(settings.duration)}"
             terminal.say((one_line(title), "bold"), (f"  {about}{lasts}", "dim"))
             hunt.run()
         try:
@@ -64,7 +65,9 @@ def hunt_for(name: str, params: dict[str, str], settings: Settings, outlets: Out
             outlets.warn(f"warning: no report was written: {error}")
         print_hunt(terminal, record, book.folder)
     status = 128 + caught.number if caught.number else status_of(record)
-    outlets.tell_ci(results_for_ci(record, audience.telling, status), notes(record))
+    outlets.tell_ci(
+        results_for_ci(record, audience.telling, status), notes(record), point_cases(record)
+    )
     return status
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -128,6 +129,32 @@ def series(command: _F) -> _F:
         as_json,
         keep,
     ]
+    return _with_options(options, command)
+
+
+def searching(lasts: str, shared: str) -> Callable[[_F], _F]:
+    """What `hunt` and `sweep` have in common."""
+    options = [
+        click.argument("name", metavar="TARGET|EXPERIMENT", shell_complete=complete_experiment),
+        seconds("--duration", default="1h", show_default=True, help=lasts),
+        jobs(1, "Search on N clusters side by side."),
+        click.option(
+            "--output", type=PATH, default="found", metavar="DIR", help="Where reproducers go."
+        ),
+        click.option("--memory", type=PATH, metavar="FILE", help="Go on from it, and keep it."),
+        auto_runtime,
+        seed,
+        settings,
+        sharding(f"Try only the I-th of N shares of the {shared}."),
+        results,
+        junit,
+        markdown,
+        as_json,
+    ]
+    return partial(_with_options, options)
+
+
+def _with_options(options: list[Any], command: _F) -> _F:
     for option in reversed(options):
         command = option(command)
     return command

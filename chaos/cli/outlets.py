@@ -9,7 +9,7 @@ from pathlib import Path
 
 from chaos.history.result import Result
 from chaos.report.annotations import annotations
-from chaos.report.junit import junit_xml
+from chaos.report.junit import Case, junit_xml
 from chaos.report.markdown import markdown_summary
 from chaos.report.terminal import Terminal
 from chaos.spec.problems import BadInput
@@ -50,11 +50,16 @@ class Outlets:
             if token:
                 self.terminal.say(f"::{token}::")
 
-    def tell_ci(self, runs: list[tuple[Path | None, Result]], notes: Sequence[str] = ()) -> None:
+    def tell_ci(
+        self,
+        runs: list[tuple[Path | None, Result]],
+        notes: Sequence[str] = (),
+        points: Sequence[Case] = (),
+    ) -> None:
         """Each result comes with its experiment's file, if it has one."""
         results = [result for _, result in runs]
         if self._junit:
-            self._report_to(self._junit, junit_xml(results, notes))
+            self._report_to(self._junit, junit_xml(results, notes, points))
         if self._markdown:
             self._report_to(self._markdown, markdown_summary(results, notes).encode())
         if not _on_github():

@@ -144,22 +144,20 @@ def shrink(**how: Any) -> int:
 
 
 @click.command()
-@click.argument("name", metavar="TARGET|EXPERIMENT", shell_complete=options.complete_experiment)
-@options.seconds("--duration", default="1h", show_default=True, help="How long all of it takes.")
-@options.jobs(1, "Search on N clusters side by side.")
-@click.option(
-    "--output", type=options.PATH, default="found", metavar="DIR", help="Where reproducers go."
-)
-@click.option("--memory", type=options.PATH, metavar="FILE", help="Go on from it, and keep it.")
-@options.auto_runtime
-@options.seed
-@options.settings
-@options.sharding("Try only the I-th of N shares of the moments and faults.")
-@options.results
-@options.junit
-@options.markdown
-@options.as_json
-def hunt(
+@options.searching("How long all of it takes.", "moments and faults")
+def hunt(**how: Any) -> int:
+    """Search a target for bugs, and write a small failing experiment for each."""
+    return _search(**how)
+
+
+@click.command()
+@options.searching("How long it may take at most.", "points")
+def sweep(**how: Any) -> int:
+    """Crash a target at each message of a job's life, and write an experiment for each bug."""
+    return _search(is_sweep=True, **how)
+
+
+def _search(
     name: str,
     settings: dict[str, str],
     seed: int | None,
@@ -169,7 +167,6 @@ def hunt(
     as_json: bool,
     **how: Any,
 ) -> int:
-    """Search a target for bugs, and write a small failing experiment for each."""
     from chaos.cli.hunting import hunt_for
     from chaos.cli.outlets import Outlets
     from chaos.hunt.log import Settings

@@ -2,13 +2,14 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
 
 from chaos.clock import Flag
 from chaos.cluster.lease import Lease
 from chaos.cluster.needs import Need, Needs
+from chaos.history.points import Message
 from chaos.spec.placeholders import fill
 from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
@@ -207,6 +208,31 @@ class Packets(Protocol):
         """How many of the nodes' own packets a loss has dropped on these links so far."""
 
 
+class Hold(Protocol):
+    """A message, or a process at a sync, that waits for our word."""
+
+    @property
+    def message(self) -> Message: ...
+
+    def let_go(self, *, ignore: bool = False) -> None:
+        """If told to `ignore` it, a relay holds none of its name until it is watched anew."""
+
+    def drop(self) -> bool:
+        """Resets its connection. Whether that was still open."""
+
+    def prove(self) -> None:
+        """Raises ClusterError unless it is held."""
+
+
+@runtime_checkable
+class Messages(Protocol):
+    def watch_messages(self, on_hold: Callable[[Hold], None] | None) -> None:
+        """Until None is given, holds each named message. `on_hold` must not wait for the relay."""
+
+    def relayed_links(self) -> dict[Pair, str]:
+        """Those that have carried data, each with what could not be read of it, if anything."""
+
+
 @runtime_checkable
 class Syncs(Lifecycle, Protocol):
     def spoil_syncs(self, node: str, how: BadSyncs) -> None:
@@ -216,6 +242,14 @@ class Syncs(Lifecycle, Protocol):
         """Since they were last spoilt."""
 
     def restore_syncs(self, node: str) -> None: ...
+
+    def watch_syncs(
+        self, node: str, when: Literal["before", "after"], on_hold: Callable[[Hold], None]
+    ) -> None:
+        """Holds its processes at each of their syncs, until it exits."""
+
+    def unwatch_syncs(self, node: str) -> None:
+        """Lets go of all that is held there."""
 
 
 @runtime_checkable
@@ -252,7 +286,7 @@ class Runtime(Access, Lifecycle, Links, ABC):
         self.check_target(problems)
         for need in needs.each:
             if why := self.refusal(need):
-                problems.add(need.fault.where.key_at(), why)
+                problems.add(need.step.where.key_at(), why)
         problems.raise_errors()
 
     @abstractmethod
@@ -262,11 +296,11 @@ class Runtime(Access, Lifecycle, Links, ABC):
     def refusal(self, need: Need) -> str:
         """Why this runtime can never make the fault, if it cannot."""
         offered = isinstance(self, need.part)
-        return "" if offered else f"the {self.NAME} runtime cannot make {need.fault.KIND}"
+        return "" if offered else f"the {self.NAME} runtime cannot make {need.title}"
 
     def is_prepared_for(self, need: Need) -> bool:
         """Whether it can make a fault that was not among its `needs`."""
-        return True
+        return self.needs.relay or not need.relayed
 
     @abstractmethod
     def up(self, lease: Lease, listener: Listener, stopping: Flag) -> None: ...

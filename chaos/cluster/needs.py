@@ -9,9 +9,9 @@ from chaos.spec.target import Target
 
 
 class Need(NamedTuple):
-    """What one fault asks."""
+    """What one fault, or one wait that holds something, asks."""
 
-    fault: s.Fault
+    step: s.Fault | s.Wait
     part: type
     """The protocol that the runtime must offer."""
     proxy: bool = False
@@ -22,6 +22,14 @@ class Need(NamedTuple):
     """This folder of its nodes must be on a small volume."""
     services: bool = False
     """It also hits the links to the services that are no nodes."""
+    relayed: tuple[list[str] | None, list[str] | None] | None = None
+    """The links from some nodes to others must go through a relay. None stands for any."""
+
+    @property
+    def title(self) -> str:
+        if isinstance(step := self.step, s.Wait):
+            return f"a wait for a {'sync' if step.sync else 'message'}"
+        return step.KIND
 
 
 class Needs(msgspec.Struct):
@@ -32,7 +40,18 @@ class Needs(msgspec.Struct):
 
     @property
     def links(self) -> bool:
-        return any(isinstance(need.fault, s.LinkFault) for need in self.each)
+        return any(isinstance(need.step, s.LinkFault) for need in self.each) or self.relay
+
+    @property
+    def relay(self) -> bool:
+        return any(need.relayed for need in self.each)
+
+    def relays(self, pair: tuple[str, str]) -> bool:
+        return any(
+            all(side is None or end in side for end, side in zip(pair, need.relayed, strict=True))
+            for need in self.each
+            if need.relayed
+        )
 
     @property
     def shaping(self) -> bool:
@@ -40,15 +59,17 @@ class Needs(msgspec.Struct):
 
     def nodes_for(self, part: type, target: Target) -> dict[str, s.Fault]:
         """Those that a fault which needs this part might hit, each with such a fault."""
-        faults = [need.fault for need in reversed(self.each) if need.part is part]
+        faults = [
+            x.step for x in reversed(self.each) if x.part is part and isinstance(x.step, s.Fault)
+        ]
         return {node: fault for fault in faults for node in might_hit(fault.nodes, target)}
 
     @property
     def faults(self) -> list[s.Fault]:
-        return [need.fault for need in self.each]
+        return [need.step for need in self.each if isinstance(need.step, s.Fault)]
 
 
-def might_hit(selector: s.Selector, target: Target) -> list[str]:
+def might_hit(selector: s.Selector | None, target: Target) -> list[str]:
     return target.victims(selector or "all")
 
 

@@ -1,13 +1,14 @@
 """What every kind of fault is made of."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 from chaos.cluster.base import Bypass, Link, Pair, Runtime
 from chaos.cluster.needs import Need
 from chaos.faults.select import Picker
 from chaos.history.events import Answered
 from chaos.history.journal import Journal
+from chaos.history.points import Message
 from chaos.history.state import State
 from chaos.spec.steps import Effect, Fault, Selector
 from chaos.spec.target import Target
@@ -72,6 +73,8 @@ class Action:
     """Otherwise one that is proven at its end is so as soon as it is undone for any node."""
     NOVELTY: ClassVar[float] = 1
     """Above 1 if it reaches code that no other fault does, so that a hunt tries it early."""
+    IS_GRADUAL: ClassVar[bool] = False
+    """It is in force soon after `apply` begins, which then waits for the nodes to wind up."""
     is_undone_at_once = False
     offset = 0
     """The seconds by which it puts its nodes' clocks ahead."""
@@ -139,6 +142,10 @@ class Action:
 
     def prove(self) -> None:
         """Asks the system whether the fault is in force."""
+
+    def fate_of(self, held: Message) -> Literal["passes", "lost", "waits"]:
+        """What becomes of a held message or sync once it is in force. One that waits is held on."""
+        return "passes"
 
     def why_useless(self) -> str:
         """For a fault that was idle: why it could have had no effect at any other time either."""

@@ -1,10 +1,11 @@
 """kill, stop and restart, and what they share with other faults that may end a node."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from chaos.cluster.base import ClusterError, Lifecycle
 from chaos.cluster.needs import Need
 from chaos.faults.base import Action, NoEffect, Sample, Tools
+from chaos.history.points import Message
 from chaos.history.state import State
 from chaos.spec.steps import Fault, JobProcess, Kill, Restart, Stop
 from chaos.spec.target import Target
@@ -50,9 +51,13 @@ class KillAction(Down):
     def apply(self) -> None:
         self.side_by_side(self.cluster.kill, self.nodes)
 
+    def fate_of(self, held: Message) -> Literal["passes", "lost"]:
+        return "lost" if held.node in self.nodes or held.to in self.nodes else "passes"
+
 
 class StopAction(Down):
     MAKES: ClassVar[type[Fault]] = Stop
+    IS_GRADUAL = True
     step: Stop | Restart
 
     @staticmethod

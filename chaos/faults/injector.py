@@ -1,7 +1,8 @@
 """Applies, proves and undoes faults, and puts each of those on record."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import permutations
 from random import Random
 
@@ -10,6 +11,7 @@ from chaos.faults.base import Action, Crew, Idle, NoEffect, Tools
 from chaos.faults.link import LinkShares
 from chaos.faults.registry import action_of
 from chaos.faults.select import Names, Picker, select
+from chaos.faults.traps import Trap, Traps
 from chaos.history import events as e
 from chaos.history.calm import tolerated
 from chaos.history.journal import Journal
@@ -19,6 +21,8 @@ from chaos.spec.dump import in_words, to_data
 
 _PATIENCE = 5.0
 """How long a fault waits for a node: a role can be vacant, or a supervised node about to start."""
+_TO_SIGNAL = 0.5
+"""By then a node has been asked to stop. It may need the message that is held to do so."""
 
 
 class Injected:
@@ -29,6 +33,8 @@ class Injected:
         self.proven = False
         self.overdue: set[str] = set()
         """Those for which it is to be undone as soon as that can be done."""
+        self.trap: Trap | None = None
+        """What was held as it began."""
 
 
 class Injector:
@@ -37,30 +43,34 @@ class Injector:
         self._tools = Tools(cluster, journal, crew, LinkShares(cluster).set, set())
         self._busy = {node: journal.clock.lock() for node in cluster.target.nodes}
         self.names = Names()
+        self.traps = Traps(self._tools, self.names, ids)
         self.in_force: list[Injected] = []
         self._idle: list[Injected] = []
 
-    def inject(self, step: s.Fault) -> Injected | None:
-        """Returns the fault if it is now in force."""
+    def inject(self, step: s.Fault, trap: Trap | None = None) -> Injected | None:
+        """Returns the fault if it is now in force. The `trap` holds on until then."""
         journal = self._journal
         while True:
             with journal.locked() as state:
-                action = self._choose(step, state)
+                action = self._choose(step, state, trap)
             if action is None:
                 if step.optional or not journal.wait(
-                    lambda now: self._choose(step, now), _PATIENCE
+                    lambda now: self._choose(step, now, trap), _PATIENCE
                 ):
                     why = f"no node or link can take `{in_words(step)}`"
                     journal.record(e.FaultSkipped(step.KIND, why, step.optional))
+                    if trap:
+                        self.traps.end(trap)
                     return None
                 continue
             with self._claimed(action, action.nodes + action.others):
                 # Another fault may have changed things while we waited for these nodes.
                 with journal.locked() as state:
-                    again = self._choose(step, state)
+                    again = self._choose(step, state, trap)
                     if not again or (again.nodes, again.others) != (action.nodes, action.others):
                         continue
                     fault = self._begin(action, state)
+                fault.trap = trap
                 self._apply(fault)
             if fault.nodes and action.is_undone_at_once:
                 self.undo(fault)
@@ -81,6 +91,8 @@ class Injector:
                 self._journal.record(e.FaultEnded(fault.id, nodes))
             try:
                 action.undo(nodes)
+                if fault.trap and not fault.nodes:
+                    self.traps.end(fault.trap)
                 if action.effect != "down":
                     self._journal.record(e.FaultEnded(fault.id, nodes, backoff=action.backoff))
                 if action.effect in s.MAY_END_A_NODE:
@@ -171,8 +183,8 @@ class Injector:
                 said = f"`{step}` could have no effect: {why}"
                 self._journal.record(e.Doubted(said, "fault", step=step))
 
-    def _choose(self, step: s.Fault, state: State) -> Action | None:
-        picker = Picker(state, self.names, Random(step.draw))
+    def _choose(self, step: s.Fault, state: State, trap: Trap | None) -> Action | None:
+        picker = Picker(state, self.names, Random(step.draw), trap.hold if trap else None)
         return action_of(step).aim(step, picker, self._tools)
 
     def _begin(self, action: Action, state: State) -> Injected:
@@ -202,7 +214,13 @@ class Injector:
 
     def _apply(self, fault: Injected) -> None:
         action = fault.action
+        if (trap := fault.trap) and action.IS_GRADUAL:
+            self._journal.clock.start(partial(self._let_go_soon, trap))
         works = self._attempt(fault, action.apply)
+        if trap and trap.hold:
+            fate = action.fate_of(trap.hold.message) if works else "passes"
+            if fate != "waits":
+                self.traps.end(trap, loses=fate == "lost")
         if works and not action.PROVEN_AT_END:
             works = self._prove(fault)
         with self._journal.locked() as state:
@@ -214,6 +232,11 @@ class Injector:
                 self._end(fault, [node for node in fault.nodes if node not in down])
             elif action.effect == "none" or (action.has_missed and not works):
                 self._end(fault, fault.nodes)
+
+    def _let_go_soon(self, trap: Trap) -> None:
+        self._journal.clock.flag().wait(_TO_SIGNAL)
+        with suppress(ClusterError):
+            self.traps.end(trap)
 
     def _prove(self, fault: Injected) -> bool:
         if fault.proven or not self._attempt(fault, fault.action.prove):

@@ -1,9 +1,12 @@
 """partition."""
 
+from typing import Literal
+
 from chaos.cluster.base import Link, Links
 from chaos.cluster.needs import Need
 from chaos.faults.base import Sample
 from chaos.faults.link import LinkAction
+from chaos.history.points import Message
 from chaos.spec.steps import Partition
 from chaos.spec.target import Target
 
@@ -25,3 +28,8 @@ class PartitionAction(LinkAction):
 
     def shape(self) -> Link:
         return Link(cut=self.step.mode)
+
+    def fate_of(self, held: Message) -> Literal["passes", "lost", "waits"]:
+        if (held.node, held.to) not in self.pairs:
+            return "passes"
+        return "lost" if self.step.mode == "reset" else "waits"

@@ -1,8 +1,11 @@
 """pause."""
 
+from typing import Literal
+
 from chaos.cluster.base import ClusterError, Lifecycle
 from chaos.cluster.needs import Need
 from chaos.faults.base import Action, Sample
+from chaos.history.points import Message
 from chaos.spec.steps import Pause
 from chaos.spec.target import Target
 
@@ -27,6 +30,10 @@ class PauseAction(Action):
         for node, status in zip(self.nodes, statuses, strict=True):
             if status != "paused":
                 raise ClusterError(f"{node} is {status}")
+
+    def fate_of(self, held: Message) -> Literal["passes", "waits"]:
+        """A tracer cannot let go of a frozen process."""
+        return "waits" if held.side == "sync" and held.node in self.nodes else "passes"
 
     def undo(self, nodes: list[str]) -> None:
         self.side_by_side(self._resume, nodes)

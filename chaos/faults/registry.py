@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import chaos.faults
 from chaos.cluster.needs import Needs
+from chaos.faults import traps
 from chaos.faults.base import Action
 from chaos.faults.process import ProcessAction
 from chaos.spec import steps as s
@@ -35,6 +36,10 @@ def action_of(step: s.Fault) -> type[Action]:
 
 
 def needs_of(steps: Iterable[s.Step], target: Target) -> Needs:
-    each = [action_of(step).need(step) for step in steps if isinstance(step, s.Fault)]
+    each = [
+        action_of(step).need(step) if isinstance(step, s.Fault) else traps.need_of(step, target)
+        for step in steps
+        if isinstance(step, s.Fault) or (isinstance(step, s.Wait) and step.holds)
+    ]
     proxy = target.proxy == "always" or any(need.proxy for need in each)
     return Needs(each, proxy, services=any(need.services for need in each))

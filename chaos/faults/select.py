@@ -4,6 +4,7 @@ from collections.abc import Callable
 from random import Random
 from typing import NamedTuple
 
+from chaos.cluster.base import Hold
 from chaos.history.state import State
 from chaos.spec.steps import Pick, Selector
 
@@ -26,6 +27,8 @@ class Picker(NamedTuple):
     state: State
     names: Names
     random: Random
+    held: Hold | None = None
+    """What the step before holds."""
 
     def select(self, selector: Selector, eligible: Callable[[str], bool]) -> list[str]:
         """Whom to hit. That is a spare node only if the selector has its name."""

@@ -18,6 +18,16 @@ def has_one_leader(election: Election, state: State, since: float) -> bool:
     return bool(election.leader) and all(tried_at(state, x, "leader") >= since for x in asked)
 
 
+def has_no_tick(state: State, ahead: float) -> bool:
+    """Half of a period is enough, since more than that may never come."""
+    return not any(
+        family.under_way
+        or state.now - family.ticked_at > max(family.every - ahead, family.every / 2)
+        for family in state.families.periodic.values()
+        if family.is_ticking
+    )
+
+
 def being_asked(state: State, nodes: Iterable[str], topic: str) -> list[str]:
     return [x for x in nodes if x == OWN_LIST or (state.awake(x) and entries_for(state, x, topic))]
 

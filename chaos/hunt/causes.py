@@ -10,7 +10,7 @@ from chaos.checks.judging.waivers import is_waived
 from chaos.history.result import Finding, Result
 from chaos.hunt.explain import RUNS, WATCH, Circumstances, Explanation
 from chaos.hunt.leads import CauseLead, FindingLead, KnownLead, Leads, Load
-from chaos.hunt.likeness import faults_in_words, includes
+from chaos.hunt.likeness import faults_in_words, includes, is_at_a_point
 from chaos.hunt.log import HuntLog
 from chaos.hunt.reproducers import Reproducers
 from chaos.hunt.sequence import Writer
@@ -93,7 +93,7 @@ class Causes:
         cause = self.cause_of(signature)
         firm = (each for each in leads if not each.explanation.is_tentative)
         twin = next((each for each in firm if each.job == (how.run.name, job)), None)
-        if cause is None and twin:
+        if twin and (cause is None or how.is_exact) and signature not in twin.sought:
             # One job, gone wrong in two ways. A reproducer may show either.
             twin.cause.signatures.append(signature)
             twin.sought.append(signature)
@@ -107,14 +107,17 @@ class Causes:
             log.say(f"found {signature}", "bold red")
         elif cause.hits or any(lead.cause is cause for lead in leads):
             # Its other signatures may only follow from the first.
-            if signature != cause.signatures[0] or self._is_accounted_for(
-                signature, how.guess, job
-            ):
+            may_follow = signature != cause.signatures[0] and not how.is_exact
+            if may_follow or self._is_accounted_for(signature, how.guess, job):
                 return
             cause = Cause([signature], finding.summary, log.elapsed)
             cause.faults = faults_in_words(how.steps, by_stage=_has_a_stage(how.guess, job))
-        if self._inquiries[title := cause.signatures[0]] < _INQUIRIES:
-            self._inquiries[title] += 1
+            if how.is_exact:
+                # Nothing else went on in its round, so it need not show again to count.
+                record.causes = [*(x for x in record.causes if x.key != cause.key), cause]
+                log.say(f"found {signature}, after other faults", "bold red")
+        if self._inquiries[title := cause.signatures[0]] < _INQUIRIES or how.is_exact:
+            self._inquiries[title] += not how.is_exact
             cause.run, cause.checked, cause.remark = how.run.name, record.date, ""
             explanation = Explanation(
                 self._scenario,
@@ -258,13 +261,18 @@ class Causes:
                     self.note_finding(finding, how)
         for finding in run.violations if run else ():
             other = self.cause_of(finding.signature)
-            if other and other is not cause and (not other.hits or other.steps == cause.steps):
+            if other and other is not cause and self._gives_way(other, cause):
                 self._drop(other)
                 cause.signatures += [
                     each for each in other.signatures if each not in cause.signatures
                 ]
             elif other is None:
                 cause.signatures.append(finding.signature)
+
+    def _gives_way(self, other: Cause, cause: Cause) -> bool:
+        """One with no hits is only a guess, unless it is at a point and has yet to be run."""
+        is_a_guess = not (other.hits or is_at_a_point(self._reproducer_of(other).steps))
+        return is_a_guess or other.steps == cause.steps
 
     def _forget(self, cause: Cause) -> None:
         self._files.remove(cause)

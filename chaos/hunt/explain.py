@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from chaos.hunt.likeness import is_at_a_point
 from chaos.hunt.sequence import FaultSequence, Writer
 from chaos.hunt.terms import RUNNER, FaultChoice
 from chaos.report.rates import runs_to_hit
@@ -46,6 +47,11 @@ class Circumstances(NamedTuple):
     @property
     def steps(self) -> Steps:
         return self.guess.steps
+
+    @property
+    def is_exact(self) -> bool:
+        """Its fault came at a held message or sync, so that it plays alike each time."""
+        return self.is_plain and is_at_a_point(self.steps)
 
     @property
     def neat_guess(self) -> Candidate:
@@ -89,6 +95,8 @@ class Explanation:
             passes = []
         if (yield Question("confirming", [self.best], Quorum(1, 1), measures=True)):
             yield from make_smaller(self.best, passes, self._improved)
+            if self._how.is_exact:
+                return
         elif not self.is_tentative:
             workload = self._scenario.workload
             passes = [*plainer, *FEWER_FAULTS]

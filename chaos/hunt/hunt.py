@@ -21,7 +21,10 @@ from chaos.hunt.strategy import Strategy
 from chaos.run.interruption import Interruption
 from chaos.search.clusters import Clusters, ClusterWorker
 from chaos.search.shrunk import as_handed_over
+from chaos.spec.experiment import Soak, SoakFault
 from chaos.spec.scenario import Scenario
+from chaos.spec.steps import Kill
+from chaos.spec.units import Duration
 
 _LOOK_EVERY = 0.1
 
@@ -41,9 +44,20 @@ class Hunt:
         self._recalled = memory.recall(settings.memory, scenario.target.name)
         knowledge = Knowledge(log.record.date, patience_of(scenario))
         memory.restore(self._recalled, knowledge)
+        if settings.is_sweep:
+            # Its cluster needs no proxy, clock or disk of ours.
+            kill = SoakFault(Kill(nodes="any", for_=Duration.of(1)))
+            soak = Soak(duration=Duration.of(settings.duration), faults=[kill])
+            self._scenario = scenario = scenario.changed(soak=soak)
         menu = menu or menu_for(scenario, settings.runtime)
         self._strategy = Strategy(
-            scenario, menu, knowledge, settings.seed, settings.shard, settings.duration
+            scenario,
+            menu,
+            knowledge,
+            settings.seed,
+            settings.shard,
+            settings.duration,
+            is_sweep=settings.is_sweep,
         )
         log.open(self._strategy)
         # A stored run says in its soak which faults its cluster had to be prepared for.
@@ -109,11 +123,14 @@ class Hunt:
         record, rounds = self._log.record, sum(self._log.record.rounds.values())
         unexplained = self._doubts.unexplained() + self._causes.unexplained()
         unexplained += self._strategy.single_jobs.shortfalls()
+        unexplained += self._strategy.points.shortfalls() if record.is_sweep else []
         self._log.doubt(unexplained)
         if self._caught.number:
             record.why_no_search = f"the hunt was interrupted by {self._caught.name}"
         elif unexplained:
             record.why_no_search = record.why_no_search or unexplained[0]
+        elif record.is_sweep:
+            pass  # Each of its points speaks for itself.
         elif not self._strategy.has_struck:
             record.why_no_search = record.why_no_search or self._search.why_nothing_struck
         elif self._scenario.workload.rate and not self._strategy.has_had_the_workload:

@@ -8,6 +8,7 @@ from chaos.history.result import Doubt, FaultResult, Finding
 from chaos.hunt.knowledge import Knowledge, KnownMoment
 from chaos.hunt.likeness import effect_on_its_node
 from chaos.hunt.menu import Menu
+from chaos.hunt.overhearing import Overheard
 from chaos.hunt.sequence import FaultSequence
 from chaos.hunt.terms import AimedFault, FaultChoice, Moment, Route
 from chaos.hunt.watcher import Notes
@@ -39,6 +40,9 @@ class Report(NamedTuple):
     is_last: bool
     """Its cluster is spent."""
     has_settled: bool = True
+    overheard: Overheard = Overheard()
+    allowed: str = ""
+    """What else than once its jobs were done, in words. A promise may allow that."""
 
     def name_of(self, finding: Finding) -> str | None:
         """The name that a step gave to the job that it is about."""

@@ -31,6 +31,8 @@ class Settings(NamedTuple):
     results: Path
     output: Path
     memory: Path | None
+    is_sweep: bool = False
+    """It plays only the rounds at points, and ends when it has played them all."""
 
 
 class Audience(Protocol):
@@ -53,6 +55,7 @@ class HuntLog:
             seed=settings.seed,
             date=self._date.isoformat(timespec="seconds"),
             shard=settings.shard,
+            is_sweep=settings.is_sweep,
         )
         self.dropped: set[tuple[str, str]] = set()
         """These are the keys of the causes that have turned out to be part of another."""
@@ -101,8 +104,10 @@ class HuntLog:
 
     def _store(self) -> None:
         record, knowledge = self.record, self._strategy.knowledge
-        progress.update(record, knowledge, self._strategy.aim)
-        record.single_jobs_left = len(self._strategy.single_jobs.ranked())
+        self._strategy.points.update(record)
+        if not record.is_sweep:
+            progress.update(record, knowledge, self._strategy.aim)
+            record.single_jobs_left = len(self._strategy.single_jobs.ranked())
         write_record(self.folder, record)
         if self.settings.memory:
             moments, timers = list(knowledge.moments.values()), list(knowledge.timers.values())

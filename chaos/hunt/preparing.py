@@ -16,21 +16,23 @@ from chaos.spec.steps import Fault
 _SLOW_CHECKS = ("stuck-running", "recovery", "progress")
 
 
-def scenario_for(name: str, settings: Mapping[str, str]) -> Scenario:
+def scenario_for(name: str, settings: Mapping[str, str], command: str = "hunt") -> Scenario:
     """Of an experiment, only its steps and what it expects of them are left out."""
     path, is_file = Path(name), os.path.isfile(name)
     if (is_file and is_experiment(path)) or (not is_file and name in bundled.experiments()):
         scenario = load_scenario(path if is_file else bundled.experiments()[name], settings)
         title = scenario.experiment.name
         if scenario.experiment.variants:
-            raise BadInput.saying(f"{title} has variants; hunt its target, with --set for one")
+            raise BadInput.saying(f"{title} has variants; {command} its target, with --set for one")
     elif os.path.exists(name) or name in bundled.targets() or "/" in name or path.suffix:
         scenario = bare_scenario(name, "", settings)
         title = scenario.target.name
     else:
         names = [*bundled.targets(), *bundled.experiments()]
         raise BadInput.saying(unknown("target or experiment", name, names))
-    return scenario.changed(name=f"hunt-{title}", description="", tags=[], steps=[], expect=None)
+    return scenario.changed(
+        name=f"{command}-{title}", description="", tags=[], steps=[], expect=None
+    )
 
 
 def menu_for(scenario: Scenario, runtime: str) -> Menu:

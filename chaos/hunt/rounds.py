@@ -6,8 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from chaos.history.events import Doubted
-from chaos.history.result import Result
+from chaos.history.result import Deliveries, Result
 from chaos.hunt.learning import Report
+from chaos.hunt.overhearing import Overheard, Overhearing
 from chaos.hunt.watcher import MomentWatcher
 from chaos.run.run import SPENT, Condition, Run
 from chaos.spec.steps import Step
@@ -26,6 +27,8 @@ class Round(NamedTuple):
     is_unloaded: bool = False
     known: Collection[str] = ()
     """These signatures are of known causes."""
+    listens: bool = False
+    """Its report has the messages and syncs that it saw."""
 
 
 class ClusterReady(NamedTuple):
@@ -50,6 +53,8 @@ class _Rounds:
         self._known: Collection[str] = ()
         self._began = 0.0
         self._counts: dict[str, int] = {}
+        self._deliveries = Deliveries()
+        self._overhearing: Overhearing | None = None
 
     def is_known(self, signature: str) -> bool:
         findings = self._recorder.judge.mark_waived()
@@ -57,7 +62,8 @@ class _Rounds:
 
     def steps(self, orders: Iterable[Round]) -> Iterator[Step]:
         run, recorder, unsettled = self._run, self._recorder, 0
-        for number, (steps, is_brief, is_unloaded, self._known) in enumerate(orders, 1):
+        for number, order in enumerate(orders, 1):
+            steps, is_brief, is_unloaded, self._known, listens = order
             recorder.raise_if_stopped()
             unsettled = unsettled + 1 if run.condition == "recovered" else 0
             run.plan.rounds.append(steps)
@@ -67,7 +73,10 @@ class _Rounds:
                 run.plan.unloaded.append(number)
             run.folder.write_plan(run.plan)
             with recorder.locked():
-                self._counts = {x.signature: x.count for x in recorder.judge.result().findings}
+                before = recorder.judge.result()
+                self._counts = {x.signature: x.count for x in before.findings}
+                self._deliveries = before.deliveries or Deliveries()
+            self._overhearing = Overhearing(run.stage) if listens else None
             self._began = recorder.now()
             self._watcher.begin(self._began, is_calm=not unsettled)
             yield steps
@@ -75,6 +84,7 @@ class _Rounds:
 
     def report(self, condition: Condition) -> Report:
         recorder, began, number = self._recorder, self._began, len(self._run.plan.rounds)
+        overheard = self._overhearing.end() if self._overhearing else Overheard()
         recorder.catch_up()
         with recorder.locked() as state:
             result, now = recorder.judge.result(), state.now
@@ -89,7 +99,20 @@ class _Rounds:
             condition != "recovered",
         )
         notes = self._watcher.notes()
-        return Report(began, now, settled_from, faults, notes, new, doubts, is_last, has_settled)
+        allowed = _allowed(self._deliveries, result.deliveries or Deliveries())
+        return Report(
+            *(began, now, settled_from, faults, notes, new, doubts),
+            *(is_last, has_settled, overheard, allowed),
+        )
+
+
+def _allowed(before: Deliveries, after: Deliveries) -> str:
+    words = {
+        "a job never finished": after.never_finished > before.never_finished,
+        "a job finished twice": (after.finished_twice or 0) > (before.finished_twice or 0),
+        "a job is shown wrongly": after.wrong_end > before.wrong_end,
+    }
+    return "; ".join(said for said, has_happened in words.items() if has_happened)
 
 
 def play_rounds(run: Run, orders: Iterable[Round], tell: Callable[[Message], None]) -> Result:

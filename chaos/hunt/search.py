@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from chaos.checks.tallies.coverage import fault_label
+from chaos.faults.traps import ANY_MESSAGE
 from chaos.history.result import Finding, Result
 from chaos.hunt.causes import Causes
 from chaos.hunt.doubts import Doubts
@@ -11,6 +12,7 @@ from chaos.hunt.explain import WATCH, Circumstances
 from chaos.hunt.follow_ups import FollowUp, FollowUps
 from chaos.hunt.learning import Report
 from chaos.hunt.log import TEARDOWN, HuntLog, Phase
+from chaos.hunt.point_rounds import Aimed, Listening
 from chaos.hunt.rounds import ClusterReady, Message, Round, Starting
 from chaos.hunt.sequence import FaultSequence
 from chaos.hunt.strategy import Assignment, Strategy
@@ -19,7 +21,7 @@ from chaos.plan.timeline import Plan, stream
 from chaos.search.clusters import Clusters, ClusterWorker
 from chaos.search.edits import Steps
 from chaos.search.reproduction import Candidate
-from chaos.search.suspects import as_made
+from chaos.search.suspects import as_made, repeatable
 from chaos.search.trial import Trial
 from chaos.spec.scenario import Scenario
 from chaos.spec.units import show_seconds
@@ -129,8 +131,10 @@ class Search:
                 # These need a cluster that has settled, and so is known to be clean.
                 must_settle = follow_up or self._strategy.wants_a_settled_cluster
                 is_brief = order.is_brief and not must_settle
-                self._play(cluster, order, Round(order.steps, is_brief, bool(order.single)))
-            else:
+                listens = isinstance(order.point, Listening)
+                round = Round(order.steps, is_brief, order.is_unloaded, listens=listens)
+                self._play(cluster, order, round)
+            elif not self._strategy.may_have_more:
                 self._is_out_of_time = True
 
     def _start(self) -> None:
@@ -139,7 +143,8 @@ class Search:
             10**6
         )
         plan = Plan(format=FORMAT, seed=seed, workload=self._scenario.workload, probing=True)
-        trial = Trial(self._scenario, plan, settings.runtime, self._log.folder)
+        announced = (ANY_MESSAGE,) if self._strategy.uses_points else ()
+        trial = Trial(self._scenario, plan, settings.runtime, self._log.folder, announced=announced)
         self._started += 1
         worker = self._pool.start(trial, PLAYS_ROUNDS)
         how = Circumstances(Candidate(WATCH, self._scenario.workload), Path())
@@ -204,12 +209,16 @@ class Search:
         workload = self._scenario.workload
         if order.single:
             return Candidate(self._strategy.single_jobs.steps(order.single), workload.turned_off())
+        if order.point:
+            return Candidate(self._strategy.points.steps(order.point), workload.turned_off())
         return Candidate(steps, workload)
 
     def _narrowed(
         self, how: Circumstances, order: Assignment | FollowUp, report: Report, finding: Finding
     ) -> Circumstances:
         """A round that uses each kind of job needs only the one that broke."""
+        if isinstance(order, Assignment) and isinstance(order.point, Aimed):
+            return how._replace(is_plain=True)
         if isinstance(order, FollowUp) or not order.single:
             return how
         made = [fault_label(x.kind, x.step) for x in report.faults if x.at <= finding.since]
@@ -240,7 +249,7 @@ class Search:
             cluster.unsettled = []
         if cluster.unsettled:
             return self._strategy.writer.steps(cluster.unsettled[-1], optional=False)
-        return as_made(made) if (made := [x for x in report.faults if x.effective]) else WATCH
+        return as_made(made) if (made := repeatable(report.faults)) else WATCH
 
     def _take_result(self, cluster: _Cluster, result: Result) -> None:
         record, order, was_stopped = self._log.record, cluster.order, cluster.worker.was_stopped

@@ -64,6 +64,13 @@ class _Played(NamedTuple):
     uses: dict[str, Steps]
 
 
+def finite_kinds(scenario: Scenario) -> list[str]:
+    """The workload's kinds of job, or else the target's, but for those that never end."""
+    named = [name for name, weight in scenario.workload.kinds.items() if weight]
+    kinds = dict.fromkeys(named or [PLAIN, *scenario.target.kinds])
+    return [name for name in kinds if not scenario.target.kind(name).is_endless]
+
+
 class SingleJobs:
     """Which of these rounds comes next, and its steps."""
 
@@ -72,9 +79,7 @@ class SingleJobs:
         self._menu, self._knowledge, self._shard = menu, knowledge, shard
         may_cancel = self._workload.ops.cancel or not menu.is_written
         self._time_to_cancel = lasting(scenario).get("cancel") if may_cancel else None
-        named = [name for name, weight in self._workload.kinds.items() if weight]
-        kinds = dict.fromkeys(named or [PLAIN, *self._target.kinds])
-        self._kinds = [name for name in kinds if not self._target.kind(name).is_endless]
+        self._kinds = finite_kinds(scenario)
         self._begun: dict[SingleJob, _Played] = {}
         self._replays: list[SingleJob] = []
         self._has_been_calm = False

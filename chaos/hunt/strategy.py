@@ -1,4 +1,4 @@
-"""What the next round is: a single job, a quiet watch, chosen faults, or random ones."""
+"""What the next round is: a single job, a point, a quiet watch, chosen faults, or random ones."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,17 +11,18 @@ from chaos.hunt.aim import Aim
 from chaos.hunt.knowledge import Knowledge
 from chaos.hunt.learning import Learner, Lesson, Report
 from chaos.hunt.menu import Menu
+from chaos.hunt.point_rounds import PointRound, PointRounds
 from chaos.hunt.sequence import FaultSequence, Writer
 from chaos.hunt.shards import Shard
 from chaos.hunt.single_job import SingleJob, SingleJobs
 from chaos.plan.soak import plan_round
 from chaos.plan.timeline import least_seconds, stream, unrolled
-from chaos.search.edits import optional
+from chaos.search.edits import Steps, optional
 from chaos.spec import steps as s
 from chaos.spec.scenario import Scenario
 from chaos.spec.units import Duration
 
-_Kind = Literal["single-job", "quiet", "unaimed", "aimed", "random"]
+_Kind = Literal["single-job", "point", "quiet", "unaimed", "aimed", "random"]
 _SHARES: dict[_Kind, float] = {"quiet": tuning.WATCHING_SHARE, "random": tuning.RANDOM_SHARE}
 _MOST_CHOICES = 200
 
@@ -32,18 +33,23 @@ class Assignment(NamedTuple):
     sequence: FaultSequence | None = None
     is_brief: bool = False
     single: SingleJob | None = None
+    point: PointRound | None = None
+
+    @property
+    def is_unloaded(self) -> bool:
+        return bool(self.single or self.point)
 
     @property
     def longest(self) -> float:
         """Until the settle, if every wait runs out."""
         waits = [step for step in s.walk([self.steps]) if isinstance(step, s.Wait)]
         # A single job's waits are for what a sound system does at once.
-        waited = 0 if self.single else sum(wait.timeout.low for wait in waits)
+        waited = 0 if self.is_unloaded else sum(wait.timeout.low for wait in waits)
         return least_seconds([self.steps]) + waited
 
     def __str__(self) -> str:
         return {"quiet": "watching, with no fault", "random": "random faults"}.get(
-            self.kind, str(self.sequence or self.single)
+            self.kind, str(self.sequence or self.single or self.point)
         )
 
 
@@ -56,12 +62,17 @@ class Strategy:
         seed: int,
         shard: Shard,
         duration: float,
+        *,
+        is_sweep: bool = False,
     ) -> None:
         self._scenario, self._menu, self.knowledge = scenario, menu, knowledge
         self._seed, self._shard, self._duration = seed, shard, duration
         self.writer = Writer(scenario, menu, knowledge)
         self.aim, self._learner = Aim(knowledge, menu, self.writer, shard), Learner(knowledge, menu)
         self.single_jobs = SingleJobs(scenario, menu, knowledge, shard)
+        self.points = PointRounds(scenario, knowledge.patience, shard)
+        self._is_sweep = is_sweep
+        self.uses_points = is_sweep or not (menu.is_written or scenario.target.elects)
         self._under_way: list[Assignment] = []
         self._spent: Counter[_Kind] = Counter()
         self._reports = self._draws = self._orders = 0
@@ -84,16 +95,29 @@ class Strategy:
                 self._under_way.append(order)
                 if order.single:
                     self.single_jobs.begin(order.single)
+                elif order.point:
+                    self.points.begin(order.point)
                 else:
                     self._orders += 1
                 return order
         return None
 
+    @property
+    def may_have_more(self) -> bool:
+        """In a sweep, what a round under way shows may call for more rounds."""
+        return self._is_sweep and bool(self._under_way)
+
     def _orders_by_merit(self, random: Random, left: float, *, warm: bool) -> Iterator[Assignment]:
+        def planned(steps: Steps) -> s.Parallel:
+            return s.Parallel([optional(unrolled(steps, random.randrange(1 << 30)))])
+
+        for point in self.points.ranked() if self._is_a_point_due() and not warm else ():
+            yield Assignment("point", planned(self.points.steps(point)), point=point)
+        if self._is_sweep:
+            return
         long = self.knowledge.seconds("", "", long=True)
         for single in self.single_jobs.ranked() if self._is_a_single_job_due() and not warm else ():
-            steps = unrolled(self.single_jobs.steps(single), random.randrange(1 << 30))
-            yield Assignment("single-job", s.Parallel([optional(steps)]), single=single)
+            yield Assignment("single-job", planned(self.single_jobs.steps(single)), single=single)
         if self._orders >= tuning.ROUNDS_BEFORE_WATCHING and self._is_due(
             "quiet", self._watch * self._has_watched
         ):
@@ -112,7 +136,15 @@ class Strategy:
 
     @property
     def wants_a_settled_cluster(self) -> bool:
+        if self._is_a_point_due() and self.points.ranked():
+            return True
         return self._is_a_single_job_due() and bool(self.single_jobs.ranked())
+
+    def _is_a_point_due(self) -> bool:
+        """A hunt first has its head start with single jobs, which need no census."""
+        others = self._spent.total() - tuning.SINGLE_JOB_HEAD_START
+        has_earned = self._spent["point"] < tuning.POINT_SHARE * others
+        return self._is_sweep or (self.uses_points and has_earned)
 
     def _is_a_single_job_due(self) -> bool:
         """A round that has not ended counts for as long as a typical one takes."""
@@ -138,13 +170,16 @@ class Strategy:
         return self._spent[kind] + seconds <= _SHARES[kind] * self._spent.total()
 
     def learn(self, order: Assignment, report: Report, *, spoiled: bool) -> Lesson:
-        self.forget(order)
+        self._end(order)
         self._reports += 1
         self._spent[order.kind] += round(report.ended - report.began)
         self.has_struck |= any(fault.effective for fault in report.faults)
-        self.has_had_the_workload |= not order.single
+        self.has_had_the_workload |= not order.is_unloaded
         if order.kind == "quiet":
             self._has_watched, self._watch = True, min(self._watch * 2, tuning.LONGEST_WATCH)
+        if order.point:
+            self.points.learn(order.point, report)
+            return Lesson([], None)
         if order.single:
             self.single_jobs.learn(order.single, list(map(report.name_of, report.findings)))
             self._learner.learn_of_jobs(report)
@@ -157,4 +192,9 @@ class Strategy:
 
     def forget(self, order: Assignment) -> None:
         """For one that will bring no report."""
+        self._end(order)
+        if order.point:
+            self.points.forget(order.point)
+
+    def _end(self, order: Assignment) -> None:
         self._under_way = [each for each in self._under_way if each is not order]

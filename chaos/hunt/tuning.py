@@ -10,6 +10,8 @@ SINGLE_JOB_SHARE, SINGLE_JOB_SHARE_WITH_ELECTIONS = 0.7, 0.05
 """Where a leader is elected, most bugs need a takeover under load. Elsewhere one job shows most."""
 SINGLE_JOB_HEAD_START = 100.0
 """With no elections they come first, as if the other rounds had had this long already."""
+POINT_SHARE = 0.2
+"""With no elections, the rounds that list and try the points of a job's life get this much."""
 WATCHING_SHARE = 0.08
 RANDOM_SHARE = 0.1
 CENSUS_SHARE = 0.1
@@ -18,7 +20,7 @@ ROUNDS_BEFORE_WATCHING = 4
 """A plain fault finds the plainest bugs, so a few come first."""
 ROUNDS_BEFORE_RANDOM = 50
 """Until then, most windows have yet to be tried."""
-FIRST_WATCH, LONGEST_WATCH = 30.0, 600.0
+FIRST_WATCH, LONGEST_WATCH = 20.0, 600.0
 """Watches double in length, to see rarer and rarer housekeeping."""
 
 # What a fault on a single job is worth
@@ -54,7 +56,7 @@ MAIN_PROMISE, OUT_OF_TURN = 0.5, 0.4
 WINDOW, LINE, ECHO = 4.0, 0.6, 0.1
 POLLED = {"leader": 0.6, "worker": 0.4, "job": 0.3, "view": 0.1}
 """A poll sees these late. Views differ most often by nothing but the times of two reads."""
-UNTRIED_WINDOW = 1.6
+UNTRIED_WINDOW = 2.5
 """Each fault that does no harm makes it likelier that a window is safe."""
 NOT_SEEN_TODAY = 0.3
 MERELY_SAID = 0.6

@@ -50,6 +50,10 @@ class Notes(NamedTuple):
     kinds_run: set[str]
     names: dict[str, str]
     """For each key of a job, the name that its step gave it, or else that of its kind."""
+    steps_at: list[float] = []
+    """When each step began, and then the first settle."""
+    jobs_moved_at: list[float] = []
+    """When a poll showed some job in a new state, before that settle."""
 
 
 class MomentWatcher:
@@ -70,7 +74,8 @@ class MomentWatcher:
         calm_from = now if is_calm else now + _AFTERMATH
         with self._lock:
             self._began, self._calm_until = now, math.inf
-            self._notes = Notes([], Counter(), calm_from, [], [], set(), [], set(), {})
+            self._notes = Notes([], Counter(), calm_from, [], [], set(), [], set(), {}, [], [])
+            self._has_settled = False
             self._repeats: Counter[Moment] = Counter()
 
     def notes(self) -> Notes:
@@ -103,6 +108,12 @@ class MomentWatcher:
                 )
 
     def see(self, event: e.Event, changes: Changes) -> None:
+        if not self._has_settled and self._began <= event.t:
+            self._has_settled = isinstance(event, e.SettleBegan)
+            if self._has_settled or isinstance(event, e.StepBegan):
+                self._notes.steps_at.append(event.t)
+            if changes.transitions:
+                self._notes.jobs_moved_at.append(event.t)
         match event:
             case e.JobsPoll():
                 self._jobs(event.t, changes)

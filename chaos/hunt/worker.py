@@ -19,7 +19,7 @@ def work(parent: Parent) -> None:
     if trial is None:
         return
     scenario = trial.scenario
-    needs = needs_of(scenario.experiment.every_step(), scenario.target)
+    needs = needs_of([*scenario.experiment.every_step(), *trial.announced], scenario.target)
     try:
         run = Run(
             scenario, trial.plan, trial.runtime, trial.results, needs=needs, steps_unknown=True

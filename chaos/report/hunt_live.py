@@ -8,7 +8,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from chaos.report.hunt_words import facts, next_command, outlook, standing, verdict, waived
+from chaos.report.hunt_words import aim_of, facts, next_command, outlook, standing, verdict, waived
 from chaos.report.summary import VERDICT_STYLES
 from chaos.report.terminal import StatusView, Terminal, styled
 from chaos.report.words import span_of
@@ -29,10 +29,14 @@ class HuntView(StatusView):
             return
         top = Table.grid(padding=(0, 2))
         bar = ProgressBar(self._duration, record.seconds, width=_WIDTH)
-        top.add_row(styled(("hunting", "bold")), bar, Text(span_of(record.seconds)))
-        rows = [("new", _sparks(record)), *facts(record).items()]
+        top.add_row(
+            styled(("sweeping" if record.is_sweep else "hunting", "bold")),
+            bar,
+            Text(span_of(record.seconds)),
+        )
+        rows = [*[("new", _sparks(record))] * (not record.is_sweep), *facts(record).items()]
         rows += [("causes", str(len(record.live_causes))), *(("now", each) for each in doing)]
-        lines = [styled((f"{label:9}", "dim"), one_line(text)) for label, text in rows]
+        lines = [styled((f"{label:10}", "dim"), one_line(text)) for label, text in rows]
         for line in lines:
             line.no_wrap, line.overflow = True, "ellipsis"
         self.draw(Group(Text(), top, *lines))
@@ -54,6 +58,8 @@ def print_hunt(terminal: Terminal, record: HuntRecord, folder: Path) -> None:
         say((one_line(cause.signatures[0]), "green" if cause.is_gone else "bold red"))
         for line in [cause.summary, *(f"also {each}" for each in cause.signatures[1:])]:
             say(f"  {one_line(line)}")
+        if steps := aim_of(cause):
+            say(f"  {one_line(steps, 300)}")
         say(f"  {one_line(standing(cause), 1000)}")
         if not cause.is_gone and (command := next_command(cause, record, folder)):
             say(f"  try: {one_line(command, 1000)}")

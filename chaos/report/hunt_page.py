@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from chaos.report import hunt_words
+from chaos.report import hunt_words, points
 from chaos.report.hunt_curve import curve_of
 from chaos.report.listing import read_run, run_folders
 from chaos.report.pages import render
@@ -40,6 +40,7 @@ def write_hunt_page(folder: Path, record: HuntRecord, *, all_reports: bool = Fal
         ["page.js"],
         record=record,
         words=hunt_words,
+        points=points,
         cards=[_card(cause, runs.get(cause.run), record, folder) for cause in record.causes],
         rows=record.moments[:_MOST_ROWS],
         curve=curve_of(record),

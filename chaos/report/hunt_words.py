@@ -4,8 +4,12 @@ import shlex
 from pathlib import Path
 
 from chaos.history.result import INCONCLUSIVE, PASS, VIOLATION, Verdict
+from chaos.report.points import point_facts
 from chaos.report.rates import hit_rate, runs_to_hit
 from chaos.report.words import span_of
+from chaos.spec.bind import build
+from chaos.spec.dump import in_words
+from chaos.spec.steps import Step, Wait, holding
 from chaos.spec.text import plural
 from chaos.store.hunt import Cause, HuntRecord, MomentRow
 
@@ -52,20 +56,27 @@ def facts(record: HuntRecord) -> dict[str, str]:
     windows = [row for row in worthwhile if row.window]
     kinds = [f"{count:,} {_KINDS.get(kind, kind)}" for kind, count in record.rounds.items()]
     asides = {"missed their moment": record.missed, "raised a doubt": record.unsound}
-    said = {
+    of_moments = {
         "moments": f"{len(record.moments):,} known, {len(record.discoveries):,} of them new; "
         f"{len(worthwhile):,} worth aiming at",
         "tried": f"{sum(bool(row.tried) for row in worthwhile):,} of those moments, and "
         f"{_share(worthwhile)} pairings with a fault",
         "windows": f"{len(windows):,}; {_share(windows)} pairings tried" if windows else "",
-        "rounds": "; ".join(
-            [", ".join(kinds) or "none", *(f"{n:,} {what}" for what, n in asides.items() if n)]
-        ),
-        "time": ", ".join(
-            f"{phase} {span_of(spent)} ({share:.0%})" for phase, spent, share in time_shares(record)
-        ),
-        "timers": "; ".join(record.timers),
     }
+    said = (
+        ({} if record.is_sweep else of_moments)
+        | point_facts(record)
+        | {
+            "rounds": "; ".join(
+                [", ".join(kinds) or "none", *(f"{n:,} {what}" for what, n in asides.items() if n)]
+            ),
+            "time": ", ".join(
+                f"{phase} {span_of(spent)} ({share:.0%})"
+                for phase, spent, share in time_shares(record)
+            ),
+            "timers": "; ".join(record.timers),
+        }
+    )
     return {label: text for label, text in said.items() if text}
 
 
@@ -78,6 +89,9 @@ def outlook(record: HuntRecord) -> str:
     """Whether another hunt is worth it."""
     if not any(record.rounds.values()):
         return "unknown, as no round was played"
+    if record.is_sweep:
+        is_whole = not shortfall(record)
+        return "every point has been tried" if is_whole else "some points are left, or unjudged"
     late = sum(at > record.searched_until * 0.75 for at in record.discoveries)
     untried = sum(row.choices - row.tried for row in record.moments)
     if late:
@@ -102,6 +116,13 @@ def waived(record: HuntRecord) -> list[str]:
         else signature
         for signature in record.waived
     ]
+
+
+def aim_of(cause: Cause) -> str:
+    """Its steps on one line, if they hold a message. One signature may have several such causes."""
+    steps = build(list[Step], cause.steps or [])
+    aimed = (step for step in steps if not (isinstance(step, Wait) and step.no_tick_for))
+    return "; ".join(map(in_words, aimed)) if any(map(holding, steps)) else ""
 
 
 def standing(cause: Cause) -> str:

@@ -16,18 +16,23 @@ from chaos.spec.text import one_line, printable
 _STORIES = 20
 
 
-class _Case(NamedTuple):
+class Case(NamedTuple):
     name: str
     mark: Literal["failure", "error", "skipped"] | None
     message: str
     text: str = ""
 
 
-def junit_xml(results: list[Result], notes: Sequence[str] = ()) -> bytes:
-    """`notes` are about them all, and go with the first verdict."""
+def junit_xml(
+    results: list[Result], notes: Sequence[str] = (), points: Sequence[Case] = ()
+) -> bytes:
+    """`notes` are about them all, and go with the first verdict. A sweep has `points` too."""
     root = Element("testsuites", name="schedchaos")
     for result, name in zip(results, _distinct_names(results), strict=True):
         root.append(_suite(result, name, () if len(root) else notes))
+    if points:
+        name = one_line(f"{results[0].target}: points")
+        _fill(SubElement(root, "testsuite", name=name), name, points, 0)
     _count(root, sum(result.seconds for result in results))
     indent(root)
     xml: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
@@ -60,20 +65,25 @@ def _suite(result: Result, name: str, notes: Sequence[str]) -> Element:
     ):
         SubElement(properties, "property", name=key, value=printable(str(getattr(result, key))))
     stories = stories_of(result)
-    whole = _experiment_case(result, notes)
-    for case in [whole, *(_check_case(result, check, stories) for check in result.checks)]:
+    checks = [_check_case(result, check, stories) for check in result.checks]
+    _fill(suite, name, [_experiment_case(result, notes), *checks], result.seconds)
+    return suite
+
+
+def _fill(suite: Element, name: str, cases: Sequence[Case], seconds: float) -> None:
+    """The first case is given all the time."""
+    for case in cases:
         # Jenkins reads the last dot of a class name as the end of its package.
         element = SubElement(suite, "testcase", classname=f"schedchaos.{name.replace('.', '_')}")
         element.set("name", one_line(case.name))
-        element.set("time", f"{result.seconds if case is whole else 0:.3f}")
+        element.set("time", f"{seconds if case is cases[0] else 0:.3f}")
         if case.mark:
             mark = SubElement(element, case.mark, message=one_line(case.message, 500))
             mark.text = printable(case.text or case.message)
         elif case.text:
             SubElement(element, "system-out").text = printable(case.text)
-    _count(suite, result.seconds)
+    _count(suite, seconds)
     suite.set("skipped", str(len(suite.findall(".//skipped"))))
-    return suite
 
 
 def _count(element: Element, seconds: float) -> None:
@@ -82,18 +92,18 @@ def _count(element: Element, seconds: float) -> None:
     element.set("time", f"{seconds:.3f}")
 
 
-def _experiment_case(result: Result, notes: Sequence[str]) -> _Case:
+def _experiment_case(result: Result, notes: Sequence[str]) -> Case:
     message = f"{outcome(result)}: {reason(result)}"
     lines = [message, *(f"finding: {each.summary}" for each in result.violations[:_STORIES])]
     lines += [f"doubt: {describe_doubt(doubt)}" for doubt in doubts_of(result)]
     lines += [f"jobs: {counts}"] if (counts := deliveries_of(result)) else []
     text = "\n".join([*(one_line(line, 1000) for line in [*lines, *notes]), *_replay(result)])
     if result.exit == PASS:
-        return _Case("verdict", None, message, text)
-    return _Case("verdict", "failure" if result.exit == VIOLATION else "error", message, text)
+        return Case("verdict", None, message, text)
+    return Case("verdict", "failure" if result.exit == VIOLATION else "error", message, text)
 
 
-def _check_case(result: Result, name: str, stories: list[Story]) -> _Case:
+def _check_case(result: Result, name: str, stories: list[Story]) -> Case:
     check = result.checks[name]
     own = [story for story in stories if story.finding.check == name]
     parts = ["\n".join(story_lines(story)) for story in own[:_STORIES]]
@@ -101,19 +111,19 @@ def _check_case(result: Result, name: str, stories: list[Story]) -> _Case:
     text = "\n\n".join([*parts, *_replay(result)]) if own else check.note
     status = f"{check.status}: {check.note}" if check.note else check.status
     if failing := [story.finding for story in own if fails_the_run(result, story.finding)]:
-        return _Case(name, "failure", failing[0].summary, text)
+        return Case(name, "failure", failing[0].summary, text)
     if result.exit == VIOLATION and name in result.missing:
-        return _Case(name, "failure", f"expected a finding, but {name} found nothing", text)
+        return Case(name, "failure", f"expected a finding, but {name} found nothing", text)
     if check.status == "crashed" and result.exit != PASS:
-        return _Case(name, "error", status)
+        return Case(name, "error", status)
     if check.status in ("off", "not applicable", "crashed"):
-        return _Case(name, "skipped", status)
+        return Case(name, "skipped", status)
     if result.exit not in (PASS, VIOLATION):
         # A check that found nothing in such a run has proved nothing.
-        return _Case(name, "error", f"inconclusive: {reason(result)}", text)
+        return Case(name, "error", f"inconclusive: {reason(result)}", text)
     if check.status == "not exercised":
-        return _Case(name, "skipped", status)
-    return _Case(name, None, status, text)
+        return Case(name, "skipped", status)
+    return Case(name, None, status, text)
 
 
 def _replay(result: Result) -> list[str]:

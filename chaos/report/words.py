@@ -4,6 +4,7 @@ import shlex
 
 from chaos.checks.tallies.coverage import fault_label
 from chaos.history.events import FaultBegan
+from chaos.history.points import HOLD
 from chaos.history.result import Doubt, FaultResult, Result
 from chaos.spec.text import printable
 from chaos.spec.units import parse_seconds
@@ -39,6 +40,8 @@ def with_roles(nodes: list[str], roles: dict[str, str]) -> str:
 
 def what_and_whom(fault: FaultResult | FaultBegan) -> str:
     label = fault_label(fault.kind, fault.step)
+    if fault.kind == HOLD:
+        label += "".join(f" of the {side} {name}" for side, name in fault.step[HOLD].items())
     text = f"{label} on " if label != fault.kind or label == "do" else f"{label} "
     text += with_roles(fault.nodes, fault.roles)
     return f"{text} by {offset}" if (offset := _setting(fault, "offset")) else text

@@ -11,6 +11,7 @@ from chaos.history.conditions import (
     being_asked,
     count_ended,
     count_jobs,
+    has_no_tick,
     has_one_leader,
     job_matches,
     named_jobs_match,
@@ -103,6 +104,8 @@ class Conditions:
 
     def _test(self, wait: Wait, since: float, read_since: float) -> Callable[[State], bool]:
         nodes = self._nodes(wait)
+        if ahead := wait.no_tick_for:
+            return lambda state: has_no_tick(state, ahead.low)
         if wait.leader:
             with self._recorder.locked() as state:
                 election = _election(wait, state)

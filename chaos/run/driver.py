@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from chaos.cluster.base import ClusterError
 from chaos.faults.registry import ACTIONS, needs_of
+from chaos.faults.traps import ANY_MESSAGE
 from chaos.history.events import FINAL, Doubted
 from chaos.history.journal import Stopped
 from chaos.history.result import Result
@@ -85,6 +86,13 @@ class Cluster:
             raise AttributeError(f"a cluster has no step or method '{name}'")
         return lambda nodes, **keys: self._driver.step(kind, nodes=nodes, **keys)
 
+    def disconnect(self, **keys: Any) -> list[str]:
+        return self._driver.step("disconnect", **keys)
+
+    def steps(self, *steps: Any) -> None:
+        """Steps as an experiment has them. Only so is a wait armed before the step before it."""
+        self._driver.steps(list(steps))
+
     def start(self, nodes: _Nodes = "all") -> None:
         self._driver.step("start", nodes=nodes)
 
@@ -134,11 +142,13 @@ class Driver:
         """`announced` are the faults for which a cluster must be set up before it starts."""
         self._problems = Problems()
         self._linter = StepLinter(scenario.target, self._problems)
-        needs = needs_of(announced, scenario.target)
-        if needs.proxy:
+        expected: list[s.Step] = [*announced]
+        if needs_of(announced, scenario.target).proxy:
             # Once there is a proxy, any later step may slow any link.
-            latency = s.Latency(nodes="all", delay=Duration.of(1))
-            needs = needs_of([*announced, latency], scenario.target)
+            expected.append(s.Latency(nodes="all", delay=Duration.of(1)))
+        if any(isinstance(fault, s.Disconnect) for fault in announced):
+            expected.append(ANY_MESSAGE)
+        needs = needs_of(expected, scenario.target)
         needs.services = True  # A partition need not be announced.
         self.run = Run(
             scenario,
@@ -166,15 +176,19 @@ class Driver:
 
     def step(self, kind: str, **keys: Any) -> list[str]:
         """Returns the nodes that a fault hit."""
-        step = build(s.Step, {kind: {key.rstrip("_"): value for key, value in keys.items()}})
-        self._check(step)
+        return self.steps([{kind: {key.rstrip("_"): value for key, value in keys.items()}}])
+
+    def steps(self, written: list[Any]) -> list[str]:
+        steps = build(list[s.Step], written)
+        self._check(steps)
         run, faults = self.run, self.run.recorder.judge.tally.faults
-        if (idle := run.recorder.now() - self._idle_since) > _PAUSE:
+        is_held = s.holding(self._last_step)
+        if (idle := run.recorder.now() - self._idle_since) > _PAUSE and not is_held:
             self._steps.append(s.Sleep(Duration.of(idle)))
-        planned, known = unrolled([step], run.plan.seed, self._seen), len(faults)
+        planned, known = unrolled(steps, run.plan.seed, self._seen), len(faults)
         self._steps += planned
         try:
-            self._stepper.run(planned)
+            self._stepper.run(planned, goes_on=True)
         except StepFailed as error:
             raise Inconclusive(str(error)) from None
         except Stopped:
@@ -217,18 +231,25 @@ class Driver:
         if self.run.recorder.stopping.is_set():
             raise Inconclusive("the run has stopped")
 
-    def _check(self, step: s.Step) -> None:
+    @property
+    def _last_step(self) -> s.Step | None:
+        return self._steps[-1] if self._steps else None
+
+    def _check(self, steps: list[s.Step]) -> None:
         self._problems.clear()
-        self._linter.step(step)
+        for step in s.walk(steps):
+            self._linter.step(step)
+        self._linter.order(steps, self._last_step)
         self._problems.raise_errors()
         cluster = self.run.stage.cluster
-        for need in needs_of([step], cluster.target).each:
+        for need in needs_of(s.walk(steps), cluster.target).each:
             if why := cluster.refusal(need):
                 raise BadInput.saying(why)
             if not cluster.is_prepared_for(need):
+                announced = ["disconnect"] if need.relayed else [to_data(need.step)]
                 raise BadInput.saying(
-                    f"this {step.KIND} must be prepared before the cluster starts; "
-                    f"announce it with faults=[{to_data(step)}]"
+                    f"this {need.step.KIND} must be prepared before the cluster starts; "
+                    f"announce it with faults={announced}"
                 )
 
     def end(self) -> Result:
@@ -237,6 +258,8 @@ class Driver:
         try:
             with run.guarded():
                 run.recorder.raise_if_stopped()
+                with suppress(StepFailed):
+                    self._stepper.run([])
                 run.settle()
                 run.wind_down()
         except KeyboardInterrupt:

@@ -93,6 +93,7 @@ class Stage:
         """Says what was kept, if anything."""
         self.stop_watching()
         self.supervisor.stop()
+        self.injector.traps.end_all()
         lease, self._lease = self._lease, None
         if lease is None:
             return ""

@@ -1,10 +1,13 @@
 """Carries out planned steps on time."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 from random import Random
 from typing import NoReturn
 
+from chaos.clock import Task
 from chaos.faults.select import callee, select
+from chaos.faults.traps import Trap
 from chaos.history.events import Asserted, Doubted, JobSpec, StepBegan, WaitMissed, child_key
 from chaos.history.journal import Stopped
 from chaos.history.state import State
@@ -37,18 +40,78 @@ class Stepper:
         """When the step before began."""
         self.submitted: list[str] = []
         """The jobs of the last `submit`."""
+        self._traps = stage.injector.traps
+        self._armed: Trap | None = None
+        self._held: Trap | None = None
+        self._call: Task[None] | None = None
+        """A step that cannot end while its own message is held."""
 
-    def run(self, steps: list[s.Step]) -> None:
-        for step in steps:
-            self._recorder.raise_if_stopped()
-            began = self._recorder.now()
+    def run(self, steps: list[s.Step], *, goes_on: bool = False) -> None:
+        """If it `goes_on`, what its last step holds is kept for the first of the next call."""
+        try:
+            for step, following in zip_longest(steps, steps[1:]):
+                self._take(step, s.holding(following))
+        except BaseException:
+            self._let_go()
+            raise
+        if not (goes_on and self._held):
+            self._let_go()
+            self._finish_the_call()
+
+    def _take(self, step: s.Step, next_hold: s.Wait | None) -> None:
+        self._recorder.raise_if_stopped()
+        if not isinstance(step, s.Fault | s.Sleep):
+            self._end_the_hold()
+        if wait := s.holding(step):
+            self._held = self._armed or self._traps.arm(wait)
+        self._armed = self._traps.arm(next_hold) if next_hold else None
+        if not self._held:
+            self._finish_the_call()
+        began = self._recorder.now()
+        if self._armed and not self._held and isinstance(step, s.Submit | s.Do | s.Exec):
+            self._begin_a_call(step, self._armed)
+        else:
             if not isinstance(step, s.Settle):
                 self._stage.workload.resume()
             # A fault announces itself, and must not wait for this.
             if not isinstance(step, s.Fault | s.Parallel):
                 self._recorder.record(StepBegan(in_words(step)))
             self._carry_out(step)
-            self._since = began
+        if not wait:
+            self._end_the_hold()
+        self._since = began
+
+    def _begin_a_call(self, step: s.Step, trap: Trap) -> None:
+        """Returns once the step is over, or the trap has caught something."""
+        beside = Stepper(self._stage, self._since)
+
+        def call() -> None:
+            try:
+                beside.run([step])
+                self.submitted = beside.submitted
+            finally:
+                trap.caught.set()
+
+        self._call = Task(self._recorder.clock, call)
+        trap.caught.wait()
+        if not trap.hold:
+            self._finish_the_call()
+        self._cursor = self._recorder.now()
+
+    def _finish_the_call(self) -> None:
+        call, self._call = self._call, None
+        if call:
+            call.result()
+
+    def _end_the_hold(self) -> None:
+        trap, self._held = self._held, None
+        if trap:
+            self._traps.end(trap)
+
+    def _let_go(self) -> None:
+        self._end_the_hold()
+        self._held, self._armed = self._armed, None
+        self._end_the_hold()
 
     def _carry_out(self, step: s.Step) -> None:
         match step:
@@ -63,6 +126,8 @@ class Stepper:
                 return
             case s.Submit():
                 self._submit(step)
+            case s.Wait() if self._held:
+                self._await_a_hold(step, self._held)
             case s.Wait():
                 self._wait(step)
             case s.Settle():
@@ -80,7 +145,8 @@ class Stepper:
         self._recorder.sleep_until(self._cursor)
 
     def _fault(self, step: s.Fault) -> None:
-        fault = self._stage.injector.inject(step)
+        trap, self._held = self._held, None
+        fault = self._stage.injector.inject(step, trap)
         if fault and isinstance(step, s.LastingFault) and step.for_:
             # A short fault must not be over before it has begun.
             if (now := self._recorder.now()) - self._cursor > step.for_.low / 2:
@@ -102,9 +168,15 @@ class Stepper:
         elif not is_met:
             self._miss(step)
 
-    def _miss(self, step: s.Wait) -> None:
+    def _await_a_hold(self, step: s.Wait, trap: Trap) -> None:
+        if not self._traps.take(trap, step.timeout.low):
+            self._held = None
+            self._miss(step, self._traps.why_empty(trap))
+
+    def _miss(self, step: s.Wait, why: str = "") -> None:
         if not step.optional:
-            self._fail(step, f"`{in_words(step)}` timed out after {step.timeout}")
+            said = f"`{in_words(step)}` timed out after {step.timeout}"
+            self._fail(step, f"{said}; {why}" if why else said)
         self._recorder.record(WaitMissed(in_words(step)))
 
     def _submit(self, step: s.Submit) -> None:
@@ -136,15 +208,15 @@ class Stepper:
             seconds = None if kind.service else runtime.low
             spec = JobSpec(seconds, step.fail, False, step.as_, kind_name, step.with_ or None)
             asked = stage.workload.enter(callees[-1], spec)
-            answer = operator.send(asked)
             keys.append(asked.job or "")
+            if step.as_:
+                names.jobs[step.as_] = list(keys)
+                for child in kind.tasks:
+                    names.jobs[child_key(step.as_, child)] = [child_key(x, child) for x in keys]
+            answer = operator.send(asked)
             if step.as_ and answer.outcome == "refused":
                 self._fail(step, f"the job '{step.as_}' was refused: {answer.error}")
         self.submitted = keys
-        if step.as_:
-            names.jobs[step.as_] = keys
-            for child in kind.tasks:
-                names.jobs[child_key(step.as_, child)] = [child_key(key, child) for key in keys]
 
     def _parallel(self, step: s.Parallel) -> None:
         def branch(steps: list[s.Step]) -> None:

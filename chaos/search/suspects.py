@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from chaos.history.points import HOLD
 from chaos.history.result import FaultResult, Finding, Result
 from chaos.plan.timeline import least_seconds
 from chaos.search.edits import Steps
@@ -54,7 +55,12 @@ def whole_rounds(result: Result, finding: Finding) -> Iterator[Steps]:
 
 
 def made_before(result: Result, finding: Finding) -> list[FaultResult]:
-    return [fault for fault in result.faults if fault.effective and fault.at <= finding.at]
+    return [fault for fault in repeatable(result.faults) if fault.at <= finding.at]
+
+
+def repeatable(faults: list[FaultResult]) -> list[FaultResult]:
+    """Those that took effect, and need no held message to be made again."""
+    return [x for x in faults if x.effective and x.kind not in (HOLD, s.Disconnect.KIND)]
 
 
 def _repeated(steps: Steps) -> Steps:

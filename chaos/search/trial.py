@@ -16,6 +16,7 @@ from chaos.run.interruption import Interruption, supervise
 from chaos.run.run import Run
 from chaos.run.slow_start import SlowStart
 from chaos.spec.scenario import Scenario
+from chaos.spec.steps import Step
 
 
 class Trial(NamedTuple):
@@ -27,6 +28,8 @@ class Trial(NamedTuple):
     fail_fast: bool = False
     seeking: tuple[str, ...] = ()
     """Signatures at which to stop."""
+    announced: tuple[Step, ...] = ()
+    """Its cluster is prepared for these too, which rounds may bring."""
 
 
 def run_trial(trial: Trial, caught: Interruption, terminal: Terminal | None = None) -> Result:

@@ -36,7 +36,11 @@ def lint_experiment(
         linter.allow_for_unread(where.at("steps"))
     for step in experiment.every_step():
         linter.step(step)
+    if not problems.any_within(where.at("steps")):
+        linter.order(experiment.steps)
     if experiment.soak:
+        for entry in experiment.soak.faults:
+            linter.order([entry.fault])
         _soak(experiment.soak, target, problems)
     if changes := experiment.workload:
         lint_workload(changes.applied_to(Workload(where=changes.where)), target, problems)

@@ -1,7 +1,7 @@
 """Steps that name what does not exist, or that can do nothing."""
 
 import signal
-from itertools import chain
+from itertools import chain, pairwise
 from typing import get_args
 
 from chaos.spec import steps as s
@@ -74,9 +74,11 @@ class StepLinter:
 
     def step(self, step: s.Step) -> None:
         self._amounts(step)
-        for key in ("nodes", "from_"):
+        for key in ("nodes", "from_", "to"):
             selector = getattr(step, key, None)
-            if selector is not None and not (selector == "" and isinstance(step, s.Do)):
+            if selector is not None and not (
+                selector == "" and isinstance(step, s.Do | s.Disconnect)
+            ):
                 self.selector(selector, step.where.at(key.rstrip("_")))
         if job := getattr(step, "job", None):
             self._job(step.where.at("job"), job)
@@ -100,6 +102,18 @@ class StepLinter:
                         self._add(
                             inner, "settle needs the whole cluster; put it after the parallel"
                         )
+
+    def order(self, steps: list[s.Step], before: s.Step | None = None) -> None:
+        """What a wait holds is for the very next step."""
+        for earlier, step in pairwise([before, *steps]):
+            wait = s.holding(earlier)
+            if isinstance(step, s.Disconnect) and not (wait and not wait.sync):
+                self._add(step, "disconnect must come straight after a wait for a request or reply")
+            elif isinstance(step, s.Repeat | s.Parallel):
+                if wait:
+                    self._add(step, "after a wait that holds something, give a fault or a sleep")
+                for inner in step.branches if isinstance(step, s.Parallel) else [step.steps]:
+                    self.order(inner)
 
     def selector(self, selector: s.Selector, where: Where) -> None:
         target = self._target
@@ -198,6 +212,8 @@ class StepLinter:
                 self._exec(fault)
             case s.Do():
                 self._do(fault)
+            case s.Disconnect() if fault.nodes:
+                self._add(fault, "disconnect takes no nodes; the wait before it chooses", "nodes")
         self._process(fault, getattr(fault, "process", None))
         if fault.stays:
             self._lasting.add(fault.EFFECT)
@@ -289,6 +305,10 @@ class StepLinter:
             "worker": ("nodes", "at_least", "raw"),
             "raw": ("job", "at_least"),
             "log": ("nodes", "nth", "as"),
+            "request": ("nodes", "to", "nth", "as"),
+            "reply": ("nodes", "to", "nth", "as"),
+            "sync": ("nodes", "file", "nth", "as"),
+            "no_tick_for": (),
             "leader": ("nodes",),
         }
         kind = next((key for key in kinds if wait.where.has(key)), None)
@@ -297,16 +317,22 @@ class StepLinter:
         if wait.raw is not None:
             self._raw(wait, wait.raw, "workers" if kind == "worker" else "jobs")
         if kind is None:
-            self._add(wait, "say what to wait for: state, worker, log or leader")
+            self._add(
+                wait, "say what to wait for: state, worker, log, leader, request, reply or sync"
+            )
             return
-        for key in (*kinds, "job", "at_least", "nodes", "nth", "as"):
+        for key in (*kinds, "job", "at_least", "nodes", "to", "file", "nth", "as"):
             if wait.where.has(key) and key != kind and key not in kinds[kind]:
                 self._problems.add(wait.where.key_at(key), f"'{key}' does not go with '{kind}'")
         if kind == "view" and wait.state in (None, wait.view):
             self._add(wait, "'view' needs another `state`, which the authority shows", "view")
         if wait.nth is not None and wait.nth < 1:
-            self._add(wait, "the first line is `nth: 1`", "nth")
+            self._add(wait, "the first is `nth: 1`", "nth")
         self._name_nodes(wait, wait.as_)
+        if wait.as_ and kind in ("request", "reply"):
+            self._node_aliases[s.peer_of(wait.as_)] = None
+        if wait.holds and isinstance(wait, s.Assert):
+            self._add(wait, f"an assert holds nothing; use `wait` for a {kind}", kind)
         if kind == "worker" and not self._target.observe.workers:
             self._add(wait, "the target does not observe workers", "worker")
         if wait.leader and self._target.is_leaderless:

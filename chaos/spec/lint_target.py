@@ -96,6 +96,8 @@ class _TargetLinter:
         lint_kinds(target, problems)
         if target.ready:
             StepLinter(target, problems).step(target.ready)
+            if target.ready.holds:
+                problems.add(target.ready.where, "`ready` cannot wait for a message or a sync")
         lint_workload(target.workload, target, problems)
         lint_checks(target.checks, target, problems)
         if isinstance(rules := target.checks.get("rules"), dict):

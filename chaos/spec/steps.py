@@ -170,6 +170,14 @@ class Signal(Fault, kw_only=True):
         return self.signal in ("SIGTERM", "SIGINT", "SIGQUIT", "SIGKILL", "SIGABRT")
 
 
+class Disconnect(Fault):
+    """Drops the message that the step before holds, and resets its connection alone."""
+
+    KIND = "disconnect"
+    EFFECT = "cut"
+    nodes: Annotated[Selector, "Left out, since the held message says whose it is."] = ""
+
+
 class Throttle(LastingFault, kw_only=True):
     """Limits the nodes' processor time."""
 
@@ -295,15 +303,28 @@ class Wait(Step):
     retries: Annotated[int | None, "The job has at least this many retries."] = None
     worker: Annotated[WorkerState | None, "Workers are in this state."] = None
     log: Annotated[Regex | None, "A node has logged this since the step before began."] = None
-    nth: Annotated[int | None, "Wait for this many lines that match `log`. Default: 1."] = None
-    as_: Annotated[str | None, "Names the node that logged it, for later steps."] = None
+    request: Annotated[Regex | None, "Holds a message of this name before it arrives."] = None
+    reply: Annotated[Regex | None, "Holds the answer to a message of this name."] = None
+    to: Annotated[Selector | None, "Where that message goes. Default: anywhere."] = None
+    sync: Annotated[Literal["before", "after"] | None, "Holds a node at a sync of a file."] = None
+    file: Annotated[Regex | None, "Only at a sync of a file with this name."] = None
+    nth: Annotated[int | None, "Wait for this many lines, messages or syncs. Default: 1."] = None
+    as_: Annotated[str | None, "Names the node that logged, sent or synced it."] = None
+    no_tick_for: Annotated[Duration | None, "No periodic job is under way, or due so soon."] = None
     view: Annotated[JobState | None, "A node shows a job so, though it is in `state`."] = None
     leader: Annotated[
         Literal["changed", "present"] | None, "`changed` counts from the step before."
     ] = None
-    nodes: Annotated[Selector | None, "Only these workers, logs, views or election."] = None
+    nodes: Annotated[Selector | None, "Only these workers, logs, senders, views or election."] = (
+        None
+    )
     timeout: Annotated[Duration, "How long to wait."] = Duration.of(60)
     optional: Annotated[bool, "At the timeout go on, with no doubt."] = False
+
+    @property
+    def holds(self) -> bool:
+        """Whether it holds a message or a sync until the next step."""
+        return (self.request, self.reply, self.sync) != (None, None, None)
 
 
 class Assert(Wait):
@@ -337,3 +358,13 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
         elif isinstance(step, Parallel):
             for branch in step.branches:
                 yield from walk(branch)
+
+
+def holding(step: Step | None) -> Wait | None:
+    """The step, if it is a wait that holds a message or a sync."""
+    return step if isinstance(step, Wait) and step.holds else None
+
+
+def peer_of(name: str) -> str:
+    """What a wait with `as: name` calls the other end of its message."""
+    return f"{name}.peer"

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -55,6 +55,27 @@ class MomentRow(msgspec.Struct):
     window: float = 0.0
 
 
+class PointOutcome(msgspec.Struct):
+    """What one fault did at one point."""
+
+    status: Literal["untried", "pass", "fail", "waived", "inconclusive"]
+    said: str = ""
+    signatures: list[str] = []
+
+
+class PointRow(msgspec.Struct):
+    kind: str
+    """That of the job."""
+    words: str
+    side: str
+    node: str
+    to: str
+    name: str
+    nth: int
+    outcomes: dict[str, PointOutcome]
+    """By fault."""
+
+
 class HuntRecord(msgspec.Struct, kw_only=True):
     format: int = FORMAT
     name: str
@@ -88,6 +109,15 @@ class HuntRecord(msgspec.Struct, kw_only=True):
     timers: list[str] = []
     spent: dict[str, float] = {}
     """The seconds of all its clusters, by what they were doing."""
+    is_sweep: bool = False
+    points: list[PointRow] = []
+    """In the order of each kind's life."""
+    aimed_at_points: int = 0
+    landed_on_points: int = 0
+    unread: list[str] = []
+    """The links that carried something with no points, and what that was."""
+    at_rest: list[str] = []
+    """The requests and syncs that are no points, since they also come with no job."""
 
     @property
     def live_causes(self) -> list[Cause]:

@@ -6,8 +6,10 @@ ARG TOXIPROXY=ghcr.io/shopify/toxiproxy:2.11.0
 FROM ${TOXIPROXY} AS toxiproxy
 
 FROM ${BASE}
+# Python is installed only for a run that has relays.
+ARG PYTHON=
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends nftables iproute2 strace \
+ && apt-get install --yes --no-install-recommends nftables iproute2 strace ${PYTHON} \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=toxiproxy /toxiproxy /usr/local/bin/toxiproxy
 ENV LOG_LEVEL=error

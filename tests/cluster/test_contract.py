@@ -205,7 +205,7 @@ def test_a_link_whose_port_was_taken_measures_as_refusing(pair):
     eventually(lambda: "Refused" in pair.ask("a", "/knock")["error"])
     host, port = pair.cluster.lookup("a", "peer.b.api").split(":")
     with socket.create_server((host, int(port))):
-        with pytest.raises(ClusterError, match="the relay failed"):
+        with pytest.raises(ClusterError, match="the proxy failed"):
             pair.cluster.set_links({})
         assert pair.cluster.measure_links([OUT]) == {OUT: Link("reset")}
 

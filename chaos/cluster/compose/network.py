@@ -7,14 +7,17 @@ from collections.abc import Iterable
 from chaos.clock import REAL
 from chaos.cluster.base import HEALTHY, Bypass, ClusterError, Link, Pair
 from chaos.cluster.compose import backoff, ruleset
+from chaos.cluster.compose.relaying import start_relay
 from chaos.cluster.compose.ruleset import PROBE_PORT, Peer, Redirect
 from chaos.cluster.compose.sidecar import Sidecar
+from chaos.cluster.needs import Needs
+from chaos.cluster.relays import Relays
 
 _TICK = 0.05
 
 
 class Network:
-    def __init__(self, sidecars: list[Sidecar], *, proxied: bool, toxics: bool) -> None:
+    def __init__(self, sidecars: list[Sidecar], needs: Needs) -> None:
         self._sidecars = {sidecar.node: sidecar for sidecar in sidecars}
         self._links: dict[Pair, Link] = {}
         self._lossy: set[str] = set()
@@ -23,7 +26,9 @@ class Network:
         """When each pair last began to drop packets."""
         self._started: dict[str, float] = {}
         self._lock = threading.RLock()
-        self._proxied, self._toxics = proxied, toxics
+        self._needs, self._proxied, self._toxics = needs, needs.proxy, needs.shaping
+        self._finds_ports = needs.shaping or needs.relay
+        self.relays = Relays()
         for sidecar in sidecars:
             for number, other in enumerate(sidecars):
                 shared = [
@@ -31,12 +36,17 @@ class Network:
                 ]
                 if other is not sidecar and shared:
                     peer = sidecar.peers[other.node] = Peer(other.node, number, shared)
-                    if proxied:
+                    if needs.proxy:
                         sidecar.add_redirects(peer, other.ports.carried)
         REAL.side_by_side(self._prepare, sidecars)
 
     def _prepare(self, sidecar: Sidecar) -> None:
         self._open_proxies(sidecar, sidecar.redirects)
+        if peers := [name for name in sidecar.peers if self._needs.relays((sidecar.node, name))]:
+            sidecar.relay = start_relay(sidecar.node, sidecar.shell)
+            self.relays.each.append(sidecar.relay)
+            for name in peers:
+                sidecar.relay_to(sidecar.peers[name], self._sidecars[name].ports.carried)
         sidecar.rules = self._rules(sidecar)
         sidecar.nft(f"{ruleset.table(list(sidecar.peers.values()))}\n{sidecar.rules}")
 
@@ -55,7 +65,9 @@ class Network:
     def _rules(self, sidecar: Sidecar) -> str:
         peers = list(sidecar.peers.values())
         ports = {name: each.ports for name, each in self._sidecars.items()}
-        return ruleset.chains(sidecar.node, peers, sidecar.redirects, self._links, ports)
+        return ruleset.chains(
+            sidecar.node, peers, sidecar.redirects, sidecar.relayed, self._links, ports
+        )
 
     def _sync(self) -> None:
         for sidecar in self._sidecars.values():
@@ -66,6 +78,7 @@ class Network:
     def check(self) -> None:
         """Side by side, or on a busy machine many slow answers add up to one long stall."""
         REAL.side_by_side(lambda sidecar: sidecar.proxy.shapes(), self._sidecars.values())
+        self.relays.check()
 
     def linked(self, pair: Pair) -> bool:
         return pair[0] in self._sidecars and pair[1] in self._sidecars[pair[0]].peers
@@ -80,7 +93,7 @@ class Network:
     def follow_listeners(self, closing: threading.Event) -> None:
         """Proxies a port only while its node listens on it. Runs until `closing`."""
         looked: dict[str, float] = {}
-        while self._proxied and not closing.wait(_TICK):
+        while (self._proxied or self._finds_ports) and not closing.wait(_TICK):
             for node, started in list(self._started.items()):
                 now, sidecar = time.monotonic(), self._sidecars.get(node)
                 if sidecar and now - looked.get(node, 0) >= self._pace(sidecar, now - started):
@@ -89,7 +102,7 @@ class Network:
 
     def _pace(self, sidecar: Sidecar, age: float) -> float:
         """Until we see a port open, connections to it are refused or go round the proxy."""
-        if sidecar.ports.are_all_open and not (self._toxics and age < 3):
+        if sidecar.ports.are_all_open and not (self._finds_ports and age < 3):
             return 1
         return 0 if age < 15 else 0.25
 
@@ -98,10 +111,12 @@ class Network:
         with self._lock:
             if ports.listening == (listening := listening if node in self._started else set()):
                 return
-            if self._toxics and (new := ports.find(listening)):
+            if self._finds_ports and (new := ports.find(listening)):
                 for opener in self._sidecars.values():
-                    if peer := opener.peers.get(node):
+                    if (peer := opener.peers.get(node)) and self._proxied:
                         self._open_proxies(opener, opener.add_redirects(peer, new))
+                    if peer and self._needs.relays((opener.node, node)):
+                        opener.relay_to(peer, new)
             ports.listening = listening
             self._sync()
 

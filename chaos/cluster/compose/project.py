@@ -48,6 +48,7 @@ class Project:
 
     def __init__(self, model: Any, target: Target, needs: Needs, env: dict[str, str]) -> None:
         self.model, self._target, self._env = copy.deepcopy(model), target, env
+        self._has_relays = needs.relay
         self.services: dict[str, Service] = self.model.setdefault("services", {})
         self.sidecars: list[str] = []
         """The nodes and other services that have one."""
@@ -81,8 +82,8 @@ class Project:
                 self._add_sidecar(name, [], gateway)
         for need in needs.each:
             if need.disk:
-                for node in might_hit(need.fault.nodes, target):
-                    self._bound_disk(node, need.disk, need.fault.where, gateway)
+                for node in might_hit(need.step.nodes, target):
+                    self._bound_disk(node, need.disk, need.step.where, gateway)
         self._problems.raise_errors()
         self._add_gateway(gateway)
         self.own_preloads: dict[str, str] = {}
@@ -99,10 +100,10 @@ class Project:
     def refusal(self, need: Need) -> str:
         if need.part not in reach.PARTS:
             return ""
-        for node in might_hit(need.fault.nodes, self._target):
+        for node in might_hit(need.step.nodes, self._target):
             if mode := self.services.get(node, {}).get("pid"):
                 obstacle = f"has `pid: {mode}`, so its processes are not its own alone"
-                return f"{need.fault.KIND} cannot be made: the node '{node}' {obstacle}"
+                return f"{need.title} cannot be made: the node '{node}' {obstacle}"
         return ""
 
     def repeat_hostnames(self) -> None:
@@ -182,7 +183,7 @@ class Project:
                 problems.add(where, unknown("Compose service", name, self.services))
         for need in needs.each:
             if why := self.refusal(need):
-                problems.add(need.fault.where.key_at(), why)
+                problems.add(need.step.where.key_at(), why)
         for node, spec in target.nodes.items():
             where = target.where.key_at("nodes", node)
             if (service := self.services.get(node)) is None:
@@ -205,10 +206,12 @@ class Project:
 
     def _helper(self, folder: str = "sidecar") -> Service:
         images = {"BASE": "SCHEDCHAOS_BOOKWORM_IMAGE", "TOXIPROXY": "SCHEDCHAOS_TOXIPROXY_IMAGE"}
-        build = {
+        build: dict[str, Any] = {
             "context": str(bundled.ROOT / "compose" / folder).replace("$", "$$"),
             "args": {arg: self._env[name] for arg, name in images.items() if name in self._env},
         }
+        if self._has_relays and folder == "sidecar":
+            build["args"]["PYTHON"] = "python3"
         # Some builders refuse the host's network, and only a site with no registry needs it.
         default = "host" if self._env.get(images["BASE"]) else ""
         if network := self._env.get("SCHEDCHAOS_BUILD_NETWORK") or default:

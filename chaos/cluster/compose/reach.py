@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
-from chaos.cluster.base import BadSyncs, Clocks, Processes, Syncs
+from chaos.cluster.base import BadSyncs, Clocks, Hold, Processes, Syncs
 from chaos.cluster.compose.container import Container
+from chaos.cluster.compose.sync_holds import SyncHolds
 from chaos.cluster.compose.toolbox import Toolbox
-from chaos.cluster.compose.tracer import Tracer
+from chaos.cluster.compose.tracer import Tracer, spoiling
 from chaos.cluster.needs import Needs
 from chaos.spec.target import Target
 
@@ -22,6 +23,7 @@ class Reach:
         self._api, self._nodes, self._image_for, self._labels = api, nodes, image_for, labels
         self._toolboxes: dict[tuple[str, type], Toolbox] = {}
         self._tracers: dict[str, Tracer] = {}
+        self._holds: dict[str, SyncHolds] = {}
         self._lock = threading.Lock()
 
     def prepare(self, needs: Needs, target: Target) -> None:
@@ -52,7 +54,7 @@ class Reach:
 
     def spoil_syncs(self, node: str, how: BadSyncs) -> None:
         self._tracers.pop(node, None)
-        tracer = self._tracers[node] = Tracer(self.toolbox(node, Syncs), how)
+        tracer = self._tracers[node] = spoiling(self.toolbox(node, Syncs), how)
         tracer.await_attached()
 
     def syncs_hit(self, node: str) -> int:
@@ -62,7 +64,18 @@ class Reach:
         if node in self._tracers:
             self._tracers[node].detach()
 
+    def watch_syncs(
+        self, node: str, when: Literal["before", "after"], on_hold: Callable[[Hold], None]
+    ) -> None:
+        self._holds[node] = SyncHolds(self.toolbox(node, Syncs), when, on_hold)
+
+    def unwatch_syncs(self, node: str) -> None:
+        if holds := self._holds.pop(node, None):
+            holds.end()
+
     def close(self) -> None:
+        for holds in list(self._holds.values()):
+            holds.close()
         for tracer in self._tracers.values():
             tracer.close()
         for toolbox in self._toolboxes.values():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from chaos.cluster.base import HEALTHY, Link, Pair
 from chaos.cluster.compose.ports import Ports
 
-TOXIPROXY_UID = 8474
+TOXIPROXY_UID, RELAY_UID = 8474, 8475
 PROBE_PORT = 8474
 LOSS_STEPS = 10_000
 _MOST = LOSS_STEPS - 1
@@ -30,7 +30,7 @@ class Peer(NamedTuple):
 
 
 class Redirect(NamedTuple):
-    """A peer's port, and the local port of the proxy that carries it."""
+    """A peer's port, and the local port of the proxy or the relay that carries it."""
 
     peer: Peer
     address: str
@@ -50,6 +50,7 @@ def table(peers: list[Peer]) -> str:
             "chain faults {}",
             "chain losses {}",
             "chain via {}",
+            "chain relayed {}",
             *_traffic_chains(peers),
             *_half_close_chains(),
             "chain rx {",
@@ -65,7 +66,10 @@ def table(peers: list[Peer]) -> str:
             "chain tx {",
             "type nat hook output priority -100;",
             f"meta skuid {TOXIPROXY_UID} ct mark set {_UPSTREAM} return",
+            # The relay's own connections go on as the node's would have.
+            f"meta skuid != {RELAY_UID} jump relayed",
             "jump via",
+            f"meta skuid {RELAY_UID} ct mark set {_IGNORED}",
             "}",
             "}",
         ]
@@ -141,20 +145,26 @@ def chains(
     node: str,
     peers: list[Peer],
     redirects: list[Redirect],
+    relayed: list[Redirect],
     links: dict[Pair, Link],
     ports: Mapping[str, Ports],
 ) -> str:
     """Replaces the chains that change, in one transaction."""
+
+    def carrying(chosen: list[Redirect], marking: str = "") -> list[str]:
+        return [
+            rule
+            for each in chosen
+            for rule in _via(
+                each, links.get((node, each.peer.name), HEALTHY), ports[each.peer.name], marking
+            )
+        ]
+
     rules = {
         "faults": [rule for peer in peers for rule in _faults(node, peer, links)],
         "losses": [rule for peer in peers for rule in _losses(node, peer, links)],
-        "via": [
-            rule
-            for each in redirects
-            for rule in _via(
-                each, links.get((node, each.peer.name), HEALTHY), ports[each.peer.name]
-            )
-        ],
+        "via": carrying(redirects),
+        "relayed": carrying(relayed, f"ct mark set {_IGNORED} "),
     }
     lines = [f"flush chain inet chaos {chain}" for chain in rules]
     lines += [f"add rule inet chaos {chain} {rule}" for chain in rules for rule in rules[chain]]
@@ -185,7 +195,7 @@ def _losses(node: str, peer: Peer, links: dict[Pair, Link]) -> Iterator[str]:
             yield f"{peer.source} ct direction {direction} {chance} {counter} drop"
 
 
-def _via(redirect: Redirect, link: Link, ports: Ports) -> Iterator[str]:
+def _via(redirect: Redirect, link: Link, ports: Ports, marking: str) -> Iterator[str]:
     # Under a reset a connection goes direct, and so fails as a direct one does.
     if redirect.port not in ports.carried or link.cut == "reset":
         return
@@ -197,4 +207,4 @@ def _via(redirect: Redirect, link: Link, ports: Ports) -> Iterator[str]:
     # Toxiproxy accepts before it dials, which would make a dead peer look alive. Going direct
     # instead would let the first connections to a starting peer escape every later toxic.
     port = redirect.via if redirect.port in ports.listening else _CLOSED_PORT
-    yield f"{attempt} redirect to :{port}"
+    yield f"{attempt} {marking}redirect to :{port}"

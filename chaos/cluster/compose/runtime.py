@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from chaos.clock import REAL, Flag
 from chaos.cluster import base, ledger
-from chaos.cluster.base import BadSyncs, Bypass, ClusterError, Link, Output, Pair, Process
+from chaos.cluster.base import BadSyncs, Bypass, ClusterError, Hold, Link, Output, Pair, Process
 from chaos.cluster.compose import engine as docker
 from chaos.cluster.compose.changes import ContainerChanges
 from chaos.cluster.compose.clocks import CLOCKS, NodeClocks, check_architecture, check_programs
@@ -51,7 +51,14 @@ _STARTED_BY_COMPOSE = ("depends_on", "secrets", "configs", "pre_start", "post_st
 
 
 class ComposeCluster(
-    base.Runtime, base.Processes, base.Packets, base.Processors, base.Disks, base.Syncs, base.Clocks
+    base.Runtime,
+    base.Processes,
+    base.Packets,
+    base.Processors,
+    base.Disks,
+    base.Syncs,
+    base.Clocks,
+    base.Messages,
 ):
     NAME = COMPOSE
 
@@ -95,10 +102,10 @@ class ComposeCluster(
         return super().refusal(need) or (project.refusal(need) if project else "")
 
     def is_prepared_for(self, need: Need) -> bool:
-        if need.proxy and not self.needs.proxy:
+        if not super().is_prepared_for(need) or (need.proxy and not self.needs.proxy):
             return False
         if need.part is base.Clocks:
-            return self._project.own_preloads.keys() >= {*might_hit(need.fault.nodes, self.target)}
+            return self._project.own_preloads.keys() >= {*might_hit(need.step.nodes, self.target)}
         return need.disk is None or any(known.disk == need.disk for known in self.needs.each)
 
     def up(self, lease: Lease, listener: base.Listener, stopping: Flag) -> None:
@@ -212,7 +219,7 @@ class ComposeCluster(
             )
             for node in self._project.sidecars
         ]
-        self._network = Network(sidecars, proxied=self.needs.proxy, toxics=self.needs.shaping)
+        self._network = Network(sidecars, self.needs)
         if self.target.ledger:
             self._gateway_shell.script(ledger.setup_script(LEDGER_FOLDER))
         self._ledger = ledger.LedgerReader(
@@ -240,7 +247,7 @@ class ComposeCluster(
     def _ports(self, name: str, container: Any) -> Ports:
         node = self.target.nodes.get(name)
         known = set(node.ports.values() if node else ())
-        if self.needs.shaping:
+        if self.needs.shaping or self.needs.relay:
             known |= self._project.declared[name]
             known |= tcp_ports(container["Config"].get("ExposedPorts") or ())
         return Ports(known - {TOXIPROXY_PORT}, self._project.direct(name))
@@ -362,6 +369,20 @@ class ComposeCluster(
 
     def restore_syncs(self, node: str) -> None:
         self._inside.restore_syncs(node)
+
+    def watch_syncs(
+        self, node: str, when: Literal["before", "after"], on_hold: Callable[[Hold], None]
+    ) -> None:
+        self._inside.watch_syncs(node, when, on_hold)
+
+    def unwatch_syncs(self, node: str) -> None:
+        self._inside.unwatch_syncs(node)
+
+    def watch_messages(self, on_hold: Callable[[Hold], None] | None) -> None:
+        self._network.relays.watch(on_hold)
+
+    def relayed_links(self) -> dict[Pair, str]:
+        return self._network.relays.links()
 
     def shift_clock(self, node: str, offset: int) -> None:
         self._clocks.shift(node, offset)

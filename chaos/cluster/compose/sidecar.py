@@ -1,15 +1,16 @@
-"""The container that holds a node's network, its rules and its Toxiproxy."""
+"""The container that holds a node's network, its rules, its Toxiproxy and its relay."""
 
 import re
 import shlex
 from collections import Counter
-from itertools import count
+from itertools import count, product
 
 from chaos.cluster.compose import backoff
 from chaos.cluster.compose.ports import Ports
 from chaos.cluster.compose.ruleset import LOSS_STEPS, PROBE_PORT, Peer, Redirect
 from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.toxiproxy import Toxiproxy
+from chaos.cluster.relays import Relay
 
 _FIRST_PROXY = 29_000
 _LOOPBACK = ("127.", "[::1]", "[::ffff:127.")
@@ -27,6 +28,8 @@ class Sidecar:
         self.peers: dict[str, Peer] = {}
         self._free_ports = (port for port in count(_FIRST_PROXY) if port not in ports.known)
         self.redirects: list[Redirect] = []
+        self.relay: Relay | None = None
+        self.relayed: list[Redirect] = []
         self.broken: Counter[str] = Counter()
         """For each peer, the open connections that a reset has destroyed."""
         self.rules = ""
@@ -69,12 +72,18 @@ class Sidecar:
         return [str(each.via) for each in self.redirects if each.peer.name == peer]
 
     def add_redirects(self, peer: Peer, ports: set[int]) -> list[Redirect]:
-        known = len(self.redirects)
-        for address in peer.addresses:
-            for port in sorted(ports):
-                via = next(self._free_ports)
-                self.redirects.append(Redirect(peer, address, port, via))
-        return self.redirects[known:]
+        self.redirects += (new := self._new_redirects(peer, ports))
+        return new
+
+    def relay_to(self, peer: Peer, ports: set[int]) -> None:
+        assert self.relay
+        for each in self._new_redirects(peer, ports):
+            self.relay.route((self.node, peer.name), each.via, (each.address, each.port))
+            self.relayed.append(each)
+
+    def _new_redirects(self, peer: Peer, ports: set[int]) -> list[Redirect]:
+        ends = product(peer.addresses, sorted(ports))
+        return [Redirect(peer, address, port, next(self._free_ports)) for address, port in ends]
 
     def traffic(self, *, proxied: bool) -> dict[str, int]:
         counters = self.counters()

@@ -1,12 +1,13 @@
-"""Spoiling a node's syncs, by strace in its toolbox."""
+"""Tampering with a node's syncs, by strace in its toolbox."""
 
 import re
 import threading
+from collections.abc import Callable
 
 from chaos.cluster.base import BadSyncs, ClusterError
 from chaos.cluster.compose.toolbox import Toolbox
 
-_CALLS = "fsync,fdatasync"
+CALLS = "fsync,fdatasync"
 _PATIENCE = 20.0
 _ATTACHED = re.compile(rb"Process (\d+) attached")
 _REFUSED = re.compile(rb"attach: ptrace\(\w+, (\d+)\): (.*)")
@@ -15,19 +16,24 @@ _REFUSED = re.compile(rb"attach: ptrace\(\w+, (\d+)\): (.*)")
 class Tracer:
     """Its output is read as it comes, since the toolbox ends with a node that exits."""
 
-    def __init__(self, toolbox: Toolbox, how: BadSyncs) -> None:
+    def __init__(
+        self,
+        toolbox: Toolbox,
+        options: list[str],
+        sign: bytes = b"sync(",
+        on_line: Callable[[bytes], None] = lambda line: None,
+    ) -> None:
+        """Each `sign` in its output is a hit."""
         self._toolbox, self._changed = toolbox, threading.Condition()
-        # A delay shows from its beginning, as it may outlast the fault.
-        self._sign = b"(INJECTED)" if how.error else b"sync("
+        self._sign, self._on_line = sign, on_line
         self._hits, self._pid, self._has_ended, self._trouble = 0, 0, False, b""
         self._unattached = {each.pid for each in toolbox.processes()}
         self._life = toolbox.node.starts
         if not self._unattached:
             self._has_ended = True
             return
-        spoil = f"error={how.error}" if how.error else f"delay_enter={round(how.delay * 1e6)}"
-        command = ["strace", "--follow-forks", "--quiet=exit", "--signal=none", f"--trace={_CALLS}"]
-        command += [f"--inject={_CALLS}:{spoil}", *(f"--attach={x}" for x in self._unattached)]
+        command = ["strace", "--follow-forks", "--quiet=exit", "--signal=none", f"--trace={CALLS}"]
+        command += [*options, *(f"--attach={x}" for x in self._unattached)]
         self._stream = toolbox.shells.spawn(["sh", "-c", 'echo $$ >&2; exec "$@"', "sh", *command])
         threading.Thread(target=self._read, daemon=True).start()
 
@@ -70,6 +76,8 @@ class Tracer:
                     for each in whole:
                         self._hear(each)
                     self._changed.notify_all()
+                for each in whole:
+                    self._on_line(each)
         except (OSError, EOFError, ValueError):
             pass
         finally:
@@ -89,3 +97,10 @@ class Tracer:
             # A process that has ended, and is yet to be reaped, gives the same error as a ban.
             if why != b"No such process" and pid in {x.pid for x in self._toolbox.processes()}:
                 self._trouble = why
+
+
+def spoiling(toolbox: Toolbox, how: BadSyncs) -> Tracer:
+    if how.error:
+        return Tracer(toolbox, [f"--inject={CALLS}:error={how.error}"], b"(INJECTED)")
+    # A delay shows from its beginning, as it may outlast the fault.
+    return Tracer(toolbox, [f"--inject={CALLS}:delay_enter={round(how.delay * 1e6)}"])

@@ -1,1 +1,1 @@
-"""The local runtime: nodes as processes, links through a TCP relay."""
+"""The local runtime: nodes as processes, links through a TCP proxy."""

@@ -1,4 +1,4 @@
-"""The TCP relay that carries the links between local nodes, and makes their faults."""
+"""The TCP proxy that carries the links between local nodes, and makes their faults."""
 
 import asyncio
 import random
@@ -50,7 +50,7 @@ class _Connection:
             self.task.cancel()
 
 
-class Relay:
+class LinkProxy:
     def __init__(self, routes: list[Route]) -> None:
         self.routes = routes
         self._met: Counter[Pair] = Counter()
@@ -63,7 +63,7 @@ class Relay:
         self._connections: set[_Connection] = set()
         self._loop = asyncio.new_event_loop()
         self._turn = asyncio.Lock()
-        self._thread = threading.Thread(target=self._loop.run_forever, name="relay", daemon=True)
+        self._thread = threading.Thread(target=self._loop.run_forever, name="proxy", daemon=True)
         self._thread.start()
 
     def set_links(self, links: dict[Pair, Link]) -> None:
@@ -74,7 +74,7 @@ class Relay:
         self._call(self._update(None))
 
     def enforced(self, pairs: list[Pair]) -> dict[Pair, Link]:
-        """Asked of the relay's own thread, so an answer also shows that it runs."""
+        """Asked of the proxy's own thread, so an answer also shows that it runs."""
 
         async def read() -> dict[Pair, Link]:
             async with self._turn:
@@ -105,7 +105,7 @@ class Relay:
         try:
             return asyncio.run_coroutine_threadsafe(work, self._loop).result(10)
         except (OSError, RuntimeError) as error:
-            raise ClusterError(f"the relay failed: {error!r}") from None
+            raise ClusterError(f"the proxy failed: {error!r}") from None
 
     async def _shut(self) -> None:
         for server in self._servers.values():

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -16,20 +16,22 @@ import psutil
 
 from chaos.clock import Flag
 from chaos.cluster import base, freezing, ledger, processes
-from chaos.cluster.base import ClusterError, Link, NoAnswer, Output, Pair, Process
+from chaos.cluster.base import ClusterError, Hold, Link, NoAnswer, Output, Pair, Process
 from chaos.cluster.lease import Lease
 from chaos.cluster.local.log import read_log
 from chaos.cluster.local.ports import HOST, PortBlocks
-from chaos.cluster.local.relay import Relay, Route
+from chaos.cluster.local.proxy import LinkProxy, Route
+from chaos.cluster.local.relaying import RelayProcess
 from chaos.cluster.marks import Mark
 from chaos.cluster.needs import Needs
 from chaos.cluster.registry import LOCAL
+from chaos.cluster.relays import Relays
 from chaos.spec.placeholders import fill_text, names_in
 from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
 
 
-class LocalCluster(base.Runtime, base.Processes):
+class LocalCluster(base.Runtime, base.Processes, base.Messages):
     NAME = LOCAL
 
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
@@ -38,7 +40,9 @@ class LocalCluster(base.Runtime, base.Processes):
         """The processes that were stopped one by one, and must outlast a pause of their node."""
         self._specs = {name: node.local for name, node in self.target.nodes.items() if node.local}
         self._ports = PortBlocks()
-        self._relay: Relay | None = None
+        self._proxy: LinkProxy | None = None
+        self._relays = Relays()
+        self._relay_process: RelayProcess | None = None
         self._values: dict[str, dict[str, Any]] = {}
         self._running: dict[str, tuple[subprocess.Popen[bytes], threading.Thread]] = {}
         self._closing = False
@@ -68,7 +72,10 @@ class LocalCluster(base.Runtime, base.Processes):
                 **{f"dir.{kind}": str(folder) for kind, folder in folders.items()},
                 **{f"port.{port}": self._ports.take() for port in node.ports},
             }
-        self._relay = Relay([route for name in self._specs for route in self._routes(name)])
+        if self.needs.relay:
+            self._relay_process = RelayProcess()
+            self._relays.each.append(self._relay_process.relay)
+        self._proxy = LinkProxy([route for name in self._specs for route in self._routes(name)])
         for name in self._specs:
             self.start(name)
 
@@ -86,13 +93,17 @@ class LocalCluster(base.Runtime, base.Processes):
         for placeholder in sorted(set(names_in([spec.command, spec.env]))):
             if placeholder.startswith("peer."):
                 peer, _, port = placeholder.removeprefix("peer.").rpartition(".")
-                route = Route((name, peer), self._ports.take(), self._values[peer][f"port.{port}"])
+                upstream = self._values[peer][f"port.{port}"]
+                if self._relay_process and self.needs.relays((name, peer)):
+                    direct, upstream = upstream, self._ports.take()
+                    self._relay_process.relay.route((name, peer), upstream, (HOST, direct))
+                route = Route((name, peer), self._ports.take(), upstream)
                 self._values[name][placeholder] = f"{HOST}:{route.listen}"
                 yield route
 
     def down(self) -> None:
         self._stop_everything()
-        if self._relay:
+        if self._proxy:
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def keep(self, folder: Path) -> str:
@@ -108,17 +119,20 @@ class LocalCluster(base.Runtime, base.Processes):
             self._kill(list(self._running), Mark(self._id))
         for _, waiter in list(self._running.values()):
             waiter.join(10)
-        if self._relay:
-            self._relay.close()
+        if self._proxy:
+            self._proxy.close()
+        if self._relay_process:
+            self._relay_process.close()
         self._ports.close()
 
     @property
-    def _links(self) -> Relay:
-        assert self._relay
-        return self._relay
+    def _links(self) -> LinkProxy:
+        assert self._proxy
+        return self._proxy
 
     def check(self) -> None:
         self._links.enforced([])
+        self._relays.check()
 
     def _environment(self, node: str) -> dict[str, str]:
         own = {name: self._fill(node, value) for name, value in self._specs[node].env.items()}
@@ -252,6 +266,12 @@ class LocalCluster(base.Runtime, base.Processes):
 
     def traffic(self, pairs: Iterable[Pair], *, proxied: bool) -> dict[Pair, int]:
         return self._links.traffic(list(pairs), proxied=proxied)
+
+    def watch_messages(self, on_hold: Callable[[Hold], None] | None) -> None:
+        self._relays.watch(on_hold)
+
+    def relayed_links(self) -> dict[Pair, str]:
+        return self._relays.links()
 
     def address(self, node: str, port: str) -> tuple[str, int]:
         return HOST, self._values[node][f"port.{port}"]

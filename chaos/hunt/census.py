@@ -1,0 +1,67 @@
+"""The points of a job's life: the messages and syncs that come each time, and not at rest."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from chaos.history.points import Message
+
+PASSES = 3
+"""So many jobs of each kind are followed, and so many times the cluster is watched at rest."""
+_MOST_REPEATS = 6
+"""Of a message that comes more often, the first few and the last are points."""
+
+
+class Point(NamedTuple):
+    kind: str
+    message: Message
+    """Its ends are groups."""
+    nth: int
+
+    def __str__(self) -> str:
+        side, node, to, name = self.message
+        what = {
+            "request": f"{node} sends {to} {name}",
+            "reply": f"{to} answers {node} {name}",
+            "sync": f"{node} syncs {name}",
+        }[side]
+        return what + (f" (#{self.nth})" if self.nth > 1 else "")
+
+
+class Census:
+    def __init__(self) -> None:
+        self._lives: dict[str, list[list[Message]]] = defaultdict(list)
+        self._rests: list[set[Message]] = []
+
+    def note_life(self, kind: str, messages: list[Message]) -> None:
+        self._lives[kind].append(messages)
+
+    def note_rest(self, messages: Iterable[Message]) -> None:
+        self._rests.append(set(messages))
+
+    @property
+    def housekeeping(self) -> set[Message]:
+        """What came at every rest. A wrong entry would hide a point, so once is not enough."""
+        return set.intersection(*self._rests) if len(self._rests) > 1 else set()
+
+    def points(self, kinds: list[str]) -> Iterator[Point]:
+        """What the first kind does, every job may do, so each such point is listed only once."""
+        common: set[Message] | None = None
+        listed: set[tuple[Message, int]] = set()
+        for kind in kinds:
+            life = list(self._life(kind))
+            for point in life:
+                if not (common and point.message in common and point[1:] in listed):
+                    listed.add((point.message, point.nth))
+                    yield point
+            common = common or {point.message for point in life}
+
+    def _life(self, kind: str) -> Iterator[Point]:
+        lives, housekeeping = self._lives[kind], self.housekeeping
+        counts, seen = [Counter(life) for life in lives], Counter[Message]()
+        for message in lives[-1] if lives else ():
+            seen[message] += 1
+            nth, least = seen[message], min(each[message] for each in counts)
+            is_chosen = nth == least or nth < min(least, _MOST_REPEATS)
+            if is_chosen and message not in housekeeping:
+                yield Point(kind, message, nth)

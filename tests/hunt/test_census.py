@@ -1,0 +1,37 @@
+from chaos.history.points import Message
+from chaos.hunt.census import Census
+
+
+def life(names):
+    return [Message("request", "workers", "redis", name) for name in names]
+
+
+def points(lives, rests=()):
+    census = Census()
+    for kind, passes in lives.items():
+        for names in passes:
+            census.note_life(kind, life(names))
+    for names in rests:
+        census.note_rest(life(names))
+    return [f"{x.kind} {x.message.name}{x.nth}" for x in census.points(list(lives))]
+
+
+def test_a_point_comes_in_every_life():
+    assert points({"plain": ["abxb", "abb", "aabby"]}) == ["plain a1", "plain b1", "plain b2"]
+
+
+def test_only_what_comes_at_every_rest_is_left_out():
+    assert points({"plain": ["abh"] * 3}, ["h", "ha", "hb"]) == ["plain a1", "plain b1"]
+
+
+def test_one_rest_is_not_enough_to_leave_anything_out():
+    assert points({"plain": ["a"] * 3}, ["a"]) == ["plain a1"]
+
+
+def test_what_every_job_does_is_listed_once_and_the_rest_for_each_kind():
+    lives = {"plain": ["a"], "chain": ["apa"], "chord": ["aapa"]}
+    assert points(lives) == ["plain a1", "chain p1", "chain a2", "chord p1", "chord a3"]
+
+
+def test_of_a_message_that_comes_often_the_first_few_and_the_last_are_points():
+    assert points({"plain": ["a" * 20]}) == [f"plain a{n}" for n in (1, 2, 3, 4, 5, 20)]
