@@ -77,6 +77,14 @@ def test_fault_on_another_worker_touches_only_jobs_whose_worker_is_not_known():
     assert reasons(at(0, submit("j1"), controller={"j1": "running"}), elsewhere, fails) == []
 
 
+@pytest.mark.parametrize(("victim", "expected"), [("scheduler", []), ("spare", ["is restarted"])])
+def test_a_fault_touches_a_job_that_was_given_up_as_never_sent(victim, expected):
+    sent = at(0, submit("j1", "unknown")) + at(12, kill(victim)) + at(13, heal())
+    runs = at(14, run_starts("j1"), controller={"j1": "running"})
+    again = at(16, run_falls_silent("j1"), run_starts("j1", "second"))
+    assert reasons(sent, runs, again, target=TWO_WORKERS | LEDGER) == expected
+
+
 def test_fault_before_or_after_a_jobs_life_does_not_touch_it():
     before = at(0, kill("scheduler"), heal()) + at(3, submit("j1"), controller={"j1": "lost"})
     assert reasons(before, at(4, kill("scheduler"), heal())) == ["is lost"]

@@ -16,7 +16,7 @@ from chaos.report.hunt_words import notes, outlook, standing
 from chaos.report.index import write_index
 from chaos.report.junit import junit_xml
 from chaos.report.markdown import markdown_summary
-from chaos.store.hunt import Cause, MomentRow
+from chaos.store.hunt import Cause, MomentRow, PointOutcome, PointRow
 from tests.report import stored_hunts as hunts
 from tests.report import stored_runs as runs
 from tests.report.test_index import index, signature_row
@@ -61,6 +61,30 @@ def test_the_index_leads_to_the_hunt_a_reproducer_and_each_causes_own_card(page,
         expect(card.locator(".summary")).to_be_in_viewport()
         expect(card).to_contain_text(record.causes[number - 1].signatures[0])
         page.go_back()
+
+
+@pytest.mark.browser
+def test_a_sweeps_page_leads_from_a_fault_at_a_point_to_its_cause(page, tmp_path):
+    record, _ = hunts.with_two_causes(tmp_path)
+    taken = {
+        "lose it": PointOutcome("fail", "", record.causes[1].signatures),
+        "kill the client": PointOutcome("pass", "a job finished twice"),
+    }
+    done = {"lose it": PointOutcome("untried")}
+    record.is_sweep, record.points = (
+        True,
+        [
+            PointRow("plain", "", "reply", "workers", "redis", "BRPOP <b>", 1, taken),
+            PointRow("plain", "", "request", "workers", "redis", "ZREM jobs", 2, done),
+        ],
+    )
+    page.goto(write_hunt_page(tmp_path, record).as_uri())
+    first, second = (page.locator("tr.point").nth(n).locator("td") for n in (0, 1))
+    signature = record.causes[1].signatures[0]
+    expect(first).to_have_text(["workers ← redis BRPOP <b>", signature, "a job finished twice"])
+    expect(second).to_have_text(["workers → redis ZREM jobs #2", "not tried", ""])
+    first.get_by_role("link").click()
+    expect(page.locator(":target")).to_contain_text(record.causes[1].summary)
 
 
 def test_a_hunt_counts_once_in_the_trends_and_they_lead_to_its_runs(tmp_path):

@@ -59,6 +59,7 @@ def post(path, body):
 if sys.argv[1] == "broker":
     HTTPServer(("", int(sys.argv[2])), Broker).serve_forever()
 elif sys.argv[1] == "submit":
+    sys.argv.insert(2, os.environ["BROKER"])
     post("/jobs", sys.argv[3:])
 while sys.argv[1] == "worker":
     if job := post("/claim", sys.argv[3]):

@@ -18,6 +18,7 @@ def small_queue(schedchaos, steps=None, **changes):
     services["worker"]["environment"] = {"LEDGER_JOB": "/schedchaos/job"}
     broker = [*_LOCAL, "broker", "${port.api}", "${dir.node}/jobs.json"]
     worker = [*_LOCAL, "worker", "${peer.broker.api}", "${params.mode}"]
+    env = {"LEDGER_JOB": "${ledger.job}", "BROKER": "${peer.broker.api}"}
     target = {
         "version": 1,
         "name": "small",
@@ -28,7 +29,7 @@ def small_queue(schedchaos, steps=None, **changes):
         "linger": "0s",
         "nodes": {
             "broker": {"ports": {"api": 80}, "local": {"command": broker}},
-            "worker": {"local": {"command": worker, "env": {"LEDGER_JOB": "${ledger.job}"}}},
+            "worker": {"local": {"command": worker, "env": env}},
         },
         "workload": {"rate": "0/s", "runtime": "200ms"},
         "operations": {
@@ -48,5 +49,5 @@ def small_queue(schedchaos, steps=None, **changes):
 
 
 SUBMIT_FROM_THE_WORKER = {
-    "submit": {"nodes": "worker", "exec": [*_LOCAL, "submit", "${peer.broker.api}", *_JOB]}
+    "submit": {"nodes": "worker", "exec": [*_LOCAL, "submit", *_JOB]}
 }
