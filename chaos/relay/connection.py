@@ -114,12 +114,14 @@ class Connection:
     def note_open(self, end: End) -> None:
         if end is self.client:
             self._dialling = asyncio.create_task(self._dial())
-        if self.is_open:
+        elif self.is_open:
             self.client.adjust()
         else:
             self.reset()
 
     async def _dial(self) -> None:
+        # Debian 12's Python goes on reading from a socket that is paused as it is made.
+        self.client.adjust()
         try:
             await asyncio.get_running_loop().create_connection(lambda: self.server, *self._upstream)
         except OSError:
