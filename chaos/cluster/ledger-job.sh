@@ -17,7 +17,13 @@ record() {
 }
 
 # It stands for the task's own code, so it ends with the process that runs that, if it can see it.
-has_parent() { kill -0 "$PPID" 2>/dev/null || [ -d "/proc/$PPID" ]; }
+has_parent() { kill -0 "$PPID" 2>/dev/null; }
+# A parent that is dead and not yet reaped still takes signals, but has lost its children.
+[ -r /proc/self/stat ] && has_parent() {
+    read -r stat </proc/self/stat || return 0
+    set -- ${stat##*) }
+    [ "$2" = "$PPID" ]
+}
 has_parent || has_parent() { :; }
 work() {
     sleep "$1"

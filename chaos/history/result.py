@@ -65,7 +65,8 @@ class Deliveries(msgspec.Struct):
     never_finished: int = 0
     finished_twice: int | None = None
     """None if no ledger shows the ends of runs."""
-    wrong_end: int = 0
+    wrong_end: int | None = 0
+    """None if the system is never asked how a job ended."""
 
 
 class Accounts(msgspec.Struct):

@@ -62,6 +62,11 @@ class FollowUps:
         is_free = follow_up.lead.PHASE != "explaining"
         return is_free or self._credit(self._log.elapsed) >= enough or self._log.left <= 2 * enough
 
+    @property
+    def backlog(self) -> float:
+        """The seconds that each lead's next attempt will take, added up."""
+        return sum(each.seconds for each in self._upcoming())
+
     def _upcoming(self) -> list[FollowUp]:
         found = []
         for lead in self._leads:

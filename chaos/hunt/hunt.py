@@ -9,7 +9,7 @@ from chaos.history.result import INCONCLUSIVE, PASS, VIOLATION
 from chaos.hunt import memory
 from chaos.hunt.causes import Causes
 from chaos.hunt.doubts import Doubts
-from chaos.hunt.follow_ups import FollowUps
+from chaos.hunt.follow_ups import FollowUp, FollowUps
 from chaos.hunt.knowledge import Knowledge
 from chaos.hunt.leads import Leads, Load
 from chaos.hunt.log import TEARDOWN, HuntLog
@@ -106,12 +106,19 @@ class Hunt:
         if due and (due.needs_a_fresh_cluster or search.is_over):
             if search.has_room:
                 self._pool.start(follow_ups.as_a_trial(due))
-            elif follow_ups.is_pressing(due, search.cost_of_room):
+            elif self._is_worth_a_cluster(due):
                 search.make_room()
             due = None
         search.tend(due)
         apart = [str(follow_ups.current)] if not all(map(search.owns, self._pool.workers)) else []
         self._log.show(search.doing + apart)
+
+    def _is_worth_a_cluster(self, follow_up: FollowUp) -> bool:
+        """A sweep explains all its findings in one go, timed to end with its last point."""
+        settings = self._log.settings
+        if settings.is_sweep:
+            return self._follow_ups.backlog * (settings.jobs - 1) > self._strategy.points_backlog
+        return self._follow_ups.is_pressing(follow_up, self._search.cost_of_room)
 
     def _hear(self, worker: ClusterWorker, message: Any) -> None:
         if self._search.owns(worker):

@@ -110,7 +110,7 @@ def _allowed(before: Deliveries, after: Deliveries) -> str:
     words = {
         "a job never finished": after.never_finished > before.never_finished,
         "a job finished twice": (after.finished_twice or 0) > (before.finished_twice or 0),
-        "a job is shown wrongly": after.wrong_end > before.wrong_end,
+        "a job is shown wrongly": (after.wrong_end or 0) > (before.wrong_end or 0),
     }
     return "; ".join(said for said, has_happened in words.items() if has_happened)
 

@@ -107,6 +107,11 @@ class Strategy:
         """In a sweep, what a round under way shows may call for more rounds."""
         return self._is_sweep and bool(self._under_way)
 
+    @property
+    def points_backlog(self) -> float:
+        """About how many seconds the rounds at points that are left will take, added up."""
+        return len(self.points.ranked()) * self._spent.total() / max(self._reports, 1)
+
     def _orders_by_merit(self, random: Random, left: float, *, warm: bool) -> Iterator[Assignment]:
         def planned(steps: Steps) -> s.Parallel:
             return s.Parallel([optional(unrolled(steps, random.randrange(1 << 30)))])

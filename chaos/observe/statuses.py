@@ -33,10 +33,11 @@ class Status(NamedTuple):
     raw: str
 
     def is_current(self, ticket: Ticket) -> bool:
-        """A system may go on showing an earlier run's failure until it has heard of a later end."""
+        """A failure may be of an earlier run, or of a timeout that the last run has outlived."""
         if not ticket.runs:
             return True
-        last, may_be_stale = ticket.runs[-1], self.state == "failed" and len(ticket.runs) > 1
+        last, is_as_asked = ticket.runs[-1], ticket.spec.fails and len(ticket.runs) == 1
+        may_be_stale = self.state == "failed" and not is_as_asked
         return self.read_at >= (last.heard_at + SILENCE if may_be_stale else last.began_after)
 
 
@@ -85,7 +86,7 @@ class Statuses:
         return min((each for each in times if each >= read_at), default=math.inf)
 
     def _is_open(self, job: Job) -> bool:
-        """A job that has ended is asked about again only if it runs again."""
+        """A job that has ended as asked is asked about again only if it runs again."""
         ticket, status = job.ticket, self._statuses.get(job.key)
         if (
             ticket is None
@@ -94,7 +95,8 @@ class Statuses:
         ):
             return False
         if status and status.state in FINAL:
-            return not status.is_current(ticket)
+            may_be_put_right = status.state == "failed" and not ticket.spec.fails
+            return may_be_put_right or not status.is_current(ticket)
         return ticket.outcome == "accepted" or bool(ticket.runs)
 
     def ask_some(self) -> float:

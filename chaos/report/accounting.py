@@ -35,11 +35,11 @@ def deliveries_of(result: Result) -> str:
     """The jobs that were not done exactly once. Empty for a run that did not count them."""
     if (counts := result.deliveries) is None or result.ready_at is None:
         return ""
-    twice = counts.finished_twice
+    twice, wrong = counts.finished_twice, counts.wrong_end
     parts = [
         f"{counts.never_finished:,} never finished",
         "repeats not seen" if twice is None else f"{twice:,} finished twice",
-        f"{counts.wrong_end:,} shown with the wrong end",
+        "statuses not seen" if wrong is None else f"{wrong:,} shown with the wrong end",
     ]
     return f"{', '.join(parts)} (delivery: {counts.promise or 'not stated'})"
 

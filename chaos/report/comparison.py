@@ -33,11 +33,12 @@ class Cell(NamedTuple):
         if not counts:
             return "no jobs"
         repeats = [each.finished_twice for each in counts if each.finished_twice is not None]
+        wrong = [each.wrong_end for each in counts if each.wrong_end is not None]
         return ", ".join(
             [
                 f"{sum(each.never_finished for each in counts):,} lost",
                 f"{sum(repeats):,} repeated" if repeats else "repeats not seen",
-                f"{sum(each.wrong_end for each in counts):,} shown wrongly",
+                f"{sum(wrong):,} shown wrongly" if wrong else "statuses not seen",
             ]
         )
 

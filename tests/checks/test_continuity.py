@@ -176,3 +176,11 @@ def test_restarted_worker_that_is_still_listed_up_touches_jobs_until_one_runs_on
     fails = at(5, submit("j1"), controller={"j1": row("failed", node="scheduler")})
     assert reasons(restart, fails, target=target) == []
     assert reasons(restart, proof, fails, target=target) == ["fails"]
+
+
+def test_rerun_after_a_fault_just_past_the_end_is_left_to_delivery():
+    first = at(0, submit("j1"), run_starts("j1"), controller={"j1": "running"})
+    ended = at(2, run_ends("j1"), controller={"j1": "succeeded"})
+    again = at(4, kill("scheduler"), heal()) + at(6, run_starts("j1", "2"), run_ends("j1", "2"))
+    history = story(first, ended, again, polls(until=20), target=LEDGER, delivery="exactly-once")
+    assert {each.check for each in history.findings} & {"delivery", "continuity"} == {"delivery"}

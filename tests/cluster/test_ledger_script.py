@@ -1,4 +1,5 @@
 import subprocess
+import sys
 from functools import partial
 
 import pytest
@@ -24,13 +25,15 @@ def test_a_ledger_that_is_emptied_before_its_first_read_is_not_trusted(tmp_path)
         LedgerReader(partial(fetch_from_disk, tmp_path)).read(0)
 
 
-def test_the_script_ends_with_its_parent_and_records_no_end(tmp_path):
+@pytest.mark.parametrize("is_reaped", [True, False] if sys.platform == "linux" else [True])
+def test_the_script_ends_with_its_parent_and_records_no_end(tmp_path, is_reaped):
     subprocess.run(["sh", "-c", setup_script(str(tmp_path))], check=True)
-    ledger, command = tmp_path / "ledger", ["sh", "-c", "./job a 60; :"]
+    ledger, command = tmp_path / "ledger", ["sh", "-c", "./job a 5; :"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as parent:
         eventually(lambda: "beat" in ledger.read_text())
         parent.kill()
-        parent.wait()
+        if is_reaped:
+            parent.wait()
         # The script holds the pipe open for as long as it lives.
-        parent.communicate(timeout=20)
+        parent.stdout.read()
     assert "end" not in ledger.read_text()

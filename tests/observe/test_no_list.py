@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from chaos.observe.statuses import CALLS_A_SECOND
+from chaos.report.comparison import Cell
 from chaos.report.html import write_report
 from chaos.store.stored import StoredRun
 from tests.fake.runs import KINDS, SOAK, TARGET, run
@@ -86,7 +87,9 @@ def test_success_with_no_run_is_seen_only_with_the_status(tmp_path):
     result = run(tmp_path, [{"sleep": 6}], target=WITH_STATUS, defects=["phantom"])
     assert signatures(result) == ["outcome on cluster: succeeded, but no run of it finished"]
     assert not any("wrong end" in each for each in result.blind_spots)
-    assert any("wrong end" in each for each in run(tmp_path, target=LEDGER_ALONE).blind_spots)
+    blind = run(tmp_path, target=LEDGER_ALONE)
+    assert any("wrong end" in each for each in blind.blind_spots)
+    assert Cell([blind]).jobs == "0 lost, 0 repeated, statuses not seen"
 
 
 def test_job_that_the_ledger_shows_running_is_not_lost_though_the_system_knows_nothing(tmp_path):
@@ -180,3 +183,17 @@ def test_failure_of_an_earlier_run_is_read_again_after_the_last(tmp_path, is_cor
     how = {"target": WITH_STATUS, "workload": OFF, "meanwhile": changing(shows_the_first_run)}
     result = run(tmp_path, KILL_A_RUN, **how)
     assert (result.verdict, result.deliveries.wrong_end) == (verdict, int(not is_corrected))
+
+
+def test_failure_that_the_only_run_outlives_is_read_again(tmp_path):
+    def gives_up_early(system):
+        def shown(row):
+            is_given_up = row["name"] == "chaos-2" and row["state"] == "running"
+            return row | {"state": "failed"} if is_given_up else row
+
+        rows = system.rows
+        system.rows = lambda node: list(map(shown, rows(node)))
+
+    how = {"target": WITH_STATUS, "workload": OFF, "meanwhile": changing(gives_up_early)}
+    result = run(tmp_path, [{"submit": {"runtime": "8s"}}], **how)
+    assert (result.verdict, result.deliveries.wrong_end) == ("pass", 0)

@@ -48,6 +48,4 @@ def small_queue(schedchaos, steps=None, **changes):
     return schedchaos.write("exact.yaml", yaml.safe_dump(experiment))
 
 
-SUBMIT_FROM_THE_WORKER = {
-    "submit": {"nodes": "worker", "exec": [*_LOCAL, "submit", *_JOB]}
-}
+SUBMIT_FROM_THE_WORKER = {"submit": {"nodes": "worker", "exec": [*_LOCAL, "submit", *_JOB]}}

@@ -67,7 +67,8 @@ class Continuity(JobInvariant):
         span = restarted(self.state, job, ticket, self.checks.grace("state-regression"))
         if span is None or promise.had_an_outage(ticket):
             return None
-        return None if promise.allows_a_repeat and promise.was_reached(job) else span
+        is_for_delivery = promise.allows_a_repeat or ticket.completions
+        return None if is_for_delivery and promise.was_reached(job) else span
 
     def _dead_service(self, job: Job, ticket: Ticket) -> Iterator[Symptom]:
         """A service is to be brought back, touched or not."""

@@ -41,13 +41,15 @@ class Books:
         self._closed.update(self._entries(state))
 
     def totals(self, state: State) -> tuple[Accounts, Deliveries]:
-        counts, deliveries, twice = Counter[str](), Deliveries(self._promise), 0
+        counts, deliveries, twice, wrong = Counter[str](), Deliveries(self._promise), 0, 0
         for entry, count in (self._closed + Counter(self._entries(state))).items():
             counts[entry.account] += count
             deliveries.never_finished += count * entry.never_finished
-            deliveries.wrong_end += count * entry.wrong_end
+            wrong += count * entry.wrong_end
             twice += count * entry.finished_twice
         deliveries.finished_twice = twice if twice or state.ledger.shows_ends else None
+        is_shown = state.target.lists_jobs or state.target.observe.job
+        deliveries.wrong_end = wrong if is_shown else None
         total = counts.total()
         sums = [counts.pop(name, 0) for name in (_AS_ASKED, _EXPLAINED, _IN_FINDINGS, _REFUSED)]
         as_asked, explained, in_findings, refused = sums
