@@ -46,15 +46,18 @@ class Census:
 
     def points(self, kinds: list[str]) -> Iterator[Point]:
         """What the first kind does, every job may do, so each such point is listed only once."""
-        common: set[Message] | None = None
+        common: Counter[Message] = Counter()
         listed: set[tuple[Message, int]] = set()
         for kind in kinds:
             life = list(self._life(kind))
+            counts = Counter({point.message: point.nth for point in life})
+            routine = _once_for_each_run(counts, common)
             for point in life:
-                if not (common and point.message in common and point[1:] in listed):
+                is_listed = point.message in common and point[1:] in listed
+                if not (is_listed or point.message in routine):
                     listed.add((point.message, point.nth))
                     yield point
-            common = common or {point.message for point in life}
+            common = common or counts
 
     def _life(self, kind: str) -> Iterator[Point]:
         lives, housekeeping = self._lives[kind], self.housekeeping
@@ -65,3 +68,12 @@ class Census:
             is_chosen = nth == least or nth < min(least, _MOST_REPEATS)
             if is_chosen and message not in housekeeping:
                 yield Point(kind, message, nth)
+
+
+def _once_for_each_run(counts: Counter[Message], common: Counter[Message]) -> set[Message]:
+    """A job with three runs sends most of a plain job's messages three times as often."""
+    ratios = {each: counts[each] / common[each] for each in counts if each in common}
+    for ratio, messages in Counter(ratios.values()).most_common(1):
+        if messages > max(len(ratios) / 2, 1):
+            return {each for each in ratios if ratios[each] == ratio}
+    return set()

@@ -1,3 +1,5 @@
+import pytest
+
 from chaos.history import events as e
 from tests.checks.story import (
     LEDGER,
@@ -56,6 +58,12 @@ def test_job_may_queue_while_earlier_ones_finish():
 def later_jobs(seconds, **where):
     node = where.get("node", "controller")
     return [at(t, submit(f"k{t}", **where), **{node: {f"k{t}": "succeeded"}}) for t in seconds]
+
+
+@pytest.mark.parametrize("later", [[20], [20, 22, 24, 26, 28], [2, 4, 6, 8, 30]])
+def test_wait_that_has_been_reported_is_not_found_again_when_other_jobs_move(later):
+    history = story(QUEUED, *later_jobs(later), polls(until=50))
+    assert [(each.count, each.cleared_at) for each in history.findings] == [(1, None)]
 
 
 def test_job_that_waits_while_later_ones_keep_starting_is_starved():

@@ -33,5 +33,10 @@ def test_what_every_job_does_is_listed_once_and_the_rest_for_each_kind():
     assert points(lives) == ["plain a1", "chain p1", "chain a2", "chord p1", "chord a3"]
 
 
+def test_what_each_run_of_a_longer_job_does_is_not_listed_again():
+    lives = {"plain": ["abc"], "chain": ["abccpabc"]}
+    assert points(lives)[3:] == ["chain c2", "chain p1", "chain c3"]
+
+
 def test_of_a_message_that_comes_often_the_first_few_and_the_last_are_points():
     assert points({"plain": ["a" * 20]}) == [f"plain a{n}" for n in (1, 2, 3, 4, 5, 20)]

@@ -1,6 +1,7 @@
 install:
   tool: pip
   packages: ["rq==${release}", redis==4.6.0, click==8.1.8, croniter==2.0.5]
+  instead: {3.1.0: [rq==3.1.0]}  # the newest, which is swept
 servers: [redis-server]
 bugs:
   - name: rq-1387

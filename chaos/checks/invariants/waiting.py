@@ -50,9 +50,19 @@ class Queue:
         self._note_obstacles()
         self._note_overtakings(changes)
         self._note_laps(changes)
-        yield Reading("standstill", list(self._standing_still()))
-        yield Reading("overtaken", list(self._overtaken()))
+        waits = {"standstill": self._standing_still(), "overtaken": self._overtaken()}
+        kept = {key: list(self._still_waiting(key)) for key in waits}
+        reported = {each.subject for symptoms in kept.values() for each in symptoms}
+        for key, symptoms in waits.items():
+            yield Reading(key, [*kept[key], *(x for x in symptoms if x.subject not in reported)])
         yield Reading("circling", list(self._circling()))
+
+    def _still_waiting(self, key: str) -> Iterator[Symptom]:
+        """A wait that has been reported is one finding until it ends, whatever other jobs do."""
+        for symptom in self._watch.reported_under(key):
+            job = symptom.job
+            if job and self._is_waiting(job) and _since(job) <= (symptom.since or NEVER):
+                yield symptom
 
     def _note_obstacles(self) -> None:
         """A worker that is away, or a slot that is not yet freed, has a grace of its own."""
