@@ -58,7 +58,7 @@ class MomentRow(msgspec.Struct):
 class PointOutcome(msgspec.Struct):
     """What one fault did at one point."""
 
-    status: Literal["untried", "pass", "fail", "waived", "inconclusive"]
+    status: Literal["untried", "pass", "fail", "waived", "inconclusive", "needless"]
     said: str = ""
     signatures: list[str] = []
 
