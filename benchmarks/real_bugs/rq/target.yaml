@@ -35,6 +35,7 @@ observe:
     every: 250ms
     fields: {name: name, node: node, attempt: attempt}
     states: {queued: pending, deferred: pending, scheduled: pending, started: running,
+             ready_to_enqueue: pending,
              finished: succeeded, failed: failed, stopped: cancelled, canceled: cancelled}
   tasks: {nodes: workers, http: {port: api, path: /threads}, format: json}
 operations:
