@@ -64,6 +64,15 @@ def test_child_must_run_after_any_end():
     assert "order on controllers: a job that is to run after any end does not" in dropped.signatures
 
 
+@pytest.mark.parametrize(
+    ("faults", "checks"), [([], {"continuity"}), ([kill("scheduler"), heal()], {"delivery"})]
+)
+def test_child_that_is_lost_after_a_success_is_judged_as_any_job(faults, checks):
+    history = told(CLEANUP, runs("a", 1), at(4, *faults), at(6, controller=shown("b", "failed")))
+    assert {x for x, y in history.result.checks.items() if y.status == "fail"} <= checks
+    assert history.result.verdict != "pass"
+
+
 @pytest.mark.parametrize("a_starts", [1, 5])
 def test_child_must_not_start_before_that_end(a_starts):
     history = told(CLEANUP, runs("a", a_starts, seconds=4), runs("b", 2))

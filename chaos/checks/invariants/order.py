@@ -79,8 +79,14 @@ class Order(Invariant):
         )
         if ran or ours or self.watch.has_reported(job.key, _DROPPED):
             return False
-        is_placed = bool(ticket.workers) and not ticket.is_bound
-        return not (is_placed and self.state.met_a_fault(ticket, kin.freed_at, ticket.ended_at))
+        if ticket.is_bound:
+            return True
+        others = filter(None, map(self.state.jobs.ticket, kin.after_any))
+        if all(other.end == "succeeded" for other in others):
+            return False  # It is then a job like any other, which the other checks judge.
+        return not (
+            ticket.workers and self.state.met_a_fault(ticket, kin.freed_at, ticket.ended_at)
+        )
 
     def _objections(self, kin: Kin, run: Execution) -> Iterator[tuple[str, str, Claim]]:
         state = self.state
