@@ -2,16 +2,16 @@ from chaos.faults.registry import ACTIONS
 from chaos.hunt.menu import Menu
 from chaos.hunt.preparing import menu_for, scenario_for
 from chaos.hunt.terms import LOGGER, FaultChoice
-from chaos.spec.steps import DiskFull, Exec
+from chaos.spec.steps import Disconnect, DiskFull, Exec
 from tests.fake.runs import TARGET, scenario
 
 
-def test_every_fault_that_needs_no_path_offers_itself():
+def test_every_fault_that_needs_no_path_or_message_offers_itself():
     target = scenario_for("reference", {}).target
     offered = {
         type(sample.step) for action in ACTIONS.values() for sample in action.samples(target)
     }
-    assert ACTIONS.keys() - offered == {DiskFull, Exec}
+    assert ACTIONS.keys() - offered == {DiskFull, Exec, Disconnect}
 
 
 def test_it_holds_what_the_runtime_can_make_and_the_targets_own_operations():

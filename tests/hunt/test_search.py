@@ -7,6 +7,7 @@ import pytest
 from chaos.hunt import memory
 from chaos.hunt.knowledge import MOST_MOMENTS
 from chaos.hunt.terms import LOGGER, FaultChoice, Moment
+from chaos.hunt.tuning import FIRST_WATCH
 from chaos.spec import steps as s
 from chaos.spec.dump import to_data
 from chaos.store.stored import StoredRun
@@ -91,8 +92,10 @@ def test_each_round_is_stored_as_the_steps_that_ran(healthy):
 @pytest.mark.long
 def test_it_hits_a_narrow_window(tmp_path, race, moment, fault, depth):
     hunt = explore(tmp_path, 25, system=busy_system(**race))
-    sequence = hunt.played[-1].lesson.landed
-    assert [each.check for each in hunt.result.findings] == ["vanished-task"]
+    (finding,) = hunt.result.findings
+    # After a round with no settle, a symptom's grace runs out in the next.
+    sequence = [x for x in hunt.played if x.report.began <= finding.since][-1].lesson.landed
+    assert finding.check == "vanished-task"
     assert (sequence.moments, sequence.choice, len(sequence.parts)) == (
         (moment,),
         FaultChoice(fault, LOGGER),
@@ -175,7 +178,7 @@ def test_a_round_that_is_too_long_gives_way_to_one_that_fits():
     _, strategy = strategy_for()
     for _ in range(4):
         strategy.next(float("inf"))
-    assert strategy.next(25).kind == "unaimed"
+    assert strategy.next(FIRST_WATCH).kind == "unaimed"
     assert strategy.next(60).kind == "quiet"
     assert strategy.next(2) is None
 

@@ -167,7 +167,11 @@ class LinkProxy:
                 lambda reader, writer: self._serve(route, reader, writer), HOST, route.listen
             )
         elif not accepts and route in self._servers:
-            self._servers.pop(route).close()
+            server = self._servers.pop(route)
+            # asyncio leaves a connection hanging if its server closes just after accepting it.
+            self._loop.remove_reader(server.sockets[0].fileno())
+            await asyncio.sleep(0)
+            server.close()
 
     async def _serve(
         self, route: Route, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
