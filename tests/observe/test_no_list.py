@@ -128,6 +128,15 @@ def test_killed_job_that_waits_behind_a_backlog_is_no_loss(tmp_path, target):
     assert (result.findings, result.doubts, result.seconds > 20) == ([], [], True)
 
 
+@both
+def test_loss_that_a_backlog_hides_for_a_while_is_dated_by_its_fault(tmp_path, target):
+    steps = [*KILL_A_RUN[:2], {"submit": {"count": 120, "runtime": "3s"}}, KILL_A_RUN[2]]
+    how = {"target": target, "workload": OFF, "meanwhile": changing(forgets_what_it_requeues)}
+    result = run(tmp_path, steps, **how)
+    (finding,), (kill,) = result.findings, result.faults
+    assert (finding.since - kill.at < 5, finding.at - kill.at > 15) == (True, True)
+
+
 def test_status_that_cannot_be_read_is_a_doubt(tmp_path):
     result = run(
         tmp_path, [{"kill": "c1"}], target=WITH_STATUS | {"tolerates": {"down": {"c1": 1}}}

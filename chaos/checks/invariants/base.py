@@ -129,7 +129,7 @@ def waits_for_the_backlog(symptom: Symptom, state: State) -> Symptom:
     """For one about a job whose run died. Its grace begins once the job cannot still be queued."""
     job, until = symptom.job, state.may_be_queued_until()
     if job and job.ticket and until is not None and not job.ticket.completions:
-        symptom.since = max(until, job.since)
+        symptom.since, symptom.went_wrong_at = max(until, job.since), job.since
     return symptom
 
 

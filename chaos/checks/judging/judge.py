@@ -185,7 +185,7 @@ class Judge:
             return self.conclude(deferred, deferred.look())
         found = []
         for case, ruling in ruled:
-            symptom, since = case.symptom, case.since
+            symptom, since = case.symptom, case.symptom.went_wrong_at or case.since
             signature = signature_of(name, symptom, self.scenario.target)
             self._doubted.note(signature, case, ruling, moment.now)
             if ruling.doubt:

@@ -57,6 +57,8 @@ class Symptom(msgspec.Struct, gc=False):
     """Its job keeps changing state, so other symptoms of that job come and go without end."""
     blocks: Literal["job", "node", "leader", "probe"] | None = "job"
     """What a settle stops waiting for while this is reported and lasts."""
+    went_wrong_at: float | None = None
+    """Where its cause is to be sought, if that is before its grace began."""
 
     def __post_init__(self) -> None:
         self.node = None if self.node == OWN_LIST else self.node
