@@ -19,6 +19,8 @@ class Overheard(NamedTuple):
     """The links that carried something with no points, in words."""
     escaped: list[str] = []
     """The connections that may have had points, and went round the relay."""
+    had_syncs: bool = False
+    """Some node's syncs stood in for a link that has no points."""
 
 
 class Overhearing:
@@ -26,7 +28,8 @@ class Overhearing:
         assert isinstance(stage.cluster, Messages)
         self._stage, self._links = stage, stage.cluster.relayed_links
         self._messages: list[tuple[float, Message]] = []
-        stage.injector.traps.overhear(self._hear, self._nodes_with_no_names())
+        self._syncing = self._nodes_with_no_names()
+        stage.injector.traps.overhear(self._hear, self._syncing)
 
     def _nodes_with_no_names(self) -> list[str]:
         """Their syncs stand in for messages. A database's syncs would only repeat its commits."""
@@ -60,4 +63,4 @@ class Overhearing:
                 )
             else:
                 unread.append(f"{group_of(way.opener)} to {way.listener}:{way.port}: it is direct")
-        return Overheard(self._messages, unread, escaped)
+        return Overheard(self._messages, unread, escaped, bool(self._syncing and unread))

@@ -26,6 +26,8 @@ _ORDER: list[PointFault] = ["lose it", "kill the client", "kill the node", "kill
 _AIMS = 2
 """A fault that misses its point, or leaves a doubt, is aimed once more."""
 _LONGEST_RUN, _DEATH, _LAST_WORDS = 0.3, Duration.of(1), Duration.of(0.5)
+_LAST_SAVE = Duration.of(6)
+"""A system may put off saving its state, so a life with syncs is followed for longer."""
 _REST, _REST_BETWEEN_TICKS = Duration.of(5), Duration.of(2.2)
 _NEEDLESS = "not tried: losing the message is enough"
 _NO_TICK = s.Wait(no_tick_for=Duration.of(3), optional=True)
@@ -71,6 +73,9 @@ class PointRounds:
         self._unread: dict[str, None] = {}
         self._trouble: dict[str, None] = {}
         self._aimed = self._landed = 0
+        self._hears_syncs = False
+        self._cut_short: set[PointRound] = set()
+        """These began before we knew that there are syncs to hear."""
 
     def ranked(self) -> list[PointRound]:
         """Those that can be played now. No fault is aimed before the census is over."""
@@ -98,6 +103,7 @@ class PointRounds:
     def begin(self, round: PointRound) -> None:
         self._under_way.add(round)
         self._aims[round] += 1
+        (self._cut_short.discard if self._hears_syncs else self._cut_short.add)(round)
 
     def forget(self, round: PointRound) -> None:
         """For one that will bring no report. One that keeps breaking its cluster is given up."""
@@ -118,7 +124,9 @@ class PointRounds:
             if round.fault == "lose it" and outcome.status == "fail" and kill in self._faults():
                 # It loses the message too, so it would only show the same finding.
                 self._outcomes.setdefault(kill, PointOutcome("needless", _NEEDLESS))
-        else:
+            return
+        self._hears_syncs |= report.overheard.had_syncs
+        if not (self._hears_syncs and round in self._cut_short):
             self._take_in(round.kind, report)
             self._have_heard(round)
 
@@ -155,7 +163,8 @@ class PointRounds:
             return [*opening, s.Sleep(_REST_BETWEEN_TICKS if self._ticks else _REST)]
         name, timeout = job_name(round.kind), Duration.of(2 * self._patience)
         done = s.Wait(job=name, state="succeeded", timeout=timeout)
-        return [*opening, self._submit(round.kind, name), done, s.Sleep(_LAST_WORDS)]
+        last = s.Sleep(_LAST_SAVE if self._hears_syncs else _LAST_WORDS)
+        return [*opening, self._submit(round.kind, name), done, last]
 
     def _submit(self, kind: str, name: str | None = None) -> s.Submit:
         own = self._target.kind(kind).runtime

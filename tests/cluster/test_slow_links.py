@@ -8,6 +8,10 @@ from tests.systems.images import PYTHON
 
 pytestmark = pytest.mark.docker
 SLOW = {"latency": {"nodes": "client", "delay": "300ms"}}
+NO_MESSAGE = {"wait": {"request": "none", "nodes": "client", "timeout": "10ms", "optional": True}}
+with_and_without_a_relay = pytest.mark.parametrize(
+    "relay", [[], [NO_MESSAGE]], ids=["bare", "relay"]
+)
 
 
 def chatting(schedchaos, habit, steps, database=None, **target):
@@ -66,8 +70,9 @@ def test_a_connection_that_escapes_is_named(schedchaos):
     assert "not slowed, as no proxy carried it: client to database:50051" in ended.stderr
 
 
-def test_a_half_close_ends_the_run_and_blames_nobody(schedchaos):
-    ended = chatting(schedchaos, "half-close", [logs("never"), SLOW], {"expose": [7000]})
+@with_and_without_a_relay
+def test_a_half_close_ends_the_run_and_blames_nobody(schedchaos, relay):
+    ended = chatting(schedchaos, "half-close", [logs("never"), SLOW, *relay], {"expose": [7000]})
     assert (ended.status, ended.result["findings"]) == (3, [])
     assert "give the target `direct: [database:7000]`" in ended.doubts
     assert "timed out" not in ended.doubts
@@ -80,8 +85,8 @@ def test_a_direct_port_loses_no_answer(schedchaos):
     assert "lost" not in (schedchaos.stored_runs()[0] / "logs/client.log").read_text()
 
 
-def test_a_client_that_gives_up_beside_one_that_closes_politely_is_no_half_close(schedchaos):
-    ended = chatting(
-        schedchaos, "give-up,polite", [logs("left"), SLOW, {"sleep": "3s"}], {"expose": [7000]}
-    )
+@with_and_without_a_relay
+def test_a_client_that_gives_up_beside_one_that_closes_politely_is_no_half_close(schedchaos, relay):
+    steps = [logs("left"), SLOW, {"sleep": "3s"}, *relay]
+    ended = chatting(schedchaos, "give-up,polite", steps, {"expose": [7000]})
     assert (ended.status, ended.doubts) == (0, "")

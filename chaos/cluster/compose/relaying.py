@@ -4,7 +4,7 @@ import importlib.util
 import io
 import zipfile
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from chaos.cluster.compose.ruleset import RELAY_UID
@@ -28,7 +28,7 @@ def start_relay(node: str, shell: Shells) -> Relay:
     program = _program()
     stream = shell.spawn(["python3", "-c", _BOOT, str(len(program)), str(RELAY_UID), "--stay"])
     stream.send(program)
-    return Relay(node, stream.send, _lines(stream))
+    return Relay(node, partial(stream.send, timeout=None), _lines(stream))
 
 
 @cache

@@ -66,10 +66,10 @@ def table(peers: list[Peer]) -> str:
             "chain tx {",
             "type nat hook output priority -100;",
             f"meta skuid {TOXIPROXY_UID} ct mark set {_UPSTREAM} return",
-            # The relay's own connections go on as the node's would have.
-            f"meta skuid != {RELAY_UID} jump relayed",
+            # The relay passes any close on as a half-close, so only the node's own closes count.
+            f"meta skuid {RELAY_UID} ct mark set {_IGNORED} goto via",
+            "jump relayed",
             "jump via",
-            f"meta skuid {RELAY_UID} ct mark set {_IGNORED}",
             "}",
             "}",
         ]
@@ -151,12 +151,12 @@ def chains(
 ) -> str:
     """Replaces the chains that change, in one transaction."""
 
-    def carrying(chosen: list[Redirect], marking: str = "") -> list[str]:
+    def carrying(chosen: list[Redirect]) -> list[str]:
         return [
             rule
             for each in chosen
             for rule in _via(
-                each, links.get((node, each.peer.name), HEALTHY), ports[each.peer.name], marking
+                each, links.get((node, each.peer.name), HEALTHY), ports[each.peer.name]
             )
         ]
 
@@ -164,7 +164,7 @@ def chains(
         "faults": [rule for peer in peers for rule in _faults(node, peer, links)],
         "losses": [rule for peer in peers for rule in _losses(node, peer, links)],
         "via": carrying(redirects),
-        "relayed": carrying(relayed, f"ct mark set {_IGNORED} "),
+        "relayed": carrying(relayed),
     }
     lines = [f"flush chain inet chaos {chain}" for chain in rules]
     lines += [f"add rule inet chaos {chain} {rule}" for chain in rules for rule in rules[chain]]
@@ -195,7 +195,7 @@ def _losses(node: str, peer: Peer, links: dict[Pair, Link]) -> Iterator[str]:
             yield f"{peer.source} ct direction {direction} {chance} {counter} drop"
 
 
-def _via(redirect: Redirect, link: Link, ports: Ports, marking: str) -> Iterator[str]:
+def _via(redirect: Redirect, link: Link, ports: Ports) -> Iterator[str]:
     # Under a reset a connection goes direct, and so fails as a direct one does.
     if redirect.port not in ports.carried or link.cut == "reset":
         return
@@ -207,4 +207,4 @@ def _via(redirect: Redirect, link: Link, ports: Ports, marking: str) -> Iterator
     # Toxiproxy accepts before it dials, which would make a dead peer look alive. Going direct
     # instead would let the first connections to a starting peer escape every later toxic.
     port = redirect.via if redirect.port in ports.listening else _CLOSED_PORT
-    yield f"{attempt} {marking}redirect to :{port}"
+    yield f"{attempt} redirect to :{port}"

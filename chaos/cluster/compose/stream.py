@@ -20,8 +20,9 @@ class Stream:
         self._reader = self._response.raw._fp.fp
         self._tty = tty
 
-    def send(self, data: bytes) -> None:
-        self._socket.settimeout(10)
+    def send(self, data: bytes, timeout: float | None = 10) -> None:
+        """The timeout also holds for a thread that is reading."""
+        self._socket.settimeout(timeout)
         self._socket.sendall(data)
 
     def end_input(self) -> None:
