@@ -19,7 +19,10 @@ _BUILD = {
     "context": str(bundled.ROOT / "compose/celery"),
     "target": "base",
     "network": "host",
-    "args": {"BASE": "${SCHEDCHAOS_BOOKWORM_IMAGE:-debian:bookworm-slim}"},
+    "args": {
+        "BASE": "${SCHEDCHAOS_BOOKWORM_IMAGE:-debian:bookworm-slim}",
+        "PACKAGES": "${SCHEDCHAOS_CELERY_IMAGE:-python:3.11-slim-bookworm}",
+    },
 }
 _REDIS, _IDLE = ["redis-server", "--save", "", "--protected-mode", "no"], ["sleep", "600"]
 _SERVICES = {

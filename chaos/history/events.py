@@ -207,6 +207,8 @@ class RoundBegan(Event):
     number: int
     probing: bool = False
     """It only watches, or aims at a moment that may not come. So it may make no fault."""
+    unloaded: bool = False
+    """The workload is off in it, though the run has one."""
 
 
 class SettleBegan(Event):

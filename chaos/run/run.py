@@ -119,11 +119,12 @@ class Run:
             if self.condition in SPENT:
                 self._rebuild()
             self.stage.injector.survey_links()
-            self.recorder.record(e.RoundBegan(number, self.plan.probing))
+            is_unloaded = number in self.plan.unloaded
+            self.recorder.record(e.RoundBegan(number, self.plan.probing, is_unloaded))
             # The recovery of a cluster with a finding that lasts cannot be told by its symptoms.
             sightings, is_brief = judge.sightings, number in self.plan.brief
             is_brief = is_brief and not self._is_spoiled(_is_never_known)
-            self.stage.workload.stays_off = number in self.plan.unloaded
+            self.stage.workload.stays_off = is_unloaded
             # A round that settles on its way has no use for a cluster that stays broken.
             stepper = Stepper(self.stage, is_spoiled=lambda: self._is_spoiled(is_known))
             with suppress(StepFailed):

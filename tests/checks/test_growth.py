@@ -1,5 +1,6 @@
 import pytest
 
+from chaos.history.events import RoundBegan
 from tests.checks.story import at, heal, kill, metrics, partition, quiet_point, story, submit, usage
 
 THREE_ROUNDS = {"growth": {"rounds": 3, "metrics": ["queue_*"]}}
@@ -27,6 +28,12 @@ def test_plateau_or_a_fall_breaks_the_run():
 def test_memory_must_also_rise_by_a_real_share():
     assert rounds(usage, "memory", [100, 101, 102, 103]).is_quiet
     assert rounds(usage, "memory", [100, 110, 120, 130]).status("growth") == "fail"
+
+
+@pytest.mark.parametrize(("name", "status"), [("memory", "not exercised"), ("descriptors", "fail")])
+def test_a_pool_may_fill_slowly_in_rounds_with_no_workload(name, status):
+    unloaded = at(0, RoundBegan(1, probing=True, unloaded=True))
+    assert rounds(usage, name, [160, 450, 590, 730], unloaded).status("growth") == status
 
 
 def test_one_jump_after_a_creep_is_no_steady_rise():

@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 
 from chaos.checks.invariants.base import Invariant
 from chaos.checks.symptoms.symptom import FORBIDDEN, Symptom
-from chaos.history.events import Ended, FaultBegan, MetricsPoll, QuietEnded, Rebuilt, UsagePoll
+from chaos.history.events import (
+    Ended,
+    FaultBegan,
+    MetricsPoll,
+    QuietEnded,
+    Rebuilt,
+    RoundBegan,
+    UsagePoll,
+)
 from chaos.history.state import Changes, State
 from chaos.spec.checks import Checks
 
@@ -16,7 +24,7 @@ _IDLE = 0.25
 """A step with less than this share of the usual work is too light to show that a rise is over."""
 _MORE_ROUNDS = "to tell a leak from a warm-up, give the later rounds as much work as the first"
 
-_Seen = UsagePoll | MetricsPoll | FaultBegan | QuietEnded | Rebuilt | Ended
+_Seen = UsagePoll | MetricsPoll | FaultBegan | RoundBegan | QuietEnded | Rebuilt | Ended
 
 
 class _Point(NamedTuple):
@@ -34,22 +42,26 @@ class _Series:
 
 
 class Growth(Invariant):
-    EVENTS = (UsagePoll, MetricsPoll, FaultBegan, QuietEnded, Rebuilt, Ended)
+    EVENTS = (UsagePoll, MetricsPoll, FaultBegan, RoundBegan, QuietEnded, Rebuilt, Ended)
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
         self._least: dict[tuple[str, str], float] = {}
         self._series: dict[tuple[str, str], _Series] = {}
-        self._faults = 0
+        self._faults, self._is_unloaded = 0, False
 
     def see(self, event: _Seen, changes: Changes) -> Iterator[Symptom]:
         state = self.state
         if isinstance(event, FaultBegan):
             self._faults += 1
+        elif isinstance(event, RoundBegan):
+            self._is_unloaded = event.unloaded
         elif isinstance(event, QuietEnded):
             work = state.finished.total(), self._faults
             for (node, name), value in self._least.items():
-                yield from self._compare(node, name, _Point(value, work))
+                # Single jobs fill a pool of processes one by one, which looks just like a leak.
+                if not (self._is_unloaded and name == "memory"):
+                    yield from self._compare(node, name, _Point(value, work))
             self._least = {}
         elif isinstance(event, Rebuilt | Ended):
             for node, name in list(self._series):
