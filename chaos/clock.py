@@ -1,4 +1,4 @@
-"""Time and threads. A run takes both from a clock, so that a test can make them up."""
+"""Time and threads. A run takes both from a clock, so that they can be fast or made up."""
 
 import threading
 import time
@@ -10,6 +10,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
+_COMPUTING = 1.0
 
 
 class Flag(Protocol):
@@ -22,8 +23,28 @@ class Flag(Protocol):
 
 
 class Clock:
+    speed = 1
+    """So many of its seconds pass in a true one."""
+    anchor = 0.0
+    """The time of day at which it agrees with the true clock."""
+
+    @property
+    def true(self) -> "Clock":
+        """This one times the engine and the machine, which get no faster."""
+        return self
+
+    def at_speed(self, speed: int) -> "Clock":
+        return self if speed == 1 else _FastClock(self, speed)
+
     def now(self) -> float:
         return time.monotonic()
+
+    def time_of_day(self) -> float:
+        return self.anchor + (time.time() - self.anchor) * self.speed
+
+    def true_timeout(self, seconds: float) -> float:
+        """Computing gets no faster, so the first part of a call's time is not shortened."""
+        return min(seconds, _COMPUTING) + max(seconds - _COMPUTING, 0) / self.speed
 
     def flag(self) -> Flag:
         return threading.Event()
@@ -45,6 +66,36 @@ class Clock:
         for task in tasks:
             task.done.wait()
         return [task.result() for task in tasks]
+
+
+class _FastClock(Clock):
+    def __init__(self, true: Clock, speed: int) -> None:
+        self._true, self.speed, self.anchor = true, speed, time.time()
+
+    @property
+    def true(self) -> Clock:
+        return self._true
+
+    def now(self) -> float:
+        return self._true.now() * self.speed
+
+    def flag(self) -> Flag:
+        return _FastFlag(self._true.flag(), self.speed)
+
+    def lock(self) -> AbstractContextManager[Any]:
+        return self._true.lock()
+
+    def start(self, work: Callable[[], object]) -> None:
+        self._true.start(work)
+
+
+class _FastFlag:
+    def __init__(self, flag: Flag, speed: int) -> None:
+        self.set, self.clear, self.is_set = flag.set, flag.clear, flag.is_set
+        self._wait, self._speed = flag.wait, speed
+
+    def wait(self, timeout: float | None = None) -> bool:
+        return self._wait(timeout and timeout / self._speed)
 
 
 class Task(Generic[_R]):

@@ -74,6 +74,11 @@ def runtime(default: str | None, help: str) -> Callable[[_F], _F]:
     return click.option("--runtime", type=choices, default=default, help=help)
 
 
+def speed(default: str) -> Callable[[_F], _F]:
+    said = f"Make time pass N times faster for the nodes. Default: {default}."
+    return click.option("--speed", type=click.IntRange(1, 100), metavar="N", help=said)
+
+
 auto_runtime = runtime("auto", "auto takes Compose where it works, and never falls back in CI.")
 stored_runtime = runtime(None, "Default: the stored run's.")
 seed = click.option(
@@ -143,6 +148,7 @@ def searching(lasts: str, shared: str) -> Callable[[_F], _F]:
         ),
         click.option("--memory", type=PATH, metavar="FILE", help="Go on from it, and keep it."),
         auto_runtime,
+        speed("the most that the cluster bears"),
         seed,
         settings,
         sharding(f"Try only the I-th of N shares of the {shared}."),

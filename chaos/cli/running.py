@@ -25,6 +25,7 @@ from chaos.spec.variants import Varied, scenarios_of
 @click.option("--tag", "tags", multiple=True, metavar="T", help="Only experiments with this tag.")
 @options.varied
 @options.duration
+@options.speed("1")
 @options.sharding("Make only the I-th of every N runs.")
 @options.series
 def run(
@@ -34,6 +35,7 @@ def run(
     tags: tuple[str, ...],
     varied: Varied,
     duration: Duration | None,
+    speed: int | None,
     shard: tuple[int, int] | None,
     settings: dict[str, str],
     repeat: int,
@@ -78,7 +80,7 @@ def run(
         yield from takewhile(lambda _: session.has_only_missed(scenario), more)
 
     return session.run(
-        (scenario, make_plan(scenario, each))
+        (scenario, make_plan(scenario, each, speed or 1))
         for scenario, seed in sound
         for each in seeds(scenario, seed)
     )
@@ -105,11 +107,13 @@ def _may_have_tag(path: Path, tags: tuple[str, ...]) -> bool:
 @click.command()
 @click.argument("path", metavar="RUN", type=options.PATH)
 @options.stored_runtime
+@options.speed("the stored run's")
 @options.target
 @options.series
 def replay(
     path: Path,
     runtime: str | None,
+    speed: int | None,
     target: str | None,
     settings: dict[str, str],
     repeat: int,
@@ -123,7 +127,7 @@ def replay(
 
     stored = StoredRun(telling_run(path))
     result = stored.result()
-    again = (live_scenario(stored, target, settings), plan_as_run(stored))
+    again = (live_scenario(stored, target, settings), plan_as_run(stored, speed))
     session = Session(runtime or result.runtime or "auto", **how)
     return session.run([again] * repeat, sought=[finding.signature for finding in result.findings])
 
@@ -135,6 +139,7 @@ def replay(
 @click.option("--signature", metavar="GLOB", help="Which finding. Default: the first unwaived one.")
 @options.jobs(None, "Try N candidates side by side. Default: 6 locally, 2 on Compose.")
 @options.stored_runtime
+@options.speed("the stored run's")
 @options.target
 def shrink(**how: Any) -> int:
     """Write a small experiment that still shows a stored run's finding."""

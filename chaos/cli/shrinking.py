@@ -8,13 +8,13 @@ from pathlib import Path
 from chaos.cluster.choose import choose_runtime
 from chaos.cluster.registry import LOCAL
 from chaos.history.result import INCONCLUSIVE, PASS
-from chaos.report.rates import hit_rate
+from chaos.report.rates import hit_rate_comment
 from chaos.report.terminal import Terminal
 from chaos.run.interruption import catching_signals
 from chaos.search.bench import Bench
 from chaos.search.edits import fault_count
 from chaos.search.replay import live_scenario
-from chaos.search.reproduction import Candidate, Inquiry, Question, Quorum, Reproduction
+from chaos.search.reproduction import Candidate, Inquiry, Question, Quorum, Reproduction, proof
 from chaos.search.shrink import shrink
 from chaos.search.shrunk import as_handed_over, pick_finding, starting_points, write_experiment
 from chaos.spec.problems import BadInput
@@ -23,7 +23,7 @@ from chaos.store.hunt import telling_run
 from chaos.store.stored import StoredRun
 
 _UNMEASURED = "The finding showed while shrinking, but its hit rate was not measured."
-_MEASURE = Quorum(1, 12, 1)
+_MEASURE, _PROOFS = Quorum(1, 12, 1), 4
 _UNFINISHED = "Shrinking did not get to its end, so a smaller experiment may exist."
 
 
@@ -34,6 +34,7 @@ def shrink_run(
     signature: str | None,
     jobs: int | None,
     runtime: str | None,
+    speed: int | None,
     target: str | None,
 ) -> int:
     stored, terminal = StoredRun(telling_run(path, signature)), Terminal()
@@ -50,12 +51,17 @@ def shrink_run(
     )
 
     saved: list[Candidate] = []
+    proven: list[Candidate] = []
+    speed = speed or result.speed
+
+    def caveat(best: Candidate) -> str:
+        return "" if speed == 1 or best in proven else f"\nIt has shown only at speed {speed}."
 
     def say(text: str) -> None:
         terminal.say((f"{bench.elapsed:6.0f}s  ", "dim"), text)
 
     def improved(best: Candidate) -> None:
-        write(best, file, f"{_UNMEASURED}\n{_UNFINISHED}")
+        write(best, file, f"{_UNMEASURED}\n{_UNFINISHED}{caveat(best)}")
         saved.append(best)
         bench.unfinished.clear()
         say(f"it shows with {plural(fault_count(best.steps), 'fault')}; saved")
@@ -63,12 +69,14 @@ def shrink_run(
     def inquiry() -> Inquiry:
         starts = starting_points(stored, scenario, result, finding)
         if best := (yield from shrink(starts, stored.plan.workload, improved)):
-            write(best, file, _UNMEASURED + _out_of_time(bench.unfinished))
+            if speed > 1 and (yield proof(best, _PROOFS)):
+                proven.append(best)
+            write(best, file, _UNMEASURED + _out_of_time(bench.unfinished) + caveat(best))
             yield Question("measuring the hit rate", [best], _MEASURE, measures=True)
 
     with catching_signals() as caught, tempfile.TemporaryDirectory(prefix="shrink-") as scratch:
         jobs = jobs or (6 if runtime == LOCAL else 2)
-        bench = Bench(finding.signature, runtime, Path(scratch), jobs, budget)
+        bench = Bench(finding.signature, runtime, Path(scratch), jobs, budget, speed)
         load = partial(
             as_handed_over, scenario, finding.signature, Path(scratch, "reproducer.yaml")
         )
@@ -76,14 +84,20 @@ def shrink_run(
     best, runs = saved[-1] if saved else None, plural(reproduction.attempts, "run")
     if best and (tally := reproduction.rate(best)).runs:
         apart = f" Left out: {plural(tally.unclear, 'inconclusive run')}." if tally.unclear else ""
-        rate = f"Hit rate and 95% interval ({runtime}): {hit_rate(tally.hits, tally.runs)}."
-        write(best, file, rate + apart + _out_of_time(bench.unfinished))
+        rate = hit_rate_comment(tally.hits, tally.runs, runtime, speed)
+        write(best, file, rate + apart + _out_of_time(bench.unfinished) + caveat(best))
     if best:
         terminal.say(f"\n{file.read_text()}")
         terminal.say(f"wrote {file} after {runs} in {bench.elapsed:.0f}s")
     else:
         terminal.say(f"The finding did not show in {runs}; nothing was written.")
-    return 128 + caught.number if caught.number else PASS if best else INCONCLUSIVE
+    return (
+        128 + caught.number
+        if caught.number
+        else PASS
+        if best and not caveat(best)
+        else INCONCLUSIVE
+    )
 
 
 def _out_of_time(purposes: list[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
 
-from chaos.clock import Flag
+from chaos.clock import Clock, Flag
 from chaos.cluster.lease import Lease
 from chaos.cluster.needs import Need, Needs
 from chaos.history.points import Message
@@ -36,6 +36,10 @@ class Link(NamedTuple):
     def drops_packets(self) -> bool:
         return self.cut == "drop" or self.loss > 0
 
+    def at_speed(self, speed: int) -> "Link":
+        """A proxy keeps the true time."""
+        return Link(self.cut, self.delay / speed, self.jitter / speed, self.rate * speed, self.loss)
+
 
 HEALTHY = Link()
 
@@ -58,6 +62,10 @@ class Output(NamedTuple):
 
 class ClusterError(Exception):
     """The runtime could not do what was asked."""
+
+
+class SpeedRefused(ClusterError):
+    """Some part of the cluster would keep the true time."""
 
 
 class NoAnswer(Exception):
@@ -110,10 +118,11 @@ class Listener(Protocol):
 
 @runtime_checkable
 class Access(Protocol):
-    """Asking a node something, from outside every fault."""
+    """Asking a node something, from outside every fault. Timeouts are in true seconds."""
 
     scenario: Scenario
     target: Target
+    clock: Clock
 
     def address(self, node: str, port: str) -> tuple[str, int]: ...
 
@@ -257,6 +266,9 @@ class Clocks(Protocol):
     def shift_clock(self, node: str, offset: int) -> None:
         """Outlasts a restart. Raises ClusterError if a daemon of the node is beyond its reach."""
 
+    def prove_speed(self) -> None:
+        """Raises SpeedRefused unless every daemon runs at the speed of the cluster's clock."""
+
 
 @runtime_checkable
 class Processors(Protocol):
@@ -280,6 +292,7 @@ class Runtime(Access, Lifecycle, Links, ABC):
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
         """Raises BadInput for what this runtime cannot do, and starts nothing."""
         self.scenario, self.target, self.needs = scenario, scenario.target, needs
+        self.clock = needs.clock
         self.secrets: dict[str, str] = {}
         self.versions: dict[str, str] = {}
         problems = Problems()

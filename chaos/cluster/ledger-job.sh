@@ -5,6 +5,7 @@ PATH=$PATH:/usr/bin:/bin
 name=$1 whole=${2%%.*} fraction=0
 case $2 in *.*) fraction=${2#*.} ;; esac
 folder=${0%/*}
+speed=1
 mark=$$-$(od -An -N4 -tu4 /dev/urandom)
 mark=${mark%%-*}-${mark##*[ -]}
 node=${SCHEDCHAOS_NODE:-$(uname -n)}
@@ -25,21 +26,21 @@ has_parent() { kill -0 "$PPID" 2>/dev/null; }
     [ "$2" = "$PPID" ]
 }
 has_parent || has_parent() { :; }
+# It counts true microseconds, since a job may or may not have the library that speeds up a node.
 work() {
-    sleep "$1"
+    padded=$((1000000 + $1))
+    SCHEDCHAOS_CLOCK= sleep "0.${padded#1}"
     has_parent || exit 137
 }
 
 record start
-beats=$((${whole:-0} * 2))
-case $fraction in [5-9]*)
-    beats=$((beats + 1))
-    fraction=$((${fraction%"${fraction#?}"} - 5))${fraction#?}
-esac
-while record beat && [ "$beats" -gt 0 ]; do
-    work 0.5
-    beats=$((beats - 1))
+fraction=${fraction}000000
+left=$(((${whole:-0} * 1000000 + 1${fraction%"${fraction#??????}"} - 1000000) / speed))
+beat=$((500000 / speed))
+while record beat && [ "$left" -ge "$beat" ]; do
+    work "$beat"
+    left=$((left - beat))
 done
-work "0.$fraction"
+work "$left"
 record end
 exit "${3:-0}"

@@ -18,16 +18,16 @@ _TROUBLES = {
 }
 
 
-def ledger_script(folder: str) -> str:
+def ledger_script(folder: str, speed: int = 1) -> str:
     """The script names its folder, because some schedulers run a copy of it from their spool."""
     text = Path(__file__).with_name("ledger-job.sh").read_text()
-    return text.replace("${0%/*}", shlex.quote(folder))
+    return text.replace("${0%/*}", shlex.quote(folder)).replace("speed=1", f"speed={speed}")
 
 
-def setup_script(folder: str) -> str:
+def setup_script(folder: str, speed: int = 1) -> str:
     """Shell text that fills an empty folder, for jobs that run as any user."""
     return (
-        f"cd {shlex.quote(folder)} && printf %s {shlex.quote(ledger_script(folder))} >job"
+        f"cd {shlex.quote(folder)} && printf %s {shlex.quote(ledger_script(folder, speed))} >job"
         " && echo >ledger && mkdir writes && : >writes/all-succeeded"
         " && chmod 755 . job && chmod 666 ledger && chmod 777 writes"
     )

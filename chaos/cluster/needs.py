@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from chaos.clock import REAL, Clock
 from chaos.spec import steps as s
 from chaos.spec.target import Target
 
@@ -37,6 +38,8 @@ class Needs(msgspec.Struct):
     proxy: bool = False
     """A fault or the target asks for it."""
     services: bool = False
+    clock: Clock = REAL
+    """The nodes must keep its time."""
 
     @property
     def links(self) -> bool:

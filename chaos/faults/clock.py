@@ -94,7 +94,7 @@ class ClockAction(Action):
     def _await(self, node: str, wanted: int) -> float | str | None:
         """None once the daemon shows the shift. Else the one that it shows, or why it has none."""
         journal, slack = self.tools.journal, min(abs(self.offset) / 2, _SLACK)
-        deadline = journal.now() + _PATIENCE
+        deadline = journal.now() + _PATIENCE * journal.clock.speed
         while True:
             with journal.locked() as state:
                 if not state.awake(node):

@@ -34,7 +34,8 @@ class ExecAction(Action):
         step = self.step
         argv = [fill_text(word, partial(self.cluster.lookup, node)) for word in step.command]
         try:
-            status, stdout, stderr = self.cluster.exec(node, argv, step.timeout.low, step.user)
+            timeout = self.cluster.clock.true_timeout(step.timeout.low)
+            status, stdout, stderr = self.cluster.exec(node, argv, timeout, step.user)
         except NoAnswer as error:
             raise NoEffect(f"{step.command[0]} on {node}: {error}") from None
         if status:

@@ -17,4 +17,4 @@ class DiskSlowAction(SyncAction):
         return [Sample(DiskSlow(nodes="any", delay=Duration(0.5, 3)), 0.1)]
 
     def shape(self) -> BadSyncs:
-        return BadSyncs(delay=self.step.delay.low)
+        return BadSyncs(delay=self.step.delay.low / self.tools.journal.clock.speed)

@@ -27,7 +27,7 @@ class Down(Action):
     def await_exit(self, timeout: float = 0) -> None:
         """A node may take as long to drain as to start."""
         journal = self.tools.journal
-        timeout = max(timeout, self.tools.cluster.target.start_timeout, 15)
+        timeout = max(timeout, self.tools.cluster.target.start_timeout, 15) * journal.clock.speed
         if not journal.wait(lambda state: not any(state.nodes[n].up for n in self.nodes), timeout):
             raise NoEffect(f"{', '.join(self.nodes)} had not exited after {timeout:g}s")
 
@@ -65,7 +65,8 @@ class StopAction(Down):
         return [Sample(Stop(nodes="any"), 0.3)]
 
     def apply(self) -> None:
-        self.side_by_side(lambda node: self.cluster.stop(node, self.step.timeout.low), self.nodes)
+        timeout = self.tools.journal.clock.true_timeout(self.step.timeout.low)
+        self.side_by_side(lambda node: self.cluster.stop(node, timeout), self.nodes)
 
 
 class RestartAction(StopAction):

@@ -234,7 +234,7 @@ class Injector:
                 self._end(fault, fault.nodes)
 
     def _let_go_soon(self, trap: Trap) -> None:
-        self._journal.clock.flag().wait(_TO_SIGNAL)
+        self._journal.clock.true.flag().wait(_TO_SIGNAL)
         with suppress(ClusterError):
             self.traps.end(trap)
 

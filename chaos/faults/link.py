@@ -98,7 +98,8 @@ class LinkAction(Action):
 
     def __init__(self, step: LinkFault, nodes: list[str], others: list[str], tools: Tools) -> None:
         super().__init__(step, nodes, others, tools)
-        self._link = self.shape()
+        self._speed = tools.journal.clock.speed
+        self._link = self.shape().at_speed(self._speed)
         self.services = self.cluster.services() if self.need(step).services else []
         self.pairs = self._all_pairs = self._pairs(nodes)
         self._met_before = 0
@@ -183,4 +184,6 @@ class LinkAction(Action):
         before, self.pairs = self.pairs, self._pairs(self.nodes)
         self._set()
         if self._link.drops_packets:
-            self.backoff = self.cluster.backoff(x for x in before if x not in self.pairs)
+            # TCP's timers keep the true time.
+            healed = (pair for pair in before if pair not in self.pairs)
+            self.backoff = self.cluster.backoff(healed) * self._speed

@@ -124,7 +124,7 @@ class DoAction(Down):
     def _call_undo(self, undo: str, node: str, job: str | None, *, surely_done: bool) -> None:
         """Tries for as long as a node may take to start, since one may just have."""
         journal, error = self.tools.journal, "no node could be asked"
-        deadline = journal.now() + self.tools.cluster.target.start_timeout
+        deadline = journal.now() + self.tools.cluster.target.start_timeout * journal.clock.speed
         while journal.now() < deadline:
             with journal.locked() as state:
                 undoer = node if state.awake(node) else None

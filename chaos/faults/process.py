@@ -132,7 +132,7 @@ class ProcessAction(Action):
 
     def _await(self, node: str, holds: Callable[[Process | None], bool], timeout: float) -> bool:
         journal = self.tools.journal
-        deadline = journal.now() + timeout
+        deadline = journal.now() + timeout * journal.clock.speed
         while not holds(self._find(node)):
             if journal.now() > deadline:
                 return False

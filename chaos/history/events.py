@@ -20,7 +20,7 @@ ReadOutcome = Literal["ok", "standby", "failed", "unreadable"]
 CallOutcome = Literal["accepted", "refused", "unknown"]
 DoubtKind = Literal[
     "fault", "wait", "unread", "open", "unaccounted", "unexercised", "overload", "stopped",
-    "unready", "internal", "unstated", "other",
+    "unready", "internal", "unstated", "speed", "other",
 ]  # fmt: skip
 TaskGroups = dict[str, dict[str, int]]
 """For each task group, how many of its tasks are parked in each frame."""
@@ -116,6 +116,8 @@ class Began(Event):
     versions: dict[str, str] = {}
     plugins: list[str] = []
     """The checks that came from other packages."""
+    speed: int = 1
+    """So many seconds of this history passed in a true one."""
 
 
 class Ready(Event):
@@ -147,7 +149,7 @@ class Stalled(Event):
 
 
 class Overloaded(Event):
-    """For the last second, so many processes wanted the cores that any node may have been slow."""
+    """For the last true second, so many processes wanted the cores that a node may have lagged."""
 
     waiting: float
     """The runnable tasks for each core."""

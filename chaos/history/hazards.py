@@ -1,7 +1,7 @@
 """Trouble that is no fault of the experiment's, and that weakens the evidence near it."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from typing import Literal, NamedTuple
 
 from chaos.history.nodes import NEVER
@@ -49,9 +49,15 @@ class Hazards:
         """In how many seconds of this time the machine was overloaded."""
         return bisect_right(self._overloaded_at, end) - bisect_right(self._overloaded_at, start)
 
-    def note_overload(self, now: float) -> None:
-        self._all.append(Hazard("overload", OVERLOADED, now - 1, now))
-        self._overloaded_at.append(now)
+    def strained_since(self, start: float) -> float:
+        """The seconds of the overloads and stalls since then, added up."""
+        strains = (each for each in self._all if each.kind in ("overload", "stall"))
+        return sum(each.end - max(each.start, start) for each in strains if each.end > start)
+
+    def note_overload(self, seconds: int, now: float) -> None:
+        self._all.append(Hazard("overload", OVERLOADED, now - seconds, now))
+        for ago in range(seconds):
+            insort(self._overloaded_at, now - ago)
 
     def note_stall(self, why: str, seconds: float, now: float) -> None:
         self._add(Hazard("stall", why, now - seconds, now))

@@ -188,6 +188,12 @@ class Result(msgspec.Struct, kw_only=True):
     waived_doubts: list[Doubt] = []
     """The doubts whose signatures a waiver covers. They are not among `doubts`."""
     variant: str = ""
+    speed: int = 1
+    """Every time here is the cluster's, so many of whose seconds passed in a true one."""
+
+    @property
+    def true_seconds(self) -> float:
+        return self.seconds / self.speed
 
     @property
     def title(self) -> str:

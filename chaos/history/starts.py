@@ -6,6 +6,9 @@ from chaos.history.ticket import Ticket
 from chaos.history.views import Views
 from chaos.history.workers import Workers
 
+_COMPUTING = 3.0
+"""A node may compute for so many true seconds as it starts."""
+
 
 class Starts:
     def __init__(self, views: Views, workers: Workers) -> None:
@@ -18,7 +21,7 @@ class Starts:
 
     def begin(self, node: str) -> None:
         views = self._views
-        views.calm.starting[node] = deadline = views.now + views.target.start_timeout
+        views.calm.starting[node] = deadline = views.now + views.start_timeout
         if not views.topics_of(node):
             self.unproven[node] = deadline
 
@@ -53,7 +56,11 @@ class Starts:
         node = self._views.nodes[name]
         if topics := self._views.topics_of(name):
             return all(topic in node.last and node.last[topic].answered for topic in topics)
-        return name not in self._workers.listed or any(
+        if name not in self._workers.listed:
+            # At speed, the same computing takes more of the cluster's time than graces allow for.
+            slowness = _COMPUTING * (self._views.speed - 1)
+            return name not in self.unproven or self._views.now >= node.up_since + slowness
+        return any(
             worker.name == name and worker.state != "down" and read_at >= node.up_since
             for worker, _, read_at in self._views.roster().listed
         )

@@ -85,7 +85,7 @@ class State(JobFacts):
             case e.ServiceStarted():
                 self.hazards.note_service_back(event.name, event.t)
             case e.Overloaded():
-                self.hazards.note_overload(event.t)
+                self.hazards.note_overload(self.speed, event.t)
             case e.SettleBegan() | e.SettleEnded():
                 self.settling_since = event.t if isinstance(event, e.SettleBegan) else None
             case e.QuietBegan() | e.QuietEnded():

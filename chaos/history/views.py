@@ -10,7 +10,7 @@ from chaos.spec.target import TOPICS, Target
 
 class Views:
     def __init__(self, target: Target) -> None:
-        self.target, self.now = target, 0.0
+        self.target, self.now, self.speed = target, 0.0, 1
         self.nodes = {name: NodeState() for name in target.nodes}
         self.sources = self.nodes | ({} if target.lists_jobs else {OWN_LIST: NodeState(up=True)})
         """All that polls come from."""
@@ -24,6 +24,11 @@ class Views:
     @property
     def ready(self) -> bool:
         return self.calm.ready_at is not None
+
+    @property
+    def start_timeout(self) -> float:
+        """Starting is mostly the engine's work and computing, so it keeps its true time."""
+        return self.target.start_timeout * self.speed
 
     @property
     def leader(self) -> str | None:

@@ -59,6 +59,10 @@ class Causes:
             f"an earlier hunt found this, and it may still be there: {cause.signatures[0]}"
             for cause in self._yet_to_check
             if not (cause.is_gone or self.cause_of(cause.signatures[0]))
+        ] + [
+            f"this has shown only at speed {cause.speed}: {cause.signatures[0]}"
+            for cause in self._record.live_causes
+            if cause.speed > 1
         ]
 
     @property
@@ -91,6 +95,8 @@ class Causes:
         job = finding.subject if "job" in finding.evidence else ""
         leads = self._leads.of(FindingLead)
         cause = self.cause_of(signature)
+        if cause:
+            cause.speed = min(cause.speed, how.speed)
         firm = (each for each in leads if not each.explanation.is_tentative)
         twin = next((each for each in firm if each.job == (how.run.name, job)), None)
         if twin and (cause is None or how.is_exact) and signature not in twin.sought:
@@ -101,7 +107,9 @@ class Causes:
             self._leads.review(twin)
             return
         if cause is None:
-            cause = Cause([signature], finding.summary, max(log.elapsed - ago, 0))
+            cause = Cause(
+                [signature], finding.summary, max(log.elapsed - ago / how.speed, 0), speed=how.speed
+            )
             how = self._beside_known_causes(cause, how)
             record.causes = [*(x for x in record.causes if x.key != cause.key), cause]
             log.say(f"found {signature}", "bold red")
@@ -110,7 +118,7 @@ class Causes:
             may_follow = signature != cause.signatures[0] and not how.is_exact
             if may_follow or self._is_accounted_for(signature, how.guess, job):
                 return
-            cause = Cause([signature], finding.summary, log.elapsed)
+            cause = Cause([signature], finding.summary, log.elapsed, speed=how.speed)
             cause.faults = faults_in_words(how.steps, by_stage=_has_a_stage(how.guess, job))
             if how.is_exact:
                 # Nothing else went on in its round, so it need not show again to count.
@@ -180,6 +188,7 @@ class Causes:
 
     def _review_finding(self, lead: FindingLead) -> None:
         cause, rate = lead.cause, lead.reproduction.rate(lead.best)
+        cause.speed = 1 if lead.explanation.is_proven else cause.speed
         if lead.explanation.is_tentative and not self._is_a_second_cause(lead):
             if self._is_recorded(cause):
                 self._forget(cause)
@@ -187,7 +196,7 @@ class Causes:
         if not self._is_recorded(cause):
             self._record.causes.append(cause)
             self._log.say(f"found {lead.title}, after other faults", "bold red")
-        if rate.hits == rate.runs >= RUNS and not lead.best.workload.rate:
+        if rate.hits == rate.runs >= RUNS and not lead.best.workload.rate and cause.speed == 1:
             self._replace_one_with_a_workload(lead)
         is_news = (rate.hits, rate.runs) != (cause.hits, cause.runs) and rate.runs >= RUNS
         cause.hits, cause.runs = rate.hits, rate.runs
@@ -221,7 +230,7 @@ class Causes:
         cause, rate, record = lead.cause, lead.reproduction.rate(lead.best), self._record
         alike = (x for x in record.live_causes if x.faults == cause.faults)
         found = next((each for each in alike if cause.signatures[0] in each.signatures), None)
-        if rate.hits and not (found and found.hits):
+        if rate.hits and not (found and found.hits and found.speed == 1):
             if found:
                 self._drop(found)
             self._log.say(
@@ -229,6 +238,7 @@ class Causes:
             )
             cause.hits, cause.runs = cause.hits + rate.hits, cause.runs + rate.runs
             cause.is_gone, cause.checked, cause.remark = False, record.date, ""
+            cause.speed = 1
             record.causes.append(cause)
             self._write(lead)
         elif rate.runs < lead.tries and not rate.hits:
@@ -246,7 +256,7 @@ class Causes:
         self._regroup(lead, run)
         checks = run.checks if run else {}
         idle = [name for name, check in checks.items() if check.status == "not exercised"]
-        self._files.write(cause, lead.best, idle)
+        self._files.write(cause, lead.best, idle, lead.speed)
 
     def _regroup(self, lead: CauseLead, run: Result | None) -> None:
         """All that the run of a reproducer shows is one cause, but for what has its own."""
@@ -255,7 +265,7 @@ class Causes:
             # Its steps have changed, and what came with the earlier ones may have another cause.
             (earlier, result), lead.shown = lead.shown, None
             cause.signatures = list(lead.sought)
-            how = Circumstances(earlier, Path(result.path), (), lead.seconds)
+            how = Circumstances(earlier, Path(result.path), (), lead.seconds, speed=result.speed)
             for finding in result.violations:
                 if not self.cause_of(finding.signature):
                     self.note_finding(finding, how)
@@ -263,6 +273,7 @@ class Causes:
             other = self.cause_of(finding.signature)
             if other and other is not cause and self._gives_way(other, cause):
                 self._drop(other)
+                cause.speed = min(cause.speed, other.speed)
                 cause.signatures += [
                     each for each in other.signatures if each not in cause.signatures
                 ]

@@ -42,7 +42,7 @@ class Doubts:
             is_new = not (stands or any(is_the_same(doubt, each) for each in self._followed))
             if is_new and (doubt.signature or doubt.kind in _OF_THE_SYSTEM):
                 load = self._loader(doubt.signature or "")
-                self._leads.add(DoubtLead(doubt, how.neat_guess, load, how.seconds), self._review)
+                self._leads.add(DoubtLead(doubt, how, load), self._review)
 
     def _review(self, lead: DoubtLead) -> None:
         if lead.is_over:

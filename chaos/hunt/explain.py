@@ -12,7 +12,7 @@ from chaos.hunt.sequence import FaultSequence, Writer
 from chaos.hunt.terms import RUNNER, FaultChoice
 from chaos.report.rates import runs_to_hit
 from chaos.search.edits import Steps, fault_count
-from chaos.search.reproduction import Candidate, Inquiry, Question, Quorum, Tally
+from chaos.search.reproduction import Candidate, Inquiry, Question, Quorum, Tally, proof
 from chaos.search.shrink import FEWER_FAULTS, Pass, StartingPoint, make_smaller, neat, shrink
 from chaos.search.shrunk import starting_points
 from chaos.search.suspects import undoing
@@ -38,11 +38,12 @@ class Circumstances(NamedTuple):
     sequences: tuple[FaultSequence, ...] = ()
     """The sequences since its cluster last settled, the latest first."""
     seconds: float = 60.0
-    """About how long one run of it takes."""
+    """About how long one run of it takes at speed 1."""
     wider: tuple[Steps, ...] = ()
     """More of what its cluster went through, in case the guess has too little."""
     is_plain: bool = False
     """If the guess shows it, nothing in it is needless."""
+    speed: int = 1
 
     @property
     def steps(self) -> Steps:
@@ -78,6 +79,8 @@ class Explanation:
         self._has_a_job, self._was_retried = has_a_job, was_retried
         self.best = how.guess
         self.has_shown_again = False
+        self.speed, self.is_proven = how.speed, how.speed == 1
+        """Whether it has shown in true time."""
 
     @property
     def is_likely_misplaced(self) -> bool:
@@ -93,7 +96,9 @@ class Explanation:
         passes = plainer if self._how.sequences else list(FEWER_FAULTS)
         if self._how.is_plain:
             passes = []
-        if (yield Question("confirming", [self.best], Quorum(1, 1), measures=True)):
+        # Steps that will stay as they are can be confirmed and proven in one run.
+        if (yield Question("confirming", [self.best], Quorum(1, 1), True, not passes)):
+            self.is_proven |= not passes
             yield from make_smaller(self.best, passes, self._improved)
             if self._how.is_exact:
                 return
@@ -106,6 +111,7 @@ class Explanation:
                 yield from shrink(self._far_guesses(), workload, self._improved, FEWER_FAULTS)
         if not self.has_shown_again:
             return
+        yield from self._prove(1)
         yield _measure(self.best, RUNS)
         once = self.best
         if rate(once).misses:
@@ -114,7 +120,13 @@ class Explanation:
             yield _measure(repeated, RUNS)._replace(purpose="repeating it")
             if rate(repeated).hits * rate(once).runs > rate(once).hits * rate(repeated).runs:
                 self.best = repeated
-        yield _measure(self.best, 2 * RUNS)
+        yield from self._prove(2)
+        if self.is_proven:
+            yield _measure(self.best, 2 * RUNS)
+
+    def _prove(self, tries: int) -> Inquiry:
+        if not self.is_proven:
+            self.is_proven = (yield proof(self.best, tries)) is not None
 
     def _improved(self, best: Candidate) -> None:
         self.best, self.has_shown_again = best, True

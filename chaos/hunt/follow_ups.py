@@ -13,6 +13,7 @@ from chaos.hunt.leads import CauseLead, Lead, Leads
 from chaos.hunt.learning import Report
 from chaos.hunt.log import TEARDOWN, HuntLog
 from chaos.hunt.rounds import Round
+from chaos.hunt.speed import Speed
 from chaos.plan.planner import make_plan
 from chaos.plan.timeline import least_seconds, stream, unrolled
 from chaos.search.clusters import Outcome
@@ -22,25 +23,36 @@ from chaos.search.trial import Trial
 from chaos.spec import steps as s
 from chaos.spec.problems import BadInput
 
+_START = 8.0
+"""So many true seconds of a run, about, get no shorter at speed."""
+
 
 class FollowUp(NamedTuple):
     lead: Lead
     attempt: Attempt
     seconds: float
     """About how long it will take."""
+    speed: int
+    is_slower: bool
+    """It is slower than the clusters that search."""
 
     @property
     def needs_a_fresh_cluster(self) -> bool:
         """A round cannot stop at its finding, so steps that repeat are a run of their own too."""
         steps = self.attempt.candidate.steps
-        return self.attempt.question.measures or any(isinstance(x, s.Repeat) for x in steps)
+        repeats = any(isinstance(step, s.Repeat) for step in steps)
+        question = self.attempt.question
+        return question.measures or question.in_true_time or repeats or self.is_slower
 
     def __str__(self) -> str:
         return f"explaining {self.lead.title}: {self.attempt.question.purpose}"
 
 
 class FollowUps:
-    def __init__(self, leads: Leads, causes: Causes, log: HuntLog, scratch: Path) -> None:
+    def __init__(
+        self, leads: Leads, causes: Causes, log: HuntLog, scratch: Path, speed: Speed
+    ) -> None:
+        self._speed = speed
         self._leads, self._causes, self._log, self._scratch = leads, causes, log, scratch
         self.current: FollowUp | None = None
         self._began = 0.0
@@ -74,7 +86,10 @@ class FollowUps:
                 planned = unrolled(attempt.candidate.steps, 0)
                 settles = sum(isinstance(step, s.Settle) for step in planned)
                 seconds = max(lead.seconds, least_seconds(planned) + settles * lead.seconds / 3)
-                found.append(FollowUp(lead, attempt, seconds))
+                current = self._speed.current
+                speed = 1 if attempt.question.in_true_time else min(lead.speed, current)
+                seconds = min(seconds, seconds / speed + _START)
+                found.append(FollowUp(lead, attempt, seconds, speed, speed < current))
         return found
 
     def _credit(self, until: float) -> float:
@@ -93,8 +108,8 @@ class FollowUps:
         return is_earned and follow_up.seconds <= self._credit(log.settings.duration)
 
     def as_a_trial(self, follow_up: FollowUp) -> Trial:
-        lead, attempt, _ = self._begin(follow_up)
-        plan = make_plan(attempt.scenario, next(self._seeds))
+        lead, attempt, *_ = self._begin(follow_up)
+        plan = make_plan(attempt.scenario, next(self._seeds), follow_up.speed)
         seeking = () if lead.wants_a_whole_run(attempt) else tuple(lead.sought)
         runtime = self._log.settings.runtime
         return Trial(attempt.scenario, plan, runtime, self._scratch, seeking=seeking)
@@ -128,7 +143,7 @@ class FollowUps:
 
     def trial_ended(self, trial: Trial, outcome: Outcome, *, was_stopped: bool) -> None:
         assert self.current
-        lead, attempt, _ = self.current
+        lead, attempt, _, speed, _ = self.current
         if isinstance(outcome, BadInput):
             self._log.doubt([f"a reproducer could not be run: {outcome}"])
             self._end("unclear")
@@ -142,11 +157,11 @@ class FollowUps:
             shutil.rmtree(outcome.path, ignore_errors=True)
         if is_telling and isinstance(lead, CauseLead):
             lead.shown = attempt.candidate, outcome
-        if not (was_stopped or lead.spent):
+        if speed == 1 and not (was_stopped or lead.spent):
             lead.seconds = self._log.elapsed - self._began  # It was only a guess until now.
         unclear: Shown | None = None if was_stopped else "unclear"
         self._end("hit" if is_hit else "miss" if _is_a_miss(outcome, attempt, lead) else unclear)
-        how = Circumstances(attempt.candidate, Path(outcome.path), (), lead.seconds)
+        how = Circumstances(attempt.candidate, Path(outcome.path), (), lead.seconds, speed=speed)
         for finding in others:
             if not self._causes.cause_of(finding.signature):
                 self._causes.note_finding(finding, how)
@@ -157,12 +172,14 @@ class FollowUps:
 
     def _end(self, shown: Shown | None) -> None:
         assert self.current
-        (lead, attempt, _), self.current = self.current, None
+        (lead, attempt, *_), self.current = self.current, None
         seconds = self._log.elapsed - self._began
         lead.spent += seconds
         self._log.spend(lead.PHASE, seconds)
         lead.reproduction.note(attempt, shown)
         self._leads.review(lead)
+        if attempt.question.in_true_time and lead.is_over and lead.needs_speed:
+            self._speed.lower(lead.speed, f"this showed only at speed {lead.speed}: {lead.title}")
 
 
 def _is_a_miss(result: Result, attempt: Attempt, lead: Lead) -> bool:
@@ -174,7 +191,8 @@ def _is_a_miss(result: Result, attempt: Attempt, lead: Lead) -> bool:
     return result.verdict != "inconclusive" or len(result.doubts) <= harmless
 
 
-def _turn(follow_up: FollowUp) -> tuple[bool, bool, float]:
-    """Known causes come first, and then the lead that will have cost least."""
+def _turn(follow_up: FollowUp) -> tuple[bool, bool, bool, float]:
+    """Known causes come first, then the proofs that decide the verdict, then the cheapest lead."""
     lead = follow_up.lead
-    return lead.PHASE == "explaining", lead.can_wait, lead.spent + follow_up.seconds
+    is_proof = follow_up.attempt.question.in_true_time and isinstance(lead, CauseLead)
+    return lead.PHASE == "explaining", lead.can_wait, not is_proof, lead.spent + follow_up.seconds

@@ -17,6 +17,7 @@ from chaos.hunt.menu import Menu
 from chaos.hunt.preparing import menu_for, patience_of
 from chaos.hunt.search import Search
 from chaos.hunt.shards import is_ours
+from chaos.hunt.speed import Speed
 from chaos.hunt.strategy import Strategy
 from chaos.run.interruption import Interruption
 from chaos.search.clusters import Clusters, ClusterWorker
@@ -59,6 +60,7 @@ class Hunt:
             settings.duration,
             is_sweep=settings.is_sweep,
         )
+        self._speed = Speed(log, knowledge.patience)
         log.open(self._strategy)
         # A stored run says in its soak which faults its cluster had to be prepared for.
         self._soak = scenario.experiment.soak or menu.soak(knowledge.patience, settings.duration)
@@ -67,6 +69,8 @@ class Hunt:
         scratch = Lease()  # If we are killed, the next run clears it away.
         try:
             self._prepare(scratch.folder)
+            if self._speed.current > 1:
+                self._log.say(f"speed {self._speed.current}", "bold")
             self._give_out_work()
             while self._pool.workers:
                 for worker, message in self._pool.events(_LOOK_EVERY):
@@ -87,10 +91,17 @@ class Hunt:
         leads = Leads(log)
         self._causes = Causes(self._scenario, strategy.writer, leads, log, loader)
         self._doubts = Doubts(leads, log, loader)
-        self._follow_ups = FollowUps(leads, self._causes, log, scratch)
+        self._follow_ups = FollowUps(leads, self._causes, log, scratch, self._speed)
         scenario = self._scenario.changed(soak=self._soak)
         self._search = Search(
-            scenario, strategy, self._causes, self._doubts, self._follow_ups, log, self._pool
+            scenario,
+            strategy,
+            self._causes,
+            self._doubts,
+            self._follow_ups,
+            log,
+            self._pool,
+            self._speed,
         )
         for old in self._recalled.causes:
             if is_ours(log.settings.shard, old.signatures[0]):
@@ -117,7 +128,8 @@ class Hunt:
         """A sweep explains all its findings in one go, timed to end with its last point."""
         settings = self._log.settings
         if settings.is_sweep:
-            return self._follow_ups.backlog * (settings.jobs - 1) > self._strategy.points_backlog
+            points = self._strategy.points_backlog / self._speed.current
+            return self._follow_ups.backlog * (settings.jobs - 1) > points
         return self._follow_ups.is_pressing(follow_up, self._search.cost_of_room)
 
     def _hear(self, worker: ClusterWorker, message: Any) -> None:
@@ -144,6 +156,6 @@ class Hunt:
             record.why_no_search = "no round with the workload was played in the time given"
         elif record.unsound > rounds / 2:
             record.why_no_search = f"{record.unsound} of its {rounds} rounds raised a doubt"
-        if record.live_causes:
+        if record.proven_causes:
             return VIOLATION
         return INCONCLUSIVE if record.why_no_search else PASS

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from chaos.history.result import Doubt, Finding, Result
-from chaos.hunt.explain import RUNS, Explanation
+from chaos.hunt.explain import RUNS, Circumstances, Explanation
 from chaos.hunt.log import HuntLog, Phase
 from chaos.report.rates import runs_to_hit
 from chaos.search.reproduction import Attempt, Candidate, Inquiry, Question, Quorum, Reproduction
@@ -21,10 +21,12 @@ _MOST_TRIES = 15
 class Lead(ABC):
     PHASE: Phase = "explaining"
     reproduction: Reproduction
+    speed = 1
+    """No run of it is faster."""
 
     def __init__(self, title: str, seconds: float) -> None:
         self.title, self.seconds = title, seconds
-        """About how long one run of it takes, from the start of a cluster."""
+        """About how long one run of it takes at speed 1, from the start of a cluster."""
         self.spent = 0.0
         self.sought: list[str] = []
         """The signatures at which a run may stop."""
@@ -35,6 +37,11 @@ class Lead(ABC):
     @property
     def is_over(self) -> bool:
         return self.reproduction.question is None
+
+    @property
+    def needs_speed(self) -> bool:
+        """Whether it keeps showing at speed, and has not in true time."""
+        return False
 
     def wants_a_whole_run(self, attempt: Attempt) -> bool:
         return False
@@ -104,7 +111,7 @@ class FindingLead(CauseLead):
         self, cause: Cause, explanation: Explanation, load: Load, seconds: float, job: str
     ) -> None:
         super().__init__(cause, seconds)
-        self.explanation = explanation
+        self.explanation, self.speed = explanation, explanation.speed
         self.job = (cause.run, job) if job else None
         """The run and the job in which it showed."""
         self.reproduction = Reproduction(
@@ -114,6 +121,10 @@ class FindingLead(CauseLead):
     @property
     def best(self) -> Candidate:
         return self.explanation.best
+
+    @property
+    def needs_speed(self) -> bool:
+        return self.explanation.has_shown_again and not self.explanation.is_proven
 
     @property
     def can_wait(self) -> bool:
@@ -155,14 +166,20 @@ def _tries_to_miss(cause: Cause) -> int:
 class DoubtLead(Lead):
     TRIES = 2
 
-    def __init__(self, doubt: Doubt, steps: Candidate, load: Load, seconds: float) -> None:
-        super().__init__(doubt.message, seconds)
-        self.doubt, self.has_come_back = doubt, False
-        self.reproduction = Reproduction(self._inquiry(steps), load)
+    def __init__(self, doubt: Doubt, how: Circumstances, load: Load) -> None:
+        super().__init__(doubt.message, how.seconds)
+        self.doubt, self.has_come_back, self.speed = doubt, False, how.speed
+        self._earlier_misses = 0
+        self.reproduction = Reproduction(self._inquiry(how.neat_guess), load)
 
     @property
     def is_cleared(self) -> bool:
-        return not self.has_come_back and self.reproduction.misses >= self.TRIES
+        misses = self.reproduction.misses - self._earlier_misses
+        return not self.has_come_back and misses >= self.TRIES
+
+    @property
+    def needs_speed(self) -> bool:
+        return self.is_cleared
 
     def is_shown(self, findings: list[Finding], doubts: list[Doubt]) -> bool:
         return any(is_alike(self.doubt, each) for each in doubts)
@@ -170,6 +187,10 @@ class DoubtLead(Lead):
     def _inquiry(self, steps: Candidate) -> Inquiry:
         question = Question("playing its round again", [steps], Quorum(1, self.TRIES))
         self.has_come_back = (yield question) is not None
+        if self.has_come_back and self.speed > 1:
+            self._earlier_misses = self.reproduction.misses
+            slowly = question._replace(purpose="playing it at speed 1", in_true_time=True)
+            self.has_come_back = (yield slowly) is not None
 
 
 def is_alike(one: Doubt, other: Doubt) -> bool:

@@ -43,6 +43,8 @@ class Report(NamedTuple):
     overheard: Overheard = Overheard()
     allowed: str = ""
     """What else than once its jobs were done, in words. A promise may allow that."""
+    strained: float = 0.0
+    """For so many of its seconds the machine did not keep up."""
 
     def name_of(self, finding: Finding) -> str | None:
         """The name that a step gave to the job that it is about."""

@@ -33,6 +33,8 @@ class Settings(NamedTuple):
     memory: Path | None
     is_sweep: bool = False
     """It plays only the rounds at points, and ends when it has played them all."""
+    speed: int | None = None
+    """Without one the hunt chooses its own."""
 
 
 class Audience(Protocol):

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from chaos.hunt.log import HuntLog
-from chaos.report.rates import hit_rate
+from chaos.report.rates import hit_rate_comment
 from chaos.search.reproduction import Candidate
 from chaos.search.shrunk import write_experiment
 from chaos.spec.checks import Checks
@@ -19,7 +19,9 @@ class Reproducers:
     def __init__(self, scenario: Scenario, log: HuntLog) -> None:
         self._scenario, self._log, self._folder = scenario, log, log.settings.output
 
-    def write(self, cause: Cause, best: Candidate, idle_checks: Collection[str]) -> None:
+    def write(
+        self, cause: Cause, best: Candidate, idle_checks: Collection[str], speed: int
+    ) -> None:
         """`idle_checks` had nothing to judge. To name one is a doubt, so it could never pass."""
         cause.steps, cause.workload = to_data(best.steps), to_data(best.workload)
         signature, named = cause.signatures[0], self._scenario.experiment.checks
@@ -28,7 +30,7 @@ class Reproducers:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             scenario = self._scenario.changed(checks=checks)
-            write_experiment(scenario, signature, best, file, self._comment(cause))
+            write_experiment(scenario, signature, best, file, self._comment(cause, speed))
             cause.file, cause.text = str(file), file.read_text(encoding="utf-8")
         except OSError as error:
             cause.remark = f"cannot write in {self._folder}: {error.strerror}"
@@ -48,11 +50,11 @@ class Reproducers:
         number = zlib.crc32((signature + cause.faults).encode(errors="replace"))
         return self._folder / f"{words}-{number:08x}.yaml"
 
-    def _comment(self, cause: Cause) -> str:
+    def _comment(self, cause: Cause, speed: int) -> str:
         lines = ["Hit rate: not measured."]
         if cause.runs:
-            rate = hit_rate(cause.hits, cause.runs)
-            lines = [f"Hit rate and 95% interval ({self._log.settings.runtime}): {rate}."]
+            lines = [hit_rate_comment(cause.hits, cause.runs, self._log.settings.runtime, speed)]
+        lines += [f"It has shown only at speed {cause.speed}."] if cause.speed > 1 else []
         lines += ["Other faults lead to this signature too."] if cause.faults else []
         lines += [f"The hunt saw it once, and {cause.remark}."] if cause.remark else []
         return "\n".join([*lines, *(f"Also shows {other}" for other in cause.signatures[1:])])

@@ -89,6 +89,7 @@ class _Rounds:
         with recorder.locked() as state:
             result, now = recorder.judge.result(), state.now
             doubts = recorder.judge.doubts_since(began)
+            strained = state.hazards.strained_since(began)
             faults = [replace(fault) for fault in result.faults if fault.round == number]
             new = [
                 replace(x) for x in result.findings if x.count > self._counts.get(x.signature, 0)
@@ -102,7 +103,7 @@ class _Rounds:
         allowed = _allowed(self._deliveries, result.deliveries or Deliveries())
         return Report(
             *(began, now, settled_from, faults, notes, new, doubts),
-            *(is_last, has_settled, overheard, allowed),
+            *(is_last, has_settled, overheard, allowed, strained),
         )
 
 
@@ -119,7 +120,7 @@ def play_rounds(run: Run, orders: Iterable[Round], tell: Callable[[Message], Non
     rounds = _Rounds(run)
     with run.guarded():
         run.bring_up()
-        tell(ClusterReady(str(run.folder.path), run.recorder.now()))
+        tell(ClusterReady(str(run.folder.path), run.recorder.now() / run.plan.speed))
         for condition in run.play(rounds.steps(orders), rounds.is_known):
             tell(report := rounds.report(condition))
             if report.is_last:

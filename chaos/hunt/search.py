@@ -1,5 +1,6 @@
 """Keeps a hunt's clusters at work, and takes in what they report."""
 
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from chaos.hunt.log import TEARDOWN, HuntLog, Phase
 from chaos.hunt.point_rounds import Aimed, Listening
 from chaos.hunt.rounds import ClusterReady, Message, Round, Starting
 from chaos.hunt.sequence import FaultSequence
+from chaos.hunt.speed import Speed
 from chaos.hunt.strategy import Assignment, Strategy
 from chaos.plan.planner import FORMAT
 from chaos.plan.timeline import Plan, stream
@@ -51,6 +53,10 @@ class _Cluster:
     doubted: set[str] = field(default_factory=set)
 
     @property
+    def speed(self) -> int:
+        return self.worker.trial.plan.speed
+
+    @property
     def is_idle(self) -> bool:
         return bool(self.ready) and not (self.order or self.is_leaving)
 
@@ -71,15 +77,21 @@ class Search:
         follow_ups: FollowUps,
         log: HuntLog,
         pool: Clusters,
+        speed: Speed,
     ) -> None:
         self._scenario, self._strategy, self._causes = scenario, strategy, causes
         self._doubts, self._follow_ups, self._log, self._pool = doubts, follow_ups, log, pool
         self._clusters: dict[ClusterWorker, _Cluster] = {}
-        # The last round needs time for a symptom to outlast its grace, or else to linger.
-        grace = min(strategy.knowledge.patience, log.settings.duration / 4)
-        self._reserve = max(scenario.linger, grace) + TEARDOWN
+        self._speed = speed
         self._started = self._failed_starts = 0
         self._is_out_of_time = False
+
+    @property
+    def _reserve(self) -> float:
+        """The last round needs time for a symptom to outlast its grace, or else to linger."""
+        speed = self._speed.current
+        grace = min(self._strategy.knowledge.patience / speed, self._log.settings.duration / 4)
+        return max(self._scenario.linger / speed, grace) + TEARDOWN
 
     @property
     def is_over(self) -> bool:
@@ -94,7 +106,7 @@ class Search:
     def cost_of_room(self) -> float:
         """The seconds that it takes to end a cluster in good order, and to start another."""
         starts = [each.ready.seconds for each in self._clusters.values() if each.ready]
-        return self._scenario.linger + max(starts, default=0)
+        return self._scenario.linger / self._speed.current + max(starts, default=0)
 
     @property
     def doing(self) -> list[str]:
@@ -124,10 +136,13 @@ class Search:
         if self.has_room:
             self._start()
         for cluster in filter(lambda each: each.is_idle, clusters):
-            if follow_up and not cluster.is_warm:
+            left = self._log.left - self._reserve
+            if cluster.speed != self._speed.current:
+                cluster.dismiss()
+            elif follow_up and not cluster.is_warm:
                 self._play(cluster, follow_up, self._follow_ups.as_a_round(follow_up))
                 follow_up = None
-            elif order := self._strategy.next(self._log.left - self._reserve, warm=cluster.is_warm):
+            elif order := self._strategy.next(left, warm=cluster.is_warm, speed=cluster.speed):
                 # These need a cluster that has settled, and so is known to be clean.
                 must_settle = follow_up or self._strategy.wants_a_settled_cluster
                 is_brief = order.is_brief and not must_settle
@@ -143,11 +158,12 @@ class Search:
             10**6
         )
         plan = Plan(format=FORMAT, seed=seed, workload=self._scenario.workload, probing=True)
+        plan.speed = self._speed.current
         announced = (ANY_MESSAGE,) if self._strategy.uses_points else ()
         trial = Trial(self._scenario, plan, settings.runtime, self._log.folder, announced=announced)
         self._started += 1
         worker = self._pool.start(trial, PLAYS_ROUNDS)
-        how = Circumstances(Candidate(WATCH, self._scenario.workload), Path())
+        how = Circumstances(Candidate(WATCH, self._scenario.workload), Path(), speed=plan.speed)
         self._clusters[worker] = _Cluster(self._started, worker, self._log.elapsed, how)
 
     def _play(self, cluster: _Cluster, order: Assignment | FollowUp, round: Round) -> None:
@@ -194,7 +210,9 @@ class Search:
         self._log.record.unsound += bool(report.doubts)
         seconds = report.ended - report.began + cluster.ready.seconds
         sequences = tuple(reversed(cluster.unsettled))
-        cluster.how = Circumstances(guess, Path(cluster.ready.path), sequences, seconds)
+        path, speed = Path(cluster.ready.path), cluster.speed
+        cluster.how = Circumstances(guess, path, sequences, seconds, speed=speed)
+        self._speed.note_round(speed, report.ended - report.began, report.strained)
         cluster.unsettled = [] if report.has_settled else cluster.unsettled
         cluster.doubted.update(doubt.message for doubt in report.doubts)
         for finding in report.findings:
@@ -256,6 +274,8 @@ class Search:
         self._count_time(
             cluster, "searching" if order else "ending" if cluster.ready else "starting"
         )
+        if not (cluster.ready or cluster.is_leaving or was_stopped) and self._slows_down(result):
+            return
         how = cluster.how._replace(run=Path(result.path))
         if isinstance(order, Assignment):
             self._strategy.forget(order)
@@ -293,3 +313,12 @@ class Search:
             self._log.doubt([each.message for each in doubts])
         if result.path:
             self._log.audience.finished(result)
+
+    def _slows_down(self, result: Result) -> bool:
+        """Whether a cluster that did not start is put down to its speed, and another is tried."""
+        why = next(iter(result.doubts), "a cluster did not become ready")
+        if result.speed == 1 or result.findings or not self._speed.lower(2, why):
+            return False
+        if result.path:
+            shutil.rmtree(result.path, ignore_errors=True)
+        return True

@@ -66,7 +66,8 @@ class Strategy:
         is_sweep: bool = False,
     ) -> None:
         self._scenario, self._menu, self.knowledge = scenario, menu, knowledge
-        self._seed, self._shard, self._duration = seed, shard, duration
+        self._seed, self._shard = seed, shard
+        self._true_duration = self._duration = duration
         self.writer = Writer(scenario, menu, knowledge)
         self.aim, self._learner = Aim(knowledge, menu, self.writer, shard), Learner(knowledge, menu)
         self.single_jobs = SingleJobs(scenario, menu, knowledge, shard)
@@ -85,13 +86,14 @@ class Strategy:
         """Some fault has taken effect."""
         self.has_had_the_workload = False
 
-    def next(self, within: float, *, warm: bool = False) -> Assignment | None:
-        """The best round that cannot take longer, if there is one."""
+    def next(self, within: float, *, warm: bool = False, speed: int = 1) -> Assignment | None:
+        """The best round that cannot take more true seconds, if there is one."""
         self._draws += 1
         self._first_left = max(self._first_left, within)
+        self._duration = self._true_duration * speed
         random = stream(self._seed, f"hunt/{self._shard[0]}/{self._draws}")
         for order in islice(self._orders_by_merit(random, within, warm=warm), _MOST_CHOICES):
-            if order.longest + self.aim.settle_seconds <= within:
+            if order.longest + self.aim.settle_seconds <= within * speed:
                 self._under_way.append(order)
                 if order.single:
                     self.single_jobs.begin(order.single)

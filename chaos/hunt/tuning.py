@@ -83,3 +83,13 @@ LONGEST_GUESS = 15.0
 """A timer that is not known is taken to be half the longest grace, and at most this."""
 TIMER_SEARCHES = 2
 """So many faults on a job's worker last until the job has been done elsewhere."""
+
+# How fast the clusters run
+
+SPEEDS, FIRST_SPEED = (1, 2, 3, 5, 10), 5
+LEAST_PATIENCE = 4.0
+"""The longest grace keeps this many true seconds. A system with short timers gains nothing."""
+STRAIN_WINDOW = 30.0
+"""The speed is reviewed after so many true seconds of rounds."""
+TOO_STRAINED, AT_EASE = 0.2, 0.02
+"""It goes down if more of that time was overloaded or stalled, and up if less was."""

@@ -2,9 +2,10 @@
 
 import random
 import threading
-import time
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+
+from chaos.clock import Clock
 
 BUDGET = 60.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
@@ -13,15 +14,15 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 class Backoff:
     """For one read or operation, with all its pages or all its adapter's requests."""
 
-    def __init__(self, closed: threading.Event) -> None:
-        self._closed, self._pause = closed, _FIRST_PAUSE
+    def __init__(self, closed: threading.Event, clock: Clock) -> None:
+        self._closed, self._clock, self._pause = closed, clock, _FIRST_PAUSE
         self.spent = 0.0
         """A wait counts from its start, so that no deadline passes during it."""
 
     def wait(self, retry_after: str | None, wasted: float) -> bool:
         """Whether to try again. `wasted` is how long the rejected request took."""
         # Callers that were turned away together must not come back together.
-        if (asked := _seconds(retry_after or "")) > 0:
+        if (asked := _seconds(retry_after or "", self._clock) / self._clock.speed) > 0:
             pause = asked + random.uniform(0, _FIRST_PAUSE)
         else:
             pause = self._pause * random.uniform(0.5, 1)
@@ -32,13 +33,14 @@ class Backoff:
         return not self._closed.wait(pause)
 
 
-def _seconds(retry_after: str) -> float:
+def _seconds(retry_after: str, clock: Clock) -> float:
     try:
-        return float(retry_after) if retry_after.strip()[:1].isdigit() else _until(retry_after)
+        is_a_span = retry_after.strip()[:1].isdigit()
+        return float(retry_after) if is_a_span else _moment(retry_after) - clock.time_of_day()
     except (ValueError, OverflowError):
         return 0
 
 
-def _until(date: str) -> float:
+def _moment(date: str) -> float:
     moment = parsedate_to_datetime(date)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

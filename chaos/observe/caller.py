@@ -44,7 +44,7 @@ class Caller:
         self._cluster, self._secrets = cluster, secrets
         self._contexts: dict[tuple[object, ...], ssl.SSLContext] = {}
         self._adapters: dict[tuple[str | None, str, str], AdapterCalls] = {}
-        self._closed = threading.Event()
+        self.clock, self._closed = cluster.clock, threading.Event()
         self._login: Login | None = None
         if operation := cluster.target.operations.get(LOGIN):
             self._login = Login(
@@ -53,7 +53,7 @@ class Caller:
 
     def ask(self, name: str, call: Call, node: str, job: Mapping[str, Any] | None = None) -> Answer:
         """Raises NoAnswer, or Unreadable where the trouble is ours."""
-        asking = _Asking(name, call, node, Backoff(self._closed))
+        asking = _Asking(name, call, node, Backoff(self._closed, self.clock))
 
         def lookup(placeholder: str) -> Any:
             if placeholder.startswith("job."):
@@ -82,13 +82,20 @@ class Caller:
         # Hidden first, or shortening could leave half a secret.
         return one_line(self._secrets.hide(text))
 
+    def _timeout(self, call: Call) -> float:
+        return self.clock.true_timeout(float(call.timeout))
+
     def _through_adapter(self, asking: _Asking, job: Mapping[str, Any]) -> Answer:
         cluster, (name, call, node, backoff) = self._cluster, asking
-        running = AdapterCall(call.timeout, backoff)
+        running = AdapterCall(self._timeout(call), backoff)
 
         def ask_the_node(inner: Call) -> Answer:
             # An adapter may keep its Node for later, when this call's budget is long spent.
-            current = asking if running.running else asking._replace(backoff=Backoff(self._closed))
+            current = (
+                asking
+                if running.running
+                else asking._replace(backoff=Backoff(self._closed, self.clock))
+            )
             with running.asking_the_node():
                 return self._send(inner, current, None)
 
@@ -101,7 +108,7 @@ class Caller:
 
     def _send(self, call: Call, asking: _Asking, lookup: _Lookup | None) -> Answer:
         """With no lookup, the call's text is taken as it is."""
-        node, timeout = asking.node, asking.call.timeout
+        node, timeout = asking.node, self._timeout(asking.call)
         try:
             if isinstance(call, Observation) and call.proc:
                 threads = self._cluster.threads(node, call.proc, timeout)
@@ -119,7 +126,7 @@ class Caller:
         user = _filled(call.user, lookup) if call.user else None
         stdin = _filled(call.input or "", lookup)
         status, stdout, stderr = self._cluster.exec(
-            asking.node, argv, asking.call.timeout, user, stdin, asking.call.folder
+            asking.node, argv, self._timeout(asking.call), user, stdin, asking.call.folder
         )
         if status == 0:
             return Answer("ok", [stdout], stderr=stderr, may_be_empty=True)
@@ -152,7 +159,7 @@ class Caller:
 
     def _http(self, http: Http, request: Request, asking: _Asking) -> Answer:
         call, backoff = asking.call, asking.backoff
-        address, timeout = self._cluster.address(asking.node, http.port), float(call.timeout)
+        address, timeout = self._cluster.address(asking.node, http.port), self._timeout(call)
         pages = Pages(
             http.paging, request.path, call.items if isinstance(call, Observation) else None
         )

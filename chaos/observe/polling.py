@@ -17,6 +17,8 @@ from chaos.observe.statuses import Statuses
 from chaos.spec.target import TOPICS
 
 _LEDGER_EVERY = 0.25
+_LEAST_PERIOD = 0.05
+"""Speed brings no two polls closer than this many true seconds, since each costs the same."""
 _Read = Callable[[], Poll | None]
 
 
@@ -83,6 +85,7 @@ class Polling:
 
     def _loop(self, every: float, read: _Read, alarm: Flag) -> None:
         journal = self._journal
+        every = max(every, min(every, _LEAST_PERIOD) * journal.clock.speed)
         while not self._closed:
             alarm.clear()
             start = journal.now()

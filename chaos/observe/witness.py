@@ -1,6 +1,5 @@
 """Reading a time that a node's daemon itself produced."""
 
-import time
 from email.utils import parsedate_to_datetime
 
 from chaos.cluster.base import NoAnswer
@@ -21,7 +20,7 @@ def read_clock(caller: Caller, entry: Observation | None, node: str) -> float | 
         return _ADVICE
     try:
         answer = caller.ask("clock", entry, node)
-        now = time.time()
+        now = caller.clock.time_of_day()
         return _time_in(entry, answer, caller) - now
     except (NoAnswer, Unreadable) as error:
         return caller.safe(str(error))

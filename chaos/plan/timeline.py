@@ -23,7 +23,8 @@ class Plan(Model, kw_only=True):
     workload: Annotated[Workload, "The workload, which draws its jobs from the seed."]
     steps: Annotated[list[s.Step], "What runs first."] = []
     rounds: Annotated[list[s.Step], "A soak's rounds, one `parallel` each."] = []
-    duration: Annotated[Seconds | None, "No round starts after this long."] = None
+    duration: Annotated[Seconds | None, "No round starts after this much true time."] = None
+    speed: Annotated[int, "So many of the cluster's seconds pass in a true one."] = 1
     probing: Annotated[bool, "The rounds are a hunt's, and may miss their moments."] = False
     brief: Annotated[list[int], "The rounds that need no settle if the cluster recovers."] = []
     unloaded: Annotated[list[int], "The rounds in which the workload stays off."] = []

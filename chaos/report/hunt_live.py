@@ -55,7 +55,12 @@ def print_hunt(terminal: Terminal, record: HuntRecord, folder: Path) -> None:
     say, outcome = terminal.say, verdict(record)
     for cause in record.causes:
         say()
-        say((one_line(cause.signatures[0]), "green" if cause.is_gone else "bold red"))
+        say(
+            (
+                one_line(cause.signatures[0]),
+                "green" if cause.is_gone else "bold red" if cause.speed == 1 else "magenta",
+            )
+        )
         for line in [cause.summary, *(f"also {each}" for each in cause.signatures[1:])]:
             say(f"  {one_line(line)}")
         if steps := aim_of(cause):
@@ -65,7 +70,7 @@ def print_hunt(terminal: Terminal, record: HuntRecord, folder: Path) -> None:
             say(f"  try: {one_line(command, 1000)}")
     say()
     about = f"seed {record.seed}, {record.runtime}, {span_of(record.seconds)}"
-    causes = plural(len(record.live_causes), "cause") if record.live_causes else "no finding"
+    causes = plural(len(record.proven_causes), "cause") if record.proven_causes else "no finding"
     say(
         (outcome.upper(), VERDICT_STYLES[outcome]),
         " ",

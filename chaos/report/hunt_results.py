@@ -12,8 +12,9 @@ from chaos.store.hunt import Cause, HuntRecord
 
 def whole_result(record: HuntRecord, runs: list[Result]) -> Result:
     """With one finding for each signature, however many runs went into explaining it."""
-    findings = {x.signature: x for cause in record.live_causes for x in _as_recorded(cause)}
-    findings |= {x.signature: x for run in runs for x in run.findings}
+    findings = {x.signature: x for cause in record.proven_causes for x in _as_recorded(cause)}
+    doubted = record.unproven_signatures
+    findings |= {x.signature: x for run in runs for x in run.findings if x.signature not in doubted}
     exercised = {
         name: check
         for run in runs
@@ -32,13 +33,13 @@ def results_for_ci(
     `runs` are by their folder's name. `status` is the command's, which a signal may have set.
     """
     of_causes = VIOLATION if status_of(record) == VIOLATION else min(status, INCONCLUSIVE)
-    if status == VIOLATION and record.live_causes:
+    if status == VIOLATION and record.proven_causes:
         of_search = INCONCLUSIVE if record.why_no_search else PASS
     else:
         of_search = min(status, INCONCLUSIVE)
     search = _result(record, f"{record.name}: the search", of_search, _doubts(record))
     results: list[tuple[Path | None, Result]] = [(None, replace(search, seconds=record.seconds))]
-    for cause in record.live_causes:
+    for cause in record.proven_causes:
         file = Path(cause.file) if cause.file else None
         result = _result(record, file.stem if file else cause.signatures[0], of_causes, [])
         result.findings = _as_recorded(cause)[:1]

@@ -19,7 +19,7 @@ _KINDS = {"probe": "probing", "quiet": "watching"}
 def status_of(record: HuntRecord) -> int:
     """Its exit status, or what is known so far of one that has not ended."""
     if record.exit is None:
-        return VIOLATION if record.live_causes else INCONCLUSIVE
+        return VIOLATION if record.proven_causes else INCONCLUSIVE
     return record.exit
 
 
@@ -40,7 +40,7 @@ def shortfall(record: HuntRecord) -> str:
 
 def reason(record: HuntRecord) -> str:
     """Why it has its verdict, in a few words."""
-    if causes := record.live_causes:
+    if causes := record.proven_causes:
         return f"{plural(len(causes), 'cause')}: {'; '.join(x.signatures[0] for x in causes)}"
     return shortfall(record) or ("no finding that is not waived" if record.waived else "no finding")
 
@@ -75,9 +75,16 @@ def facts(record: HuntRecord) -> dict[str, str]:
                 for phase, spent, share in time_shares(record)
             ),
             "timers": "; ".join(record.timers),
+            "speed": _speeds(record),
         }
     )
     return {label: text for label, text in said.items() if text}
+
+
+def _speeds(record: HuntRecord) -> str:
+    if max(record.speeds, default=1) == 1:
+        return ""
+    return "; ".join(filter(None, [", then ".join(map(str, record.speeds)), record.why_slower]))
 
 
 def _share(rows: list[MomentRow]) -> str:
@@ -131,7 +138,8 @@ def standing(cause: Cause) -> str:
     if not cause.file:
         return f"no reproducer: {cause.remark or 'it has not been confirmed'}"
     rate = f"fails {hit_rate(cause.hits, cause.runs)}" if cause.runs else "not measured"
-    return "; ".join(filter(None, [f"{cause.file}: {rate}", cause.remark]))
+    doubt = f"a doubt, as it has shown only at speed {cause.speed}" if cause.speed > 1 else ""
+    return "; ".join(filter(None, [f"{cause.file}: {rate}", cause.remark, doubt]))
 
 
 def notes(record: HuntRecord) -> list[str]:
@@ -147,6 +155,7 @@ def next_command(cause: Cause, record: HuntRecord, folder: Path) -> str:
         return f"schedchaos shrink {_argument(folder / cause.run)}" if cause.run else ""
     file, runtime = _argument(Path(cause.file)), shlex.quote(record.runtime)
     command = f"schedchaos run {file} --runtime {runtime}"
+    command += f" --speed {cause.speed}" if cause.speed > 1 else ""
     if 0 < cause.hits < cause.runs:
         repeats = runs_to_hit(cause.hits / cause.runs)
         command += f" --repeat {repeats} --fail-fast" if repeats > 1 else ""

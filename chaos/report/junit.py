@@ -33,7 +33,7 @@ def junit_xml(
     if points:
         name = one_line(f"{results[0].target}: points")
         _fill(SubElement(root, "testsuite", name=name), name, points, 0)
-    _count(root, sum(result.seconds for result in results))
+    _count(root, sum(result.true_seconds for result in results))
     indent(root)
     xml: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return xml + b"\n"
@@ -62,11 +62,12 @@ def _suite(result: Result, name: str, notes: Sequence[str]) -> Element:
         "verdict",
         "path",
         *["variant"] * bool(result.variant),
+        *["speed"] * (result.speed > 1),
     ):
         SubElement(properties, "property", name=key, value=printable(str(getattr(result, key))))
     stories = stories_of(result)
     checks = [_check_case(result, check, stories) for check in result.checks]
-    _fill(suite, name, [_experiment_case(result, notes), *checks], result.seconds)
+    _fill(suite, name, [_experiment_case(result, notes), *checks], result.true_seconds)
     return suite
 
 

@@ -112,7 +112,9 @@ class LiveView(StatusView):
         if self._ready_at is None:
             return ProgressBar(total=None, width=30, animation_time=now)
         if self._plan.duration:
-            return ProgressBar(self._plan.duration, now - self._ready_at, width=30)
+            return ProgressBar(
+                self._plan.duration * self._plan.speed, now - self._ready_at, width=30
+            )
         return ProgressBar(self._steps + 1, self._done, width=30)
 
 

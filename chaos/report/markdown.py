@@ -10,7 +10,7 @@ from chaos.report.comparison import compare
 from chaos.report.outcome import fails_the_run, outcome, reason
 from chaos.report.story import stories_of
 from chaos.report.story_text import story_lines
-from chaos.report.words import describe_doubt, doubts_of, replay_command, span_of
+from chaos.report.words import describe_doubt, doubts_of, duration_of, replay_command
 from chaos.spec.text import one_line, plural
 
 # Together these stay below the 1 MiB at which GitHub drops a step's whole summary.
@@ -79,7 +79,7 @@ def _row(result: Result) -> str:
         f"{effective:,}"
         + (f" of {len(result.faults):,}" if effective < len(result.faults) else ""),
         *delivery_cells(result),
-        span_of(result.seconds),
+        duration_of(result),
         str(result.seed),
     ]
     return f"| {' | '.join(cells)} |\n"

@@ -11,7 +11,7 @@ import msgspec
 from markupsafe import Markup
 
 from chaos.report.outcome import outcome, reason
-from chaos.report.words import clock, span_of
+from chaos.report.words import clock, duration_of, span_of
 from chaos.spec.text import one_line, plural, printable
 
 _ASSETS = Path(__file__).parent / "assets"
@@ -61,5 +61,6 @@ def _environment() -> jinja2.Environment:
         "reason": reason,
         "script_json": _script_json,
         "span": span_of,
+        "duration": duration_of,
     }
     return environment

@@ -61,13 +61,16 @@ def in_words(outcome: PointOutcome) -> str:
 
 def point_cases(record: HuntRecord) -> list[Case]:
     """A hunt tries only some points, so only a sweep has them."""
-    return list(map(_case, record.points)) if record.is_sweep else []
+    return (
+        [_case(row, record.unproven_signatures) for row in record.points] if record.is_sweep else []
+    )
 
 
-def _case(row: PointRow) -> Case:
+def _case(row: PointRow, unproven: set[str]) -> Case:
     name, lines = f"{row.kind}: {row.words}", {}
     for fault, outcome in row.outcomes.items():
-        lines[f"{fault}: {in_words(outcome)}"] = outcome.status
+        is_a_doubt = outcome.status == "fail" and unproven.issuperset(outcome.signatures)
+        lines[f"{fault}: {in_words(outcome)}"] = "inconclusive" if is_a_doubt else outcome.status
     text = "\n".join(lines)
     if failing := [line for line, status in lines.items() if status == "fail"]:
         return Case(name, "failure", failing[0], text)

@@ -27,3 +27,8 @@ def could_be_missed(clean_runs: int) -> float:
 def runs_to_hit(rate: float) -> int:
     """At this hit rate, so many runs have a hit 19 times in 20."""
     return math.ceil(math.log(0.05) / math.log(1 - rate))
+
+
+def hit_rate_comment(hits: int, runs: int, runtime: str, speed: int) -> str:
+    how = runtime if speed == 1 else f"{runtime}, at speeds up to {speed}"
+    return f"Hit rate and 95% interval ({how}): {hit_rate(hits, runs)}."

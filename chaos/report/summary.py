@@ -15,7 +15,7 @@ from chaos.report.recovery import recovery_lines
 from chaos.report.story import Story
 from chaos.report.story_text import story_lines
 from chaos.report.terminal import Part, Terminal, styled
-from chaos.report.words import describe_doubt, doubts_of, replay_command
+from chaos.report.words import describe_doubt, doubts_of, duration_of, replay_command
 from chaos.spec.text import one_line, plural
 
 VERDICT_STYLES = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold magenta"}
@@ -26,7 +26,8 @@ def headline(result: Result) -> list[Part]:
     expectation = ""
     if result.expect:
         expectation = ", as expected" if result.expected else ", not as expected"
-    facts = f"seed {result.seed}, {result.runtime}, {result.seconds:.1f}s{expectation}"
+    took = duration_of(result) if result.speed > 1 else f"{result.seconds:.1f}s"
+    facts = f"seed {result.seed}, {result.runtime}, {took}{expectation}"
     verdict = (result.verdict.upper(), VERDICT_STYLES[result.verdict])
     return [verdict, " ", (one_line(result.title), "bold"), f" ({facts})"]
 

@@ -76,7 +76,7 @@ def split_nights(runs: list[IndexedRun]) -> list[list[IndexedRun]]:
         if run.began - busy_until > _PAUSE or run.began - nights[-1][0].began > _LONGEST_NIGHT:
             nights.append([])
         nights[-1].append(run)
-        seconds = run.result.seconds if run.result else 0
+        seconds = run.result.true_seconds if run.result else 0
         busy_until = max(busy_until, run.began + timedelta(seconds=seconds))
     return nights
 

@@ -102,3 +102,10 @@ def describe_doubt(doubt: Doubt) -> str:
     ]
     first, *quoted = doubt.message.split("\n")
     return "\n".join([f"{first} ({', '.join(place)})" if place else first, *quoted])
+
+
+def duration_of(result: Result) -> str:
+    """A run at speed has two times: the cluster's, and the true one."""
+    if result.speed == 1:
+        return span_of(result.seconds)
+    return f"{span_of(result.seconds)} at speed {result.speed}, in {span_of(result.true_seconds)}"

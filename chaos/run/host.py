@@ -22,5 +22,5 @@ class Host:
         sweep_dead()
         return Lease()
 
-    def overload(self) -> float:
-        return self._gauge.sample()
+    def overload(self, speed: int) -> float:
+        return self._gauge.sample(speed)

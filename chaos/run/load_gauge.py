@@ -8,6 +8,8 @@ from statistics import fmean
 
 _TOO_MANY = 12
 """Runnable tasks for each core: each then runs at a twelfth of its speed."""
+_FEWEST = 3
+"""A fast clock makes each wait for a core longer, but a cluster at work has nearly this many."""
 _WINDOW, _EVERY = 20, 10
 
 
@@ -16,10 +18,11 @@ class LoadGauge:
         self._counts: deque[int] = deque([0] * _WINDOW, maxlen=_WINDOW)
         self._samples = 0
 
-    def sample(self) -> float:
+    def sample(self, speed: int) -> float:
         """Call ten times a second. Once a second under overload it gives the load; otherwise 0."""
         with suppress(OSError, ValueError, IndexError):
             self._counts.append(int(Path("/proc/loadavg").read_bytes().split()[3].split(b"/")[0]))
         self._samples += 1
         load = fmean(self._counts) / (os.cpu_count() or 1)
-        return round(load, 1) if load > _TOO_MANY and self._samples % _EVERY == 0 else 0
+        limit = max(_TOO_MANY / speed, _FEWEST)
+        return round(load, 1) if load > limit and self._samples % _EVERY == 0 else 0

@@ -33,7 +33,7 @@ class LogKeeper:
         self.onlooker: Callable[[float, str, str], None] | None = None
         """Gets the time, node and text of what is stored."""
         self._forbidden = Forbidden(scenario)
-        self._consumer = Consumer(journal.clock, on_error)
+        self._consumer = Consumer(journal.clock.true, on_error)
         self._tails = {node: deque[str](maxlen=_TAIL) for node in files}
         # Two counters with one writer each for a node, so that neither needs a lock.
         self._taken, self._done = dict.fromkeys(files, 0), dict.fromkeys(files, 0)

@@ -7,6 +7,7 @@ from chaos.history.events import UNKNOWN, Answered, Ready
 from chaos.history.state import State
 from chaos.run.recorder import Recorder
 from chaos.run.settle import Prober, quiet_point
+from chaos.run.speed import prove_speed
 from chaos.run.stage import Stage
 from chaos.spec.dump import in_words
 from chaos.spec.units import show_seconds
@@ -26,7 +27,7 @@ def get_ready(stage: Stage) -> None:
     waiter, since = _Waiter(stage), recorder.now()
     waiter.until(_silent, stage.polling.hurry)
     if target.ready:
-        deadline = recorder.now() + target.ready.timeout.high
+        deadline = recorder.now() + target.ready.timeout.high * recorder.clock.speed
         while not stage.conditions.wait(target.ready, stage.began, _LOOK_EVERY):
             require_nodes(recorder)
             if recorder.now() > deadline:
@@ -36,6 +37,8 @@ def get_ready(stage: Stage) -> None:
                 )
     prober = Prober(stage, since)
     waiter.until(lambda state: _no_job_yet(state, since), prober.tend)
+    if recorder.clock.speed > 1:
+        prove_speed(stage)
     quiet_point(stage)
     require_nodes(recorder)
     stage.conditions.count_from_now()
@@ -77,18 +80,20 @@ def _said(answer: Answered) -> str:
 
 
 class _Waiter:
+    """It counts true time, since a cluster starts no sooner at speed."""
+
     def __init__(self, stage: Stage) -> None:
         self._recorder = stage.recorder
         self._timeout = stage.cluster.target.start_timeout
 
     def until(self, missing: Callable[[State], Iterator[str]], nudge: Callable[[], None]) -> None:
         recorder = self._recorder
-        began = fitted_at = recorder.now()
+        began = fitted_at = recorder.clock.true.now()
         while not recorder.wait(lambda state: not any(missing(state)), _LOOK_EVERY):
             require_nodes(recorder)
             with recorder.locked() as state:
                 misfit, reasons = next(_misfits(state), ""), list(missing(state))
-            now = recorder.now()
+            now = recorder.clock.true.now()
             fitted_at = fitted_at if misfit else now
             if now - fitted_at > _HOPELESS_AFTER:
                 raise NotReady(f"{misfit}; `schedchaos probe` shows the answers")

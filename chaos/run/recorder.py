@@ -25,7 +25,8 @@ from chaos.run.errors import explain
 from chaos.run.log_keeper import LogKeeper
 from chaos.store.folder import RunFolder
 
-_STALL = 1.0
+_STALL, _LEAST_STALL = 1.0, 0.4
+"""A stall is a second of the cluster's time, but never less than this much of a true one."""
 _PULSE = 0.1
 _FLUSH_EVERY = 0.5
 _MOST_LOOKS = 1000
@@ -54,9 +55,9 @@ class Recorder:
         self._origin = clock.now()
         self._alive_at = 0.0
         self._storing, self._ended = True, False
-        self._closed = clock.flag()
-        self._storage = Consumer(clock, self._storage_failed)
-        self._looks = Consumer(clock, self._broke_down)
+        self._closed = clock.true.flag()
+        self._storage = Consumer(clock.true, self._storage_failed)
+        self._looks = Consumer(clock.true, self._broke_down)
         self._looking = ""
         """The user's check that is running now."""
         self.logs = LogKeeper(self, folder.logs, secrets, judge.scenario, self._storage_failed)
@@ -159,7 +160,7 @@ class Recorder:
     def _notice_stall(self) -> None:
         """Comes before any other event, so that the time we lost never counts as calm."""
         gap, self._alive_at = self.now() - self._alive_at, self.now()
-        if gap > _STALL and self.judge.state.ready:
+        if gap > max(_STALL, _LEAST_STALL * self.clock.speed) and self.judge.state.ready:
             self._append(e.Stalled(round(gap, 3), "the harness was starved or suspended"))
 
     def _pulse(self, overload: Callable[[], float]) -> None:
@@ -170,7 +171,7 @@ class Recorder:
                 self._notice_stall()
                 if load:
                     self._append(e.Overloaded(load))
-                if self.now() - flushed_at >= _FLUSH_EVERY and not self._ended:
+                if self.now() - flushed_at >= _FLUSH_EVERY * self.clock.speed and not self._ended:
                     flushed_at = self.now()
                     self._store(self._folder.history.flush)
                     self.logs.flush()

@@ -4,13 +4,16 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal
+
+from msgspec.structs import replace
 
 from chaos import __version__
 from chaos.checks.judging.judge import Judge
 from chaos.checks.judging.settling import is_spoiled
-from chaos.cluster.base import Runtime
+from chaos.cluster.base import Runtime, SpeedRefused
 from chaos.cluster.needs import Needs
 from chaos.faults.registry import needs_of
 from chaos.history import events as e
@@ -60,13 +63,14 @@ class Run:
         """
         self._host = host = host or Host()
         self.scenario, self.plan, self.runtime, self._keep = scenario, plan, runtime, keep
-        self._needs = needs or needs_of(plan.every_step(), scenario.target)
+        clock = host.clock.at_speed(plan.speed)
+        self._needs = replace(needs or needs_of(plan.every_step(), scenario.target), clock=clock)
         load_adapters(scenario)
         cluster = host.cluster(runtime, scenario, self._needs)
         self.secrets = Secrets(scenario, cluster.secrets)
         self.folder = RunFolder(results, scenario, plan)
         self.recorder = Recorder(
-            Judge(scenario), self.folder, self.secrets, host.clock, host.overload
+            Judge(scenario), self.folder, self.secrets, clock, partial(host.overload, plan.speed)
         )
         self.recorder.logs.feed.remembers = steps_unknown or any(
             isinstance(step, Wait) and step.log
@@ -152,7 +156,7 @@ class Run:
         self.stage.injector.doubt_unused_links()
 
     def _rounds_in_time(self) -> Iterator[Step]:
-        end = self.recorder.now() + (self.plan.duration or float("inf"))
+        end = self.recorder.now() + (self.plan.duration or float("inf")) * self.plan.speed
         yield from self.plan.rounds[:1]
         yield from itertools.takewhile(lambda _: self.recorder.now() < end, self.plan.rounds[1:])
 
@@ -190,6 +194,8 @@ class Run:
             yield
         except Stopped:
             pass
+        except SpeedRefused as error:
+            self.recorder.abort(str(error), "speed")
         except NotReady as error:
             self.recorder.abort(f"the cluster did not become ready: {error}", "unready")
         except Exception as error:
@@ -203,7 +209,7 @@ class Run:
         versions = {"schedchaos": __version__} | cluster.versions
         in_use = [name for name in plugins() if self.scenario.checks.settings(name)]
         self.recorder.record(
-            e.Began(e.FORMAT, date, self.plan.seed, self.runtime, versions, in_use)
+            e.Began(e.FORMAT, date, self.plan.seed, self.runtime, versions, in_use, self.plan.speed)
         )
         self.recorder.flush()
         # If we are killed, this is the result that stays: inconclusive.

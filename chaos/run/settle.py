@@ -127,7 +127,7 @@ def _await_clean(stage: Stage) -> list[str]:
         tickets = [job.ticket for job in state.jobs.ours.values() if job.ticket]
     prober, revived, patience = Prober(stage, since), set[str](), _patience(stage)
     longest_job = max((ticket.spec.runtime or 0 for ticket in tickets), default=0)
-    limit = since + 3 * longest_job + max(_LONGEST, 4 * patience) + state.target.start_timeout
+    limit = since + 3 * longest_job + max(_LONGEST, 4 * patience) + state.start_timeout
     moved_at = since
     while True:
         for node in _crashed(stage):
@@ -146,7 +146,7 @@ def _await_clean(stage: Stage) -> list[str]:
             moved_at = max(moved_at, _last_move(state, now))
             due_from = moved_at
             if hazards.services_down:
-                due_from = max(due_from, state.undisturbed_since + state.target.start_timeout)
+                due_from = max(due_from, state.undisturbed_since + state.start_timeout)
             if hazards.caught_up_at + patience <= limit:
                 due_from = max(due_from, hazards.caught_up_at)
             if now > min(due_from + patience + hazards.overloaded(due_from, now), limit):

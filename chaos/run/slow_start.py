@@ -12,11 +12,11 @@ class SlowStart:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._due = run.recorder.now() + _FIRST_AFTER
+        self._due = run.recorder.clock.true.now() + _FIRST_AFTER
 
     def news(self) -> str:
         """A line if one is due. Call it often."""
-        run, now = self._run, self._run.recorder.now()
+        run, now = self._run, self._run.recorder.clock.true.now()
         with run.recorder.locked() as state:
             if state.ready or run.recorder.stopping.is_set():
                 self._due = now + _FIRST_AFTER  # A soak may start another cluster.

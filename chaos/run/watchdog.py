@@ -13,7 +13,7 @@ _WHY = "the runtime's proxy did not answer"
 class Watchdog:
     def __init__(self, cluster: Runtime, recorder: Recorder) -> None:
         self._cluster, self._recorder = cluster, recorder
-        self._closed = recorder.clock.flag()
+        self._closed = recorder.clock.true.flag()
 
     def start(self) -> None:
         self._recorder.clock.start(self._watch)
@@ -27,10 +27,11 @@ class Watchdog:
 
     def check(self) -> None:
         recorder = self._recorder
-        began, answer = recorder.now(), Task(recorder.clock, self._cluster.check)
+        began, answer = recorder.now(), Task(recorder.clock.true, self._cluster.check)
+        patience = _PATIENCE * recorder.clock.speed
         while not answer.done.wait(_PATIENCE) and not self._closed.is_set():
             # The nodes' links may hang with it, so this time must not count as calm.
-            recorder.record(Stalled(_PATIENCE, _WHY))
+            recorder.record(Stalled(patience, _WHY))
         if self._closed.is_set():
             return
         try:
@@ -38,5 +39,5 @@ class Watchdog:
         except Exception as error:
             recorder.abort(str(error) or repr(error))
             return
-        if (took := recorder.now() - began) > _PATIENCE:
+        if (took := recorder.now() - began) > patience:
             recorder.record(Stalled(round(took, 3), _WHY))

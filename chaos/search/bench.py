@@ -19,8 +19,9 @@ _TEARDOWN = 5.0
 
 class Bench:
     def __init__(
-        self, signature: str, runtime: str, scratch: Path, jobs: int, budget: float
+        self, signature: str, runtime: str, scratch: Path, jobs: int, budget: float, speed: int = 1
     ) -> None:
+        self._speed = speed
         self._signature, self._runtime, self._scratch = signature, runtime, scratch
         self._jobs, self._budget, self._clusters = jobs, budget, Clusters()
         self._began = self._clusters.clock.now()
@@ -61,7 +62,8 @@ class Bench:
 
     def _start_attempts(self, reproduction: Reproduction) -> None:
         while len(self._clusters.workers) < self._jobs and (attempt := reproduction.upcoming()):
-            plan = make_plan(attempt.scenario, next(self._seeds))
+            speed = 1 if attempt.question.in_true_time else self._speed
+            plan = make_plan(attempt.scenario, next(self._seeds), speed)
             seeking = (self._signature,)
             trial = Trial(attempt.scenario, plan, self._runtime, self._scratch, seeking=seeking)
             reproduction.begin(attempt)

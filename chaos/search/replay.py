@@ -25,9 +25,10 @@ def live_scenario(run: StoredRun, target: str | None, settings: Mapping[str, str
     return with_target(experiment, find_target(target or experiment.target, Path()), settings)
 
 
-def plan_as_run(run: StoredRun) -> Plan:
+def plan_as_run(run: StoredRun, speed: int | None = None) -> Plan:
     """A soak's plan, cut to the rounds that took place."""
-    plan, rounds = run.plan, run.result().coverage.rounds
+    plan = msgspec.structs.replace(run.plan, speed=speed or run.plan.speed)
+    rounds = run.result().coverage.rounds
     if not plan.rounds or not rounds:
         return plan
     return msgspec.structs.replace(plan, rounds=plan.rounds[:rounds], duration=None)

@@ -49,9 +49,16 @@ class Question(NamedTuple):
     quorum: Quorum
     measures: bool = False
     """Every try is made, each on a fresh cluster, and they count towards the hit rate."""
+    in_true_time: bool = False
+    """Its runs are at speed 1, whatever the others have."""
 
 
 Inquiry = Generator[Question, Candidate | None, None]
+
+
+def proof(candidate: Candidate, tries: int) -> Question:
+    """Speed distorts, so what it has shown must show in true time too."""
+    return Question("proving it at speed 1", [candidate], Quorum(1, tries, 1), in_true_time=True)
 
 
 @dataclass

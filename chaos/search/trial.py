@@ -71,7 +71,11 @@ def without_verdict(trial: Trial, why: str) -> Result:
     result = stand_in(trial.scenario.experiment.name, why, INCONCLUSIVE)
     result.variant, result.params = trial.scenario.variant, trial.scenario.params
     return replace(
-        result, target=trial.scenario.target.name, runtime=trial.runtime, seed=trial.plan.seed
+        result,
+        target=trial.scenario.target.name,
+        runtime=trial.runtime,
+        seed=trial.plan.seed,
+        speed=trial.plan.speed,
     )
 
 

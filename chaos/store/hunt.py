@@ -39,6 +39,8 @@ class Cause(msgspec.Struct):
     """The whole of its file, which is outside the hunt's folder."""
     faults: str = ""
     """If an earlier cause has its signature, these are the other faults by which it was found."""
+    speed: int = 1
+    """The lowest at which it has shown. Above 1 it is only a doubt."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -118,6 +120,19 @@ class HuntRecord(msgspec.Struct, kw_only=True):
     """The links that carried something with no points, and what that was."""
     at_rest: list[str] = []
     """The requests and syncs that are no points, since they also come with no job."""
+    speeds: list[int] = []
+    """Those of its clusters, in the order in which it chose them."""
+    why_slower: str = ""
+    """Why it last lowered its speed."""
+
+    @property
+    def proven_causes(self) -> list[Cause]:
+        return [cause for cause in self.live_causes if cause.speed == 1]
+
+    @property
+    def unproven_signatures(self) -> set[str]:
+        proven = {signature for cause in self.proven_causes for signature in cause.signatures}
+        return {signature for cause in self.live_causes for signature in cause.signatures} - proven
 
     @property
     def live_causes(self) -> list[Cause]:

@@ -1,20 +1,18 @@
-"""Shifts the wall clock of Go programs on x86-64: go_clock.py SECONDS PID...
+"""Shifts the wall clock of Go programs on x86-64.
 
-Go does not use the C library, so libfaketime cannot reach it. It keeps the address of the kernel's
+Go does not use the C library, so ours cannot reach it. It keeps the address of the kernel's
 `clock_gettime`, which is in the vDSO, in a variable, and calls through that. We put a few
 instructions in the unused end of the process's own copy of the vDSO, and point the variable at
 them. That takes one write, so no thread has to be stopped, and C code in the same process is left
-to libfaketime. Go's timers use the monotonic clock, which stays true.
-
-Prints for each process its pid, what shifts it (go, faketime or nothing), and its program.
+to our library. Go's timers use the monotonic clock, which stays true.
 """
 
 import os
 import struct
-import sys
 from collections import namedtuple
 
-Mapping = namedtuple("Mapping", "start end rights path")
+Mapping = namedtuple("Mapping", "start end rights offset path")
+PTRACE_SEIZE = 0x4206
 GO_MAGIC = b"\xff Go buildinf:"
 ROOM = 64
 """The vDSO ends in its section headers and padding, which nothing reads at run time."""
@@ -44,9 +42,9 @@ def mappings(pid: str) -> list[Mapping]:
     found = []
     with open(f"/proc/{pid}/maps", errors="surrogateescape") as lines:
         for line in lines:
-            span, rights, _, _, _, *path = line.rstrip("\n").split(maxsplit=5)
+            span, rights, offset, _, _, *path = line.rstrip("\n").split(maxsplit=5)
             start, end = (int(each, 16) for each in span.split("-"))
-            found.append(Mapping(start, end, rights, "".join(path)))
+            found.append(Mapping(start, end, rights, int(offset, 16), "".join(path)))
     return found
 
 
@@ -71,18 +69,41 @@ def find_clock_gettime(vdso: bytes) -> int:
     )
 
 
-def shift_go(memory: int, maps: list[Mapping], data: list[Mapping], seconds: int) -> bool:
+def is_go(pid: str, maps: list[Mapping]) -> bool:
+    data = [each for each in variables(maps, os.readlink(f"/proc/{pid}/exe")) if each.path]
+    with open(f"/proc/{pid}/exe", "rb", buffering=0) as file:
+        return any(GO_MAGIC in os.pread(file.fileno(), x.end - x.start, x.offset) for x in data)
+
+
+def shift_go(pid: str, seconds: int) -> bool:
+    """Whether it now has the shift."""
+    try:
+        # Opened first: should the process call exec now, our writes go nowhere.
+        with open(f"/proc/{pid}/mem", "r+b", buffering=0) as file:
+            return patch(pid, file.fileno(), seconds)
+    except PermissionError:
+        if seconds:
+            raise
+        return True
+
+
+def patch(pid: str, memory: int, seconds: int) -> bool:
+    maps = mappings(pid)
     vdso = next(each for each in maps if each.path == "[vdso]")
     image = os.pread(memory, vdso.end - vdso.start, vdso.start)
     real, ours = vdso.start + find_clock_gettime(image), vdso.end - ROOM
     code, done_at = stub(real), vdso.end - 8
     is_patched = image[-ROOM:].startswith(code) and image[-8:] == word(real)
-    if is_patched or not seconds:
-        if is_patched:
-            os.pwrite(memory, word(seconds), ours + len(code))
+    if image[-ROOM:].startswith(code + word(seconds)) if is_patched else not seconds:
+        return True
+    if os.uname().machine != "x86_64":
+        raise OSError("a Go program's clock can be shifted only on x86-64")
+    attach(pid)
+    if is_patched:
+        os.pwrite(memory, word(seconds), ours + len(code))
         return True
     os.pwrite(memory, code + word(seconds), ours)
-    for each in data:
+    for each in variables(maps, os.readlink(f"/proc/{pid}/exe")):
         content, at = os.pread(memory, each.end - each.start, each.start), -1
         while (at := content.find(word(real), at + 1)) >= 0:
             os.pwrite(memory, word(ours), each.start + at)
@@ -93,33 +114,8 @@ def shift_go(memory: int, maps: list[Mapping], data: list[Mapping], seconds: int
     return is_patched
 
 
-def shift(pid: str, seconds: int) -> tuple[str, str]:
-    # Opened first: should the process call exec now, our writes go nowhere.
-    with open(f"/proc/{pid}/mem", "r+b", buffering=0) as file:
-        maps, program = mappings(pid), os.readlink(f"/proc/{pid}/exe")
-        memory, data = file.fileno(), variables(maps, program)
-        own = (os.pread(memory, x.end - x.start, x.start) for x in data if x.path)
-        if any(GO_MAGIC in content for content in own):
-            return program, "go" if shift_go(memory, maps, data, seconds) else "nothing"
-    is_preloaded = any(each.path.endswith("/libfaketime.so") for each in maps)
-    return program, "faketime" if is_preloaded else "nothing"
+def attach(pid: str) -> None:
+    """Some kernels let only a tracer write to the vDSO. This stops no thread, and ends with us."""
+    import ctypes
 
-
-def main() -> None:
-    for pid in sys.argv[2:]:
-        try:
-            program, how = shift(pid, int(sys.argv[1]))
-        except (OSError, struct.error, StopIteration) as error:
-            try:
-                os.readlink(f"/proc/{pid}/exe")
-            except (FileNotFoundError, ProcessLookupError):
-                continue  # It has ended.
-            except OSError:
-                pass
-            print(pid, "nothing", repr(error))
-        else:
-            print(pid, how, ascii(os.path.basename(program))[1:-1])
-
-
-if __name__ == "__main__":
-    main()
+    ctypes.CDLL(None).ptrace(*map(ctypes.c_long, (PTRACE_SEIZE, int(pid), 0, 0)))

@@ -131,7 +131,7 @@ class FakeHost(Host):
     def lease(self):
         return SimpleNamespace(release=lambda: None)
 
-    def overload(self):
+    def overload(self, speed):
         self._samples += 1
         return self.load if self._samples % 10 == 0 else 0
 

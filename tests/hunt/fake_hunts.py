@@ -101,7 +101,7 @@ def hunt(
     folder, defects=(), *, minutes=5, jobs=2, start_seconds=0, faults=KILLS, system=None, **more
 ):
     """`defects` may be a function of the number of a cluster. `system` runs beside each."""
-    target = TARGET | more.pop("target", {})
+    target, speed = TARGET | more.pop("target", {}), more.pop("speed", 1)
     nodes = {
         name: node | {"local": {"command": ["true"]}} for name, node in target["nodes"].items()
     }
@@ -114,9 +114,8 @@ def hunt(
     world.defects = defects if callable(defects) else lambda number: defects
     places = folder / "results", folder / "found", folder / "memory.jsonl"
     transcript = _Transcript()
-    log = HuntLog(
-        scenario, Settings("fake", 1, minutes * 60, jobs, (1, 1), *places), transcript, clock
-    )
+    settings = Settings("fake", 1, minutes * 60, jobs, (1, 1), *places, speed=speed)
+    log = HuntLog(scenario, settings, transcript, clock)
     pool = Clusters(clock, lambda program: FakeChild(program, world))
     clock.run(Hunt(scenario, log, Interruption(), pool, Menu(scenario, lambda _: True)).run)
     files = [Path(cause.file) for cause in log.record.live_causes]

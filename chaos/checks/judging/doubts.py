@@ -19,7 +19,7 @@ class Doubts:
 
     def __init__(self) -> None:
         self._doubts: dict[str, Doubt] = {}
-        self._now = 0.0
+        self._now, self._speed = 0.0, 1
         self._faults: dict[int, e.FaultBegan] = {}
         self._unproven: set[int] = set()
         self._any_effective = self._any_idle = False
@@ -63,7 +63,9 @@ class Doubts:
                 self._work_offered = True
             case e.Doubted():
                 self.add(Doubt(event.kind, event.message, 0, event.node, event.job, event.step))
-            case e.Stalled() if event.seconds >= LONG_STALL:
+            case e.Began():
+                self._speed = event.speed
+            case e.Stalled() if event.seconds >= LONG_STALL * self._speed:
                 said = f"{event.why} for {event.seconds:.1f}s, up to {event.t:.1f}s"
                 self.add(Doubt("overload", said))
             case e.FaultBegan():

@@ -122,6 +122,7 @@ class Judge:
             self._books.close_cluster(state)
             self._rebuilt_at.append(event.t)
             self._new_cluster()
+            self.state.speed = self._began.speed
         return found
 
     def conclude(
@@ -154,7 +155,7 @@ class Judge:
                 for doubt in self._blindness.see(event):
                     self._doubts.add(doubt)
             case e.Began():
-                self._began = event
+                self._began, self.state.speed = event, event.speed
                 for name in event.plugins:
                     self._miss_plugin(name)
             case e.Ready() if self._ready_at is None:
@@ -308,6 +309,7 @@ class Judge:
             target=self.scenario.target.name,
             runtime=began.runtime,
             seed=began.seed,
+            speed=began.speed,
             verdict=verdict(findings, doubts),
             expected=False,
             exit=0,

@@ -5,7 +5,7 @@ from chaos.history.result import INCONCLUSIVE, PASS, VIOLATION, Doubt, Finding, 
 from chaos.spec.experiment import Expect
 
 _STATUSES = {"pass": PASS, "fail": VIOLATION, "inconclusive": INCONCLUSIVE}
-HARNESS_TROUBLE = ("internal", "unready")
+HARNESS_TROUBLE = ("internal", "unready", "speed")
 """The kinds of doubt that no finding makes up for."""
 
 

@@ -1,4 +1,4 @@
-"""Looking at a node's program and C library before its container has started."""
+"""Looking at a node's program before its container has started."""
 
 import io
 import struct
@@ -9,21 +9,9 @@ from typing import Any, Literal
 from docker.errors import NotFound
 
 from chaos.cluster.compose.engine import docker_errors
+from chaos.cluster.node_clocks import WRAPPERS
 
-WRAPPERS = {
-    *("sh", "bash", "dash", "ash", "busybox", "env", "sleep", "timeout"),
-    *("setpriv", "su", "runuser", "gosu", "su-exec"),
-    *("tini", "tini-static", "dumb-init", "docker-init", "catatonit", "podman-init"),
-}
-"""Programs that start a daemon, or wait, and whose own idea of the time does not matter."""
-_C_LIBRARIES = ("/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib")
 _INTERPRETER = 3
-
-
-def has_recent_glibc(api: Any, container: Any) -> bool:
-    """One that can load the libfaketime that we build."""
-    libraries = (_read(api, container, f"{folder}/libc.so.6") for folder in _C_LIBRARIES)
-    return b"GLIBC_2.34\0" in next(filter(None, libraries), b"")
 
 
 def kind_of_program(api: Any, container: Any) -> Literal["go", "static", "dynamic", "unknown"]:
@@ -34,7 +22,7 @@ def kind_of_program(api: Any, container: Any) -> Literal["go", "static", "dynami
     variables = dict(each.partition("=")[::2] for each in config.get("Env") or ())
     folders = [""] if "/" in name else variables.get("PATH", "/usr/bin:/bin").split(":")
     paths = (PurePosixPath(config.get("WorkingDir") or "/", folder, name) for folder in folders)
-    program = next(filter(None, (_read(api, container, str(path)) for path in paths)), b"")
+    program = next(filter(None, (read_file(api, container, str(path)) for path in paths)), b"")
     if not program.startswith(b"\x7fELF\x02\x01"):
         return "unknown"
     if b"\xff Go buildinf:" in program:
@@ -44,7 +32,7 @@ def kind_of_program(api: Any, container: Any) -> Literal["go", "static", "dynami
     return "dynamic" if _INTERPRETER in kinds else "static"
 
 
-def _read(api: Any, container: Any, path: str) -> bytes:
+def read_file(api: Any, container: Any, path: str) -> bytes:
     with docker_errors(f"read {path} in a container"):
         try:
             chunks, facts = api.get_archive(container["Id"], path)

@@ -87,8 +87,12 @@ class Project:
         self._problems.raise_errors()
         self._add_gateway(gateway)
         self.own_preloads: dict[str, str] = {}
-        """For each node whose clock can be shifted, the LD_PRELOAD that its service had."""
-        if shiftable := needs.nodes_for(Clocks, target):
+        """For each service whose time we set, the LD_PRELOAD that it had."""
+        self.with_clocks: list[str] = []
+        if needs.clock.speed > 1:
+            ours = {GATEWAY, *map(sidecar_of, self.sidecars)}
+            self._add_clocks([name for name in self.services if name not in ours])
+        elif shiftable := needs.nodes_for(Clocks, target):
             self._add_clocks(list(shiftable))
 
     def direct(self, name: str) -> set[int]:
@@ -306,7 +310,8 @@ class Project:
     def _add_clocks(self, nodes: list[str]) -> None:
         holder: Service = self._helper("clock") | {"network_mode": "none", "volumes": []}
         # Every node has the library, since a job may bring its submitter's environment along.
-        for node in self._target.nodes:
+        self.with_clocks = list(dict.fromkeys([*self._target.nodes, *nodes]))
+        for node in self.with_clocks:
             service, volume = self.services[node], f"{clocks.CLOCKS}-{node}"
             self._volumes[volume] = {}
             holder["volumes"].append(_mount(volume, f"/clocks/{node}"))
@@ -315,7 +320,7 @@ class Project:
             if node in nodes:
                 env = service["environment"] = service.get("environment") or {}
                 own = self.own_preloads[node] = env.get("LD_PRELOAD") or ""
-                env |= clocks.SETTINGS | {"LD_PRELOAD": f"{own} {clocks.LIBRARY}".strip()}
+                env["LD_PRELOAD"] = f"{own} {clocks.PRELOAD}".strip()
         self.services[clocks.CLOCKS] = holder
 
     def _add_gateway(self, gateway: Service) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from chaos.cluster.base import BadSyncs, Clocks, Hold, Processes, Syncs
 from chaos.cluster.compose.container import Container
 from chaos.cluster.compose.sync_holds import SyncHolds
-from chaos.cluster.compose.toolbox import Toolbox
+from chaos.cluster.compose.toolbox import Service, Toolbox
 from chaos.cluster.compose.tracer import Tracer, spoiling
 from chaos.cluster.needs import Needs
 from chaos.spec.target import Target
@@ -22,6 +22,7 @@ class Reach:
     ) -> None:
         self._api, self._nodes, self._image_for, self._labels = api, nodes, image_for, labels
         self._toolboxes: dict[tuple[str, type], Toolbox] = {}
+        self._services: dict[str, str] = {}
         self._tracers: dict[str, Tracer] = {}
         self._holds: dict[str, SyncHolds] = {}
         self._lock = threading.Lock()
@@ -35,10 +36,21 @@ class Reach:
         with self._lock:
             if (node, part) not in self._toolboxes:
                 image, traces = self._image_for(part), part is not Processes
+                host = self._nodes.get(node) or Service(self._api, node, self._services[node])
                 self._toolboxes[node, part] = Toolbox(
-                    self._api, self._nodes[node], image, self._labels, traces=traces
+                    self._api, host, image, self._labels, traces=traces
                 )
             return self._toolboxes[node, part]
+
+    def add_services(self, containers: dict[str, str]) -> None:
+        """These are no nodes, and can have a toolbox too."""
+        self._services |= containers
+
+    def drop_toolboxes(self, part: type) -> None:
+        """Otherwise each would be started again with every life of its node."""
+        with self._lock:
+            for key in [key for key in self._toolboxes if key[1] is part]:
+                self._toolboxes.pop(key).shells.close()
 
     def node_started(self, node: str) -> None:
         for toolbox in self._toolboxes_of(node):

@@ -15,14 +15,13 @@ from chaos.cluster import base, ledger
 from chaos.cluster.base import BadSyncs, Bypass, ClusterError, Hold, Link, Output, Pair, Process
 from chaos.cluster.compose import engine as docker
 from chaos.cluster.compose.changes import ContainerChanges
-from chaos.cluster.compose.clocks import CLOCKS, NodeClocks, check_architecture, check_programs
+from chaos.cluster.compose.clocks import CLOCKS, ClockSite, preload_everywhere, why_no_clock
 from chaos.cluster.compose.container import Container
 from chaos.cluster.compose.disks import check_disk
 from chaos.cluster.compose.engine import SERVICE_LABEL, Engine, docker_errors
 from chaos.cluster.compose.images import drop_older, name_images
 from chaos.cluster.compose.network import Network
 from chaos.cluster.compose.ports import Ports, tcp_ports
-from chaos.cluster.compose.programs import has_recent_glibc
 from chaos.cluster.compose.project import (
     GATEWAY,
     LEDGER_FOLDER,
@@ -40,6 +39,7 @@ from chaos.cluster.compose.tunnel import HOST, Tunnel
 from chaos.cluster.lease import Lease, machine
 from chaos.cluster.marks import RUN_VARIABLE
 from chaos.cluster.needs import Need, Needs, might_hit
+from chaos.cluster.node_clocks import NodeClocks, refuse_speed
 from chaos.cluster.registry import COMPOSE
 from chaos.spec.placeholders import as_text
 from chaos.spec.problems import Problems
@@ -75,7 +75,6 @@ class ComposeCluster(
         self._folder = files[0].parent
         model = resolve(self._engine, files, target.profiles, self._env, target.where.at("compose"))
         self._project = Project(model, target, needs, self._env)
-        check_architecture(self._engine.architecture, needs.nodes_for(base.Clocks, target))
         if self._engine.is_podman:
             self._project.repeat_hostnames()
         for name, service in self._project.services.items():
@@ -221,7 +220,7 @@ class ComposeCluster(
         ]
         self._network = Network(sidecars, self.needs)
         if self.target.ledger:
-            self._gateway_shell.script(ledger.setup_script(LEDGER_FOLDER))
+            self._gateway_shell.script(ledger.setup_script(LEDGER_FOLDER, self.clock.speed))
         self._ledger = ledger.LedgerReader(
             partial(ledger.fetch_by_shell, self._gateway_shell.script, LEDGER_FOLDER)
         )
@@ -234,14 +233,30 @@ class ComposeCluster(
 
         reach = self._reach = Reach(api, self._nodes, image_for, self._labels)
         reach.prepare(self.needs, self.target)
-        if not (shiftable := self.needs.nodes_for(base.Clocks, self.target)):
-            return
-        check_programs(api, containers, shiftable, self._project.own_preloads)
+        if self._project.own_preloads:
+            self._prepare_clocks(containers)
+
+    def _prepare_clocks(self, containers: dict[str, Any]) -> None:
+        api, project, is_fast = self._engine.api, self._project, self.clock.speed > 1
+        # A service may have no replica.
+        names = [name for name in project.own_preloads if name in containers]
+
+        def obstacle(name: str) -> str:
+            own, engines = project.own_preloads[name], self._engine.architecture
+            return why_no_clock(api, containers[name], own, engines, fast=is_fast)
+
+        obstacles = dict(zip(names, REAL.side_by_side(obstacle, names), strict=True))
+        if reasons := [f"on {name}, {why}" for name, why in obstacles.items() if why]:
+            if is_fast:
+                raise refuse_speed(self.clock, reasons)
+            raise ClusterError(f"clock cannot be made: {'; '.join(reasons)}")
         self._shells.append(holder := Shells(api, containers[CLOCKS]["Id"]))
-        toolbox = partial(reach.toolbox, part=base.Clocks)
-        self._clocks = NodeClocks(holder, toolbox, self._listener.doubted)
-        for node in self.target.nodes:
-            self._clocks.prepare(node, preload=has_recent_glibc(api, containers[node]))
+        self._inside.add_services({x: containers[x]["Id"] for x in names if x not in self._nodes})
+        site = ClockSite(holder, partial(self._inside.toolbox, part=base.Clocks))
+        with_clocks = [name for name in project.with_clocks if name in containers]
+        self._clocks = NodeClocks(site, with_clocks, self.clock, self._listener.doubted)
+        if is_fast:
+            REAL.side_by_side(partial(preload_everywhere, api), [containers[x] for x in names])
         self._in_background(partial(self._clocks.follow, self._closing))
 
     def _ports(self, name: str, container: Any) -> Ports:
@@ -386,6 +401,12 @@ class ComposeCluster(
 
     def shift_clock(self, node: str, offset: int) -> None:
         self._clocks.shift(node, offset)
+
+    def prove_speed(self) -> None:
+        try:
+            self._clocks.prove_speed()
+        finally:
+            self._inside.drop_toolboxes(base.Clocks)
 
     def linked(self, pair: Pair) -> bool:
         return self._network.linked(pair)

@@ -15,18 +15,45 @@ TOOLBOX = "schedchaos-toolbox"
 _STAT = re.compile(r"^(\d+) \((.*)\) (\S) (\d+) (?:\S+ ){17}(\d+) ", re.MULTILINE)
 
 
+class Service:
+    """A container that is no node. Nobody follows its lives, so the engine is asked."""
+
+    starts = 1
+
+    def __init__(self, api: Any, name: str, identity: str) -> None:
+        self._api, self.name, self.id = api, name, identity
+
+    @property
+    def exits(self) -> int:
+        with docker_errors(f"inspect {self.name}"):
+            return not self._api.inspect_container(self.id)["State"]["Running"]
+
+    def ends_soon(self, life: int) -> bool:
+        return self.exits >= life
+
+
 class Toolbox:
     """The kernel ends it with each life of the node, and it is started again when it is needed."""
 
     def __init__(
-        self, api: Any, node: Container, image: str, labels: dict[str, str], *, traces: bool
+        self,
+        api: Any,
+        node: Container | Service,
+        image: str,
+        labels: dict[str, str],
+        *,
+        traces: bool,
     ) -> None:
         self._api, self.node = api, node
+        with docker_errors(f"inspect {node.name}"):
+            profile = api.inspect_container(node.id).get("AppArmorProfile")
         host = api.create_host_config(
             pid_mode=f"container:{node.id}",
             network_mode="none",
             cap_add=["SYS_PTRACE"] if traces else None,
             log_config={"Type": "none"},
+            # AppArmor lets a container signal and trace only those with its own profile.
+            security_opt=[f"apparmor={profile}"] if profile else None,
         )
         with docker_errors(f"make a toolbox for {node.name}"):
             self._id = api.create_container(
@@ -79,11 +106,13 @@ class Toolbox:
         return (self.script(script) or "").splitlines()
 
     def signal(self, process: Process, name: str) -> None:
-        if process.pid == 1 and name != "SIGCONT":
+        if process.pid == 1 and name != "SIGCONT" and isinstance(self.node, Container):
             # From within its namespace, PID 1 gets only the signals that it handles.
             self.node.signal(name)
-        else:
-            self.script(f"kill -s {name.removeprefix('SIG')} {process.pid} 2>/dev/null; true")
+            return
+        kill = f"kill -s {name.removeprefix('SIG')} {process.pid} 2>/dev/null"
+        if self.script(f"{kill} || [ ! -d /proc/{process.pid} ] || echo refused"):
+            raise ClusterError(f"we may not signal {process.name} on {self.node.name}")
 
 
 def _under_pid_1(stats: str) -> Iterator[Process]:

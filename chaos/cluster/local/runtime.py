@@ -18,12 +18,14 @@ from chaos.clock import Flag
 from chaos.cluster import base, freezing, ledger, processes
 from chaos.cluster.base import ClusterError, Hold, Link, NoAnswer, Output, Pair, Process
 from chaos.cluster.lease import Lease
+from chaos.cluster.local.clocks import ClockSite, why_no_clocks
 from chaos.cluster.local.log import read_log
 from chaos.cluster.local.ports import HOST, PortBlocks
 from chaos.cluster.local.proxy import LinkProxy, Route
 from chaos.cluster.local.relaying import RelayProcess
 from chaos.cluster.marks import Mark
-from chaos.cluster.needs import Needs
+from chaos.cluster.needs import Need, Needs
+from chaos.cluster.node_clocks import NodeClocks, refuse_speed
 from chaos.cluster.registry import LOCAL
 from chaos.cluster.relays import Relays
 from chaos.spec.placeholders import fill_text, names_in
@@ -31,7 +33,7 @@ from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
 
 
-class LocalCluster(base.Runtime, base.Processes, base.Messages):
+class LocalCluster(base.Runtime, base.Processes, base.Messages, base.Clocks):
     NAME = LOCAL
 
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
@@ -45,7 +47,8 @@ class LocalCluster(base.Runtime, base.Processes, base.Messages):
         self._relay_process: RelayProcess | None = None
         self._values: dict[str, dict[str, Any]] = {}
         self._running: dict[str, tuple[subprocess.Popen[bytes], threading.Thread]] = {}
-        self._closing = False
+        self._closing = threading.Event()
+        self._clock_site: ClockSite | None = None
 
     def check_target(self, problems: Problems) -> None:
         for name, node in self.target.nodes.items():
@@ -56,12 +59,26 @@ class LocalCluster(base.Runtime, base.Processes, base.Messages):
             if entry.proc and psutil.MACOS and os.geteuid():
                 problems.add(entry.where.at("proc"), "on macOS only root can read threads")
 
+    def refusal(self, need: Need) -> str:
+        if need.part is base.Clocks and (why := why_no_clocks()):
+            return f"the local runtime cannot make {need.title}: {why}"
+        return super().refusal(need)
+
+    def is_prepared_for(self, need: Need) -> bool:
+        return super().is_prepared_for(need) and (need.part is not base.Clocks or self._sets_time)
+
+    @property
+    def _sets_time(self) -> bool:
+        return self.clock.speed > 1 or any(need.part is base.Clocks for need in self.needs.each)
+
     def up(self, lease: Lease, listener: base.Listener, stopping: Flag) -> None:
         self._id, self._listener = lease.id, listener
         self._marks = {name: Mark(lease.id, name, i) for i, name in enumerate(self._specs)}
         self._folder = lease.folder / "state"
         self._folder.mkdir(mode=0o700)
         self._make_ledger(lease.folder / "ledger")
+        if self._sets_time:
+            self._make_clocks(lease.folder / "clocks")
         for name, node in self.target.nodes.items():
             folders = {"shared": self._folder / "shared", "node": self._folder / "nodes" / name}
             for folder in folders.values():
@@ -79,10 +96,17 @@ class LocalCluster(base.Runtime, base.Processes, base.Messages):
         for name in self._specs:
             self.start(name)
 
+    def _make_clocks(self, folder: Path) -> None:
+        if why := why_no_clocks():
+            raise refuse_speed(self.clock, [f"on the local runtime {why}"])
+        site = self._clock_site = ClockSite(folder, self.processes)
+        self._clocks = NodeClocks(site, list(self._specs), self.clock, self._listener.doubted)
+        threading.Thread(target=self._clocks.follow, args=[self._closing], daemon=True).start()
+
     def _make_ledger(self, folder: Path) -> None:
         """Beside the nodes' private folders, since jobs may run as other users."""
         folder.mkdir()
-        setup = ["/bin/sh", "-c", ledger.setup_script(str(folder))]
+        setup = ["/bin/sh", "-c", ledger.setup_script(str(folder), self.clock.speed)]
         if (made := subprocess.run(setup, capture_output=True, text=True, check=False)).returncode:
             raise ClusterError(f"the ledger could not be made: {made.stderr.strip()}")
         self._ledger_folder = folder
@@ -113,7 +137,7 @@ class LocalCluster(base.Runtime, base.Processes, base.Messages):
         return f"the nodes' folders are kept in {folder / 'state'}"
 
     def _stop_everything(self) -> None:
-        self._closing = True
+        self._closing.set()
         if self._running:
             # All in one go, or a node would log the loss of its peers.
             self._kill(list(self._running), Mark(self._id))
@@ -136,7 +160,9 @@ class LocalCluster(base.Runtime, base.Processes, base.Messages):
 
     def _environment(self, node: str) -> dict[str, str]:
         own = {name: self._fill(node, value) for name, value in self._specs[node].env.items()}
-        return {**os.environ, "PYTHONUNBUFFERED": "1", **own, **self._marks[node].environment}
+        env = {**os.environ, "PYTHONUNBUFFERED": "1", **own, **self._marks[node].environment}
+        site = self._clock_site
+        return env | (site.environment(node, env.get("LD_PRELOAD", "")) if site else {})
 
     def _fill(self, node: str, text: str) -> str:
         return fill_text(text, lambda name: self.lookup(node, name))
@@ -175,7 +201,7 @@ class LocalCluster(base.Runtime, base.Processes, base.Messages):
         # As in a container, the main process takes the others with it.
         freezing.kill(self._marks[node])
         reader.join(2)
-        if not self._closing:
+        if not self._closing.is_set():
             with suppress(ClusterError):
                 self._links.set_up(node, False)
             self._listener.exited(node, processes.shell_status(status))
@@ -254,6 +280,12 @@ class LocalCluster(base.Runtime, base.Processes, base.Messages):
             pass
         except psutil.AccessDenied:
             raise ClusterError(f"we may not signal {process.name} on {node}") from None
+
+    def shift_clock(self, node: str, offset: int) -> None:
+        self._clocks.shift(node, offset)
+
+    def prove_speed(self) -> None:
+        self._clocks.prove_speed()
 
     def linked(self, pair: Pair) -> bool:
         return any(route.pair == pair for route in self._links.routes)
