@@ -29,7 +29,6 @@ _LONGEST_RUN, _DEATH, _LAST_WORDS = 0.3, Duration.of(1), Duration.of(0.5)
 _LAST_SAVE = Duration.of(6)
 """A system may put off saving its state, so a life with syncs is followed for longer."""
 _REST, _REST_BETWEEN_TICKS = Duration.of(5), Duration.of(2.2)
-_NEEDLESS = "not tried: losing the message is enough"
 _NO_TICK = s.Wait(no_tick_for=Duration.of(3), optional=True)
 
 
@@ -119,11 +118,7 @@ class PointRounds:
         if isinstance(round, Aimed):
             landed = _has_landed(report)
             self._aimed, self._landed = self._aimed + 1, self._landed + landed
-            self._outcomes[round] = outcome = _outcome(report, landed=landed)
-            kill = Aimed(round.point, "kill the server")
-            if round.fault == "lose it" and outcome.status == "fail" and kill in self._faults():
-                # It loses the message too, so it would only show the same finding.
-                self._outcomes.setdefault(kill, PointOutcome("needless", _NEEDLESS))
+            self._outcomes[round] = _outcome(report, landed=landed)
             return
         self._hears_syncs |= report.overheard.had_syncs
         if not (self._hears_syncs and round in self._cut_short):

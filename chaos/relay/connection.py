@@ -14,6 +14,9 @@ _BUFFER = memoryview(bytearray(1 << 18))
 
 
 class Owner(Protocol):
+    @property
+    def may_hold(self) -> bool: ...
+
     def holds(self, end: "End", name: str) -> bool:
         """If so, it will `let_go` of the end or reset its connection."""
 
@@ -43,6 +46,11 @@ class End(asyncio.BufferedProtocol):
 
     def buffer_updated(self, nbytes: int) -> None:
         chunk = bytes(_BUFFER[:nbytes])
+        if not (self._parts or self.connection.owner.may_hold):
+            # The peer need not wait while we follow the conversation.
+            self._write(chunk)
+            self.connection.read(self.side, chunk)
+            return
         found = self.connection.read(self.side, chunk)
         starts = [0, *(start for start, _ in found), nbytes]
         names = ["", *(name for _, name in found)]
@@ -65,9 +73,12 @@ class End(asyncio.BufferedProtocol):
             if not self._is_held:
                 free.append(part)
                 parts.popleft()
-        if (sink := self.other.transport) and not sink.is_closing():
-            sink.write(b"".join(free))
+        self._write(b"".join(free))
         self.adjust()
+
+    def _write(self, data: bytes) -> None:
+        if (sink := self.other.transport) and not sink.is_closing():
+            sink.write(data)
 
     def adjust(self) -> None:
         """It reads only while the data can go on, which bounds the memory of a connection."""

@@ -27,6 +27,10 @@ class _Route:
     def accept(self) -> End:
         return Connection(self, self._upstream, Reader(self._memory)).client
 
+    @property
+    def may_hold(self) -> bool:
+        return self._relay.is_watched
+
     def holds(self, end: End, name: str) -> bool:
         return self._relay.holds(self._port, end, name)
 
@@ -38,13 +42,13 @@ class _Route:
 
 class Relay:
     def __init__(self) -> None:
-        self._is_watched = False
+        self.is_watched = False
         self._ignored: set[tuple[int, str, str]] = set()
         self._held: dict[int, tuple[End, tuple[int, str, str]]] = {}
         self._numbers = itertools.count(1)
 
     def holds(self, port: int, end: End, name: str) -> bool:
-        if not self._is_watched or (key := (port, end.side, name)) in self._ignored:
+        if not self.is_watched or (key := (port, end.side, name)) in self._ignored:
             return False
         self._held[number := next(self._numbers)] = end, key
         _tell(held=number, port=port, side=end.side, name=name)
@@ -58,7 +62,7 @@ class Relay:
                 loop = asyncio.get_running_loop()
                 await loop.create_server(route.accept, "127.0.0.1", port, backlog=1024)
             case {"watch": is_watched}:
-                self._is_watched, self._ignored = is_watched, set()
+                self.is_watched, self._ignored = is_watched, set()
             case {"pass": number, "ignore": ignore} if number in self._held:
                 end, key = self._held.pop(number)
                 if ignore and len(self._ignored) < _MOST_IGNORED:
@@ -72,7 +76,7 @@ class Relay:
         return None
 
     def let_all_go(self) -> None:
-        self._is_watched = False
+        self.is_watched = False
         while self._held:
             self._held.popitem()[1][0].let_go()
 

@@ -13,7 +13,6 @@ _WORDS = {
     "fail": "led to a finding",
     "waived": "led to a waived finding",
     "inconclusive": "could not be judged",
-    "needless": "were needless",
     "untried": "were not tried",
 }
 

@@ -60,7 +60,7 @@ class MomentRow(msgspec.Struct):
 class PointOutcome(msgspec.Struct):
     """What one fault did at one point."""
 
-    status: Literal["untried", "pass", "fail", "waived", "inconclusive", "needless"]
+    status: Literal["untried", "pass", "fail", "waived", "inconclusive"]
     said: str = ""
     signatures: list[str] = []
 

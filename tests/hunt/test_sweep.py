@@ -44,7 +44,7 @@ def test_it_finds_where_a_queue_loses_a_job_and_writes_the_experiment(schedchaos
     ended, record, folder = sweep(schedchaos, "--jobs", 2, "--set", "mode=lossy")
     assert ended.status == 1
     statuses = [{each.status for each in row.outcomes.values()} for row in record.points]
-    assert statuses == [{"fail", "needless"}, {"pass"}, {"pass"}]
+    assert statuses == [{"fail"}, {"pass"}, {"pass"}]
     assert cases(schedchaos)[f"plain: {LIFE[0]}"] == ["failure"]
     assert [(cause.hits, cause.runs) for cause in record.causes] == [(1, 1)] * 2
     assert schedchaos.run(record.causes[0].file).status == 1
