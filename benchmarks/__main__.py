@@ -14,6 +14,7 @@ from benchmarks import (
     relay,
     reporting,
     soak,
+    speed,
     stack,
     strain,
     timing,
@@ -40,6 +41,9 @@ QUICK = {
 ALL = QUICK | {
     "report": reporting.measure,
     "false-alarms": alarms.measure,
+    "speed": speed.gain,
+    "speed-bugs": speed.known_bugs,
+    "speed-alarms": speed.false_alarms,
     "fake-runs": fake_runs.measure,
     "mutants": mutants.measure,
     "real-bugs": real_bugs.measure,

@@ -179,7 +179,7 @@ class FollowUps:
         lead.reproduction.note(attempt, shown)
         self._leads.review(lead)
         if attempt.question.in_true_time and lead.is_over and lead.needs_speed:
-            self._speed.lower(lead.speed, f"this showed only at speed {lead.speed}: {lead.title}")
+            self._speed.rule_out(lead.speed, f"this showed only at speed: {lead.title}")
 
 
 def _is_a_miss(result: Result, attempt: Attempt, lead: Lead) -> bool:

@@ -317,7 +317,7 @@ class Search:
     def _slows_down(self, result: Result) -> bool:
         """Whether a cluster that did not start is put down to its speed, and another is tried."""
         why = next(iter(result.doubts), "a cluster did not become ready")
-        if result.speed == 1 or result.findings or not self._speed.lower(2, why):
+        if result.speed == 1 or result.findings or not self._speed.rule_out(2, why):
             return False
         if result.path:
             shutil.rmtree(result.path, ignore_errors=True)

@@ -194,6 +194,6 @@ def test_only_toolboxes_that_trace_have_the_capability(pair):
 @pytest.mark.docker
 def test_a_static_c_program_is_refused_before_it_starts(tmp_path):
     static = {"c": PYTHON | {"entrypoint": ["ldconfig"]}}
-    said = "clock cannot be made on the node 'c': ldconfig is a static binary"
+    said = "clock cannot be made: on c, ldconfig is a static binary"
     with pytest.raises(ClusterError, match=said), running_pair("compose", tmp_path, SHIFT, static):
         pass

@@ -5,6 +5,7 @@ from collections import Counter
 from random import Random
 
 from chaos.cluster.base import HEALTHY, NoAnswer, Output, Runtime, ServiceExit
+from chaos.cluster.node_clocks import refuse_speed
 from tests.fake.scheduler import CONTROLLERS, TICK, WORKERS
 from tests.fake.workflows import WorkflowScheduler
 
@@ -12,10 +13,10 @@ from tests.fake.workflows import WorkflowScheduler
 class FakeCluster(Runtime):
     NAME = "fake"
 
-    def __init__(self, scenario, needs, clock, defects, fails, seed):
+    def __init__(self, scenario, needs, defects, fails, seed):
         """`fails(node, topic, now)` gives false, true, a reply, or how long a slow read takes."""
         super().__init__(scenario, needs)
-        self._clock, self._fails, self._random = clock, fails, Random(seed)
+        self._fails, self._random = fails, Random(seed)
         self._status = dict.fromkeys(self.target.nodes, "down")
         self._links, self._traffic = {}, Counter()
         self._answers_from = {}
@@ -25,6 +26,16 @@ class FakeCluster(Runtime):
         self.on_a_kill = lambda: None
         self.system = WorkflowScheduler(defects, self._is_awake, self._passes, self.log)
 
+    def _sleep(self, seconds):
+        self.clock.flag().wait(seconds)
+
+    def shift_clock(self, node, offset):
+        raise NotImplementedError
+
+    def prove_speed(self):
+        if "true-time" in self.system.defects:
+            raise refuse_speed(self.clock, ["on w1, agent is a static binary"])
+
     def check_target(self, problems):
         pass
 
@@ -33,7 +44,7 @@ class FakeCluster(Runtime):
 
     def _is_awake(self, node):
         has_started = (
-            self._status.get(node) == "up" and self._clock.now() >= self._answers_from[node]
+            self._status.get(node) == "up" and self.clock.now() >= self._answers_from[node]
         )
         return has_started and node not in self.starved
 
@@ -41,7 +52,7 @@ class FakeCluster(Runtime):
         """The controllers can do nothing until their store is started again."""
         self.listener.service_exited(ServiceExit("store", 1, True, []))
         self.starved |= set(CONTROLLERS)
-        self._clock.sleep(seconds)
+        self._sleep(seconds)
         self.starved -= set(CONTROLLERS)
         self.listener.service_started("store")
 
@@ -50,10 +61,10 @@ class FakeCluster(Runtime):
         return not self._links.get((worker, controller), HEALTHY).cut
 
     def up(self, lease, listener, stopping):
-        self.listener, self._closed = listener, self._clock.flag()
+        self.listener, self._closed = listener, self.clock.flag()
         for node in self._status:
             self.start(node)
-        self._clock.start(self._live)
+        self.clock.start(self._live)
 
     def _live(self):
         while not self._closed.wait(TICK):
@@ -70,7 +81,7 @@ class FakeCluster(Runtime):
 
     def start(self, node):
         slow = node in self._answers_from and "slow-start" in self.system.defects
-        self._status[node], self._answers_from[node] = "up", self._clock.now() + 20 * slow
+        self._status[node], self._answers_from[node] = "up", self.clock.now() + 20 * slow
         self.listener.started(node)
 
     def kill(self, node, status=137):
@@ -84,10 +95,10 @@ class FakeCluster(Runtime):
 
     def signal(self, node, name):
         def drain():
-            self._clock.sleep(self.scenario.params["drain"])
+            self._sleep(self.scenario.params["drain"])
             self.kill(node, 0)
 
-        self._clock.start(drain)
+        self.clock.start(drain)
 
     def pause(self, node):
         self._status[node] = "paused"
@@ -126,20 +137,20 @@ class FakeCluster(Runtime):
         return {}
 
     def exec(self, node, argv, timeout, user=None, stdin="", folder="."):
-        command, *arguments = argv
-        self._clock.sleep(self._random.uniform(0.001, 0.02))
-        failure = not arguments and self._fails(node, command, self._clock.now())
+        (command, *arguments), timeout = argv, timeout * self.clock.speed
+        self._sleep(self._random.uniform(0.001, 0.02))
+        failure = not arguments and self._fails(node, command, self.clock.now())
         if isinstance(failure, Output):
             return failure
         lag = failure if isinstance(failure, float) else 0
         if lag >= timeout:
-            self._clock.sleep(timeout)
+            self._sleep(timeout)
             raise NoAnswer("no answer in time")
         if failure is True or not self._is_awake(node):
-            self._clock.sleep(self._random.choice([0, timeout]))
+            self._sleep(self._random.choice([0, timeout]))
             raise NoAnswer("no answer")
         answer = Output(*self._answer(node, command, arguments), b"")
-        self._clock.sleep(lag + self._random.uniform(0.001, 0.02))
+        self._sleep(lag + self._random.uniform(0.001, 0.02))
         return answer
 
     def _answer(self, node, command, arguments):
@@ -153,7 +164,7 @@ class FakeCluster(Runtime):
         elif command == "jobs":
             data = system.rows(node)
         elif command == "job":
-            self.status_calls.append(self._clock.now())
+            self.status_calls.append(self.clock.now())
             data = [row for row in system.rows(node) if row["name"] == arguments[0]]
         elif command == "workers":
             data = system.roster()

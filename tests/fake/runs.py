@@ -125,7 +125,7 @@ class FakeHost(Host):
         self.load, self._samples = 0, 0
 
     def cluster(self, runtime, scenario, needs):
-        self.clusters.append(FakeCluster(scenario, needs, self.clock, *self._settings))
+        self.clusters.append(FakeCluster(scenario, needs, *self._settings))
         return self.clusters[-1]
 
     def lease(self):
@@ -146,11 +146,12 @@ def scenario(target=None, **experiment):
 
 def run(folder, steps=(), *, defects=(), fails=never, seed=1, meanwhile=None, **experiment):
     """`meanwhile` gets the host, in a thread of its own."""
+    speed = experiment.pop("speed", 1)
     chosen, host = scenario(steps=list(steps), **experiment), FakeHost(defects, fails, seed)
 
     def whole():
         if meanwhile:
             host.clock.start(lambda: meanwhile(host))
-        return Run(chosen, make_plan(chosen, seed), "fake", folder, host=host).execute()
+        return Run(chosen, make_plan(chosen, seed, speed), "fake", folder, host=host).execute()
 
     return host.clock.run(whole)

@@ -98,6 +98,7 @@ def test_some_faults_must_be_announced(runtime, announced, step, prepared):
     assert (made.refusal(need), made.is_prepared_for(need)) == ("", prepared)
 
 
-def test_a_clock_is_refused_on_another_architecture(no_engine):
-    with pytest.raises(BadInput, match=r"clock cannot be made: it needs x86-64.* has arm64"):
-        cluster("compose", {"clock": {"nodes": "all", "offset": "+1m"}})
+def test_locally_a_clock_needs_a_compiler(monkeypatch):
+    monkeypatch.setenv("CC", "no-such-compiler")
+    with pytest.raises(BadInput, match="cannot make clock: it needs a C compiler"):
+        cluster("local", {"clock": {"nodes": "all", "offset": "+1m"}})

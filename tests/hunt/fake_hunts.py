@@ -63,14 +63,16 @@ class FakeChild:
     def _work(self):
         world, trial = self._world, self._orders.get()
         scenario, plays_rounds = trial.scenario, self._program != WHOLE_RUN
-        host = FakeHost(world.defects(len(world.runs)), never, trial.plan.seed)
-        host.clock = world.clock
+        speed = trial.plan.speed
+        defects = [*world.defects(len(world.runs)), *(world.at_speed if speed > 1 else ())]
+        host = FakeHost(defects, never, trial.plan.seed)
+        host.clock, host.load = world.clock, 20 * (speed > world.bears)
         needs = needs_of(scenario.experiment.every_step(), scenario.target)
         self._run = run = Run(
             scenario, trial.plan, "fake", trial.results, needs=needs, steps_unknown=True, host=host
         )
         run.recorder.stop_at = lambda finding: finding.signature in trial.seeking
-        world.runs.append(record := SimpleNamespace(is_fresh=not plays_rounds))
+        world.runs.append(record := SimpleNamespace(is_fresh=not plays_rounds, speed=speed))
         record.began = world.clock.now()
         run.recorder.stopping.wait(world.start_seconds)
         if world.system:
@@ -100,8 +102,12 @@ class _Transcript:
 def hunt(
     folder, defects=(), *, minutes=5, jobs=2, start_seconds=0, faults=KILLS, system=None, **more
 ):
-    """`defects` may be a function of the number of a cluster. `system` runs beside each."""
+    """`defects` may be a function of the number of a cluster. `system` runs beside each.
+
+    The defects `at_speed` are only in fast clusters. One faster than `bears` overloads the machine.
+    """
     target, speed = TARGET | more.pop("target", {}), more.pop("speed", 1)
+    at_speed, bears = more.pop("at_speed", ()), more.pop("bears", 100)
     nodes = {
         name: node | {"local": {"command": ["true"]}} for name, node in target["nodes"].items()
     }
@@ -111,6 +117,7 @@ def hunt(
     (folder / "hunt.yaml").write_text(json.dumps(experiment))
     scenario, clock = scenario_for(str(folder / "hunt.yaml"), {}), VirtualClock()
     world = SimpleNamespace(clock=clock, runs=[], start_seconds=start_seconds, system=system)
+    world.at_speed, world.bears = at_speed, bears
     world.defects = defects if callable(defects) else lambda number: defects
     places = folder / "results", folder / "found", folder / "memory.jsonl"
     transcript = _Transcript()

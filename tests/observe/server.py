@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
+from chaos.clock import REAL
 from chaos.observe.caller import Caller
 from chaos.observe.secrets import Secrets
 
@@ -30,7 +31,10 @@ def serving(scenario, reply):
         server.reply = reply
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         cluster = SimpleNamespace(
-            target=scenario.target, scenario=scenario, address=lambda *_: server.server_address
+            clock=REAL,
+            target=scenario.target,
+            scenario=scenario,
+            address=lambda *_: server.server_address,
         )
         try:
             yield Caller(cluster, Secrets(scenario, {}))

@@ -16,6 +16,7 @@ import pytest
 import requests
 
 from chaos import Refused
+from chaos.clock import REAL
 from chaos.observe import adapter_calls, backoff, caller
 from chaos.observe.answer import Unreadable
 from chaos.observe.observer import Observer
@@ -60,6 +61,7 @@ class Shop:
         self.over = threading.Event()
         self.adapter = lambda node, job=None: node.http("api", "/")
         cluster = SimpleNamespace(
+            clock=REAL,
             target=SimpleNamespace(operations={}),
             address=lambda node, port: address,
             scenario=SimpleNamespace(params={}, folder=None),
@@ -145,7 +147,7 @@ def test_a_rate_limit_is_waited_out_beside_the_timeout(shop, way):
 )
 def test_retry_after_is_obeyed(header, least, most):
     pauses = []
-    assert backoff.Backoff(SimpleNamespace(wait=pauses.append)).wait(header(), 0)
+    assert backoff.Backoff(SimpleNamespace(wait=pauses.append), REAL).wait(header(), 0)
     assert least <= pauses[0] <= most
 
 
