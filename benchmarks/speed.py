@@ -28,7 +28,7 @@ def gain(folder: Path) -> Iterator[str]:
     pairs = [(seconds(1, seed), seconds(5, seed)) for seed in range(1, 6)]
     slow, fast = map(median, zip(*pairs, strict=True))
     share = median(fast / slow for slow, fast in pairs)
-    yield f"slurm-failover: {slow:.0f} s, and {fast:.0f} s at speed 5; the median share is {share:.2f}"
+    yield f"slurm-failover: {slow:.0f} s, and {fast:.0f} s at speed 5: {share:.2f} of it"
 
 
 def known_bugs(folder: Path) -> Iterator[str]:

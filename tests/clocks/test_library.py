@@ -110,9 +110,12 @@ const between = Date.now();
 console.log("atomics", (between - began) / 1000);
 setImmediate(() => setTimeout(() => console.log("timer", (Date.now() - between) / 1000), 20000));
 """
+JAVA = pytest.param(("java", SOURCE.with_name("Waits.java")), marks=pytest.mark.long)
 
 
-@pytest.mark.parametrize("command", [(sys.executable, "-c", PYTHON), ("node", "-e", JAVASCRIPT)])
+@pytest.mark.parametrize(
+    "command", [(sys.executable, "-c", PYTHON), ("node", "-e", JAVASCRIPT), JAVA]
+)
 def test_other_languages_wait_by_the_node_s_clock(node, command):
     node.shift(OFFSET)
     assert outside(node.times(installed(command[0]), *command[1:]), 19, SPAN * SPEED / 2) == {}
