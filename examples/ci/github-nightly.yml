@@ -28,6 +28,8 @@ jobs:
     env:
       SHARD: ${{ matrix.shard }}
       SHARDS: ${{ strategy.job-total }}
+      # Each soak covers ten hours of the cluster's time. A system in Go needs 1.
+      SPEED: 5
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -37,7 +39,7 @@ jobs:
         run: pip install "${SCHEDCHAOS_SOURCE:?set this repository variable}"
       - name: Soak
         run: >
-          schedchaos run experiments --tag nightly --duration 2h --repeat "$SHARDS"
+          schedchaos run experiments --tag nightly --duration 2h --speed "$SPEED" --repeat "$SHARDS"
           --shard "$SHARD/$SHARDS" --results results --junit results/junit.xml
       - name: Fetch what the earlier hunts learned
         if: ${{ !cancelled() }}

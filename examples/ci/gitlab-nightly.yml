@@ -19,9 +19,12 @@ chaos-soak:
   parallel: 4
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
+  variables:
+    # Each soak covers ten hours of the cluster's time. A system in Go needs 1.
+    SPEED: "5"
   script:
     - >
-      schedchaos run experiments --tag nightly --duration 2h --repeat "$CI_NODE_TOTAL"
+      schedchaos run experiments --tag nightly --duration 2h --speed "$SPEED" --repeat "$CI_NODE_TOTAL"
       --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL"
       --results "nights/$CI_PIPELINE_ID/shard-$CI_NODE_INDEX" --junit junit.xml
   artifacts:
