@@ -1,1 +1,1 @@
-"""Experiments and targets: their models, and how YAML becomes them."""
+"""This package defines the models of experiments and targets, and reads them from YAML."""

@@ -1,4 +1,4 @@
-"""Turning a YAML tree into models. The model, not YAML, decides each scalar's type."""
+"""This module turns a YAML tree into models. The model, not YAML, decides each scalar's type."""
 
 import json
 import re
@@ -22,7 +22,7 @@ def bind(kind: type[_T], node: Where, problems: Problems) -> _T | None:
 
 
 def build(kind: type[_T], data: Any) -> _T:
-    """A model from plain Python data."""
+    """Builds a model from plain Python data."""
     problems = Problems()
     value = bind(kind, from_python(data), problems)
     problems.raise_errors()
@@ -30,7 +30,7 @@ def build(kind: type[_T], data: Any) -> _T:
 
 
 def loose_scalar(text: str) -> Any:
-    """Unquoted text where any type may stand: typed only if it would be written back the same."""
+    """Reads unquoted text as a JSON value only if that value would be written back the same."""
     if text in ("true", "false", "null") or re.fullmatch(r"-?(0|[1-9]\d{0,17})(\.\d+)?", text):
         value = json.loads(text)
         if json.dumps(value) == text:
@@ -164,7 +164,7 @@ class _Binder:
         return model(where=node, **{known[key].name: value for key, value in values.items()})
 
     def _given(self, model: type[Model], node: Where) -> Any:
-        """The keys written for a model, with its short and inline forms spelled out."""
+        """Returns the keys written for a model, with its short and inline forms spelled out."""
         known = fields(model)
         if _is_blank(node):
             return {}

@@ -1,9 +1,9 @@
-"""The targets, experiments and Compose files that ship with the package."""
+"""This module finds the targets, experiments and Compose files that ship with the package."""
 
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent.parent
-# A wheel carries them inside the package; a checkout has them beside it.
+# A wheel carries these files inside the package; a checkout has them beside it.
 ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 
 

@@ -1,4 +1,4 @@
-"""How a target asks its nodes: what it polls, and what it has them do."""
+"""This module models a target's calls to its nodes: observations to poll, and operations."""
 
 import re
 from typing import Annotated, Any, Literal
@@ -84,7 +84,7 @@ class Observation(Call):
 
     @property
     def named_fields(self) -> list[str]:
-        """The fields that it maps, and the groups of `lines`."""
+        """Lists the fields that the observation maps, and the named groups of `lines`."""
         return [*self.fields, *re.compile(self.lines or "").groupindex]
 
 

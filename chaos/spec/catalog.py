@@ -1,4 +1,4 @@
-"""Every built-in check: its settings, the data that it needs, and what is missed without it.
+"""This module lists each built-in check: its settings, the data it needs, and what it shows.
 
 A check's code is the class of the same name in the module of the same name under
 `checks.invariants`.
@@ -17,16 +17,16 @@ if TYPE_CHECKING:
 class Prerequisite(NamedTuple):
     what: str
     is_met: Callable[["Target", Any], object]
-    """Given the target and the check's settings."""
+    """This test is called with the target and the check's settings."""
 
 
 class Descriptor(NamedTuple):
     settings: type[Model]
     needs: tuple[Prerequisite, ...] = ()
     shows: str = ""
-    """What a target that lacks its needs cannot show. Empty if such a target cannot have it."""
+    """This names the bugs that go unseen without `needs`. It is empty if they then cannot occur."""
     module: str = ""
-    """Where its name is a word of Python's."""
+    """This names the check's module, if the check's own name is a Python keyword."""
 
 
 def _has_second_view(target: "Target", settings: Any) -> bool:
@@ -156,7 +156,7 @@ CATALOG = {
 
 
 def missing_data(check: str, target: "Target", settings: Any) -> str:
-    """What the check lacks, or "" if it can run."""
+    """Returns what the check lacks, or "" if it can run."""
     if check == "rules":
         return "" if settings else "needs a rule"
     needs = CATALOG[check].needs if check in CATALOG else ()
@@ -164,7 +164,7 @@ def missing_data(check: str, target: "Target", settings: Any) -> str:
 
 
 def blind_spots(target: "Target") -> list[str]:
-    """What this target cannot show, each with what it would take."""
+    """Lists what this target cannot show, each with the data that would be needed."""
     unlisted = (
         [] if target.lists_jobs else ["a lost job apart from one that waits (needs observe.jobs)"]
     )

@@ -1,4 +1,4 @@
-"""The `checks` of a target or an experiment."""
+"""This module models the `checks` of a target or an experiment."""
 
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -24,7 +24,7 @@ def plugins() -> dict[str, "EntryPoint"]:
 
 
 class Checks(Keyed):
-    """By name: settings, true for the defaults, or false for off."""
+    """Maps each check's name to its settings, to true for the defaults, or to false for off."""
 
     NOUN = "check"
     TYPES = {name: model | bool for name, model in SETTINGS.items()} | {
@@ -51,7 +51,7 @@ class Checks(Keyed):
         return merged
 
     def settings(self, name: str) -> Any:
-        """The settings in force, or None for a check that is off."""
+        """Returns the settings in force, or None for a check that is off."""
         setting = self.get(name, True)
         if setting is False:
             return None
@@ -61,9 +61,9 @@ class Checks(Keyed):
         return SETTINGS.get(name, PluginSettings)() if setting is True else setting
 
     def grace(self, name: str) -> float:
-        """A check's grace, or its default if the check is off."""
+        """Returns a check's grace, or its default grace if the check is off."""
         grace = (self.settings(name) or Checks().settings(name)).grace
-        # `outcome` has none of its own unless one is written.
+        # `outcome` has no grace of its own unless one is written.
         return self.grace("stuck-running") if grace is None else float(grace)
 
 
@@ -71,7 +71,7 @@ _M = TypeVar("_M", bound=Model)
 
 
 def overlay(base: _M, over: _M) -> _M:
-    """`base`, with whatever `over` sets."""
+    """Returns a copy of `base` with every value that `over` sets."""
     changes = {
         field.name: getattr(over, field.name)
         for key, field in fields(type(over)).items()

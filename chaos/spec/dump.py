@@ -1,4 +1,4 @@
-"""Models written back as plain data or YAML that reads as the same model."""
+"""This module writes a model back as plain data, or as YAML that reads as the same model."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ def to_data(value: Any) -> Any:
     if isinstance(value, Count) and value.low == value.high:
         return value.low
     if isinstance(value, Scalar):
-        return "".join(str(value))  # exactly a str, even for its subclasses
+        return "".join(str(value))  # The join gives a plain str, even for a subclass of str.
     if isinstance(value, Model):
         return _tagged(value) if isinstance(value, Tagged) else _model(value)
     if isinstance(value, dict):
@@ -31,7 +31,7 @@ def _model(model: Model) -> Any:
         if value is not None and (
             not field.default or value != field.default() or model.where.has(key)
         ):
-            # Where only one kind can stand, as in a target's `ready`, it goes without its name.
+            # Where only one kind of step fits, as in a target's `ready`, its name is left out.
             untagged = isinstance(value, Tagged) and type(value) in choices(field.type)
             data[key] = _model(value) if untagged else to_data(value)
     if model.INLINE:
@@ -67,7 +67,7 @@ class _Dumper(yaml.SafeDumper):
         return node
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        # Left bare, the reader would take these for mistyped quotes.
+        # The reader would take an unquoted curly quote for a mistyped quote.
         style = '"' if data.startswith(CURLY_QUOTES) else None
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
@@ -93,7 +93,7 @@ def yaml_of(data: Any) -> str:
 
 
 def in_words(value: Any) -> str:
-    """A step or a setting on one line, as it could be typed."""
+    """Writes a step or a setting on one line, as it could be typed."""
     data = to_data(value)
     if isinstance(value, Tagged) and isinstance(data, dict):
         body = data[value.KIND]

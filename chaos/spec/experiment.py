@@ -1,4 +1,4 @@
-"""An experiment: what to do to a target, and how to judge it."""
+"""This module models an experiment: what to do to a target, and how to judge the outcome."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""A target laid over the one that it extends, as YAML trees, so that each value keeps its place."""
+"""This module merges a target with its base as YAML trees, so each value keeps its position."""
 
 import copy
 import os
@@ -11,7 +11,7 @@ from chaos.spec.problems import Problems, Where
 
 _NULLS = ("null", "Null", "NULL", "~")
 _WAYS = {"http": (), "exec": ("user", "input"), "adapter": (), "proc": ()}
-"""The ways to ask a node, each with the keys that go with it alone."""
+"""This maps each way to ask a node to the keys that only that way takes."""
 _JOB_HANDLING = (
     ("observe", "jobs"),
     ("observe", "job"),
@@ -22,7 +22,7 @@ _Path = tuple[str, ...]
 
 
 def extended(base: Where, base_folder: Path, own: Where, problems: Problems) -> Where:
-    """Paths in the result start from the folder of `own`."""
+    """Lays `own` over `base`. Relative paths in the result start from the folder of `own`."""
     own = _with(own, {key: item for key, item in own.value.items() if key != "extends"})
     base = _anchored(base, base_folder.resolve())
     _drop_unfit_kinds(base, own, problems)
@@ -34,7 +34,10 @@ def is_null(node: Where) -> bool:
 
 
 def _drop_unfit_kinds(base: Where, own: Where, problems: Problems) -> None:
-    """A file that has its own way with jobs may be older than the kinds of the one it extends."""
+    """Drops the inherited kinds of job if `own` changes how jobs are handled and has no `kinds`.
+
+    Such a file may be older than the kinds of the target that it extends.
+    """
     kinds = _child(base, "kinds")
     changed = [path for path in _JOB_HANDLING if _child(own, path[0]).has(path[1])]
     if own.has("kinds") or not (changed and isinstance(kinds.value, dict)):
@@ -71,7 +74,7 @@ def _merged(base: Where, own: Where, path: _Path, problems: Problems) -> Where:
 
 
 def _replaced(own: Where, path: _Path) -> Iterator[str]:
-    """Inherited keys that would contradict those written over them."""
+    """Yields the inherited keys that would contradict the keys of `own`."""
     is_a_kinds_call = len(path) == 3 and path[0] == "kinds" and path[2] in ("submit", "cancel")
     if is_a_kinds_call or (len(path) == 2 and path[0] in ("observe", "operations")):
         ways = [way for way in _WAYS if own.has(way) and own.value[way].value not in _NULLS]
@@ -83,7 +86,7 @@ def _replaced(own: Where, path: _Path) -> Iterator[str]:
 
 
 def _anchored(target: Where, folder: Path) -> Where:
-    """The same target, with paths that hold from any folder."""
+    """Returns a copy of the target with absolute paths, which work from any folder."""
     target = _unshared(target)
 
     def anchor(place: Where) -> None:
@@ -111,7 +114,7 @@ def _anchored(target: Where, folder: Path) -> Where:
 
 
 def _unshared(node: Where) -> Where:
-    """A copy in which YAML's aliases are values of their own."""
+    """Returns a deep copy, in which YAML aliases no longer share their values."""
     if isinstance(node.value, dict):
         return _with(node, {key: _unshared(item) for key, item in node.value.items()})
     is_list = isinstance(node.value, list)

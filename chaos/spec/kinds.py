@@ -1,4 +1,4 @@
-"""Kinds of job: other submit parameters, services, jobs with children and periodic jobs."""
+"""This module models kinds of job: other submit values, services, families and periodic jobs."""
 
 from typing import Annotated, Any
 
@@ -7,7 +7,7 @@ from chaos.spec.model import Model
 from chaos.spec.units import Duration, Seconds
 
 PLAIN = "plain"
-"""The kind of a job that names none. Its `with` holds the defaults of every kind."""
+"""A job that names no kind has this one. Its `with` holds the defaults of every kind."""
 MAX_CHILDREN = 10_000
 _SERVICE_LIFE, _TICKS_A_LIFE = Duration(10, 30), 3
 
@@ -44,7 +44,7 @@ class Kind(Model):
 
     @property
     def tasks(self) -> dict[str, Child]:
-        """Its children by name. Those of an array are numbered from 0."""
+        """Maps each child's name to the child. The children of an array are numbered from 0."""
         if isinstance(self.children, int):
             return dict.fromkeys(map(str, range(min(self.children, MAX_CHILDREN))), Child())
         return self.children or {}
@@ -56,7 +56,7 @@ class Kind(Model):
 
     @property
     def is_family(self) -> bool:
-        """What runs is not the job itself, but its children or its ticks."""
+        """Tells whether a job of this kind runs through its children or its ticks, not itself."""
         return bool(self.children or self.every)
 
     @property
@@ -64,7 +64,7 @@ class Kind(Model):
         return self.service or bool(self.every)
 
     def runtime_within_limit(self, runtime: float) -> float:
-        """A job that outruns its time limit may fail, which would hide its loss."""
+        """Rounds a runtime and caps it at half the time limit, as a timeout could hide a loss."""
         return min(round(runtime), self.time_limit / 2 if self.time_limit else runtime + 1)
 
     @property

@@ -1,4 +1,4 @@
-"""The problems of an experiment, given its target."""
+"""This module finds the problems of an experiment, given its target."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Kinds of job that contradict themselves, or that the target could not follow."""
+"""This module finds kinds of job that contradict themselves, or that a target cannot follow."""
 
 import re
 from graphlib import CycleError, TopologicalSorter
@@ -40,9 +40,9 @@ def lint_kinds(target: Target, problems: Problems) -> None:
 
 
 def lint_choice(name: str, where: Where, target: Target, problems: Problems) -> None:
-    """Of a kind to submit."""
+    """Checks that `name` is a kind of job that can be submitted."""
     if name != PLAIN and name not in target.kinds:
-        # One that could not be read has been reported already.
+        # A kind that could not be read has been reported already.
         if not (target.where.has("kinds") and target.where.at("kinds").has(name)):
             problems.unknown(where, "kind of job", name, dict.fromkeys([PLAIN, *target.kinds]))
     elif target.kind(name).standing:

@@ -1,4 +1,4 @@
-"""Rules that look for what the data never holds, and so would pass whatever happens."""
+"""This module finds rules that look for what the data never holds, and so would always pass."""
 
 from collections.abc import Iterable
 
@@ -21,7 +21,7 @@ from chaos.spec.target import Target
 
 
 def lint_rules(rules: Iterable[Rule], target: Target, problems: Problems) -> None:
-    """A mistake in a rule that can fire all the same is only a warning."""
+    """Reports a mistake as an error if it keeps its rule from firing, and else as a warning."""
     for rule in rules:
         where, search = rule.where.at("never"), ShapeSearch()
         for trap in rule.never.traps():
@@ -38,7 +38,7 @@ def lint_rules(rules: Iterable[Rule], target: Target, problems: Problems) -> Non
 
 
 def _cluster(target: Target) -> Shape:
-    """The data that a rule is evaluated on."""
+    """Returns the shape of the data that a rule is evaluated on."""
     workers = list_of(
         _row(
             target,
@@ -66,7 +66,7 @@ def _job(target: Target, workers: Shape, runs: Shape) -> Shape:
     row, noun = _scalars("id", "name") | attempt, "field of a job:"
     views = _by_node(target, _row(target, topics.JOBS, noun, row))
     transitions = list_of((Record("field of a transition:", _scalars("at") | attempt),))
-    # The target's own fields replace these, and an adapter's may have any name.
+    # The target's own fields replace these two, and an adapter's fields may have any name.
     history = {
         name: ANYTHING if _has_adapter(target, topics.JOBS) or target.maps("jobs", name) else shape
         for name, shape in (("transitions", transitions), ("runs", runs))

@@ -1,4 +1,4 @@
-"""Steps that name what does not exist, or that can do nothing."""
+"""This module finds steps that name what does not exist, or that can do nothing."""
 
 import signal
 from itertools import chain, pairwise
@@ -104,7 +104,7 @@ class StepLinter:
                         )
 
     def order(self, steps: list[s.Step], before: s.Step | None = None) -> None:
-        """What a wait holds is for the very next step."""
+        """Checks the step after each wait, since a held message or sync is for that step alone."""
         for earlier, step in pairwise([before, *steps]):
             wait = s.holding(earlier)
             if isinstance(step, s.Disconnect) and not (wait and not wait.sync):
@@ -274,7 +274,7 @@ class StepLinter:
             self._lasting |= {"changed"} if operation.undo and not step.for_ else set()
 
     def _fixed(self, selector: s.Selector | None) -> set[str] | None:
-        """The nodes of a selector that does not depend on the run."""
+        """Returns a selector's nodes, or None if they depend on the run."""
         target = self._target
         if selector is None or isinstance(selector, s.Pick):
             return None
@@ -291,7 +291,7 @@ class StepLinter:
             fault.nodes == "leader" or str(fault.nodes) in self._node_aliases
         )
         if fault.from_ is None and self._target.compose:
-            far = None if len(self._target.nodes) == 1 else far  # The stack may hold more.
+            far = None if len(self._target.nodes) == 1 else far  # The stack may have more services.
         elif len(self._target.nodes) < 2:
             near = far = set(self._target.nodes)
         if same_role or (near and far and far <= near):

@@ -1,4 +1,4 @@
-"""The problems of a target that its shape alone does not show."""
+"""This module finds the problems of a target that its shape alone does not show."""
 
 import os
 import re
@@ -23,7 +23,7 @@ from chaos.spec.target import LOGIN, LOGIN_TOKEN, TOPICS, Target, Tolerates, dir
 
 MAX_NODES = 256
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
-# Compose would see these as PATH, HOME and so on.
+# Compose would see params with these names as PATH, HOME and so on.
 _RESERVED_PARAM = re.compile(
     r"path|home|user|shell|pwd|lang|term|tmpdir|ci|\w+_proxy|(docker|compose|ld|lc|schedchaos)_\w+",
     re.IGNORECASE,

@@ -1,4 +1,4 @@
-"""Finding, reading and checking the files that a user names."""
+"""This module finds, reads and checks the files that a user names."""
 
 import copy
 import os
@@ -27,7 +27,7 @@ _Document = TypeVar("_Document", Experiment, Target)
 
 
 def find_experiments(names: Iterable[str]) -> list[Path]:
-    """Files, the experiments under folders, and bundled names."""
+    """Resolves each name as a file, a folder of experiments, or a bundled experiment."""
     found: list[Path] = []
     for name in names:
         path = Path(name)
@@ -62,7 +62,7 @@ def _files_under(folder: Path) -> list[Path]:
 
 
 def holds_results(folder: Path) -> bool:
-    """The YAML in a stored run is a record, not something to run."""
+    """Tells whether the folder is a stored run, whose YAML is a record and is not to be run."""
     return all(os.path.isfile(folder / name) for name in ("plan.json", "result.json"))
 
 
@@ -78,7 +78,7 @@ def is_experiment(path: Path) -> bool:
 
 
 def is_target(path: Path) -> bool:
-    """One that cannot be read at all is reported as an experiment."""
+    """Tells whether the file is a target. An unreadable file is left to `is_experiment`."""
     if path.suffix.lower() not in SUFFIXES or path.name.startswith("."):
         return False
     try:
@@ -105,7 +105,7 @@ def read_document(model: type[_Document], path: Path, problems: Problems) -> _Do
 
 
 def _read_tree(model: type[_Document], chain: list[Path], problems: Problems) -> Where:
-    """Reads the last file of the chain, which each one before it extends."""
+    """Reads the last file of the chain, in which each file extends the next."""
     root = read_yaml(path := chain[-1], problems)
     if model is Experiment and any(map(root.has, _OF_A_TARGET)) and not root.has("target"):
         raise BadInput.saying(f"{path} is a target; name an experiment that uses it")
@@ -147,7 +147,7 @@ def load_target(path: Path, problems: Problems) -> Target:
 def load_scenario(
     path: Path, settings: Mapping[str, str] | None = None, duration: Duration | None = None
 ) -> Scenario:
-    """An experiment and its target, with `--set` and `--duration` applied."""
+    """Loads an experiment and its target, with `--set` and `--duration` applied."""
     problems = Problems()
     experiment = read_experiment(path, problems)
     try:
@@ -164,7 +164,7 @@ def load_scenario(
 
 
 def with_target(experiment: Experiment, path: Path, settings: Mapping[str, str]) -> Scenario:
-    """An experiment that has been read already, on the target in this file."""
+    """Pairs an experiment that has been read already with the target in the file `path`."""
     problems = Problems()
     target = load_target(path, problems)
     lint_experiment(experiment, target, problems, needs_steps=False)
@@ -177,7 +177,7 @@ def with_target(experiment: Experiment, path: Path, settings: Mapping[str, str])
 
 
 def bare_scenario(name: str, title: str, settings: Mapping[str, str]) -> Scenario:
-    """A target with no steps, to be driven by hand."""
+    """Returns a scenario of a target with no steps, to be driven by hand."""
     experiment = Experiment(version=VERSION, name=title, target=name)
     return with_target(experiment, find_target(name, Path()), settings)
 
@@ -209,7 +209,7 @@ def _take_in_waivers(root: Where, folder: Path, problems: Problems) -> None:
     if isinstance(listed.value, list):
         place.value = listed.value
     else:
-        bind(cast(Any, list[Waiver]), listed, problems)  # It says what is wrong, if anything.
+        bind(cast(Any, list[Waiver]), listed, problems)  # Binding reports any problem.
 
 
 def _settings(settings: Mapping[str, str], target: Target, problems: Problems) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The base of every model. Annotations drive reading, writing and the JSON Schema alike."""
+"""This module is the base of all models. Annotations drive reading, writing and the schema."""
 
 from collections.abc import Callable
 from functools import cache
@@ -12,14 +12,14 @@ from chaos.spec.problems import NOWHERE, Where
 
 class Model(msgspec.Struct, kw_only=True):
     SHORT: ClassVar[str] = ""
-    """The key that a value on its own stands for: `start: old` is `start: {nodes: old}`."""
+    """A bare value stands for this key: `start: old` is short for `start: {nodes: old}`."""
     INLINE: ClassVar[str] = ""
-    """The field whose keys are written beside the others, not under a key of their own."""
+    """This field's keys are written beside the model's other keys, not under a key of their own."""
     where: Where = NOWHERE
 
 
 class Tagged(Model):
-    """A family of models written as `{kind: settings}`, or as the bare kind."""
+    """A subclass is a family of models, each written as `{kind: settings}` or as the bare kind."""
 
     KIND: ClassVar[str] = ""
     NOUN: ClassVar[str] = ""
@@ -34,14 +34,14 @@ class Tagged(Model):
 
 
 class Keyed(dict[str, Any]):
-    """A mapping in which the key decides the value's type."""
+    """In this mapping, each key decides the type of its value."""
 
     NOUN: ClassVar[str]
     TYPES: ClassVar[dict[str, Any]]
 
     @classmethod
     def others(cls) -> dict[str, Any]:
-        """More keys, which are slow to look up."""
+        """Returns the types of further keys, which are slower to look up than `TYPES`."""
         return {}
 
 
@@ -54,7 +54,7 @@ class Field(NamedTuple):
 
 @cache
 def fields(model: type[Model]) -> dict[str, Field]:
-    """A model's fields by their YAML keys."""
+    """Returns a model's fields by their YAML keys."""
     hints: dict[str, Any] = {}
     for base in reversed(model.__mro__):
         hints |= getattr(base, "__annotations__", {})
@@ -76,7 +76,7 @@ def _maker(default: Any) -> Callable[[], Any] | None:
 
 
 def choices(kind: Any) -> list[Any]:
-    """The members of a union, without None."""
+    """Returns the members of a union, without None."""
     if get_origin(kind) in (Union, UnionType):
         return [member for member in get_args(kind) if member is not NoneType]
     return [kind]

@@ -1,4 +1,4 @@
-"""Scalars that are small programs or names, checked as they are read."""
+"""This module checks regular expressions, JMESPath expressions and dates as they are read."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -32,16 +32,16 @@ class Regex(str, Scalar):
         return cls(text)
 
     def search(self, text: str) -> "re.Match[str] | None":
-        """Raises PatternTooSlow."""
+        """Searches like `re.search`, but raises PatternTooSlow at the time limit."""
         return self._apply("search", text)
 
     def fullmatch(self, text: str) -> "re.Match[str] | None":
-        """Raises PatternTooSlow."""
+        """Matches like `re.fullmatch`, but raises PatternTooSlow at the time limit."""
         return self._apply("fullmatch", text)
 
     def _apply(self, method: str, text: str) -> "re.Match[str] | None":
         match: Callable[..., re.Match[str] | None] = getattr(_interruptible(self), method)
-        # Letting other threads in costs a wait to get back, too dear for each of many lines.
+        # Releasing the GIL means a wait to get it back, which is too costly for every line.
         with suppress(TimeoutError):
             return match(text, timeout=_EXCLUSIVE_SECONDS, concurrent=False)
         try:
@@ -54,7 +54,7 @@ class Regex(str, Scalar):
 
 @cache
 def _interruptible(pattern: str) -> Any:
-    """`re` holds every thread up while it backtracks, and has no time limit."""
+    """Compiles with `regex`, since `re` has no time limit and blocks all threads as it matches."""
     import regex
 
     return regex.compile(str(pattern))
@@ -94,7 +94,7 @@ class Expression(str, Scalar):
 
     @property
     def path(self) -> list[str] | None:
-        """The keys of a plain `a.b.c`, which can be followed without the interpreter."""
+        """Returns the keys of a plain `a.b.c`, which needs no interpreter, or else None."""
         return self.split(".") if _is_path(self) else None
 
     @property
@@ -104,14 +104,14 @@ class Expression(str, Scalar):
 
     @property
     def names(self) -> set[str]:
-        """The keys that it looks up, apart from those that it makes itself."""
+        """Returns the keys that the expression looks up, apart from those that it makes itself."""
         nodes = list(_walk(_compiled(self).parsed))
         made = {node["value"] for node in nodes if node["type"] == "key_val_pair"}
         return {node["value"] for node in nodes if node["type"] == "field"} - made
 
     @property
     def paths_read(self) -> list[list[str]] | None:
-        """Paths under which lies all that it reads of an object, or None if that may be any key."""
+        """Returns paths that cover what the expression reads, or None if it may read any key."""
         if path := self.path:
             return [path]
         nodes = list(_walk(_compiled(self).parsed))
@@ -134,7 +134,7 @@ class Expression(str, Scalar):
 
 
 def truthy(value: Any) -> bool:
-    """JMESPath's idea of truth, in which 0 is true."""
+    """Tells whether JMESPath takes the value as true. Unlike Python, it takes 0 as true."""
     return not (value is None or value is False or value in ("", [], {}))
 
 

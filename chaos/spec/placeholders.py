@@ -1,4 +1,4 @@
-"""`${...}` in a target's commands and requests."""
+"""This module finds and fills `${...}` in a target's commands and requests."""
 
 import json
 import re
@@ -21,7 +21,7 @@ def names_in(value: Any) -> Iterator[str]:
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if type(value) is int:  # Most ids are, and this is many times faster.
+    if type(value) is int:  # Most ids are ints, and str is many times faster than json.dumps.
         return str(value)
     return "" if value is None else json.dumps(value)
 

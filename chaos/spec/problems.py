@@ -1,4 +1,4 @@
-"""Places in a file, and the problems found at them."""
+"""This module describes places in a file, and the problems found at them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -15,7 +15,7 @@ class Source(NamedTuple):
 
 
 class Where:
-    """A YAML node: its place, and its value as typed (text, a list, or a dict of nodes)."""
+    """Holds a YAML node's place, and its value as typed: text, or a list or dict of nodes."""
 
     __slots__ = ("column", "key", "line", "plain", "source", "value")
 
@@ -27,7 +27,7 @@ class Where:
         self.key: Where | None = None
 
     def at(self, *path: str | int) -> "Where":
-        """The node at `path`, or the nearest one above it that was written."""
+        """Returns the node at `path`, or the nearest one above it that was written."""
         node = self
         for part in path:
             if node.has(part):
@@ -95,7 +95,7 @@ class Problems(list[Problem]):
         self.add(where, unknown(kind, name, known if len(self) < BadInput.SHOWN else ()))
 
     def any_within(self, where: Where) -> bool:
-        """Whether this part was read with errors, so that what it seems to lack means nothing."""
+        """Tells whether this part had errors, in which case it may only seem to lack things."""
         places = {_place(problem.where) for problem in self if not problem.warning}
         return bool(places) and any(
             _place(node) in places or _place(node.key_at()) in places for node in where.walk()

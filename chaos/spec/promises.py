@@ -1,4 +1,4 @@
-"""What a system promises for its jobs, and the known findings that are accepted all the same."""
+"""This module models what a system promises for its jobs, and the waivers of known findings."""
 
 from typing import Annotated, Literal
 

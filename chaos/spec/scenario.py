@@ -1,4 +1,4 @@
-"""An experiment together with its target: everything that a run is made from."""
+"""A scenario is an experiment together with its target: everything that a run is made from."""
 
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ class Scenario(msgspec.Struct):
 
     @property
     def folder(self) -> Path:
-        """Where the target's relative paths start."""
+        """The target's relative paths start from this folder."""
         return self.target_file.parent
 
     @property
@@ -34,7 +34,7 @@ class Scenario(msgspec.Struct):
 
     @property
     def variant(self) -> str:
-        """A scenario that is run has one at most, whose params are among its own."""
+        """Returns the variant's name, or "". A scenario that is run has at most one variant."""
         return next(iter(self.experiment.variants), "")
 
     @property
@@ -56,7 +56,10 @@ class Scenario(msgspec.Struct):
 
     @property
     def names_double_run(self) -> bool:
-        """If so, an overlap of runs is a finding whatever `delivery` allows."""
+        """Tells whether `checks` or `expect.fail` names `double-run`.
+
+        If so, an overlap of runs is a finding whatever `delivery` allows.
+        """
         expect = self.experiment.expect
         return "double-run" in (*self.checks, *(expect.fail if expect else ()))
 
@@ -80,13 +83,13 @@ class Scenario(msgspec.Struct):
         return [waiver for waiver in self.target.waivers if isinstance(waiver, Waiver)]
 
     def variables(self, *, local: bool) -> set[str]:
-        """The environment variables that the target reads."""
+        """Returns the names of the environment variables that the target reads."""
         parts: list[Any] = [call for _, call in self.target.calls()]
         parts += [node.local for node in self.target.nodes.values() if local]
         used = names_in([to_data(parts), list(self.params.values())])
         return {name.removeprefix("env.") for name in used if name.startswith("env.")}
 
     def changed(self, **changes: Any) -> "Scenario":
-        """A copy whose experiment has other values for some keys."""
+        """Returns a copy whose experiment has other values for some keys."""
         experiment = msgspec.structs.replace(self.experiment, **changes)
         return msgspec.structs.replace(self, experiment=experiment)

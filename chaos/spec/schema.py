@@ -1,4 +1,4 @@
-"""JSON Schema for editors, made from the models."""
+"""This module makes a JSON Schema for editors from the models."""
 
 from typing import Any, Literal, get_args, get_origin
 
@@ -23,7 +23,7 @@ def json_schema(model: type[Model]) -> Schema:
     definitions: Schema = {}
     whole = _object(model, definitions)
     if "extends" in fields(model):
-        # Such a file holds only changes, so any part of it may be missing or null.
+        # A file with `extends` holds only changes, so any part of it may be missing or null.
         keys = whole["properties"].items()
         named = {key: {"description": each["description"]} for key, each in keys}
         whole = _closed(named) | {"if": {"required": ["extends"]}, "else": whole}

@@ -1,4 +1,4 @@
-"""The settings of checks, as targets and experiments write them."""
+"""This module models the settings of checks, as targets and experiments write them."""
 
 from typing import Annotated, Any, Literal
 

@@ -1,4 +1,4 @@
-"""JMESPath run on a shape in place of data. Its result holds all that a real one could be."""
+"""This module runs JMESPath on a shape, not on data, to find all that the result could be."""
 
 from contextlib import suppress
 from itertools import product
@@ -12,14 +12,14 @@ from chaos.spec.shapes import Exactly, ListOf, Option, Record, Shape, Unknown
 _Node = dict[str, Any]
 _MOST_COMBINATIONS = 2000
 _OPERATORS = {"eq": "==", "ne": "!=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
-# Those that conditions are made of. None returns more than it is given.
+# Conditions are made of these functions. None of them returns more data than it is given.
 _COMPUTED = ("abs", "avg", "ends_with", "length", "max", "min", "starts_with", "sum", "to_number")
 
 
 class ShapeSearch:
     def __init__(self) -> None:
         self.mistakes: list[str] = []
-        """The names and words that the data never has."""
+        """Each message tells of a name or a word in the expression that the data never has."""
 
     def visit(self, node: _Node, shape: Shape) -> Shape:
         if not shape:
@@ -131,7 +131,7 @@ class ShapeSearch:
         if all(map(s.is_list, s.not_null(subject))):
             items = s.items_of(subject)
             self._spellcheck(items, sought)
-            # It compares as Python does, for which 1 is true.
+            # JMESPath's `contains` compares as Python does, so 1 equals true.
             computed = _computed("contains([@[0]], @[1])", [items, sought])
         else:
             computed = _computed("contains(@[0], @[1])", [subject, sought])
@@ -148,12 +148,12 @@ def _lookup(name: str, option: Option) -> Shape:
 
 
 def _list_from(base: Shape, items: Shape) -> Shape:
-    """What is made from a list, and is null for anything else."""
+    """Returns the shape of a list of `items` made from `base`, which is null for a non-list."""
     return s.list_of(items) + (() if all(map(s.is_list, base)) else s.NULL)
 
 
 def _computed(expression: str, arguments: list[Shape]) -> Shape | None:
-    """The results for every choice of arguments, if those are few and all known."""
+    """Returns the result for each choice of arguments, or None if they are many or unknown."""
     values, combinations = [], 1
     for shape in arguments:
         values.append([option.value for option in shape if isinstance(option, Exactly)])

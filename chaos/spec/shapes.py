@@ -1,4 +1,4 @@
-"""What is known of a value before there is any data. A shape lists all that it may be."""
+"""A shape lists all that a value may be, as far as that is known before there is any data."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -17,12 +17,12 @@ class Unknown(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """The only words that some field holds."""
+    """Lists the only words that some field holds."""
 
     noun: str
     words: tuple[str, ...]
     translations: Mapping[str, str] = field(default_factory=dict)
-    """The right word for some wrong ones."""
+    """This maps some wrong words to the word that was probably meant."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,17 +33,17 @@ class Exactly:
 
 @dataclass(frozen=True, eq=False)
 class ListOf:
-    """It may be empty."""
+    """Stands for a list whose items have the given shape. The list may be empty."""
 
     items: "Shape"
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """Any of its keys may be missing."""
+    """Stands for a mapping, any of whose keys may be missing."""
 
     noun: str
-    """What one of its keys is called."""
+    """Error messages use this noun for a key of the record."""
     keys: Mapping[str, "Shape"]
     other_keys: "Shape" = ()
 
@@ -99,7 +99,7 @@ def not_null(shape: Shape) -> Shape:
 
 
 def items_of(shape: Shape) -> Shape:
-    """The items, where it is a list."""
+    """Returns the shape of the items of any list that the value may be."""
     return union(map(_items, shape))
 
 
@@ -113,7 +113,7 @@ def _items(option: Option) -> Shape:
 
 
 def values_of(shape: Shape) -> Shape:
-    """The values, where it is a mapping."""
+    """Returns the shape of the values of any mapping that the value may be."""
     return union(map(_values, shape))
 
 
@@ -127,5 +127,5 @@ def _values(option: Option) -> Shape:
 
 
 def is_list(option: Option) -> bool:
-    """For certain."""
+    """Tells whether the option is certain to be a list."""
     return isinstance(option.value, list) if isinstance(option, Exactly) else type(option) is ListOf

@@ -1,4 +1,4 @@
-"""YAML text read into a tree of positioned nodes, with every scalar left as typed."""
+"""This module reads YAML into a tree of positioned nodes, leaving every scalar as typed."""
 
 import codecs
 import re
@@ -61,7 +61,7 @@ def parse_yaml(text: str, path: str, problems: Problems) -> Where:
 
 
 def from_python(value: Any) -> Where:
-    """A tree for data that did not come from YAML: stored JSON, or a Python call."""
+    """Builds a tree for data that did not come from YAML, such as stored JSON."""
     if isinstance(value, dict):
         return Where(value={str(key): from_python(item) for key, item in value.items()})
     if isinstance(value, list | tuple):

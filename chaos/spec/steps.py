@@ -1,4 +1,4 @@
-"""The steps of an experiment."""
+"""This module models the steps of an experiment."""
 
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, ClassVar, Literal
@@ -15,7 +15,7 @@ Effect = Literal[
     "down", "paused", "cut", "slow", "full", "skewed", "failing", "part", "changed", "none"
 ]
 MAY_END_A_NODE: tuple[Effect, ...] = ("failing", "part")
-"""Its syncs fail, or one of its processes was hit. It may run on, and is right to exit too."""
+"""A node may run on or rightly exit when its syncs fail or one of its processes is hit."""
 
 ROLES = ("all", "any", "leader", "follower")
 ONE = Count.of(1)
@@ -30,7 +30,7 @@ class Pick(Model):
 
     @property
     def pool(self) -> str:
-        """The group that the node is from."""
+        """Returns the name of the group that the node is picked from."""
         return self.any or self.leader or "all"
 
 
@@ -61,7 +61,7 @@ class Fault(Step, kw_only=True):
 
     @property
     def stays(self) -> bool:
-        """Whether it is left for a later step to undo."""
+        """Tells whether the fault is left for a later step to undo."""
         return False
 
 
@@ -323,7 +323,7 @@ class Wait(Step):
 
     @property
     def holds(self) -> bool:
-        """Whether it holds a message or a sync until the next step."""
+        """Tells whether the wait holds a message or a sync until the next step."""
         return (self.request, self.reply, self.sync) != (None, None, None)
 
 
@@ -350,7 +350,7 @@ class Parallel(Step):
 
 
 def walk(steps: Iterable[Step]) -> Iterator[Step]:
-    """Every step, nested ones included, in the order written."""
+    """Yields every step, nested ones included, in the order written."""
     for step in steps:
         yield step
         if isinstance(step, Repeat):
@@ -361,10 +361,10 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
 
 
 def holding(step: Step | None) -> Wait | None:
-    """The step, if it is a wait that holds a message or a sync."""
+    """Returns the step if it is a wait that holds a message or a sync, or else None."""
     return step if isinstance(step, Wait) and step.holds else None
 
 
 def peer_of(name: str) -> str:
-    """What a wait with `as: name` calls the other end of its message."""
+    """Returns the name that a wait with `as: name` gives to the other end of its message."""
     return f"{name}.peer"

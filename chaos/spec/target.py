@@ -1,4 +1,4 @@
-"""A target: a system's nodes, how to read its state and how to give it work."""
+"""A target describes a system: its nodes, how to read its state and how to give it work."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ LOGIN, LOGIN_TOKEN = "login", "login.token"
 
 
 def direct_ports(entry: str) -> tuple[str, range]:
-    """The service and the ports of an entry of `direct`. No ports if it is malformed."""
+    """Returns the service and ports of an entry of `direct`. A malformed entry has no ports."""
     match = re.fullmatch(r"([\w.-]+):(\d{1,5})(?:-(\d{1,5}))?", entry, re.ASCII)
     low, high = (int(match[2]), int(match[3] or match[2])) if match else (0, 0)
     return (match[1], range(low, high + 1)) if match and 0 < low <= high < 65536 else ("", range(0))
@@ -119,7 +119,7 @@ class Target(Model, kw_only=True):
         return list(dict.fromkeys(group for node in self.nodes.values() for group in node.groups))
 
     def members(self, names: str | list[str]) -> list[str]:
-        """The nodes that some names stand for; for a role, all that might hold it."""
+        """Returns the nodes that the names stand for. A role means all that might hold it."""
         wanted = {names} if isinstance(names, str) else set(names)
         if wanted & {"leader", "follower"}:
             wanted |= set(self.candidates)
@@ -130,12 +130,12 @@ class Target(Model, kw_only=True):
         ]
 
     def spares(self, selector: Selector) -> set[str]:
-        """The nodes that a fault on it leaves out: the spare ones, unless it has their names."""
+        """Returns the spare nodes that the selector does not name, which a fault leaves out."""
         named = [selector] if isinstance(selector, str | Pick) else selector
         return {name for name, node in self.nodes.items() if node.spare and name not in named}
 
     def victims(self, selector: Selector) -> list[str]:
-        """All the nodes that a fault on it might hit. A name given by `as` could be any."""
+        """Returns every node that a fault might hit. A name given by `as` could be any node."""
         pool = selector.pool if isinstance(selector, Pick) else selector
         known = {*self.nodes, *self.groups, *ROLES}
         is_known = known.issuperset([pool] if isinstance(pool, str) else pool)
@@ -143,7 +143,7 @@ class Target(Model, kw_only=True):
         return [node for node in self.members(pool if is_known else "all") if node not in spares]
 
     def spares_hit(self, fault: Fault) -> list[str]:
-        """The spare nodes that it names, or that its operation may stop."""
+        """Returns the spare nodes that the fault names, or that its operation may stop."""
         operation = self.operations.get(fault.operation) if isinstance(fault, Do) else None
         if stops := operation.stops if operation else None:
             hit = self.members(stops.pool if isinstance(stops, Pick) else stops)
@@ -153,12 +153,12 @@ class Target(Model, kw_only=True):
 
     @property
     def candidates(self) -> list[str]:
-        """The nodes that can be the leader. Of several elections, that is the first one's."""
+        """Returns the nodes that can be the leader, in the first election if there are several."""
         return next(iter(self.elections.values()))
 
     @property
     def elections(self) -> dict[str, list[str]]:
-        """The candidates of each, by its group. A target's only election may have no name."""
+        """Maps each election's group to its candidates. A sole election may have the key ""."""
         observe, entries = self.observe, self.observe.entries("leader")
         if isinstance(observe.leader, str):
             return {"": [observe.leader]}
@@ -170,7 +170,7 @@ class Target(Model, kw_only=True):
             return {"": nodes}
         groups = {name: self.members(name) for name in names}
         apart = sum(map(len, groups.values())) == len(nodes)
-        # Groups that are each asked for the jobs take turns at one lead, unless others decide.
+        # Groups that all list the jobs share one election, unless there is an `authority`.
         listers = [name for entry in observe.entries("jobs") for name in entry.names]
         fixed = [name for name in listers if name != "leader"]
         all_list = "leader" in listers or set(nodes) <= set(self.members(fixed))
@@ -179,13 +179,16 @@ class Target(Model, kw_only=True):
 
     @property
     def deciders(self) -> list[str]:
-        """The nodes whose list of jobs can be the reference."""
+        """Returns the nodes whose list of jobs can be the reference."""
         group = self.observe.authority or self.observe.owners
         return self.members(group or self.candidates) if self.lists_jobs else []
 
     @property
     def lists_jobs(self) -> bool:
-        """If not, the ledger says what has become of a job, with `observe.job` if there is one."""
+        """Tells whether the system lists its jobs.
+
+        If not, the ledger says what has become of a job, with `observe.job` if there is one.
+        """
         return self.observe.jobs is not None
 
     @property
@@ -215,14 +218,14 @@ class Target(Model, kw_only=True):
         return self.kinds.get(name or PLAIN) or _ORDINARY
 
     def job_values(self, kind: str | None) -> dict[str, Any]:
-        """What the target's own `${job.KEY}` stand for, unless a step says otherwise."""
+        """Returns the values of the target's own `${job.KEY}`, which a step may override."""
         return self.kind(PLAIN).with_ | self.kind(kind).with_
 
     def operations_for(self, kind: str | None) -> dict[str, Operation]:
         return self.operations | self.kind(kind).operations
 
     def links(self, one: str, other: str) -> bool:
-        """Whether the local command of either node is given the other's address."""
+        """Tells whether the local command of either node is given the other's address."""
         pairs = (one, other), (other, one)
         return any(f"${{peer.{peer}." in str(self.nodes[node].local) for node, peer in pairs)
 
@@ -231,7 +234,7 @@ class Target(Model, kw_only=True):
         return list(dict.fromkeys(node for entry in entries for node in self.members(entry.nodes)))
 
     def maps(self, topic: str, field: str) -> bool:
-        """Whether some entry of an observation names this field."""
+        """Tells whether some entry of an observation names this field."""
         return any(
             field in entry.fields or f"(?P<{field}>" in (entry.lines or "")
             for entry in self.observe.entries(topic)
@@ -242,12 +245,12 @@ class Target(Model, kw_only=True):
         return groups[0] if groups else node
 
     def callees(self, operation: Operation) -> list[str]:
-        """All the nodes that it might be asked of."""
+        """Returns every node on which the operation might be called."""
         names = operation.nodes.pool if isinstance(operation.nodes, Pick) else operation.nodes
         return self.deciders if names == "owner" else self.members(names)
 
     def lasts(self, fault: Fault) -> bool:
-        """Whether it stays in force until it is undone, and so takes `for`."""
+        """Tells whether the fault stays in force until it is undone, and so takes `for`."""
         if isinstance(fault, Do):
             return fault.operation in self.operations and bool(
                 self.operations[fault.operation].undo
@@ -255,7 +258,10 @@ class Target(Model, kw_only=True):
         return bool(fault.for_) if isinstance(fault, Restart) else isinstance(fault, LastingFault)
 
     def witness(self, node: str) -> Observation | None:
-        """How to read the node's clock. With no field `time`, that is an answer's Date header."""
+        """Returns the call that reads the node's clock, or None if there is no such call.
+
+        If an HTTP call has no field `time`, the time is taken from the answer's Date header.
+        """
         polled = [each for topic in TOPICS for each in self.observe.entries(topic) if each.http]
         for entry in self.observe.entries("clock"):
             if node in self.members(entry.nodes):

@@ -1,4 +1,4 @@
-"""Making other people's text safe to show."""
+"""This module makes other people's text safe to show."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What can be observed, and what an observation of each topic may say."""
+"""This module lists the topics that can be observed, and the keys that each one takes."""
 
 from typing import NamedTuple, get_args
 
@@ -8,14 +8,14 @@ from chaos.spec.steps import JobState, WorkerState
 class Topic(NamedTuple):
     name: str
     keys: tuple[str, ...] = ()
-    """The keys of an observation that it takes and some other topic does not."""
+    """An observation of this topic takes these keys, which some other topic does not take."""
     fields: tuple[str, ...] = ()
-    """The fields of a row that are looked up under their own names unless they are mapped."""
+    """These fields of a row are looked up under their own names unless they are mapped."""
     takes_own_fields: bool = True
     states: tuple[str, ...] = ()
     formats: tuple[str, ...] = ()
     needs_format: bool = False
-    """Its formats cannot be told apart by looking at an answer."""
+    """This is true if the topic's formats cannot be told apart by looking at an answer."""
 
 
 LEADER = Topic("leader")
@@ -54,14 +54,14 @@ JOB = Topic(
     takes_own_fields=False,
     states=get_args(JobState),
 )
-"""It is read for one job at a time."""
+"""This topic is read for one job at a time."""
 
 CLOCK = Topic("clock", keys=("fields",), fields=("time",), takes_own_fields=False)
-"""Never polled: it is read when a clock is shifted, and when it is put back."""
+"""This topic is never polled. It is read when a clock is shifted, and when it is put back."""
 
 BY_NAME = {topic.name: topic for topic in (LEADER, JOBS, WORKERS, TASKS, METRICS, EXECUTIONS)}
 
 
 def taking(key: str) -> list[str]:
-    """The topics that a key is reserved for, or none if it is for all."""
+    """Returns the topics that a key is reserved for, or an empty list if all topics take it."""
     return [topic.name for topic in BY_NAME.values() if key in topic.keys]

@@ -1,4 +1,4 @@
-"""Scalars with units: durations, counts, rates and shares."""
+"""This module reads and writes scalars with units: durations, counts, rates and shares."""
 
 import re
 from random import Random
@@ -23,7 +23,7 @@ _LARGEST = 1e12
 
 
 class Scalar:
-    """A value written as one piece of text. `str` gives text that `parse` reads back."""
+    """A scalar is written as one piece of text. `str` gives text that `parse` reads back."""
 
     __slots__ = ()
     EXPECTED: ClassVar[str]
@@ -108,7 +108,7 @@ class Seconds(float, Scalar):
 
 
 class Offset(int, Scalar):
-    """Whole seconds, ahead or behind."""
+    """An offset is a whole number of seconds, ahead or behind."""
 
     EXPECTED = "an offset in whole seconds, such as +2m or -30s"
 
@@ -125,7 +125,7 @@ class Offset(int, Scalar):
 
 
 class Duration(msgspec.Struct, Scalar, frozen=True):
-    """A duration, or a range to draw one from."""
+    """Holds a duration, or a range to draw one from."""
 
     EXPECTED = "a duration such as 250ms, 8s or 1h30m, or a range such as 2s..6s"
     low: float
@@ -151,7 +151,7 @@ class Duration(msgspec.Struct, Scalar, frozen=True):
 
 
 class Count(msgspec.Struct, Scalar, frozen=True):
-    """A whole number, or a range to draw one from."""
+    """Holds a whole number, or a range to draw one from."""
 
     EXPECTED = "a whole number, or a range such as 2..5"
     low: int
@@ -192,7 +192,7 @@ def _per_second(text: str) -> tuple[str, float]:
 
 
 class Rate(float, Scalar):
-    """Jobs a second."""
+    """A rate is a number of jobs a second."""
 
     EXPECTED = "a rate such as 4/s or 30/min"
 
@@ -212,7 +212,7 @@ class Rate(float, Scalar):
 
 
 class ByteRate(int, Scalar):
-    """Kilobytes (1,000 bytes) a second, which is as fine as Toxiproxy goes."""
+    """A byte rate is in kilobytes (1,000 bytes) a second, the finest unit that Toxiproxy takes."""
 
     EXPECTED = "a rate of at least 1KB/s, such as 64KB/s, 2MB/s or 512kbit/s"
     _BYTES: ClassVar[dict[str, float]] = {

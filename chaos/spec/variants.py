@@ -1,4 +1,4 @@
-"""One scenario for each set of params that an experiment, or the command line, compares."""
+"""This module makes a scenario for each set of params that an experiment or `--vary` compares."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -12,11 +12,11 @@ from chaos.spec.scenario import Scenario
 
 MOST_VARIANTS = 100
 Varied = Mapping[str, Sequence[str]]
-"""For each param, the values that `--vary` gives it."""
+"""This type maps each param to the values that `--vary` gives it."""
 
 
 def parse_varied(options: Sequence[str]) -> dict[str, list[str]]:
-    """Raises ValueError."""
+    """Parses options of the form KEY=A,B. Raises ValueError for a malformed or repeated one."""
     varied: dict[str, list[str]] = {}
     for option in options:
         name, equals, text = option.partition("=")
@@ -28,7 +28,10 @@ def parse_varied(options: Sequence[str]) -> dict[str, list[str]]:
 
 
 def variants_of(experiment: Experiment, varied: Varied) -> dict[str, dict[str, Any]]:
-    """Each of its own with each combination of the others. With neither, one with no name."""
+    """Crosses the experiment's variants with every combination of the varied values.
+
+    With neither variants nor varied values, the result is one variant with no name.
+    """
     own = experiment.variants or {"": {}}
     if len(own) * math.prod(map(len, varied.values())) > MOST_VARIANTS:
         raise BadInput.saying(f"{experiment.name} would have over {MOST_VARIANTS} variants")
@@ -41,12 +44,12 @@ def variants_of(experiment: Experiment, varied: Varied) -> dict[str, dict[str, A
 
 
 def scenarios_of(scenario: Scenario, varied: Varied, settings: Mapping[str, str]) -> list[Scenario]:
-    """`settings` are those of `--set`, which the scenario has already."""
+    """Returns a scenario for each variant. `settings`, from `--set`, are applied already."""
     experiment, target = scenario.experiment, scenario.target
     for name in varied.keys() - target.params.keys():
         raise BadInput.saying(unknown(f"param of {target.name}:", name, target.params))
     own = {key for params in experiment.variants.values() for key in params}
-    # A variant's name would otherwise stand over a run with other values.
+    # Otherwise a run could bear a variant's name and yet have other values.
     for name in (varied.keys() & {*own, *settings}) | (own & settings.keys()):
         raise BadInput.saying(
             f"'{name}' is given in more than one of --set, --vary and the variants of "

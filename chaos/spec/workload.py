@@ -1,4 +1,4 @@
-"""The stream of jobs that runs beside the steps."""
+"""The workload is the stream of jobs that runs beside the steps."""
 
 from typing import Annotated, Literal
 
