@@ -1,1 +1,1 @@
-"""Steps and soaks turned into a seeded timeline."""
+"""This package turns steps and soaks into a seeded timeline."""

@@ -1,4 +1,4 @@
-"""The workload's jobs, drawn from the seed."""
+"""This module draws the workload's jobs from the seed."""
 
 from collections.abc import Iterator, Mapping
 from random import Random
@@ -13,20 +13,20 @@ from chaos.spec.target import Target
 from chaos.spec.workload import Fate, Workload
 
 _POLLS = 4
-"""To see the job, to see it after the request, and to see it past the grace, with one to spare."""
+"""Three polls see a job before a request, after it, and past the grace. One more is spare."""
 
 
 class PlannedJob(NamedTuple):
     gap: float
-    """Seconds after the job before."""
+    """The job is submitted this many seconds after the one before."""
     spec: JobSpec
     fate: Fate
     delay: float
-    """Until the cancel, or from the hold to the release. Or the life of a service."""
+    """This is the time before a cancel, from a hold to its release, or of an endless job's life."""
 
 
 def lasting(scenario: Scenario) -> dict[str, float]:
-    """By fate, how long a job must go on after our request to show whether that was ignored."""
+    """Returns, by fate, how long a job must outlast our request to show if that was ignored."""
     target, checks = scenario.target, scenario.checks
     graces = {
         fate: [checks.grace("operations")] if checks.settings("operations") else []
@@ -46,7 +46,7 @@ def lasting(scenario: Scenario) -> dict[str, float]:
 def planned_jobs(
     workload: Workload, seed: int, lasting: Mapping[str, float], target: Target | None = None
 ) -> Iterator[PlannedJob]:
-    """Kinds have a stream of their own, so a seed keeps its gaps and its plain jobs."""
+    """Yields the jobs. Kinds are drawn apart, so adding some keeps a seed's gaps and plain jobs."""
     random, odds = stream(seed, "kinds"), workload.kinds or {PLAIN: 1.0}
     for job in _plain_jobs(workload, seed, lasting):
         (name,) = random.choices(list(odds), list(odds.values()))

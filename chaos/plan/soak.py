@@ -1,4 +1,4 @@
-"""A soak's rounds, drawn as ordinary steps."""
+"""This module draws a soak's rounds as ordinary steps."""
 
 from random import Random
 
@@ -11,14 +11,14 @@ from chaos.spec.target import Target
 from chaos.spec.units import Duration
 
 _AIMED = 0.4
-"""The share of faults that are aimed at a moment, in place of a plain gap."""
+"""This share of the faults is aimed at a moment, in place of following a plain gap."""
 _JUST_AFTER = Duration(0, 0.4)
 _LEFT_IN_FORCE = 0.3
-"""How often a round's last fault stays for the settle, since undoing it can hide a bug."""
+"""With this chance a lane's last fault stays for the settle, since undoing it can hide a bug."""
 
 
 def plan_rounds(soak: Soak, target: Target, seed: int, duration: float) -> list[s.Step]:
-    """Enough rounds to last the duration, even if every wait and settle ends at once."""
+    """Plans enough rounds to last the duration, even if every wait and settle ends at once."""
     rounds: list[s.Step] = []
     covered = 0.0
     while covered < duration or not rounds:
@@ -74,7 +74,7 @@ def _lead_up(gap: Duration, target: Target, random: Random, *, after_fault: bool
 
 
 def _shaped(fault: s.Fault, target: Target, random: Random) -> s.Fault:
-    """Where the soak leaves a partition's shape open, some are partial and some one-way."""
+    """Makes the fault optional, and some partitions partial or one-way if the soak allows it."""
     fault = msgspec.structs.replace(fault, optional=True)
     if isinstance(fault, s.Partition):
         can_be_partial = len(target.nodes) > 2 and len(target.victims("any")) > 1

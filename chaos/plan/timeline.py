@@ -1,4 +1,4 @@
-"""The plan: an experiment's steps with every range drawn and every repeat unrolled."""
+"""A plan is an experiment's steps with every range drawn and every repeat unrolled."""
 
 from collections import Counter
 from random import Random
@@ -16,7 +16,7 @@ _S = TypeVar("_S", bound=s.Step)
 
 
 class Plan(Model, kw_only=True):
-    """Stored as plan.json. Roles stay symbolic, and are resolved when a step begins."""
+    """A plan is stored as plan.json. Its roles stay symbolic until their step begins."""
 
     format: Annotated[int, "The format's version."]
     seed: Annotated[int, "The seed."]
@@ -34,7 +34,7 @@ class Plan(Model, kw_only=True):
 
 
 def stream(seed: int, name: str) -> Random:
-    """A random stream of its own. A text seed is hashed the same way in every process."""
+    """Returns a separate random stream for the name. A text seed hashes alike in every process."""
     return Random(f"{seed}/{name}")
 
 
@@ -51,7 +51,10 @@ def drawn(step: _S, random: Random) -> _S:
 
 
 def unrolled(steps: list[s.Step], seed: int, seen: Counter[str] | None = None) -> list[s.Step]:
-    """A step's stream is named by its text, so dropping one leaves the others as they were."""
+    """Unrolls the repeats and draws the ranges.
+
+    A step's stream is named by its text, so dropping one step leaves the others as they were.
+    """
     seen = Counter() if seen is None else seen
     planned: list[s.Step] = []
     for step in steps:
@@ -71,7 +74,7 @@ def unrolled(steps: list[s.Step], seed: int, seen: Counter[str] | None = None) -
 
 
 def least_seconds(steps: list[s.Step]) -> float:
-    """How long planned steps take if every wait ends at once."""
+    """Returns how long planned steps take if every wait ends at once."""
     total = 0.0
     for step in steps:
         if isinstance(step, s.Parallel):
