@@ -1,1 +1,1 @@
-"""A run's folder and its files."""
+"""This package writes and reads the folders of runs and hunts."""

@@ -1,4 +1,4 @@
-"""Writing a run's folder."""
+"""This module writes a run's folder."""
 
 import fcntl
 import itertools
@@ -28,7 +28,7 @@ class RunFolder:
         name = folder_name(self.date, scenario.title, plan.seed)
         try:
             self.path = new_folder(results / name)
-            # Held until `close`, so that pruning can tell that this run is live.
+            # The lock is held until `release`, so that pruning can tell that this run is live.
             self._lock = os.open(self.path, os.O_RDONLY)
             with suppress(OSError):  # Some network file systems have no locks.
                 fcntl.flock(self._lock, fcntl.LOCK_EX)
@@ -77,13 +77,13 @@ def result_json(result: Result) -> bytes:
 
 
 def target_reference(scenario: Scenario) -> str:
-    """How an experiment in any folder names this scenario's target."""
+    """Returns a name or path by which an experiment in any folder finds the scenario's target."""
     names = {path.resolve(): name for name, path in bundled.targets().items()}
     return names.get(scenario.target_file, str(scenario.target_file))
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """A reader finds the old content or the new, never a part. A link stays a link."""
+    """Writes a file so that a reader finds the old content or the new. A link stays a link."""
     with suppress(FileNotFoundError):
         if not stat.S_ISREG(path.stat().st_mode):
             # A device or a pipe must not be replaced by a file.

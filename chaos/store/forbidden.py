@@ -1,4 +1,4 @@
-"""Searching log lines for what `forbid` names."""
+"""This module searches log lines for the patterns under `forbid`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from chaos.spec.scenario import Scenario
 _EXCERPT = 2000
 _LEAD_IN = 200
 _MOST_AT_ONCE = 100
-"""Of one pattern in one batch, so that a flood of bad lines is not a flood of events too."""
+"""A pattern gives at most this many hits a batch, so that bad lines cannot flood the history."""
 
 
 class Hit(NamedTuple):
@@ -24,7 +24,7 @@ class Forbidden:
         self.patterns: list[Regex] = list(settings.forbid) if settings else []
 
     def find(self, lines: list[str]) -> Iterator[Hit]:
-        """Raises PatternTooSlow after the other patterns' hits, and does not try that one again."""
+        """Yields the hits. A slow pattern is dropped, and raises PatternTooSlow at the end."""
         too_slow = None
         for pattern in list(self.patterns):
             try:
@@ -46,7 +46,7 @@ def _hits(pattern: Regex, lines: list[str]) -> Iterator[Hit]:
 
 
 def excerpt(line: str, start: int) -> str:
-    """Enough of a line to show a match that begins at `start`."""
+    """Returns enough of a line to show a match that begins at `start`."""
     if len(line) <= _EXCERPT or start <= _LEAD_IN:
         return line[:_EXCERPT]
     return "..." + line[start - _LEAD_IN : start - _LEAD_IN + _EXCERPT]

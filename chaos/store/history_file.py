@@ -1,4 +1,4 @@
-"""history.jsonl.gz: one event a line, readable up to the last flush whatever happens next."""
+"""history.jsonl.gz holds one event a line, and is readable up to its last flush after a crash."""
 
 import zlib
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ class HistoryWriter:
 
 
 def read_history(path: Path) -> Iterator[Event]:
-    """A torn last line is dropped. Any other damage ends the history with a doubt."""
+    """Yields the events. A torn last line is dropped; other damage ends them with a doubt."""
     now, number = 0.0, 0
     try:
         for line in _lines(_chunks(path)):

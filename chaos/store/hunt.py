@@ -1,4 +1,4 @@
-"""A hunt's folder: its runs, and hunt.json. A stored format: only add, with defaults."""
+"""This module writes and reads hunt.json. The format is stored: only add fields, with defaults."""
 
 import os
 from pathlib import Path
@@ -16,31 +16,31 @@ _FILE = "hunt.json"
 
 
 class Cause(msgspec.Struct):
-    """The findings that one reproducer explains."""
+    """A cause is a group of findings that one reproducer explains."""
 
     signatures: list[str]
     summary: str
     found_at: float = 0.0
     run: str = ""
-    """The folder, in the hunt's, of a run that shows it."""
+    """This names the folder, inside the hunt's, of a run that shows the cause."""
     steps: Any = None
     workload: Any = None
     hits: int = 0
     runs: int = 0
-    """How often the reproducer was run to measure it. 0 if it has not been measured."""
+    """The reproducer was run this many times to measure it. 0 means that it is not measured."""
     file: str = ""
     remark: str = ""
     checked: str = ""
-    """When it was last looked for."""
+    """This is the date of the last hunt that looked for the cause."""
     is_gone: bool = False
     spent: float = 0.0
-    """The seconds of a cluster's time that this hunt gave to reproducing it."""
+    """This hunt spent so many seconds of cluster time on reproducing the cause."""
     text: str = ""
-    """The whole of its file, which is outside the hunt's folder."""
+    """This is the whole text of the reproducer's file, which is outside the hunt's folder."""
     faults: str = ""
-    """If an earlier cause has its signature, these are the other faults by which it was found."""
+    """If an earlier cause has the same signature, this names the faults that set this one apart."""
     speed: int = 1
-    """The lowest at which it has shown. Above 1 it is only a doubt."""
+    """This is the lowest speed at which the cause has shown. Above 1, the cause is only a doubt."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -50,15 +50,15 @@ class Cause(msgspec.Struct):
 class MomentRow(msgspec.Struct):
     words: str
     comes: str
-    """How often, or after what."""
+    """This says in words how often the moment comes, or after which faults."""
     tried: int
     choices: int = msgspec.field(name="blows")
-    """0 for one that is not worth aiming at."""
+    """This counts the faults to try at the moment. It is 0 if the moment is not worth aiming at."""
     window: float = 0.0
 
 
 class PointOutcome(msgspec.Struct):
-    """What one fault did at one point."""
+    """Records what one fault did at one point."""
 
     status: Literal["untried", "pass", "fail", "waived", "inconclusive"]
     said: str = ""
@@ -67,7 +67,7 @@ class PointOutcome(msgspec.Struct):
 
 class PointRow(msgspec.Struct):
     kind: str
-    """That of the job."""
+    """This is the kind of the job in whose life the point lies."""
     words: str
     side: str
     node: str
@@ -75,7 +75,7 @@ class PointRow(msgspec.Struct):
     name: str
     nth: int
     outcomes: dict[str, PointOutcome]
-    """By fault."""
+    """This maps each fault to what it did at the point."""
 
 
 class HuntRecord(msgspec.Struct, kw_only=True):
@@ -88,42 +88,42 @@ class HuntRecord(msgspec.Struct, kw_only=True):
     shard: tuple[int, int] = (1, 1)
     seconds: float = 0.0
     searched_until: float = 0.0
-    """When its last round ended."""
+    """The last round of the search ended this many seconds into the hunt."""
     exit: int | None = None
-    """None while it goes on, and if it was killed."""
+    """The exit status is None while the hunt goes on, and stays None if the hunt is killed."""
     why_no_search: str = ""
     rounds: dict[str, int] = {}
-    """By kind."""
+    """This counts the rounds of each kind."""
     single_jobs_left: int = 0
-    """So many single-job rounds were worth playing, and have not been played."""
+    """This many single-job rounds were worth playing, and have not been played."""
     missed: int = 0
-    """So many aimed rounds did not meet their moment."""
+    """This many aimed rounds did not meet their moment."""
     unsound: int = 0
-    """The rounds that raised a doubt."""
+    """This many rounds raised a doubt or were broken off."""
     doubts: list[str] = []
     causes: list[Cause] = []
     waived: list[str] = []
     waived_after: dict[str, list[str]] = {}
-    """For each of those, the different faults that led to it."""
+    """This maps each waived signature to the different faults that led to it."""
     moments: list[MomentRow] = []
     discoveries: list[float] = []
-    """When each new moment was first seen."""
+    """Each new moment adds the time, in seconds into the hunt, at which it was first seen."""
     timers: list[str] = []
     spent: dict[str, float] = {}
-    """The seconds of all its clusters, by what they were doing."""
+    """This sums the seconds of all the hunt's clusters, by what they were doing."""
     is_sweep: bool = False
     points: list[PointRow] = []
-    """In the order of each kind's life."""
+    """The points of each kind of job are in the order of that job's life."""
     aimed_at_points: int = 0
     landed_on_points: int = 0
     unread: list[str] = []
-    """The links that carried something with no points, and what that was."""
+    """Each entry names a link whose traffic gave no points, and says what the link carried."""
     at_rest: list[str] = []
-    """The requests and syncs that are no points, since they also come with no job."""
+    """These requests and syncs are not points, since a cluster with no job makes them too."""
     speeds: list[int] = []
-    """Those of its clusters, in the order in which it chose them."""
+    """These are the speeds of the hunt's clusters, in the order in which the hunt chose them."""
     why_slower: str = ""
-    """Why it last lowered its speed."""
+    """This says why the hunt last lowered its speed."""
 
     @property
     def proven_causes(self) -> list[Cause]:
@@ -158,7 +158,10 @@ def read_record(folder: Path) -> HuntRecord:
 
 
 def telling_run(path: Path, glob: str | None = None) -> Path:
-    """Of a hunt, the last run with such a finding, or else the first run. Else the path itself."""
+    """Returns a hunt's last run with a finding that matches `glob`, or else its first run.
+
+    Without a glob any violation counts. A path that holds no runs of a hunt is returned as it is.
+    """
     runs = runs_under(path) if is_hunt(path) else []
     for run in reversed(runs):
         result = StoredRun(run).result()

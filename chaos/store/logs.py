@@ -1,4 +1,4 @@
-"""The nodes' logs, each line stamped with the run's clock."""
+"""This module stores the nodes' logs, each line stamped with the run's clock."""
 
 import gzip
 import shutil
@@ -19,7 +19,10 @@ class LogLine(NamedTuple):
 
 
 class NodeLog:
-    """`NODE.log`, with older segments as `NODE.log.1.gz` and up. Those near a finding are kept."""
+    """Writes `NODE.log`, and moves older segments to `NODE.log.1.gz` and up.
+
+    The oldest segments are deleted, except for those that were pinned near a finding.
+    """
 
     def __init__(self, folder: Path, node: str) -> None:
         self._path = folder / f"{node}.log"
@@ -57,7 +60,7 @@ class NodeLog:
 
 
 def is_whole(folder: Path, node: str) -> bool:
-    """Whether the log is there, with no segment dropped."""
+    """Tells whether the log is there, with no segment dropped."""
     numbers = [path.suffixes[-2][1:] for path in folder.glob(f"{node}.log.*.gz")]
     complete = {str(number) for number in range(1, len(numbers) + 1)}
     return (folder / f"{node}.log").exists() and set(numbers) == complete

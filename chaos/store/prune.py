@@ -1,4 +1,4 @@
-"""Removing old results."""
+"""This module removes old results."""
 
 import shutil
 import time
@@ -10,7 +10,7 @@ from chaos.store.stored import StoredRun, runs_under
 
 
 def prune(results: Path, older_than: float, *, failures_too: bool) -> tuple[list[Path], int]:
-    """The runs that went, and how many old ones were kept because they did not pass."""
+    """Returns the runs that were removed, and how many old ones were kept for not passing."""
     removed, kept = [], 0
     for path in runs_under(results):
         age = time.time() - max(file.lstat().st_mtime for file in _own_files(path))
@@ -25,7 +25,7 @@ def prune(results: Path, older_than: float, *, failures_too: bool) -> tuple[list
 
 
 def _own_files(path: Path) -> list[Path]:
-    """Not the report, which may have been written long after."""
+    """Returns the files that date the run. The report may have been written long after."""
     return [path / "plan.json", *path.glob("history.jsonl*")]
 
 

@@ -1,4 +1,4 @@
-"""Reading a run's folder, on any machine and however the run ended."""
+"""This module reads a run's folder, on any machine and however the run ended."""
 
 import heapq
 import json
@@ -76,7 +76,7 @@ class StoredRun:
         return build(Plan, data)
 
     def result(self) -> Result:
-        """What the run itself concluded. One that never ended is judged from its history."""
+        """Returns what the run concluded. A run that never ended is judged from its history."""
         result = self._stored_result()
         if result is None or not result.seconds:
             return self.judge()
@@ -100,12 +100,12 @@ class StoredRun:
         return isinstance(began, Began) and began.format == 1
 
     def log_lines(self) -> Iterator[LogLine]:
-        """Every node's lines, in the order of time."""
+        """Yields every node's log lines, in the order of time."""
         logs = [read_log(self.path / "logs", node) for node in self.scenario.target.nodes]
         return heapq.merge(*logs, key=lambda line: line.t)
 
     def judge(self, scenario: Scenario | None = None) -> Result:
-        """Judges the history afresh, by the run's own checks and waivers or by another's."""
+        """Judges the history afresh, by the checks and waivers of `scenario` or of the run."""
         scenario = scenario or self.scenario
         judge = Judge(upgraded_scenario(scenario) if self._is_of_format_1 else scenario)
         for event in heapq.merge(self.events(), self._newly_forbidden(judge), key=lambda e: e.t):
@@ -129,7 +129,7 @@ class StoredRun:
         return upgraded_result(result, self._stored_events())
 
     def _newly_forbidden(self, judge: Judge) -> Iterator[Event]:
-        """The history holds only the lines that the run itself forbade."""
+        """Searches the logs for new `forbid` patterns, whose lines the history does not hold."""
         known, new = Forbidden(self.scenario).patterns, Forbidden(judge.scenario)
         new.patterns = [pattern for pattern in new.patterns if pattern not in known]
         if not new.patterns:

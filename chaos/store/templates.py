@@ -1,4 +1,4 @@
-"""From log lines to the few kinds of line that they are, each as a regular expression."""
+"""This module reduces log lines to a few templates, each of which is a regular expression."""
 
 import re
 import zlib
@@ -8,10 +8,10 @@ from typing import Any
 _MOST_CHARACTERS, _MOST_WORDS, _MOST_GAPS, _MOST_PIECES = 2000, 24, 5, 41
 _MOST_TEMPLATES, _REMEMBERED = 2000, 1 << 16
 _EARLY_WORDS, _EARLY_BRANCHES, _LATE_BRANCHES = 3, 200, 12
-"""A word that takes more forms than this in one place is a variable, though it has no digit."""
+"""A word that takes more forms than these limits in one place is a variable, digits or not."""
 
 _WORD, _TEXT = "\0", "\1"
-"""Stand for one variable word, and for any variable text."""
+"""These markers stand for one variable word, and for any variable text."""
 _CALENDAR = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun"
 _UNPRINTABLE = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffd-\uffff]"
@@ -33,7 +33,7 @@ _SPECIAL = re.compile(r"[\\.^$*+?{}\[\]|()]")
 
 
 class Templates:
-    """Masking does the work, so equal lines give equal templates in every process."""
+    """Finds templates mainly by masking, so equal lines give equal templates in every process."""
 
     def __init__(self) -> None:
         self._tree: dict[str, Any] = {}
@@ -41,7 +41,7 @@ class Templates:
         self._turned_away = array("I", bytes(4 * _REMEMBERED))
 
     def of(self, line: str) -> str | None:
-        """None for a line with no words of its own."""
+        """Returns the line's template, or None if the line has no fixed words."""
         masked = _masked(line[:_MOST_CHARACTERS], whole=len(line) <= _MOST_CHARACTERS)
         if (known := self._known.get(masked)) is not None:
             return known or None
@@ -62,7 +62,7 @@ class Templates:
         return before == mark and len(self._known) < _MOST_TEMPLATES
 
     def _admitted(self, words: list[str]) -> int:
-        """How many of the first words are part of the template."""
+        """Returns how many of the first words are part of the template."""
         branches, is_full = self._tree, len(self._known) >= _MOST_TEMPLATES
         for depth, word in enumerate(words):
             most = _EARLY_BRANCHES if depth < _EARLY_WORDS else _LATE_BRANCHES
@@ -92,7 +92,7 @@ def _unless_plain(run: re.Match[str]) -> str:
 
 
 def readable(template: str) -> str:
-    """With an ellipsis for each variable part."""
+    """Returns the template as plain text, with an ellipsis for each variable part."""
     return re.sub(r"\\S\+|\.\*|\\(.)", lambda match: match[1] or "…", template)
 
 

@@ -1,4 +1,4 @@
-"""What an earlier release stored, put as this one would have. No other code knows old formats."""
+"""This module upgrades what an earlier release stored. No other code knows the old formats."""
 
 from collections.abc import Iterable, Iterator
 
@@ -15,7 +15,7 @@ from chaos.spec.units import Seconds
 def upgraded_history(
     events: Iterable[Event], scenario: Scenario, stored: Result | None
 ) -> Iterator[Event]:
-    """Format 1 named its plugins only in its result, and not the patterns that a line matched."""
+    """Adds what a history of format 1 lacks: its plugins, and the patterns that a line matched."""
     log = scenario.checks.settings("log")
     for event in events:
         if isinstance(event, Began) and stored:
@@ -27,12 +27,15 @@ def upgraded_history(
 
 
 def upgraded_scenario(scenario: Scenario) -> Scenario:
-    """A run of format 1 took a restarted node to be back at once, and did not wait for it."""
+    """Zeroes `start_timeout`, since a run of format 1 did not wait for a restarted node."""
     return replace(scenario, target=replace(scenario.target, start_timeout=Seconds(0)))
 
 
 def drop_unawaited(result: Result, scenario: Scenario, stored: Result | None) -> None:
-    """A run of format 1 went on only for the checks that had a finding, and for no job."""
+    """Drops the doubts about things that a run of format 1 did not wait for.
+
+    Such a run went on only for the checks that had a finding, and never for a job.
+    """
     awaited = {each.check for each in stored.findings} if stored else set(result.checks)
     result.doubt_details = [
         each
@@ -46,7 +49,7 @@ def drop_unawaited(result: Result, scenario: Scenario, stored: Result | None) ->
 
 
 def upgraded_result(result: Result, events: Iterable[Event]) -> Result:
-    """Results from before there were such fields say these things in sentences alone."""
+    """Fills in the fields that an older result lacks, from its sentences, evidence and events."""
     if len(result.doubt_details) < len(result.doubts):
         result.doubt_details = [Doubt("other", message) for message in result.doubts]
     for finding in result.findings:
