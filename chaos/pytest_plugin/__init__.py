@@ -1,4 +1,4 @@
-"""Experiments as pytest tests. Every project loads this, so it imports nothing until asked to."""
+"""This plugin runs experiments as pytest tests. Every project loads it, so it imports lazily."""
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _RESULTS = "results"
 OUTCOMES = pytest.StashKey[Any]()
-"""On a test that made runs: its `Runs`."""
+"""A test that makes runs keeps its `Runs` in its stash under this key."""
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -80,7 +80,7 @@ def chaos_cluster(request: pytest.FixtureRequest) -> Iterator[Callable[..., "Clu
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     __tracebackhide__ = True
-    # The body itself may ask for the fixture, so only its end tells whether it made runs.
+    # A test's body may ask for the fixture, so only at its end do we know if it made runs.
     with ExitStack() as stack:
         try:
             return (yield)
@@ -101,7 +101,7 @@ def pytest_runtest_makereport(
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
-    """Called by pytest-xdist for each worker."""
+    """Tells an xdist worker whether it is remote, and prepares to receive its stored runs."""
     node.workerinput["schedchaos_remote"] = not node.gateway.spec.popen or node.gateway.spec.chdir
     if not node.config.pluginmanager.has_plugin("schedchaos-receiver"):
         node.config.pluginmanager.register(_Receiver(node.config), "schedchaos-receiver")

@@ -1,4 +1,4 @@
-"""A folder after our option can lead pytest away from the project's configuration."""
+"""This module notices when a results folder has led pytest away from the project's settings."""
 
 import os
 import tomllib
@@ -12,7 +12,10 @@ _SECTIONS = {"tox.ini": "[pytest]", "setup.cfg": "[tool:pytest]"}
 
 
 def refuse_a_missed_configuration(config: pytest.Config, folder: str) -> None:
-    """pytest looks for its configuration before it knows that the option takes a value."""
+    """Raises UsageError if pytest took the folder for a test path and missed its configuration.
+
+    pytest looks for its configuration before it knows that our option takes a value.
+    """
     here, words = config.invocation_params.dir, map(str, config.invocation_params.args)
     is_safe = f"{_OPTION}=" in " ".join([*words, os.environ.get("PYTEST_ADDOPTS", "")])
     if is_safe or config.getoption("inifilename") or not os.path.exists(here / folder):

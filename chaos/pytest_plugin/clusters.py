@@ -1,4 +1,4 @@
-"""The clusters that a test drives from Python."""
+"""This module starts and ends the clusters that a test drives from Python."""
 
 import os
 import signal
@@ -31,7 +31,7 @@ class FixtureClusters(Runs):
         self._handlers: dict[signal.Signals, Any] = {}
 
     def __enter__(self) -> "FixtureClusters":
-        # These would end pytest with no teardown, and leave the cluster behind.
+        # These signals would end pytest with no teardown, and leave the cluster behind.
         for number in (signal.SIGTERM, signal.SIGHUP):
             in_main = threading.current_thread() is threading.main_thread()
             if in_main and signal.getsignal(number) is signal.SIG_DFL:
@@ -72,7 +72,7 @@ class FixtureClusters(Runs):
         try:
             yield
         except Inconclusive as error:
-            if len(self._drivers) > 1:  # It has cut the other clusters' steps short.
+            if len(self._drivers) > 1:  # The error has cut the other clusters' steps short.
                 self._doubt_all(error)
             self._end_all()
             self.conclude()
@@ -91,13 +91,13 @@ class FixtureClusters(Runs):
             self.conclude()
 
     def _end_after(self, error: BaseException) -> None:
-        """The test's own failure comes first, and what the checks saw may explain it."""
+        """Ends the runs after the test's own failure, and prints results that may explain it."""
         self._doubt_all(error)
         self._end_all()
         print(self.told())
 
     def amend(self, report: pytest.TestReport, call: pytest.CallInfo[None]) -> None:
-        if report.failed and call.excinfo:  # A subtest's, while the clusters are still up.
+        if report.failed and call.excinfo:  # A subtest fails while the clusters are still up.
             self._doubt_all(call.excinfo.value)
         super().amend(report, call)
 

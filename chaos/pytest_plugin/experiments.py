@@ -1,4 +1,4 @@
-"""An experiment's file as a test."""
+"""This module collects an experiment's file as a test."""
 
 import signal
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The runs that one test makes, and what their verdicts mean for it."""
+"""This module keeps the runs that one test makes, and turns their verdicts into its outcome."""
 
 import io
 import os
@@ -33,7 +33,7 @@ class Runs:
 
     @contextmanager
     def concluding(self) -> Iterator[None]:
-        """Around the test's body."""
+        """Wraps the test's body, and afterwards fails the test unless its runs passed."""
         __tracebackhide__ = True
         yield
         self.conclude()

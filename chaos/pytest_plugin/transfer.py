@@ -1,4 +1,4 @@
-"""Bringing stored runs back from a remote worker."""
+"""This module brings stored runs back from a remote xdist worker."""
 
 import io
 import zipfile
@@ -22,5 +22,5 @@ def unpack(packed: bytes, results: Path) -> None:
         archive.extractall(results)
         names = {Path(name).parts[0] for name in archive.namelist()}
     for name in names:
-        # Again, so that its replay command names the folder here.
+        # The report is written again, so that its replay command names the local folder.
         report_on(StoredRun(results / name).result())
