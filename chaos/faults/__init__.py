@@ -1,1 +1,1 @@
-"""Each kind of fault: how it is applied, proven and undone."""
+"""This package applies, proves and undoes each kind of fault."""

@@ -1,4 +1,4 @@
-"""bandwidth."""
+"""The `bandwidth` fault limits the rate of each connection on some links."""
 
 from chaos.cluster.base import Link, Links
 from chaos.cluster.needs import Need

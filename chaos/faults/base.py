@@ -1,4 +1,4 @@
-"""What every kind of fault is made of."""
+"""This module defines the base class and the tools that every kind of fault uses."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
@@ -15,22 +15,22 @@ from chaos.spec.target import Target
 
 
 class Crew(Protocol):
-    """What the rest of a run does for a fault."""
+    """A fault calls on the rest of the run through this interface."""
 
     def operate(self, operation: str, node: str, job: str | None) -> Answered:
         """Calls an operation on a node, perhaps for a job."""
 
     def read_clock(self, node: str) -> float | str:
-        """How far a time that its daemon produced is ahead of ours, or why there is none."""
+        """Returns how far the time that the node's daemon gives is ahead, or why it gave none."""
 
     def safe(self, text: str) -> str:
-        """A node's words as one short line, with no secret in it."""
+        """Returns a node's output as one short line, with no secret in it."""
 
     def tend(self, node: str) -> None:
         """Starts the node again if it dies of a fault that has already been undone."""
 
     def revive(self, node: str) -> None:
-        """Starts it, unless it is up or has just been started by someone else."""
+        """Starts the node, unless it is up or has just been started by someone else."""
 
 
 class Tools(NamedTuple):
@@ -38,21 +38,21 @@ class Tools(NamedTuple):
     journal: Journal
     crew: Crew
     set_link: Callable[[object, list[Pair], Link, Callable[[], None]], None]
-    """Replaces one fault's share of the links, and calls back before it measures them."""
+    """This replaces one fault's share of the links, and calls back before it measures them."""
     used_links: set[Pair]
-    """Those that the system had used when a soak's round began."""
+    """The system had used these links by the time that a soak's round began."""
 
 
 class Sample(NamedTuple):
-    """One way to make a fault that needs no knowledge of the system."""
+    """A sample is one way to make a fault that needs no knowledge of the system."""
 
     step: Fault
     promise: float
-    """How likely it is to show a bug that the others do not, from 0 to 1."""
+    """This rates, from 0 to 1, how likely the sample is to show a bug that the others do not."""
 
 
 class NoEffect(Exception):
-    """The fault was tried, and the system gave it nothing to bite on."""
+    """The fault was tried, and found nothing in the system to act on."""
 
 
 class Idle(Exception):
@@ -60,35 +60,35 @@ class Idle(Exception):
 
 
 class Action:
-    """One use of a fault. Its methods raise ClusterError when the runtime lets them down.
+    """An action is one use of a fault. Its methods raise ClusterError when the runtime fails.
 
     A subclass says which model it `MAKES`, and narrows `cluster` to the part that it needs.
     """
 
     MAKES: ClassVar[type[Fault]]
     EXCLUSIVE: ClassVar[bool] = True
-    """No other fault may start, stop or freeze its nodes while it is being applied or undone."""
+    """If true, no other exclusive fault may touch its nodes while this one is applied or undone."""
     PROVEN_AT_END: ClassVar[bool] = False
     PROVEN_AT_LAST_UNDO: ClassVar[bool] = False
-    """Otherwise one that is proven at its end is so as soon as it is undone for any node."""
+    """If true, the proof waits for the undo of the last node. Otherwise it comes at the first."""
     NOVELTY: ClassVar[float] = 1
-    """Above 1 if it reaches code that no other fault does, so that a hunt tries it early."""
+    """This is above 1 for a fault that reaches code that no other does, so hunts try it early."""
     IS_GRADUAL: ClassVar[bool] = False
-    """It is in force soon after `apply` begins, which then waits for the nodes to wind up."""
+    """If true, the fault is in force soon after `apply` begins, which then waits for the nodes."""
     is_undone_at_once = False
     offset = 0
-    """The seconds by which it puts its nodes' clocks ahead."""
+    """The fault puts its nodes' clocks ahead by this many seconds."""
 
     def __init__(self, step: Any, nodes: list[str], others: list[str], tools: Tools) -> None:
         self.step, self.nodes, self.others, self.tools = step, nodes, others, tools
         self.services: list[str] = []
-        """Those that are no nodes, on the far side of a link fault."""
+        """These services, which are not nodes, are on the far side of a link fault."""
         self.bypasses: list[Bypass] = []
-        """What went round it while it was in force."""
+        """These connections went round the fault while it was in force."""
         self.spared: list[str] = []
-        """The nodes on which its proof found nothing, though it did on others."""
+        """The fault found nothing to hit on these nodes."""
         self.backoff = 0.0
-        """For how long TCP keeps its links silent after its latest undo."""
+        """TCP keeps the fault's links silent for this many seconds after the latest undo."""
         self.cluster: Any = tools.cluster
         self.side_by_side = tools.journal.clock.side_by_side
 
@@ -98,7 +98,7 @@ class Action:
 
     @staticmethod
     def samples(target: Target) -> list[Sample]:
-        """What a hunt may try on any node. It chooses `nodes` and `for` itself."""
+        """Returns the faults that a hunt may try. The hunt chooses `nodes` and `for` itself."""
         raise NotImplementedError
 
     @staticmethod
@@ -107,7 +107,7 @@ class Action:
 
     @classmethod
     def aim(cls, step: Any, picker: Picker, tools: Tools) -> Self | None:
-        """Chooses whom it hits, and changes nothing. None if there is nobody to hit now."""
+        """Chooses the nodes to hit, and changes nothing. Returns None if none can be hit now."""
         nodes = cls.pick(step.nodes, picker)
         return cls(step, nodes, [], tools) if nodes else None
 
@@ -124,17 +124,17 @@ class Action:
 
     @property
     def undone_as(self) -> Effect:
-        """Decides which of `heal`, `resume` and `start` undoes it."""
+        """This effect decides which of `heal`, `resume` and `start` undoes the fault."""
         return self.effect
 
     @property
     def has_missed(self) -> bool:
-        """After a failure: it changed nothing, so that there is nothing to undo."""
+        """Tells whether a fault that failed has changed nothing, and so needs no undo."""
         return False
 
     @property
     def disturbs(self) -> bool:
-        """Whether the cluster gets new grace for it."""
+        """Tells whether the cluster gets a new grace period because of this fault."""
         return True
 
     def apply(self) -> None:
@@ -144,20 +144,23 @@ class Action:
         """Asks the system whether the fault is in force."""
 
     def fate_of(self, held: Message) -> Literal["passes", "lost", "waits"]:
-        """What becomes of a held message or sync once it is in force. One that waits is held on."""
+        """Says what becomes of a held message or sync once the fault is in force.
+
+        A message or sync that "waits" stays held until the fault is undone.
+        """
         return "passes"
 
     def why_useless(self) -> str:
-        """For a fault that was idle: why it could have had no effect at any other time either."""
+        """Says why an idle fault could have had no effect at any other time either, or ""."""
         return ""
 
     def freed_by(self, named: list[str]) -> list[str]:
-        """The nodes to undo it for, when a step such as `heal` names these."""
+        """Returns the nodes to undo the fault for, when a step such as `heal` names `named`."""
         return named
 
     def blockers(self, state: State) -> set[str]:
-        """The nodes that must be woken before it can be undone."""
+        """Returns the nodes that must be woken before the fault can be undone."""
         return set()
 
     def undo(self, nodes: list[str]) -> None:
-        """Undoes it for some of its nodes, and asks the system whether that worked."""
+        """Undoes the fault for some of its nodes, and asks the system whether that worked."""

@@ -1,4 +1,4 @@
-"""clock."""
+"""The `clock` fault shifts the wall clock of some nodes."""
 
 from typing import Self
 
@@ -15,7 +15,7 @@ from chaos.spec.units import Offset
 
 _PATIENCE, _LOOK_EVERY = 10.0, 0.2
 _SLACK = 5.0
-"""A daemon's time may be this old, as when it is the last renewal of a lease."""
+"""A daemon's time may be this many seconds old, as when it is the last renewal of a lease."""
 
 
 class ClockAction(Action):
@@ -28,7 +28,10 @@ class ClockAction(Action):
         super().__init__(step, nodes, others, tools)
         self.offset = int(step.offset)
         self._usual: dict[str, float] = {}
-        """An engine in a virtual machine has a clock of its own, and a time may lack its zone."""
+        """This holds each node's lead over our clock before the shift.
+
+        An engine in a virtual machine has a clock of its own, and a time may lack its zone.
+        """
 
     @staticmethod
     def need(step: Clock) -> Need:
@@ -36,7 +39,7 @@ class ClockAction(Action):
 
     @staticmethod
     def samples(target: Target) -> list[Sample]:
-        """It loads a library into the nodes, so a target asks for it, by naming a witness."""
+        """Offers shifts only with `observe.clock`, since they load a library into the nodes."""
         offsets = {30: 0.3, -30: 0.15} if target.observe.clock else {}
         return [Sample(Clock(nodes="any", offset=Offset(n)), p) for n, p in offsets.items()]
 
@@ -46,7 +49,7 @@ class ClockAction(Action):
 
     @classmethod
     def aim(cls, step: Clock, picker: Picker, tools: Tools) -> Self | None:
-        """A soak draws blindly, so it keeps to the nodes on which the shift can be proven."""
+        """Keeps an optional fault, as in a soak, to nodes on which the shift can be proven."""
         state, target = picker.state, picker.state.target
         pool = set(target.nodes)
         if step.optional and any(map(target.witness, pool)):
@@ -77,7 +80,7 @@ class ClockAction(Action):
                 )
 
     def _has_company(self, node: str) -> bool:
-        """A daemon may have no answer while it waits for another node."""
+        """Tells whether another fault is in force, which may keep the node from answering."""
         with self.tools.journal.locked() as state:
             others = any(each.effect != "skewed" for each in state.calm.faults.values())
             return others and state.target.witness(node) is not None
@@ -92,7 +95,10 @@ class ClockAction(Action):
             self._doubt(node, f"was undone, and the time that {node} gives is {shift:+.0f}s off")
 
     def _await(self, node: str, wanted: int) -> float | str | None:
-        """None once the daemon shows the shift. Else the one that it shows, or why it has none."""
+        """Waits until the daemon shows the wanted shift, and then returns None.
+
+        Otherwise it returns the shift that the daemon shows, or why the daemon gave no time.
+        """
         journal, slack = self.tools.journal, min(abs(self.offset) / 2, _SLACK)
         deadline = journal.now() + _PATIENCE * journal.clock.speed
         while True:
@@ -104,7 +110,7 @@ class ClockAction(Action):
             shift = lead if isinstance(lead, str) else float(lead - self._usual.get(node, 0))
             if not isinstance(shift, str) and abs(shift - wanted) <= slack:
                 return None
-            # The fault that keeps it from answering cannot be undone while we hold the node.
+            # The fault that keeps the node from answering cannot be undone while we hold it.
             if isinstance(shift, str) and (may_be_mute or not state.target.witness(node)):
                 return shift
             if journal.now() > deadline:
@@ -118,5 +124,5 @@ class ClockAction(Action):
 
 
 def _may_be_mute(state: State, node: str) -> bool:
-    """As when its daemon is paused, or waits for a slow disk."""
+    """Tells whether a fault may silence the node, as a paused daemon or a slow disk can."""
     return state.calm.is_held(node, "part", "slow", "failing")

@@ -1,4 +1,4 @@
-"""exec."""
+"""The `exec` fault runs a command in some nodes."""
 
 from functools import partial
 
@@ -11,7 +11,7 @@ from chaos.spec.target import Target
 
 
 class ExecAction(Action):
-    """Its exit status is its only proof, and what it changed is the user's to put back."""
+    """Runs a command. The exit status is the only proof, and the user must undo any change."""
 
     MAKES = Exec
     EXCLUSIVE = False
@@ -24,7 +24,7 @@ class ExecAction(Action):
 
     @staticmethod
     def samples(target: Target) -> list[Sample]:
-        """Only the user knows a command."""
+        """Offers nothing to a hunt, since only the user knows a command to run."""
         return []
 
     def apply(self) -> None:
@@ -40,7 +40,7 @@ class ExecAction(Action):
             raise NoEffect(f"{step.command[0]} on {node}: {error}") from None
         if status:
             said = self.tools.crew.safe((stderr.strip() or stdout).decode(errors="replace"))
-            # A command that does not exist is no bad luck, so it is a doubt in a soak too.
+            # A command that cannot be run is not bad luck, so it is a doubt in a soak too.
             failure = ClusterError if status in (126, 127) else NoEffect
             summary = f"{step.command[0]} on {node} exited with status {status}"
             raise failure(f"{summary}: {said}" if said else summary)

@@ -1,4 +1,4 @@
-"""disconnect."""
+"""The `disconnect` fault drops a held message and resets its connection."""
 
 from typing import Self
 
@@ -22,7 +22,7 @@ class DisconnectAction(Action):
 
     @staticmethod
     def samples(target: Target) -> list[Sample]:
-        """It needs a held message, so it cannot come at just any time."""
+        """Offers nothing, since a disconnect needs a held message and cannot come at any time."""
         return []
 
     @classmethod
@@ -41,6 +41,6 @@ class DisconnectAction(Action):
 
 
 def ends_of(opener: str, listener: str, target: Target) -> tuple[list[str], list[str], list[str]]:
-    """As a fault on their link names them: the near node, a far one, and a far service."""
+    """Sorts a link's two ends as a link fault does: near nodes, far nodes and services."""
     nodes = [end for end in (opener, listener) if end in target.nodes]
     return nodes[:1], nodes[1:], [end for end in (opener, listener) if end and end not in nodes]

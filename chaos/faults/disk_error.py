@@ -1,4 +1,4 @@
-"""disk-error."""
+"""The `disk-error` fault fails the nodes' syncs with EIO."""
 
 from chaos.cluster.base import BadSyncs
 from chaos.faults.base import Sample

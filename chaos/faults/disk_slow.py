@@ -1,4 +1,4 @@
-"""disk-slow."""
+"""The `disk-slow` fault delays the nodes' syncs."""
 
 from chaos.cluster.base import BadSyncs
 from chaos.faults.base import Sample

@@ -1,4 +1,4 @@
-"""kill, stop and restart, and what they share with other faults that may end a node."""
+"""This module has `kill`, `stop` and `restart`, and the base of faults that may end a node."""
 
 from typing import ClassVar, Literal
 
@@ -25,7 +25,7 @@ class Down(Action):
                 raise ClusterError(f"{node} is still running")
 
     def await_exit(self, timeout: float = 0) -> None:
-        """A node may take as long to drain as to start."""
+        """Waits for the nodes to exit, allowing them at least as long to drain as to start."""
         journal = self.tools.journal
         timeout = max(timeout, self.tools.cluster.target.start_timeout, 15) * journal.clock.speed
         if not journal.wait(lambda state: not any(state.nodes[n].up for n in self.nodes), timeout):
@@ -44,7 +44,7 @@ class KillAction(Down):
 
     @staticmethod
     def samples(target: Target) -> list[Sample]:
-        # The system must tell this from a job that fails, as when the OOM killer takes a child.
+        # The system must tell a killed process, as by the OOM killer, from a job that fails.
         of_a_job = Sample(Kill(nodes="any", process=JobProcess("any")), 0.9)
         return [Sample(Kill(nodes="any"), 1), *[of_a_job] * target.ledger]
 

@@ -1,4 +1,4 @@
-"""Applies, proves and undoes faults, and puts each of those on record."""
+"""The injector applies, proves and undoes faults, and records each of those events."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -20,21 +20,21 @@ from chaos.spec import steps as s
 from chaos.spec.dump import in_words, to_data
 
 _PATIENCE = 5.0
-"""How long a fault waits for a node: a role can be vacant, or a supervised node about to start."""
+"""A fault waits this long for a node, since a role can be vacant or a node about to start."""
 _TO_SIGNAL = 0.5
-"""By then a node has been asked to stop. It may need the message that is held to do so."""
+"""After this long a node has been asked to stop, and may need the held message to do so."""
 
 
 class Injected:
     def __init__(self, number: int, action: Action) -> None:
         self.id, self.action = number, action
         self.nodes = list(action.nodes)
-        """Those that it still holds."""
+        """The fault is still in force on these nodes."""
         self.proven = False
         self.overdue: set[str] = set()
-        """Those for which it is to be undone as soon as that can be done."""
+        """The fault is to be undone on these nodes as soon as nothing blocks that."""
         self.trap: Trap | None = None
-        """What was held as it began."""
+        """This trap was holding a message or a sync when the fault began."""
 
 
 class Injector:
@@ -48,7 +48,7 @@ class Injector:
         self._idle: list[Injected] = []
 
     def inject(self, step: s.Fault, trap: Trap | None = None) -> Injected | None:
-        """Returns the fault if it is now in force. The `trap` holds on until then."""
+        """Applies the step, and returns the fault if it is in force. `trap` holds until then."""
         journal = self._journal
         while True:
             with journal.locked() as state:
@@ -105,7 +105,7 @@ class Injector:
             self.end(other, list(other.overdue))
 
     def _start_the_dead(self, nodes: list[str]) -> None:
-        """Those that died while the fault was in force. The supervisor sees to any later death."""
+        """Starts the nodes that died under the fault. The supervisor sees to any later death."""
         with self._journal.locked() as state:
             dead = [
                 name
@@ -117,7 +117,7 @@ class Injector:
         self._journal.clock.side_by_side(self._tools.crew.revive, dead)
 
     def end(self, fault: Injected, only: list[str] | None = None) -> None:
-        """Undoes it now, or once the fault that prevents that is undone."""
+        """Undoes the fault now, or as soon as the fault that blocks the undo is itself undone."""
         with self._journal.locked() as state:
             is_blocked = bool(fault.action.blockers(state))
             fault.overdue = set(fault.nodes if only is None else only) if is_blocked else set()
@@ -163,7 +163,7 @@ class Injector:
                 self.undo(other)
 
     def prove_the_rest(self) -> None:
-        """For a run that ends early, with faults still in force."""
+        """Proves the faults that are still in force when a run ends early."""
         for fault in list(self.in_force):
             self._prove(fault)
 
@@ -175,7 +175,10 @@ class Injector:
             self._tools.used_links.update(pair for pair, count in counts.items() if count)
 
     def doubt_unused_links(self) -> None:
-        """At the end of the cluster's life, since a link may be used only now and then."""
+        """Raises a doubt for each idle fault whose links the system never used.
+
+        This is for the end of the cluster's life, since a link may be used only now and then.
+        """
         while self._idle:
             action = self._idle.pop(0).action
             if why := action.why_useless():
@@ -271,7 +274,7 @@ class Injector:
             self._journal.record(e.FaultProven(fault.id, False, idle=True, bypasses=bypasses))
             return False
         except (NoEffect, ClusterError) as error:
-            # A soak draws its faults blindly, so some are bound to find nothing to bite on.
+            # A soak draws its faults blindly, so some are bound to find nothing to act on.
             excused = isinstance(error, NoEffect) and fault.action.step.optional
             fault.proven = True
             self._journal.record(e.FaultProven(fault.id, False, "" if excused else str(error)))
@@ -279,7 +282,7 @@ class Injector:
         return True
 
     def _end(self, fault: Injected, nodes: list[str]) -> None:
-        """For nodes on which there is nothing to undo."""
+        """Ends the fault for nodes on which there is nothing to undo."""
         self._release(fault, nodes)
         if nodes and fault.action.disturbs:
             self._journal.record(e.FaultEnded(fault.id, nodes))

@@ -1,4 +1,4 @@
-"""latency."""
+"""The `latency` fault delays the data on some links."""
 
 from chaos.cluster.base import Link, Links
 from chaos.cluster.needs import Need

@@ -1,4 +1,4 @@
-"""What faults on links share. Overlapping ones are summed, so each can be undone alone."""
+"""This module is the base of link faults. Overlapping ones add up, so each can be undone alone."""
 
 import math
 import threading
@@ -25,7 +25,7 @@ def pairs_between(near: list[str], far: list[str], direction: str) -> list[Pair]
 
 
 def summed(links: Iterable[Link]) -> Link:
-    """A silent cut hides a reset, delays and losses add up, and the tightest limit wins."""
+    """Combines faults: a drop hides a reset, delays and losses add up, and the lowest rate wins."""
     links = list(links)
     cuts = {link.cut for link in links}
     return Link(
@@ -38,7 +38,7 @@ def summed(links: Iterable[Link]) -> Link:
 
 
 class LinkShares:
-    """Every link fault in force."""
+    """Keeps track of what each link fault in force does to each link."""
 
     def __init__(self, cluster: Links) -> None:
         self._cluster = cluster
@@ -75,7 +75,7 @@ def _same(one: Link, other: Link) -> bool:
 
 
 def _as_written(step: LinkFault, scenario: Scenario) -> list[LinkFault]:
-    """Without the side and direction that the plan drew, where the soak left them open."""
+    """Returns the step as the soak wrote it, without the side and direction that the plan drew."""
     soak = scenario.experiment.soak
     if not soak:
         return []
@@ -112,7 +112,7 @@ class LinkAction(Action):
 
     @classmethod
     def aim(cls, step: LinkFault, picker: Picker, tools: Tools) -> Self | None:
-        """A soak draws blindly, so where it meets only unused links it draws again."""
+        """Draws again if an optional fault, as in a soak, would hit only unused links."""
         first = cls._draw(step, picker, tools)
         if not (first and step.optional and tools.used_links):
             return first
@@ -128,7 +128,7 @@ class LinkAction(Action):
         return action if action.pairs else None
 
     def shape(self) -> Link:
-        """What this fault alone makes of a link."""
+        """Returns what this fault alone makes of a link."""
         raise NotImplementedError
 
     def _pairs(self, nodes: list[str]) -> list[Pair]:
@@ -136,7 +136,7 @@ class LinkAction(Action):
         return list(filter(self.cluster.linked, pairs))
 
     def apply(self) -> None:
-        if self._link.cut == "reset":  # Making this fault is itself the effect.
+        if self._link.cut == "reset":  # Setting a reset is itself the effect, so count first.
             self._start_counting()
             self._set()
         else:
@@ -147,7 +147,7 @@ class LinkAction(Action):
         self._met_before, self._bypasses_before = self.met(), self._bypasses()
 
     def prove(self) -> None:
-        """It must still be there, and have met the nodes' traffic."""
+        """Checks that the fault is still set, and raises Idle if no traffic has met it."""
         self._set()
         before = self._bypasses_before
         self.bypasses = sorted(way for way, n in self._bypasses().items() if n != before.get(way))
@@ -155,7 +155,7 @@ class LinkAction(Action):
             raise Idle
 
     def met(self) -> int:
-        """A count that rises whenever the nodes' own traffic meets the fault."""
+        """Returns a count that rises whenever the nodes' own traffic meets the fault."""
         return self._traffic()
 
     def why_useless(self) -> str:
@@ -163,7 +163,7 @@ class LinkAction(Action):
         return "" if self._traffic() else f"the system never used {path}"
 
     def freed_by(self, named: list[str]) -> list[str]:
-        """Healing the whole far side heals the near side too."""
+        """Frees every near node if `named` covers the whole far side."""
         return self.nodes if set(self.others) <= set(named) else named
 
     def _set(self, once_set: Callable[[], None] = lambda: None) -> None:

@@ -1,4 +1,4 @@
-"""loss."""
+"""The `loss` fault drops a share of the packets on some links."""
 
 from chaos.cluster.base import Link, Packets
 from chaos.cluster.needs import Need
@@ -25,6 +25,6 @@ class LossAction(LinkAction):
         return Link(loss=float(self.step.share))
 
     def met(self) -> int:
-        """Only a packet that was really dropped proves it."""
+        """Counts the dropped packets, since only a real drop proves the fault."""
         assert isinstance(self.cluster, Packets)
         return self.cluster.lost(self._all_pairs)

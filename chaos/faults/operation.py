@@ -1,4 +1,4 @@
-"""do: one of the target's own operations."""
+"""The `do` fault calls one of the target's own operations."""
 
 from functools import partial
 from random import Random
@@ -19,7 +19,7 @@ _EVERYDAY = ("submit", "cancel", "hold", "release", LOGIN)
 
 
 class DoAction(Down):
-    """If the operation stops nodes, those are its `nodes`, and it is called on `others`."""
+    """Calls an operation. If it stops nodes, those are `nodes`, and it is called on `others`."""
 
     MAKES = Do
     step: Do
@@ -31,7 +31,7 @@ class DoAction(Down):
         self._operation, self._jobs = tools.cluster.target.operations[step.operation], jobs
         self._called, self._lives = list(others or nodes), 0
         self._done: dict[tuple[str, str | None], CallOutcome] = {}
-        """The calls that may have changed something."""
+        """This maps each call that may have changed something, by node and job, to its outcome."""
 
     @classmethod
     def aim(cls, step: Do, picker: Picker, tools: Tools) -> Self | None:
@@ -51,7 +51,7 @@ class DoAction(Down):
         elif state.target.victims(operation.nodes) and not operation.stops:
             callees = cls.pick(operation.nodes, picker)
         else:
-            # It is made through these nodes, such as clients, and is not aimed at them.
+            # The call goes through these nodes, such as clients, and is not aimed at them.
             callees = picker.with_spares(operation.nodes, can_hit)
         nodes, others = callees, []
         if operation.stops and callees:
@@ -73,7 +73,7 @@ class DoAction(Down):
 
     @property
     def disturbs(self) -> bool:
-        """An operation on a job is everyday use."""
+        """Returns False for an operation on a job with no lasting effect, which is everyday use."""
         return self.effect != "none" or not self._jobs
 
     def apply(self) -> None:
@@ -109,20 +109,23 @@ class DoAction(Down):
                 self._call_undo(self._operation.undo, node, job, surely_done=outcome == "accepted")
 
     def _undoers(self, target: Target, node: str) -> list[str]:
-        """The node that was called, unless the undo is for others, or for a role's holder."""
+        """Returns the nodes that may be asked for the undo of a call to `node`.
+
+        That is `node` itself, unless the undo is for other nodes or for the holder of a role.
+        """
         undo = target.operations[self._operation.undo or ""]
         elsewhere = undo.nodes in ("leader", "owner") or node not in target.callees(undo)
         is_pinned = self.step.nodes and undo.nodes == self._operation.nodes
         return target.callees(undo) if elsewhere and not is_pinned else [node]
 
     def _count_lives(self) -> int:
-        """And terms, of the nodes that could hold what the operation did in their memory."""
+        """Sums the lives and terms of the nodes that may keep the operation's effect in memory."""
         with self.tools.journal.locked() as state:
             keepers = {*self._called, *state.target.callees(self._operation)}
             return sum(state.nodes[node].life + state.nodes[node].term for node in keepers)
 
     def _call_undo(self, undo: str, node: str, job: str | None, *, surely_done: bool) -> None:
-        """Tries for as long as a node may take to start, since one may just have."""
+        """Retries the undo for as long as a node may take to start, since one may be starting."""
         journal, error = self.tools.journal, "no node could be asked"
         deadline = journal.now() + self.tools.cluster.target.start_timeout * journal.clock.speed
         while journal.now() < deadline:
@@ -132,7 +135,7 @@ class DoAction(Down):
                     undoer = callee(state, undo, job, Random(0))
             if undoer:
                 answer = self.tools.crew.operate(undo, undoer, job)
-                # A restart or a failover may have undone it, if it was kept in memory.
+                # A restart or a failover may have undone an effect that was kept in memory.
                 may_be_undone = not surely_done or self._count_lives() != self._lives
                 if answer.outcome == "accepted" or (answer.outcome == "refused" and may_be_undone):
                     return
@@ -142,7 +145,10 @@ class DoAction(Down):
 
 
 def _is_in_force(step: Do, state: State) -> bool:
-    """Two at once could not be undone one by one, unless they are written for different things."""
+    """Tells whether the same operation, for the same job and nodes, is in force already.
+
+    Two such faults at once could not be undone one by one.
+    """
     operations = [each for each in state.calm.faults.values() if each.kind == step.KIND]
     others = [build(Fault, each.step) for each in operations if each.step]
     return any(

@@ -1,4 +1,4 @@
-"""partition."""
+"""The `partition` fault cuts the links between two sets of nodes."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""pause."""
+"""The `pause` fault freezes every process of some nodes."""
 
 from typing import Literal
 
@@ -32,14 +32,14 @@ class PauseAction(Action):
                 raise ClusterError(f"{node} is {status}")
 
     def fate_of(self, held: Message) -> Literal["passes", "waits"]:
-        """A tracer cannot let go of a frozen process."""
+        """Keeps a paused node's sync held, since a tracer cannot let go of a frozen process."""
         return "waits" if held.side == "sync" and held.node in self.nodes else "passes"
 
     def undo(self, nodes: list[str]) -> None:
         self.side_by_side(self._resume, nodes)
 
     def _resume(self, node: str) -> None:
-        # Whatever its status, since a node can be frozen in part.
+        # The node is resumed whatever its status, since it can be frozen in part.
         self.cluster.resume(node)
         if self.cluster.status(node) == "paused":
             raise ClusterError(f"{node} is still paused")

@@ -1,4 +1,4 @@
-"""kill, pause and signal, for one process of a node."""
+"""This module applies `kill`, `pause` and `signal` to one process of a node."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Self
@@ -14,18 +14,18 @@ from chaos.spec.dump import in_words, to_data
 from chaos.spec.steps import Effect, Fault, JobProcess, Kill, Pause, Signal
 
 _NAME_LENGTH = 15
-"""Linux keeps no more of a process's name."""
+"""Linux keeps only this many characters of a process's name."""
 _LOOK_EVERY, _TO_OBEY, _TO_SHUT_DOWN = 0.02, 5.0, 15.0
 
 
 class _Run(NamedTuple):
     job: str
     mark: str
-    """It begins with the pid of the ledger's script."""
+    """The run's mark begins with the pid of the ledger's script."""
 
 
 class ProcessAction(Action):
-    """We cannot know what the process is to its node, so no target tolerates this.
+    """Hits one process. No target tolerates this, as we cannot know what the process is for.
 
     To bring a process back is the system's job. The undo starts only a node that has exited.
     """
@@ -38,7 +38,7 @@ class ProcessAction(Action):
         self._victims: dict[str, Process] = {}
         self._names: set[str] = set()
         self._runs: dict[str, _Run] = {}
-        """If it is for a job's process, the run on each node."""
+        """If the fault is for a job's process, this holds the job's run on each node."""
 
     @staticmethod
     def need(step: Fault) -> Need:
@@ -46,7 +46,7 @@ class ProcessAction(Action):
 
     @classmethod
     def aim(cls, step: Kill | Pause | Signal, picker: Picker, tools: Tools) -> Self | None:
-        """Of two pauses of one process, the first to end would end both."""
+        """Avoids pausing a process twice, since the first pause to end would end both."""
         state = picker.state
         taken = {
             node
@@ -106,7 +106,7 @@ class ProcessAction(Action):
             name = self._title[:_NAME_LENGTH]
             return (each for each in processes if each.name[:_NAME_LENGTH] == name)
         pid = run.mark.partition("-")[0]
-        # A job may have a pid namespace of its own, and its pid may then be another's out here.
+        # A job may have its own pid namespace, so out here its pid may be another process's.
         parents = [
             each.parent
             for each in processes
@@ -140,7 +140,7 @@ class ProcessAction(Action):
         return True
 
     def blockers(self, state: State) -> set[str]:
-        """To wake the one process would wake a part of a node that is meant to be frozen."""
+        """Returns the nodes that are paused whole, in which no one process may be woken."""
         nodes = self.nodes if isinstance(self.step, Pause) else []
         return {node for node in nodes if state.calm.is_held(node, "paused")}
 
@@ -165,7 +165,7 @@ class ProcessAction(Action):
 
 
 def _runs(process: JobProcess, picker: Picker) -> dict[str, _Run]:
-    """By node, the newest of the job's runs that the ledger shows alive."""
+    """Returns, by node, the newest of the job's runs that the ledger shows alive."""
     state = picker.state
     is_any = process.running == "any" and "any" not in picker.names.jobs
     keys = state.families.members(picker.names.keys_of(process.running))

@@ -1,4 +1,4 @@
-"""The action that makes each kind of fault: any in this package that says what it `MAKES`."""
+"""This module finds each fault's action: the class in this package that says it `MAKES` it."""
 
 import importlib
 import pkgutil
@@ -14,9 +14,9 @@ from chaos.spec.target import Target
 
 
 def _find_actions() -> dict[type[s.Fault], type[Action]]:
-    """In the order of their models, on which a hunt's seeded choices depend."""
+    """Returns the actions in the order of their models, on which a hunt's seeded choices depend."""
     names = [each.name for each in pkgutil.iter_modules(chaos.faults.__path__, "chaos.faults.")]
-    # The injector imports this module.
+    # The injector is left out, since it imports this module.
     modules = [importlib.import_module(name) for name in names if not name.endswith(".injector")]
     found = {
         thing.MAKES: thing

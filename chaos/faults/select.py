@@ -1,4 +1,4 @@
-"""Selectors, resolved against the state at the moment a step begins."""
+"""This module resolves selectors against the state at the moment when a step begins."""
 
 from collections.abc import Callable
 from random import Random
@@ -10,28 +10,28 @@ from chaos.spec.steps import Pick, Selector
 
 
 class Names:
-    """What steps have named with `as`."""
+    """Holds the nodes and jobs that steps have named with `as`."""
 
     def __init__(self) -> None:
         self.nodes: dict[str, list[str]] = {}
         self.jobs: dict[str, list[str]] = {}
 
     def keys_of(self, name: str | None) -> list[str]:
-        """Of the jobs of a name. A standing job goes by that of its kind, which is its key."""
+        """Returns the keys of the named jobs. A standing job's key is the name of its kind."""
         return self.jobs.get(name, [name]) if name else []
 
 
 class Picker(NamedTuple):
-    """What one step chooses its nodes from. Its draws come from one stream, so order matters."""
+    """Chooses the nodes of one step. Its draws come from one stream, so their order matters."""
 
     state: State
     names: Names
     random: Random
     held: Hold | None = None
-    """What the step before holds."""
+    """This is the message or sync that the step before holds, if any."""
 
     def select(self, selector: Selector, eligible: Callable[[str], bool]) -> list[str]:
-        """Whom to hit. That is a spare node only if the selector has its name."""
+        """Returns the nodes to hit. A spare node is among them only if the selector names it."""
         spares = self.state.target.spares(selector)
         return self.with_spares(selector, lambda node: node not in spares and eligible(node))
 
@@ -39,7 +39,7 @@ class Picker(NamedTuple):
         return select(selector, self.state, self.names, self.random, eligible)
 
     def far_side(self, selector: Selector, near: list[str]) -> list[str]:
-        """A node is cut off from spare ones too, but none is drawn to be singled out."""
+        """Returns the far side of a link fault. Spare nodes count, unless one node is drawn."""
         is_drawn = selector.any if isinstance(selector, Pick) else selector in ("any", "follower")
         choose = self.select if is_drawn else self.with_spares
         return choose(selector, lambda node: node not in near)
@@ -54,7 +54,7 @@ def select(
 ) -> list[str]:
     def one_of(nodes: list[str]) -> list[str]:
         nodes = [node for node in nodes if eligible(node)]
-        # Drawn by role, so that the same draw hits the same role whichever node leads.
+        # Sorting by role makes the same draw hit the same role, whichever node leads.
         nodes.sort(key=lambda node: (state.role(node), node))
         awake = [node for node in nodes if state.awake(node)] or nodes
         return [random.choice(awake)] if awake else []
@@ -84,7 +84,7 @@ def select(
 def callee(
     state: State, operation: str, job: str | None, random: Random, kind: str | None = None
 ) -> str | None:
-    """The one node to ask for an operation, if any is awake."""
+    """Returns the one node to ask for an operation, or None if no suitable node is awake."""
     selector = state.target.operations_for(kind or state.kind_of(job))[operation].nodes
     authority = state.authority
     # In a split brain each leader gets work, as it would from real clients.

@@ -1,4 +1,4 @@
-"""signal."""
+"""The `signal` fault sends a signal to the main process of some nodes."""
 
 from chaos.faults.base import Sample
 from chaos.faults.down import Down
@@ -14,7 +14,7 @@ class SignalAction(Down):
 
     @staticmethod
     def samples(target: Target) -> list[Sample]:
-        """Any other signal may end a correct process, or be ignored by one."""
+        """Offers only TERM, since another signal may end a correct process, or be ignored by it."""
         return [Sample(Signal(nodes="any", name="TERM"), 0.05)]
 
     @property

@@ -1,4 +1,4 @@
-"""What the faults on a node's fsync and fdatasync calls share."""
+"""This module is the base of the faults on a node's fsync and fdatasync calls."""
 
 from chaos.cluster.base import BadSyncs, Syncs
 from chaos.cluster.needs import Need
@@ -19,7 +19,7 @@ class SyncAction(Action):
     def __init__(self, step: Fault, nodes: list[str], others: list[str], tools: Tools) -> None:
         super().__init__(step, nodes, others, tools)
         self._hits: dict[str, int] = {}
-        """On the nodes for which it has been undone."""
+        """This counts the syncs that were hit on each node for which the fault has been undone."""
 
     @staticmethod
     def need(step: Fault) -> Need:
@@ -27,7 +27,7 @@ class SyncAction(Action):
 
     @staticmethod
     def can_hit(state: State, node: str) -> bool:
-        """A process can have only one tracer."""
+        """Rules out a node that is traced already, since a process can have only one tracer."""
         return Action.can_hit(state, node) and not is_traced(state, node)
 
     def shape(self) -> BadSyncs:
@@ -43,7 +43,7 @@ class SyncAction(Action):
             raise NoEffect(f"{', '.join(self.nodes)} called no fsync or fdatasync in that time")
 
     def blockers(self, state: State) -> set[str]:
-        """A tracer cannot let go of a frozen process."""
+        """Returns the paused nodes, since a tracer cannot let go of a frozen process."""
         return {node for node in self.nodes if state.calm.is_held(node, "paused")}
 
     def undo(self, nodes: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""throttle."""
+"""The `throttle` fault limits the processor time of some nodes."""
 
 import math
 

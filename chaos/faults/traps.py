@@ -1,4 +1,4 @@
-"""Catching the message or the sync that a wait is for, and holding it. A hold is a fault too."""
+"""A trap catches and holds the message or sync that a wait is for. A hold is a fault too."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ from chaos.spec.patterns import PatternTooSlow, Regex
 from chaos.spec.target import Target
 
 ANY_MESSAGE = s.Wait(request=Regex("."))
-"""A cluster that is prepared for this has a relay on every link."""
+"""A cluster that is prepared for this wait has a relay on every link."""
 _MOST_SHOWN = 12
 
 
@@ -41,13 +41,16 @@ class Trap:
         self._side = "sync" if wait.sync else "reply" if wait.request is None else "request"
         self.left = wait.nth or 1
         self.others: dict[str, None] = {}
-        """The names of a few that came, and that it is not for."""
+        """These are the names of a few messages that came and did not match the trap's pattern."""
         self.hold: Hold | None = None
         self.caught = flag
         self.fault, self.is_proven = 0, False
 
     def is_for(self, message: Message) -> bool:
-        """A pattern may also be a name as we show it, in which a star stands for an id."""
+        """Tells whether the trap wants the message.
+
+        The pattern also matches as plain text, since a name as we show it has a star for an id.
+        """
         is_there = message.node in self.nodes and (self._to is None or message.to in self._to)
         if not (is_there and message.side == self._side):
             return False
@@ -79,12 +82,12 @@ class Traps:
         return trap
 
     def overhear(self, onlooker: Callable[[Message], None] | None, syncs_of: list[str]) -> None:
-        """Until None is given, it is told of every named message, and of these nodes' syncs."""
+        """Tells `onlooker` of all named messages and these nodes' syncs, until None is given."""
         self._onlooker, self._overheard_syncs = onlooker, syncs_of
         self._watch()
 
     def take(self, trap: Trap, timeout: float) -> bool:
-        """Waits for it to catch something, and names the nodes. If it does not, it is ended."""
+        """Waits for a catch, and names its nodes. Without one, ends the trap and returns False."""
         self._journal.wait(lambda state: trap.hold, timeout)
         with self._lock:
             trap.left, hold = -1, trap.hold
@@ -98,7 +101,7 @@ class Traps:
         return True
 
     def why_empty(self, trap: Trap) -> str:
-        """What came in place of what it was for."""
+        """Says what came in place of the message that the trap was waiting for."""
         said = [f"there came {'; '.join(trap.others)}"] if trap.others else []
         if isinstance(self._cluster, Messages) and not trap.wait.sync:
             links = self._cluster.relayed_links().items()
@@ -108,7 +111,7 @@ class Traps:
         return "; ".join(said)
 
     def end(self, trap: Trap, *, loses: bool = False) -> None:
-        """Lets go of what it holds, unless that is lost. It does no harm to end one twice."""
+        """Lets go of what the trap holds, or drops it if `loses`. A second call does nothing."""
         with self._lock:
             if trap not in self._traps:
                 return
@@ -173,7 +176,7 @@ class Traps:
             if catcher:
                 self._catch(catcher, hold, message)
             else:
-                # Within the lock, or a trap that is armed meanwhile would miss this name.
+                # The lock stays held, or a trap that is armed meanwhile would miss this name.
                 hold.let_go(ignore=not (wanted or onlooker))
 
     def _catch(self, trap: Trap, hold: Hold, message: Message) -> None:
