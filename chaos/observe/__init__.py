@@ -1,1 +1,1 @@
-"""Polling the state APIs and reading their answers."""
+"""This package polls the state APIs and reads their answers."""

@@ -1,4 +1,4 @@
-"""Python in place of an observation or an operation."""
+"""An adapter is a Python function that stands in for an observation or an operation."""
 
 import importlib.util
 import re
@@ -23,7 +23,7 @@ class Refused(Exception):
 
 
 class TurnedAway(Refused):
-    """A 4xx that speaks of us. Unless the adapter catches it, it is a doubt."""
+    """A node rejected our credentials or our rate. Unless the adapter catches it, it is a doubt."""
 
     def __init__(self, said: str, why: str) -> None:
         super().__init__(said)
@@ -32,7 +32,7 @@ class TurnedAway(Refused):
 
 @dataclass(frozen=True)
 class Node:
-    """The first argument of an adapter: one node, reached outside every fault."""
+    """An adapter gets this as its first argument: one node, reached outside every fault."""
 
     name: str
     params: Mapping[str, Any]
@@ -47,7 +47,7 @@ class Node:
         json: Any = None,
         headers: Mapping[str, str] | None = None,
     ) -> Any:
-        """The answer's JSON, or its text. Raises Refused on 4xx, and OSError on other failures."""
+        """Returns the JSON or the text. Raises Refused on 4xx, and OSError on other failures."""
         known: Any = method.upper()
         answer = self._checked(Call(http=Http(port, path, known, dict(headers or {}), json)))
         try:
@@ -56,7 +56,7 @@ class Node:
             return answer.text
 
     def exec(self, *argv: str, input: str = "") -> str:
-        """The output of a command inside the node. Raises Refused if it exits with an error."""
+        """Returns the output of a command inside the node. Raises Refused if the command fails."""
         return self._checked(Call(exec=list(argv), input=input)).text
 
     def _checked(self, call: Call) -> Answer:

@@ -1,4 +1,4 @@
-"""Running an adapter's function under a timeout, and saying whose fault a failure is."""
+"""This module runs an adapter's function under a timeout, and says whose fault a failure is."""
 
 import sys
 import threading
@@ -22,7 +22,7 @@ _NETWORK_MODULES = ("socket", "ssl", "http.client")
 
 
 class AdapterCall:
-    """One call, in a thread of its own."""
+    """Makes one call of an adapter, in a thread of its own."""
 
     def __init__(self, timeout: float, backoff: Backoff) -> None:
         self._timeout, self._backoff = timeout, backoff
@@ -48,7 +48,7 @@ class AdapterCall:
             self._requests.discard(request)
 
     def run(self, function: Callable[[], Any]) -> Answer:
-        """What it returns is read like any other answer."""
+        """Calls the function, and returns its result in the form of any other answer."""
         began = time.monotonic()
         thread = threading.Thread(target=self._work, args=(function,), daemon=True)
         try:
@@ -59,7 +59,7 @@ class AdapterCall:
             deadline = began + self._timeout + self._backoff.spent
             if time.monotonic() >= deadline:
                 late = self._too_late(thread, deadline)
-                if self.running:  # It may have ended while we looked.
+                if self.running:  # The call may have ended while we looked.
                     raise late
             thread.join(deadline - time.monotonic())
         error = self._outcome.exception()
@@ -85,7 +85,7 @@ class AdapterCall:
 
 
 class AdapterCalls:
-    """The calls of one function on one node. Python cannot end a thread that hangs."""
+    """Limits the hung calls of one function on one node, since Python cannot end a thread."""
 
     def __init__(self) -> None:
         self._abandoned: list[AdapterCall] = []
@@ -108,7 +108,7 @@ class AdapterCalls:
 
 
 def _in_network_code(thread: threading.Thread) -> bool:
-    """An adapter may reach the node with a client of its own."""
+    """Tells whether the thread is in a network call, as with an adapter's own client."""
     frame = sys._current_frames().get(thread.ident or 0)
     return frame is not None and any(
         each.f_globals.get("__name__") in _NETWORK_MODULES

@@ -1,4 +1,4 @@
-"""What a node said, and the ways in which that can be of no use."""
+"""This module models what a node said, and the ways in which that can be of no use."""
 
 from typing import Literal, NamedTuple
 
@@ -7,16 +7,16 @@ class Answer(NamedTuple):
     status: Literal["ok", "refused", "failed"]
     pages: list[bytes]
     complaint: str = ""
-    """The HTTP status or the exit status, unless it means success."""
+    """This is the HTTP status or the exit status, unless that status means success."""
     stderr: bytes = b""
     may_be_empty: bool = False
     """A command with no rows prints nothing, but an HTTP answer with no body is cut short."""
     turned_away: str = ""
-    """Why, if the node would not serve us, which says nothing of its health."""
+    """This says why the node would not serve us, if so. That tells nothing of the node's health."""
     http_status: int = 0
-    """Of an answer that is not `ok`."""
+    """The HTTP status is set only for an answer that is not `ok`."""
     date: str = ""
-    """The Date header."""
+    """This is the value of the Date header."""
 
     @property
     def body(self) -> bytes:

@@ -1,4 +1,4 @@
-"""Waiting as a rate limit asks, on a budget apart from the call's timeout."""
+"""This module waits as a rate limit asks, on a budget apart from the call's timeout."""
 
 import random
 import threading
@@ -12,7 +12,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 
 
 class Backoff:
-    """For one read or operation, with all its pages or all its adapter's requests."""
+    """Paces one read or operation, with all its pages or all its adapter's requests."""
 
     def __init__(self, closed: threading.Event, clock: Clock) -> None:
         self._closed, self._clock, self._pause = closed, clock, _FIRST_PAUSE
@@ -20,7 +20,7 @@ class Backoff:
         """A wait counts from its start, so that no deadline passes during it."""
 
     def wait(self, retry_after: str | None, wasted: float) -> bool:
-        """Whether to try again. `wasted` is how long the rejected request took."""
+        """Waits, and returns whether to try again. `wasted` is the rejected request's duration."""
         # Callers that were turned away together must not come back together.
         if (asked := _seconds(retry_after or "", self._clock) / self._clock.speed) > 0:
             pause = asked + random.uniform(0, _FIRST_PAUSE)

@@ -1,4 +1,4 @@
-"""Telling our own trouble from a node's."""
+"""This module tells our own trouble from a node's."""
 
 import errno
 import gzip
@@ -15,7 +15,7 @@ TURNED_AWAY = {
     407: "our credentials are not accepted",
     TOO_MANY_REQUESTS: "we are still over the rate limit",
 }
-"""The HTTP statuses that speak of us, not of the node."""
+"""These HTTP statuses point to a problem of ours, not of the node."""
 
 _EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOBUFS)
 _OUR_CERTIFICATE = ("ALERT_BAD_CERTIFICATE", "ALERT_CERTIFICATE_", "ALERT_UNKNOWN_CA")
@@ -30,7 +30,7 @@ _ABOUT_FILES = (
 
 
 def own_trouble(error: BaseException) -> str | None:
-    """What went wrong on our side, if that is why a call failed."""
+    """Says what went wrong on our side, or returns None if the failure was not ours."""
     for cause in _causes(error):
         if isinstance(cause, MemoryError):
             return "we ran out of memory"
@@ -45,7 +45,7 @@ def own_trouble(error: BaseException) -> str | None:
 
 
 def is_about_the_node(error: OSError) -> bool:
-    """Whether an adapter's error says that the node did not answer."""
+    """Tells whether an adapter's error says that the node did not answer."""
     if isinstance(error, ConnectionError | TimeoutError | URLError):
         return True
     if isinstance(error, _ABOUT_FILES) or error.filename is not None:
@@ -55,7 +55,7 @@ def is_about_the_node(error: OSError) -> bool:
 
 
 def http_status(error: OSError) -> int:
-    """The status in an error of urllib or requests, or 0."""
+    """Returns the HTTP status in an error of urllib or requests, or 0."""
     if isinstance(error, HTTPError):
         return error.code
     return getattr(getattr(error, "response", None), "status_code", None) or 0

@@ -1,4 +1,4 @@
-"""Stack dumps of Go and Python programs, read as tasks."""
+"""This module reads the stack dumps of Go and Python programs as tasks."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ class DumpedTask(NamedTuple):
     entry: str
     creator: str = ""
     frame: str = ""
-    """Where it waits: the innermost frame that is the program's own."""
+    """The task waits in this frame, the innermost one that is the program's own."""
     stack: str = ""
     copies: int = 1
 
@@ -27,14 +27,14 @@ _GO_TRACE = re.compile(r"goroutine \d|created by |\.go:\d")
 _GO_POOL = re.compile(
     r"(sync\.\(\*WaitGroup\)\.Go|.*/errgroup\.\(\*Group\)\.\w+)\.func\d+|runtime/pprof\.Do"
 )
-"""These only call the function that they were given, which is the real entry."""
+"""These wrappers only call the function that they were given, which is the real entry."""
 _GO_PROFILE = re.compile(r"goroutine profile: total (\d+)")
 _GO_LIBRARY = re.compile(
     r"(runtime|internal|sync|time|syscall|os|io|bufio|net|context|crypto|reflect)[./]"
 )
 _GO_OUR_POLL = re.compile(r"runtime/pprof\.write(Goroutine|RuntimeProfile)|^runtime\.Stack\(", re.M)
 _GO_SHADOW = re.compile(r"net/http\.\(\*connReader\)\.(startB|b)ackgroundRead")
-"""One runs beside each HTTP handler, our poll's too. A leaked handler shows by itself."""
+"""This goroutine runs beside each HTTP handler, our poll's too. A leaked handler shows anyway."""
 
 
 def read_go(text: str) -> list[DumpedTask]:
@@ -53,14 +53,14 @@ def read_go(text: str) -> list[DumpedTask]:
 
 
 def _counts(task: DumpedTask) -> bool:
-    """A profile shows no stack for a goroutine that has yet to start."""
+    """Rules out our own poll, a handler's reader, and a goroutine with no stack as yet."""
     return bool(task.stack) and not (
         _GO_OUR_POLL.search(task.stack) or _GO_SHADOW.search(task.group)
     )
 
 
 def _goroutines(text: str) -> Iterator[DumpedTask]:
-    """A title is passed over, but never a stack: it could be the leak."""
+    """Skips titles, but raises Unreadable for a stack that it cannot read: that may be the leak."""
     for block in _GO_BLOCK_END.split(text.strip("\n")):
         if _GO_HEADER.match(block):
             yield _goroutine(block)
@@ -99,7 +99,7 @@ def _go_task(functions: list[str], creator: str, stack: str) -> DumpedTask:
 
 
 def _short(function: str) -> str:
-    """Without the module's path, which changes with its major version."""
+    """Drops the module's path from a function's name, as the path changes with major versions."""
     if _GO_LIBRARY.match(function):
         return function
     return re.sub(r"/v\d+\.", ".", function).rpartition("/")[2]
@@ -115,7 +115,7 @@ _PY_LIBRARY = re.compile(r"[/\\]python[\d.]*t?[/\\](?!(site|dist)-packages)|^<fr
 
 
 def read_python(text: str) -> list[DumpedTask]:
-    """Threads as faulthandler prints them, and asyncio tasks as Task.print_stack does."""
+    """Reads threads as faulthandler prints them, and asyncio tasks as Task.print_stack does."""
     text = text.replace("\r\n", "\n")
     headers = list(_PY_HEADER.finditer(text))
     if not headers:

@@ -1,4 +1,4 @@
-"""What really ran: our ledger, or a user's own."""
+"""This module reads what really ran, from our ledger or from a user's own."""
 
 from collections.abc import Iterator
 from typing import Any, cast
@@ -36,7 +36,7 @@ class ExecutionsReader(Reader):
     def __init__(self) -> None:
         super().__init__()
         self._marks: dict[bytes, str] = {}
-        """The execution that each row of the last answer told of."""
+        """This maps each row of the last answer to the mark of its execution."""
 
     def read(self, answers: list[tuple[Observation, Answer]]) -> LedgerPoll:
         rows = {row: entry for entry, answer in answers for row in self.table(entry).split(answer)}

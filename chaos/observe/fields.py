@@ -1,4 +1,4 @@
-"""The values of a row's fields, checked and converted."""
+"""This module checks and converts the values of a row's fields."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -45,7 +45,10 @@ def moment(text: str) -> float:
 
 
 def state(raw: str, states: Mapping[str, str], known: Collection[str]) -> tuple[str, str]:
-    """Our name for a raw state, and the raw state if that says more. With no map, ours are used."""
+    """Returns our name for a raw state, and the raw state if that says more.
+
+    With no map of states, the raw state is expected to be one of our names.
+    """
     meaning = states.get(raw, UNKNOWN) if states else raw.lower()
     if meaning not in known:
         return UNKNOWN, raw

@@ -1,4 +1,4 @@
-"""One node's jobs, as changes. Only a row whose bytes are new is decoded."""
+"""This module reads one node's jobs as changes. Only a row whose bytes are new is decoded."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ _RESTLESS = 0.03
 
 
 class _Listing:
-    """What one entry of the observation lists."""
+    """Holds the jobs that one entry of the observation lists."""
 
     def __init__(self, *, has_families: bool) -> None:
         self._has_families = has_families
@@ -30,12 +30,12 @@ class _Listing:
         self._raws: set[bytes] = set()
         self._decoded: dict[bytes, tuple[str, Row]] = {}
         self._repeated: set[str] = set()
-        """The jobs with a row for each of several attempts."""
+        """These jobs have a row for each of several attempts."""
 
     def compare(self, entry: Observation, table: Table, answer: Answer) -> "_Difference":
         raws = table.trimmed(answer) if self._trims else table.split(answer)
         distinct = set(raws)
-        # In the answer's order, which a set would lose.
+        # A dict keeps the answer's order, which a set would lose.
         new = dict.fromkeys(filterfalse(self._raws.__contains__, raws))
         if self._raws and not self._trims and len(new) > _RESTLESS * len(raws):
             self._trims = True
@@ -77,7 +77,7 @@ class _Difference(NamedTuple):
     added: dict[bytes, tuple[str, Row]]
     removed: set[bytes]
     keys: list[str]
-    """The jobs that may have changed."""
+    """These are the keys of the jobs that may have changed."""
 
 
 class JobsReader(Reader):
@@ -148,6 +148,6 @@ def _with_kin(row: Row) -> Row:
 
 
 def _due(text: str) -> float:
-    """Some systems have it only at the end of the tick's id."""
+    """Returns when a tick was due. Some systems give that only at the end of the tick's id."""
     suffix = _ENDS_IN_A_TIME.fullmatch(text)
     return field.moment(suffix[1] if suffix and not text[0].isdigit() else text)

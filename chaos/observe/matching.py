@@ -1,4 +1,4 @@
-"""A target's regular expressions, run on answers under a time limit."""
+"""This module runs a target's regular expressions on answers, under a time limit."""
 
 import time
 from typing import Any
@@ -11,7 +11,7 @@ ANSWER_SECONDS = 10.0
 
 
 class LineMatcher:
-    """For one answer. Many slow lines would add up, though each is within its own limit."""
+    """Matches the lines of one answer under a shared time limit, since slow lines add up."""
 
     def __init__(self, pattern: Regex) -> None:
         self._pattern, self._spent = pattern, 0.0

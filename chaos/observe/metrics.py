@@ -1,4 +1,4 @@
-"""One node's metrics, from Prometheus text or JSON."""
+"""This module reads one node's metrics, from Prometheus text or JSON."""
 
 import math
 import re
@@ -54,7 +54,7 @@ class MetricsReader(Reader):
 
 
 def _is_json(body: bytes) -> bool:
-    """A sample with a quoted name begins with a brace too."""
+    """Tells JSON from Prometheus text, in which a sample with a quoted name also opens with {."""
     body = body.lstrip()
     first_line = body[:4096].partition(b"\n")[0].decode(errors="replace")
     return body[:1] in b"{[" and not _sample(first_line.strip())
@@ -69,7 +69,7 @@ def read_prometheus(text: str) -> Iterator[tuple[str, float]]:
 
 
 def _sample(line: str) -> tuple[str, float] | None:
-    """Named `metric{labels}`, however the line spells that."""
+    """Parses a sample, and names it `metric{labels}` however the line spells that."""
     if not (match := _SAMPLE.fullmatch(line)):
         return None
     name, labels = match["name"], match["labels"]

@@ -1,4 +1,4 @@
-"""One read of one node's topic. Whatever goes wrong, the outcome is unknown, never empty."""
+"""An observer reads one topic of one node. If a read fails, its outcome is unknown, never empty."""
 
 from chaos.cluster.base import NoAnswer
 from chaos.history.events import Poll
@@ -37,7 +37,7 @@ class Observer:
         self._reader = JobsReader(has_families=has_families) if reader is JobsReader else reader()
 
     def poll(self, entries: list[Observation], heard: list[Answer] | None = None) -> Poll:
-        """`heard` collects the raw answers."""
+        """Reads the topic once, and appends the raw answers to `heard` if that is given."""
         reader = self._reader
         try:
             poll = reader.read([(entry, self._ask(entry, heard)) for entry in entries])

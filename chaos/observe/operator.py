@@ -1,4 +1,4 @@
-"""Calling a target's operations, and recording what is known of each outcome."""
+"""This module calls a target's operations, and records what is known of each outcome."""
 
 import itertools
 import math
@@ -22,7 +22,7 @@ from chaos.spec.patterns import Expression, truthy
 from chaos.spec.target import Target
 
 _FOREVER = 1_000_000
-"""The runtime of a service, in seconds: eleven days."""
+"""A service is given this runtime in seconds, which is over eleven days."""
 
 
 class Operator:
@@ -93,7 +93,7 @@ class Operator:
 
 
 def job_values(state: State, asked: Asked) -> dict[str, Any]:
-    """What `${job.*}` stands for."""
+    """Returns the values that `${job.*}` stands for."""
     key = asked.job or ""
     job, row, family = state.jobs.live.get(key), state.jobs.last_row(key), state.families.get(key)
     spec = (

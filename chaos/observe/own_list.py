@@ -1,4 +1,4 @@
-"""A list of our jobs for a system that has none, from the ledger and from each job's status."""
+"""This module lists our jobs for a system with no list, from the ledger and each job's status."""
 
 import re
 from collections.abc import Iterator
@@ -12,11 +12,11 @@ from chaos.history.ticket import Ticket
 from chaos.observe.statuses import Status, Statuses
 
 _TICK = re.compile(r"(.+)\.(\d{9,10})")
-"""The name of its periodic job, and when it was due."""
+"""A tick's name is the name of its periodic job, a dot, and the time when it was due."""
 
 
 def read_own_list(state: State, statuses: Statuses | None) -> JobsPoll:
-    """It counts as read when the ledger was, and every status that was called for by then."""
+    """Returns the list's changes, dated by when the ledger and all due statuses had been read."""
     poll = JobsPoll(node=OWN_LIST, start=state.ledger_at())
     if statuses:
         poll.start = min(poll.start, statuses.read_until(state))
@@ -54,7 +54,7 @@ def _row(state: State, job: Job, statuses: Statuses | None) -> Row | None:
 
 
 def _by_the_ledger(state: State, job: Job, ticket: Ticket) -> str:
-    """A run after a success or a cancel is for the checks of the ledger to judge."""
+    """Infers the job's state. A run after a success or a cancel is left to the ledger's checks."""
     if ticket.completions and not ticket.spec.fails and job.state != "cancelled":
         return "succeeded"
     if job.state == "cancelled":
@@ -83,7 +83,7 @@ def _with_its_status(state: State, job: Job, ticket: Ticket, status: Status | No
     if status and status.state == "running":
         return "running"
     if ticket.completions and not ticket.spec.fails:
-        return "lost"  # It has finished, and the system has no record of that.
+        return "lost"  # The job has finished, and the system has no record of that.
     if status and status.state:
         return status.state
     return "lost" if last and not last.ended else "pending"

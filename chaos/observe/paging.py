@@ -1,4 +1,4 @@
-"""The pages of one answer: what to ask for next, and when there is no more."""
+"""This module follows the pages of one answer: what to ask for next, and when to stop."""
 
 from urllib.parse import urlencode
 
@@ -22,7 +22,7 @@ class Pages:
 
     @property
     def may_be_past_the_end(self) -> bool:
-        """Some servers have no page after the last, and say so with a 404."""
+        """Tells whether a 404 may only mean that there is no page after the last."""
         return bool(self._paging and self._paging.by == "page" and self.bodies)
 
     def add(self, response: Response) -> None:
@@ -43,7 +43,7 @@ class Pages:
         return self.bodies
 
     def _may_have_more(self, paging: Paging, page: object) -> bool:
-        """A short page is not the last one: a server may cap the size that it was asked for."""
+        """Tells whether to ask for more. A short page may not be the last, as servers cap sizes."""
         where = paging.rows or self._items
         rows = search(where, page) if where else page
         if rows is not None and not isinstance(rows, list):

@@ -1,4 +1,4 @@
-"""A thread for each node and topic, so that one slow answer delays no other."""
+"""Polling uses a thread for each node and topic, so that one slow answer delays no other."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Cutting JSON rows down to the keys that a target reads, at the speed of the decoder.
+"""This module cuts JSON rows down to the keys that a target reads, at the speed of the decoder.
 
 What is left of a row is then the same from poll to poll, even if it holds a running clock.
 """
@@ -16,7 +16,10 @@ _encode = msgspec.json.Encoder().encode
 def projector(
     items: list[str], expressions: Iterable[Expression]
 ) -> Callable[[bytes], list[bytes]] | None:
-    """None if an expression may read any key. It raises ValueError on a page of another shape."""
+    """Returns a function that trims a page's rows, or None if an expression may read any key.
+
+    The function raises ValueError on a page of another shape.
+    """
     paths: list[list[str]] = []
     for expression in expressions:
         if (read := expression.paths_read) is None:
@@ -38,7 +41,7 @@ def projector(
 
 
 def _keeping(paths: list[list[str]]) -> type:
-    """A type that holds what is at these paths as it was written, and skips all else."""
+    """Returns a type that holds what is at these paths as it was written, and skips all else."""
     names = {f"key{number}": key for number, key in enumerate(dict.fromkeys(x[0] for x in paths))}
     fields = []
     for name, key in names.items():

@@ -1,4 +1,4 @@
-"""What turns one node's answers on one topic into a poll."""
+"""A reader turns one node's answers on one topic into a poll."""
 
 from typing import ClassVar
 
@@ -11,7 +11,7 @@ from chaos.spec.patterns import truthy
 
 
 class Reader:
-    """It remembers what it last read, so that a poll holds only changes."""
+    """A reader remembers what it last read, so that a poll holds only changes."""
 
     POLL: ClassVar[type[Poll]]
 
@@ -19,11 +19,11 @@ class Reader:
         self._tables: dict[int, Table] = {}
 
     def read(self, answers: list[tuple[Observation, Answer]]) -> Poll:
-        """Raises Unreadable, and then remembers nothing of these answers."""
+        """Returns a poll, or raises Unreadable and remembers nothing of these answers."""
         raise NotImplementedError
 
     def forget(self) -> None:
-        """The node has no view any more."""
+        """Forgets what was last read, because the node no longer has a view."""
 
     def table(self, entry: Observation) -> Table:
         if id(entry) not in self._tables:

@@ -1,4 +1,4 @@
-"""Keeping the values of secrets out of everything that is stored or shown."""
+"""This module keeps the values of secrets out of everything that is stored or shown."""
 
 import json
 import os
@@ -27,23 +27,23 @@ _ENUMERATED_TEXT = {
     (FaultSkipped, "kind"),
     (Logged, "patterns"),  # The experiment spells them out, and `log` knows them by their text.
 }
-"""Fields that hold only our own words, though their type is not a Literal."""
+"""These fields hold only our own words, though their type is not a Literal."""
 _S = TypeVar("_S", bound=msgspec.Struct)
 
 
 class _Field(NamedTuple):
     our_words: frozenset[str]
     untyped: bool
-    """It holds the user's JSON, where a number may be a secret too."""
+    """This is true if the field holds the user's JSON, where a number may be a secret too."""
 
 
 def without_scheme(value: str) -> str:
-    """A header's value may be echoed without it."""
+    """Strips a scheme such as `Bearer`, since a header's value may be echoed without it."""
     return re.sub(r"^(Bearer|Basic|Token) +", "", value)
 
 
 class Secrets:
-    """The variables that a target reads, and those of its services that are named like secrets."""
+    """Hides the variables that a target reads, and its services' variables named like secrets."""
 
     def __init__(self, scenario: Scenario, service_variables: Mapping[str, str]) -> None:
         values = {os.environ.get(name, "") for name in scenario.variables(local=True)}
@@ -67,7 +67,7 @@ class Secrets:
         self._anchors = _anchored(parts)
 
     def add(self, secret: str) -> None:
-        """One that the system has given us, such as a login's token."""
+        """Adds a secret that the system has given us, such as a login's token."""
         secret = without_scheme(secret)
         with self._adding:
             if len(secret) >= SHORTEST and secret not in self._anchors:
@@ -75,7 +75,7 @@ class Secrets:
                 self._anchors = _anchored(self._fixed.union(self._learned))
 
     def hide(self, text: str) -> str:
-        """Keeps the number of lines."""
+        """Masks every secret in the text, and keeps the number of lines."""
         pattern = self._pattern_for(text)
         return pattern.sub(_masks, text) if pattern else text
 
@@ -87,7 +87,7 @@ class Secrets:
         return self._in_struct(event) if pattern and pattern.search(text) else event
 
     def _pattern_for(self, text: str) -> re.Pattern[str] | None:
-        """Plain search is many times faster, and rules most secrets out."""
+        """Returns a pattern for the secrets that a much faster plain search cannot rule out."""
         likely = tuple(secret for secret, anchor in self._anchors.items() if anchor in text)
         return _pattern(likely) if likely else None
 
@@ -114,7 +114,7 @@ class Secrets:
 
 @cache
 def _fields(struct: type[msgspec.Struct]) -> dict[str, _Field]:
-    """Those that may hold a secret."""
+    """Returns the fields of the struct that may hold a secret."""
     found = {}
     for field in msgspec.structs.fields(struct):
         if (struct, field.name) not in _ENUMERATED_TEXT:
@@ -125,7 +125,7 @@ def _fields(struct: type[msgspec.Struct]) -> dict[str, _Field]:
 
 
 def _leaves(hint: Any) -> Iterator[Any]:
-    """The plain types in an annotation, and the values of its Literals."""
+    """Yields the plain types in an annotation, and the values of its Literals."""
     if not get_args(hint):
         yield hint
     for argument in get_args(hint):
@@ -137,7 +137,7 @@ def _anchored(secrets: set[str]) -> dict[str, str]:
 
 
 def _anchor(secret: str) -> str:
-    """The longest part that every spelling has as it is."""
+    """Returns the longest part of the secret that no encoding changes."""
     return max(re.split("[^A-Za-z0-9]", secret), key=len)
 
 
@@ -151,7 +151,10 @@ def _masks(match: re.Match[str]) -> str:
 
 
 def _spellings(char: str) -> str:
-    """Encoders of JSON and URLs differ in what they escape, and JSON may be quoted in JSON."""
+    """Returns a pattern for every way in which JSON or a URL may spell the character.
+
+    Encoders differ in what they escape, and JSON may be quoted in JSON.
+    """
     if char.isascii() and char.isalnum():
         return char
     in_url = "".join(f"%{byte:02x}" for byte in char.encode(errors="surrogateescape"))

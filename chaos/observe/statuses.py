@@ -1,4 +1,4 @@
-"""Asking for the status of one job at a time, with a bounded number of calls a second."""
+"""This module asks for the status of one job at a time, with a limit on calls a second."""
 
 import math
 from heapq import nsmallest
@@ -23,17 +23,20 @@ from chaos.spec.topics import JOB
 CALLS_A_SECOND, _AT_ONCE = 20, 4
 _NOT_FOUND = 404
 _AGAIN = 0.25
-"""A status that is called for is read this often."""
+"""An urgent status is read this often, in seconds."""
 
 
 class Status(NamedTuple):
     read_at: float
     state: str
-    """Empty if the system knows nothing of the job."""
+    """The state is empty if the system knows nothing of the job."""
     raw: str
 
     def is_current(self, ticket: Ticket) -> bool:
-        """A failure may be of an earlier run, or of a timeout that the last run has outlived."""
+        """Tells whether the status was read late enough to speak of the job's last run.
+
+        A failure may be of an earlier run, or of a timeout that the last run has outlived.
+        """
         if not ticket.runs:
             return True
         last, is_as_asked = ticket.runs[-1], ticket.spec.fails and len(ticket.runs) == 1
@@ -42,7 +45,7 @@ class Status(NamedTuple):
 
 
 def read_status(entry: Observation, answer: Answer) -> tuple[str, str]:
-    """Our name for the state, and the system's. Raises Failed or Unreadable."""
+    """Returns our name for the state, and the system's. Raises Failed or Unreadable."""
     if answer.status != "ok" and answer.http_status != _NOT_FOUND:
         raise Failed
     rows = Table(entry, JOB.fields).read(answer) if answer.status == "ok" else []
@@ -58,23 +61,26 @@ class Statuses:
         self._tried_at: dict[str, float] = {}
         self._needs_an_id, self._turn = "job.id" in entry.placeholders, 0
         self.error, self.is_misfit = "", False
-        """These are of the last call."""
+        """These hold the last call's error, and whether that error was Unreadable."""
 
     def of(self, key: str) -> Status | None:
         return self._statuses.get(key)
 
     def can_ask_about(self, ticket: Ticket) -> bool:
-        """Only the answer to its own submit gives a job an id."""
+        """Tells whether the call can name the job. Only its own submit gives a job an id."""
         has_an_id = ticket.outcome == "accepted" and not ticket.kin
         return not ticket.is_tick and (has_an_id or not self._needs_an_id)
 
     def read_until(self, state: State) -> float:
-        """No status that was called for before this time has yet to be read."""
+        """Returns the time before which every status that was called for has been read."""
         times = (self._called_for_at(state, job) for job in state.jobs.ours.values())
         return min(times, default=math.inf)
 
     def _called_for_at(self, state: State, job: Job) -> float:
-        """The end of a run, its silence and a cancel each call for a read that begins after."""
+        """Returns since when a read of the job's status has been called for, or infinity.
+
+        The end of a run, its silence and a cancel each call for a read that begins afterwards.
+        """
         ticket, status = job.ticket, self._statuses.get(job.key)
         if ticket is None or not self._is_open(job):
             return math.inf
@@ -86,7 +92,7 @@ class Statuses:
         return min((each for each in times if each >= read_at), default=math.inf)
 
     def _is_open(self, job: Job) -> bool:
-        """A job that has ended as asked is asked about again only if it runs again."""
+        """Tells whether to ask about the job. One that ended as asked must first run again."""
         ticket, status = job.ticket, self._statuses.get(job.key)
         if (
             ticket is None
@@ -100,7 +106,7 @@ class Statuses:
         return ticket.outcome == "accepted" or bool(ticket.runs)
 
     def ask_some(self) -> float:
-        """Returns how long after this began the next batch may."""
+        """Asks about a batch of jobs, and returns the least time from its start to the next."""
         with self._journal.locked() as state:
             for table in (self._statuses, self._tried_at):
                 for key in table.keys() - state.jobs.ours.keys():

@@ -1,4 +1,4 @@
-"""An answer cut into rows, which stay bytes until someone needs their fields."""
+"""A table cuts an answer into rows, which stay bytes until someone needs their fields."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -23,7 +23,7 @@ _BROKEN = (ValueError, RecursionError)
 
 
 def decode(page: bytes) -> Any:
-    """JSON, or JSON Lines as a list."""
+    """Decodes JSON, or JSON Lines as a list."""
     page = page.removeprefix(b"\xef\xbb\xbf")
     try:
         return _any.decode(page)
@@ -46,7 +46,7 @@ def search(expression: Expression, data: Any) -> Any:
 
 
 def document(call: Call, page: bytes) -> Any:
-    """What `when` and `id` look at: the JSON, else the text, or the first line that matches."""
+    """Returns what `when` and `id` look at: the first match of `lines`, the JSON, or the text."""
     if call.lines:
         lines = page.decode(errors="replace").splitlines()
         matches = map(LineMatcher(call.lines).groups, map(str.rstrip, lines))
@@ -72,7 +72,7 @@ class Table:
         self._project = projector(path, fields.values()) if is_plain and path is not None else None
 
     def trimmed(self, answer: Answer) -> list[bytes]:
-        """As `split`, but where it can it leaves out of each row what no field reads."""
+        """Splits like `split`, but where possible leaves out of each row what no field reads."""
         if self._project:
             with suppress(*_BROKEN):
                 return list(chain.from_iterable(map(self._project, answer.pages)))

@@ -1,4 +1,4 @@
-"""One node's goroutines, threads or tasks, counted by group and by the frame they wait in."""
+"""This module counts a node's goroutines, threads or tasks, by group and by where they wait."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Reading a time that a node's daemon itself produced."""
+"""This module reads a time that a node's daemon itself produced."""
 
 from email.utils import parsedate_to_datetime
 
@@ -15,7 +15,7 @@ _ADVICE = "say in the target's `observe.clock` how to read its time"
 
 
 def read_clock(caller: Caller, entry: Observation | None, node: str) -> float | str:
-    """How far that time is ahead of ours, or why there is none."""
+    """Returns how far the daemon's time is ahead of ours, or why it gave no time."""
     if entry is None:
         return _ADVICE
     try:

@@ -1,4 +1,4 @@
-"""One node's list of workers."""
+"""This module reads one node's list of workers."""
 
 import re
 from typing import Any
