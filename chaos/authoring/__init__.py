@@ -1,1 +1,1 @@
-"""Help with writing a target: init, probe and doctor."""
+"""This package helps to write a target, with the commands init, probe and doctor."""

@@ -1,4 +1,4 @@
-"""A first target and experiment, with comments at everything that had to be guessed."""
+"""This module drafts a first target and experiment, with a comment at every guess."""
 
 import json
 import os
@@ -24,7 +24,7 @@ _QUEUE_NOTES = (
 
 
 def write_drafts(compose_files: Sequence[Path], profiles: Sequence[str], folder: Path) -> str:
-    """Says what was written, and what to do next."""
+    """Writes the drafts, and returns a message that says what to do next."""
     files = find_compose_files(compose_files)
     for name in _FILES:
         if os.path.lexists(folder / name):
@@ -32,7 +32,7 @@ def write_drafts(compose_files: Sequence[Path], profiles: Sequence[str], folder:
     stack = read_stack(files, profiles)
     services = describe_services(stack)
     members = [service for service in services if not service.left_alone]
-    # If nothing looks like a node, the looks are what is wrong.
+    # If no service looks like a node, the guess is wrong, so take every service that is on.
     members = members or [each for each in services if stack.is_on(each.name) and each.replicas]
     if not members:
         raise BadInput.saying(f"no service of {files[0]} has any replicas")

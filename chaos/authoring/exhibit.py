@@ -1,4 +1,4 @@
-"""Showing a raw answer beside what was read from it."""
+"""This module shows a raw answer beside what was read from it."""
 
 import json
 from collections.abc import Iterator

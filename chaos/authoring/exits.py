@@ -1,4 +1,4 @@
-"""The nodes that die while `probe` is at work, and what each last said."""
+"""This module reports the nodes that die while `probe` is at work, and what each last logged."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _PATIENCE = 2.0
 
 
 class Exits:
-    """A supervised node is started again, so nothing else would tell of its deaths."""
+    """Counts the nodes' exits, which would go unnoticed when a supervised node is restarted."""
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
@@ -28,17 +28,17 @@ class Exits:
             self._statuses[event.node] = event.status
             self._last_lines.pop(event.node, None)
         elif isinstance(event, e.NodeUp) and event.node in self._counts:
-            # By now the log of its last life is in, and that of its next has yet to begin.
+            # By now the node's last life is all in the log, and its next has logged nothing.
             self._last_lines[event.node] = self._recorder.logs.last_lines(event.node)
 
     def note_started(self) -> None:
-        """Until its database is up, say, a sound node may well exit."""
+        """Notes the exits so far, since a sound node may exit until, say, its database is up."""
         with self._recorder.locked():
             self._at_the_start = self._counts.copy()
 
     def problems(self, *, every_one: bool) -> Iterator[str]:
         if every_one:
-            # A call to a node fails before even the engine knows of its exit.
+            # A call to a node can fail before even the engine knows that the node has exited.
             self._recorder.wait(lambda _: self._counts, _PATIENCE)
         self._recorder.logs.drain()
         with self._recorder.locked() as state:

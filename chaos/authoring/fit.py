@@ -1,4 +1,4 @@
-"""Whether a target fits its Compose files: a run's own refusals, with nothing started."""
+"""This module checks that a target fits its Compose files, as a run would, but starts nothing."""
 
 import os
 import re
@@ -26,7 +26,7 @@ class NoCompose(Exception):
 
 
 def check_fit(scenario: Scenario) -> list[Problem]:
-    """Returns warnings. Raises BadInput for a misfit, and NoCompose if there is none to ask."""
+    """Returns warnings. Raises BadInput for a misfit, and NoCompose if Compose is not installed."""
     target, params = scenario.target, _params(scenario)
     files = tuple(scenario.folder / file for file in target.compose)
     try:
@@ -48,12 +48,12 @@ def check_fit(scenario: Scenario) -> list[Problem]:
 def _model(
     files: tuple[Path, ...], profiles: tuple[str, ...], params: tuple[tuple[str, str], ...]
 ) -> Any:
-    """The experiments of a folder mostly share one."""
+    """Resolves the Compose model. It is cached, since a folder's experiments mostly share one."""
     return resolve(ComposeCommand(), list(files), list(profiles), dict(os.environ) | dict(params))
 
 
 def _params(scenario: Scenario) -> dict[str, str]:
-    """As Compose sees them. One that reads an unset variable is itself unset."""
+    """Returns the params as Compose sees them, without those that read an unset variable."""
     params = {}
     for name, value in scenario.params.items():
         with suppress(KeyError):

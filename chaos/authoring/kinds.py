@@ -1,4 +1,4 @@
-"""Whether a job of some kind can be followed, for `probe`."""
+"""This module tells `probe` whether a job of some kind can be followed."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ _SHOWN = 8
 
 
 def shortcoming(state: State, key: str, kind: Kind) -> str:
-    """What has yet to be seen of it. Of a periodic job, one tick is enough."""
+    """Says what has yet to be seen of the job, or "". A periodic job needs only one good tick."""
     problems = [_lack(state, each, kind) for each in state.families.members([key])]
     if not problems:
         return "no tick of it was listed; see to the fields `name` and `tick`"

@@ -1,4 +1,4 @@
-"""Guessing which nodes lead."""
+"""This module guesses which nodes lead."""
 
 import re
 from typing import NamedTuple
@@ -10,7 +10,7 @@ _LEADS = (
     re.compile(r"server|(?<![a-z])api"),
     re.compile(r"sched"),
 )
-"""The surest sign comes first."""
+"""These patterns match the name of a leader, and the surest comes first."""
 _STANDS_BY = re.compile(r"backup|standby")
 _WORKS = re.compile(r"worker|agent|client|exec|runner|(?<!head)(?<!head[-_])node")
 
@@ -18,7 +18,7 @@ _WORKS = re.compile(r"worker|agent|client|exec|runner|(?<!head)(?<!head[-_])node
 class Leaders(NamedTuple):
     names: list[str]
     guessed: bool
-    """If not, there was nothing to go by, and one node only stands in."""
+    """This is false if there was nothing to go by, so that the one name is only a stand-in."""
 
 
 def guess_leaders(nodes: dict[str, Service]) -> Leaders:

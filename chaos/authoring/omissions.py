@@ -1,4 +1,4 @@
-"""Whether a list of jobs leaves out live ones, which would make each of them look lost."""
+"""This module checks if a list of jobs leaves out live ones, which would make them look lost."""
 
 from random import Random
 
@@ -9,13 +9,13 @@ from chaos.run.stage import Stage
 from chaos.spec.text import plural
 
 _BURST, _RUNTIME = 24, 30
-"""So many jobs of this length are likely to fill a small cluster, so that some must wait."""
+"""This many jobs of this many seconds are likely to fill a small cluster, so some must wait."""
 _PATIENCE, _SLOWEST_POLL = 7.5, 2
 _REMEDY = "list them too, or drop `observe.jobs` for `ledger: true` and `observe.job`"
 
 
 def omission(stage: Stage, shown: set[str]) -> str:
-    """`shown` are the states in which a job of some seconds was seen."""
+    """Says what the list omits, or "". `shown` holds the states in which a job was seen."""
     entries = stage.cluster.target.observe.entries("jobs")
     if not entries or "succeeded" not in shown or min(x.every for x in entries) > _SLOWEST_POLL:
         return ""

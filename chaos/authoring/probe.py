@@ -1,4 +1,4 @@
-"""Trying each of a target's observations and operations on the running system."""
+"""This module tries each of a target's observations and operations on the running system."""
 
 import shutil
 import tempfile
@@ -53,7 +53,7 @@ def probe_target(name: str, runtime: str, settings: Mapping[str, str], *, keep: 
         except ClusterError as error:
             problems = [f"the {runtime} runtime cannot work: {error}"]
         finally:
-            # The local runtime keeps the nodes' folders in there.
+            # The local runtime keeps the nodes' folders in the scratch folder.
             if not (kept and runtime == "local"):
                 shutil.rmtree(scratch, ignore_errors=True)
     if kept:
@@ -203,7 +203,7 @@ class _Probe:
         self._recorder.wait(reached, timeout)
 
     def _follow_to_the_end(self, key: str) -> set[str]:
-        """Returns the states that it was seen in."""
+        """Waits for the job to end, and returns the states that it was seen in."""
         recorder = self._recorder
         with recorder.locked() as state:
             job = state.jobs.live.get(key)
@@ -280,7 +280,10 @@ class _Probe:
             self._call(self._stage.operator.request(operation, node, key))
 
     def _other_operations(self) -> None:
-        """A login is tried by the calls that need it, and its answer is not for showing."""
+        """Tries the remaining operations, apart from a login.
+
+        A login is tried by the calls that need it, and its answer must not be shown.
+        """
         operations = self._target.operations
         names = [name for name in operations if name not in ("submit", LOGIN, *_JOB_OPERATIONS)]
         names = [name for name in names if all(each.undo != name for each in operations.values())]

@@ -1,4 +1,4 @@
-"""Telling a job queue from a scheduler: a broker and its workers, with nobody to lead them."""
+"""This module tells a job queue, which is a broker and workers with no leader, from a scheduler."""
 
 import re
 from typing import NamedTuple
@@ -13,7 +13,7 @@ _SERVES = re.compile(r"server|(?<![a-z])api")
 class Queue(NamedTuple):
     workers: list[str]
     producer: str | None
-    """The node that is likeliest to send jobs, and to run none."""
+    """This node is the likeliest to send jobs, and to run none."""
 
 
 def guess_queue(nodes: dict[str, Service]) -> Queue | None:

@@ -1,4 +1,4 @@
-"""Guessing from its Compose settings what a service is, and how it listens."""
+"""This module guesses from its Compose settings what a service is, and how it listens."""
 
 import re
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ _DATABASE_PORTS = {
 """Brokers and other stores count as databases."""
 _BROKERS = ("redis", "valkey", "keydb", "rabbitmq", "nats", "kafka")
 _TAKES_JOBS = re.compile(r"(?<!-)worker|[a-z]-worker|consumer|sidekiq|resque|dramatiq|queue:work")
-"""In a name or a command. A web server's `--workers` is no sign."""
+"""This matches a worker's name or command, but not a web server's `--workers`."""
 _DATABASE_IMAGE = re.compile(r"(?:cp-)?([a-z]+?)\d*(?:-(?:server|stack|community|ha|alpine))*")
 _WATCHES = re.compile(
     r"\b(kibana|grafana|prometheus|alertmanager|jaeger|jaegertracing|zipkin|loki|cadvisor|"
@@ -40,14 +40,14 @@ _WIDEST_RANGE = 16
 class Service(NamedTuple):
     name: str
     ports: dict[str, int]
-    """The likeliest to be its HTTP API, if any, is named `api`."""
+    """The port that is likeliest to be the service's HTTP API, if any, is named `api`."""
     api_is_known: bool
-    """A health check asks that port over HTTP, or its number is a usual one for HTTP."""
+    """This is true if a health check asks `api` over HTTP, or its number is usual for HTTP."""
     replicas: int
     supervised: bool
     is_database: bool
     left_alone: str
-    """Why it is no node, if it is not."""
+    """This says why the service is not a node, and is empty if it is one."""
     is_a_broker: bool
     is_a_worker: bool
 
@@ -112,7 +112,7 @@ def _only_watches(name: str, image: str) -> str:
 
 
 def _database(name: str, image: str) -> str:
-    """Which one it is, if any. One that the user builds has only its name to go by."""
+    """Returns which database the service is, or "". Its name counts if its image says nothing."""
     for text in (image.rpartition("/")[2], name.lower()):
         if (match := _DATABASE_IMAGE.fullmatch(text)) and match[1] in _DATABASE_PORTS:
             return match[1]

@@ -1,4 +1,4 @@
-"""The services that some Compose files and profiles make up."""
+"""This module reads the services that some Compose files and profiles make up."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -19,11 +19,11 @@ Services = dict[str, dict[str, Any]]
 
 class Stack(NamedTuple):
     services: Services
-    """Those whose profile is off too."""
+    """The services include those whose profile is off."""
     profiles: list[str]
-    """Those that are on."""
+    """These are the profiles that are on."""
     resolved: bool
-    """Compose read the files, and so filled in variables, `include` and `extends`."""
+    """If true, Compose read the files, and so followed variables, `include` and `extends`."""
 
     def is_on(self, service: str) -> bool:
         return _is_on(self.services[service], self.profiles)
@@ -87,7 +87,7 @@ def _resolved(engine: Engine, files: list[Path], profiles: list[str]) -> Stack:
             raise
         services = on  # A service that is off need not be usable.
     if not profiles:
-        # `.env` may have turned some on.
+        # `.env` may have turned some profiles on.
         off = _profiles_of(service for name, service in services.items() if name not in on)
         profiles = [name for name in _profiles_of(on.values()) if name not in off]
     return Stack(services, profiles, resolved=True)
@@ -103,7 +103,7 @@ def _is_on(service: dict[str, Any], profiles: list[str]) -> bool:
 
 
 def _as_written(files: list[Path]) -> Services:
-    """For a machine without Compose."""
+    """Reads and merges the services straight from the YAML, for a machine without Compose."""
     services: Services = {}
     for file in files:
         layer = read_yaml(file, Problems())

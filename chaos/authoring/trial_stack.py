@@ -1,4 +1,4 @@
-"""A small stack that is put through all that a run asks of the engine."""
+"""This module puts a small stack through all that a run asks of the engine."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -39,7 +39,7 @@ class _Complaints(list[str]):
 
 @contextmanager
 def trials() -> Iterator[dict[str, Callable[[], None]]]:
-    """By what each shows to work. They raise ClusterError or NoAnswer."""
+    """Yields the trials, keyed by what each tests. A trial raises ClusterError or NoAnswer."""
     scenario = bare_scenario(str(bundled.ROOT / "compose" / "doctor"), "doctor", {})
     needs = needs_of([Latency(nodes=_ONE, delay=Duration.of(1))], scenario.target)
     cluster, lease, complaints = make_cluster(COMPOSE, scenario, needs), Lease(), _Complaints()
