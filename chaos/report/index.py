@@ -14,7 +14,7 @@ from chaos.report.hunt_results import whole_result
 from chaos.report.listing import began_at, describe_error, link_to_file, read_run, run_folders
 from chaos.report.pages import render
 from chaos.report.rates import wilson
-from chaos.report.recovery import MILESTONES
+from chaos.report.recovery import MILESTONES, describe_times
 from chaos.report.recovery_trends import recovery_trends
 from chaos.report.trends import IndexedRun, split_nights, trends
 from chaos.spec.problems import BadInput
@@ -52,6 +52,7 @@ def write_index(folder: Path) -> Path:
         trends=trends(nights),
         recovery=recovery_trends(single_runs),
         milestones=MILESTONES,
+        describe_times=describe_times,
         hunt_words=hunt_words,
         wilson=wilson,
         delivery_cells=delivery_cells,

@@ -9,11 +9,10 @@ from chaos.report.trends import IndexedRun, systems
 
 
 class Nightly(NamedTuple):
-    median: float
-    """Of the runs' medians."""
-    worst: float
+    times: Times
+    """Its median is that of the runs' medians."""
     link: str
-    """To the run with the worst time."""
+    """To the run that most often never got there, or else to the one with the worst time."""
 
 
 RecoveryTrend = dict[Milestone, list[Nightly | None]]
@@ -30,7 +29,7 @@ def recovery_trends(nights: list[list[IndexedRun]]) -> dict[tuple[str, str], Rec
             system = system_of(result)
             for kind, row in result.recovery.items():
                 for milestone, times in row.items():
-                    if times.count:
+                    if times.count or times.unreached:
                         seen[system, kind][milestone][number].append((times, run.link))
     return {
         key: {milestone: list(map(_summed, runs)) for milestone, runs in row.items()}
@@ -41,7 +40,10 @@ def recovery_trends(nights: list[list[IndexedRun]]) -> dict[tuple[str, str], Rec
 def _summed(runs: list[tuple[Times, str]]) -> Nightly | None:
     if not runs:
         return None
-    worst, link = max((times.worst or 0, link) for times, link in runs)
-    return Nightly(
-        median(times.median or 0 for times, _ in runs), worst, link and f"{link}#recovery"
-    )
+    *_, link = max((times.unreached, times.worst or 0, link) for times, link in runs)
+    summed = Times(unreached=sum(times.unreached for times, _ in runs))
+    if reached := [times for times, _ in runs if times.count]:
+        summed.count = sum(times.count for times in reached)
+        summed.median = median(times.median or 0 for times in reached)
+        summed.worst = max(times.worst or 0 for times in reached)
+    return Nightly(summed, link and f"{link}#recovery")

@@ -1,10 +1,13 @@
 import re
 from urllib.parse import unquote
 
+import msgspec
 import pytest
 
+from chaos.history.result import Times
 from chaos.report.index import write_index
 from chaos.spec.problems import BadInput
+from chaos.store.folder import write_whole
 from tests.report import stored_runs as runs
 
 OTHER = runs.EXPERIMENT.replace("name: requeue", "name: other")
@@ -88,3 +91,18 @@ def test_runs_with_other_params_are_never_pooled(tmp_path):
         store(tmp_path, 1, **options)
     assert signature_row(tmp_path) == ("new", "1 of 1", "2 of 2")
     assert "reference with slots=" in index(tmp_path)
+
+
+@pytest.mark.parametrize("same_night", [True, False])
+def test_a_cluster_that_never_came_clean_is_not_hidden_by_one_that_did(tmp_path, same_night):
+    quick, never = store(tmp_path, 1), store(tmp_path, 1 if same_night else 2)
+    for run, times in ((quick, Times(2, 0.5, 2.2, 2.0)), (never, Times(unreached=5))):
+        result = run.result()
+        result.recovery = {"partition": {"clean": times}}
+        write_whole(run.path / "result.json", msgspec.json.encode(result))
+    page = index(tmp_path)
+    table = page[page.index('<section id="recovery">') : page.index('<section id="runs">')]
+    text = re.sub("<[^>]*>", "", table)
+    assert ("5 times never" in text, "0.5s, worst 2.2s" in text) == (True, same_night)
+    (link,) = re.findall(r'href="([^"#]*)#recovery"[^>]*class="never"', table)
+    assert (tmp_path / unquote(link)).parent == never.path
