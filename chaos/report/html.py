@@ -11,7 +11,7 @@ from chaos.report.clusters import Clusters
 from chaos.report.digest import Digest, digest_history
 from chaos.report.life import Life, life_of
 from chaos.report.log_view import log_view
-from chaos.report.outcome import fails_the_run
+from chaos.report.outcome import excuse_of
 from chaos.report.pages import render
 from chaos.report.recovery import MILESTONES
 from chaos.report.sieve import LIVES
@@ -110,10 +110,9 @@ def _card(story: Story, result: Result, digest: Digest, clusters: Clusters) -> _
     others = finding.sightings[1:LIVES] if story.number <= _WITH_OTHER_LIVES else []
     lives = [(x.subject, life_of(seen(x.subject, x.at), clusters, x.since, x.at)) for x in others]
     trail = trail_of(finding) or seen(finding.subject, finding.at)
-    excuse = "" if fails_the_run(result, finding) else "expected"
     return _Card(
         story,
-        "waived" if finding.waived else excuse,
+        excuse_of(result, finding),
         list(verdict_on(story)),
         life_of(trail, clusters, story.onset, finding.at, story.cause),
         [(subject, life) for subject, life in lives if life],

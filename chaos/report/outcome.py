@@ -39,6 +39,11 @@ def fails_the_run(result: Result, finding: Finding) -> bool:
     return not result.expect or finding.check in result.surprises
 
 
+def excuse_of(result: Result, finding: Finding) -> str:
+    """Why a finding does not fail its run. It is empty for one that does."""
+    return "" if fails_the_run(result, finding) else "waived" if finding.waived else "expected"
+
+
 def gravest_first(result: Result) -> list[Finding]:
     """In the order that gives them their numbers."""
     return sorted(result.findings, key=lambda each: (each.waived, not fails_the_run(result, each)))

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from chaos.history.result import Finding, Result
 from chaos.report.comparison import params_apart
 from chaos.report.hunt_words import verdict_of
-from chaos.report.outcome import gravest_first
+from chaos.report.outcome import excuse_of, gravest_first
 from chaos.store.hunt import HuntRecord
 
 _PAUSE, _LONGEST_NIGHT = timedelta(hours=4), timedelta(hours=20)
@@ -58,6 +58,8 @@ class Trend(NamedTuple):
     experiments: list[str]
     standing: Standing
     nights: list[Hits]
+    excuse: str
+    """Why it failed no run in the last night that saw it. It is empty if it failed one."""
 
     @property
     def by_run(self) -> Hits:
@@ -108,8 +110,11 @@ def trends(nights: list[list[IndexedRun]]) -> list[Trend]:
         hits = [_hits(night, showed, finding) for night in own]
         standing = _standing(hits, own[-1], experiments, finding.check)
         link = latest.link_to(finding.signature)
-        found.append(Trend(target, finding, link, experiments, standing, hits))
-    return sorted(found, key=lambda t: (_ORDER.index(t.standing), t.finding.waived, -t.by_run.hits))
+        last_seen = next(night.hits for night in reversed(hits) if night.hits)
+        excuses = [excuse_of(result, each) for _, result, each in seen[-last_seen:]]
+        excuse = excuses[-1] if all(excuses) else ""
+        found.append(Trend(target, finding, link, experiments, standing, hits, excuse))
+    return sorted(found, key=lambda t: (_ORDER.index(t.standing), bool(t.excuse), -t.by_run.hits))
 
 
 def _could_show(run: IndexedRun, check: str) -> bool:

@@ -118,3 +118,19 @@ def test_a_hunts_page_shows_its_cause_its_curve_and_its_lines_as_text(page, tmp_
     expect(page.locator("#cause-1 pre")).to_contain_text("compacting</b>")
     assert page.locator(".curve path").bounding_box()["height"] > 100
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.parametrize("also_fails", [False, True])
+def test_the_index_shows_an_expected_finding_in_red_only_if_it_failed_another_run(
+    page, tmp_path, also_fails
+):
+    if also_fails:
+        runs.failing(tmp_path / "a")
+    runs.failing(tmp_path / "b", experiment=runs.EXPERIMENT + "expect: {fail: [stuck-running]}\n")
+    page.goto(write_index(tmp_path).as_uri())
+    tags = page.locator("#signatures .tag")
+    expect(tags).to_have_text(["new"] if also_fails else ["new", "expected"])
+    is_red = """tag => getComputedStyle(tag).getPropertyValue('--tone')
+        === getComputedStyle(tag).getPropertyValue('--fail')"""
+    assert tags.first.evaluate(is_red) == also_fails
+    assert ("1 of them expected" in page.locator("header").inner_text()) != also_fails
