@@ -1,4 +1,7 @@
+import re
+
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from chaos.report.html import write_report
@@ -80,6 +83,66 @@ def test_the_theme_follows_the_system_and_the_button(page, tmp_path):
     expect(page.locator("body")).to_have_css("background-color", dark)
     page.get_by_role("button", name="Light theme").click()
     expect(page.locator("body")).to_have_css("background-color", light)
+
+
+def test_a_chosen_theme_stays_until_it_is_taken_back(page, tmp_path):
+    show(page, runs.passing(tmp_path))
+    page.get_by_role("button", name="Dark theme").click()
+    for go in (page.reload, lambda: page.goto(write_index(tmp_path).as_uri())):
+        go()
+        expect(page.locator("html")).to_have_css("color-scheme", "dark")
+    page.get_by_role("button", name="Light theme").click()
+    page.reload()
+    expect(page.locator("html")).to_have_css("color-scheme", "light dark")
+
+
+def test_the_theme_changes_in_a_browser_that_refuses_storage(page, tmp_path):
+    page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw 1; }})")
+    show(page, runs.passing(tmp_path))
+    page.get_by_role("button", name="Dark theme").click()
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_a_tap_on_a_marker_opens_its_card_and_hits_nothing_else(phone, tmp_path):
+    show(phone, runs.failing(tmp_path))
+    phone.evaluate(
+        """() => {
+        window.clicks = [];
+        const note = ({ target }) => clicks.push([!!target.closest('#plot'), location.hash]);
+        addEventListener('click', note, true);
+        }"""
+    )
+    phone.locator("#drawing .marker").tap()
+    expect(phone.locator("#finding-1 .verdict")).to_be_in_viewport()
+    phone.wait_for_function("() => clicks.length")
+    assert phone.evaluate("clicks") == [[True, ""]]
+
+
+@pytest.mark.parametrize(("keys", "number"), [("n]", 2), ("nn", 2), ("nnn", 3), ("[", 2)])
+def test_enter_opens_what_the_readout_names(page, tmp_path, keys, number):
+    run, result = runs.failing(tmp_path)
+    first = replace(result.findings[0], since=5, at=6)
+    result.findings = [first, *(replace(first, signature=x, since=7, at=8) for x in "bc")]
+    show(page, (run, result))
+    for key in keys:
+        page.press("#plot", key)
+    expect(page.locator("#readout b").nth(1)).to_have_text(f"finding {number}")
+    page.press("#plot", "Enter")
+    expect(page).to_have_url(re.compile(f"#finding-{number}$"))
+
+
+def test_the_filter_of_the_logs_takes_a_number_whole(page, tmp_path):
+    texts = ["alpha.2 ran", "ALPHA.2.", "alpha.20 ran", "alpha-2", "12 (a)", "2 (a)", "id 3f85f6"]
+    logs = [(4, "scheduler", text) for text in texts]
+    show(page, runs.store(tmp_path, runs.requeue(stuck=True), logs=logs))
+    for wanted, shown in [
+        ("alpha.2", texts[:2]),
+        ("alpha.", texts[:3]),
+        ("2 (a", ["2 (a)"]),
+        ("3f8", ["id 3f85f6"]),
+    ]:
+        page.get_by_label("Filter by text").fill(wanted)
+        expect(page.locator(".lines .log:visible")).to_have_text(shown)
 
 
 def test_a_phone_does_not_scroll_sideways(page, tmp_path):

@@ -75,6 +75,7 @@ class Drawing {
   constructor(svg, data) {
     this.svg = svg;
     this.data = data;
+    this.subjects = [...data.findings, ...data.doubts];
     this.lanes = data.lanes.map((lane) => ({
       name: lane.name,
       rows: packed(spansOf(lane, BOXES, data.labels)),
@@ -253,7 +254,7 @@ class Drawing {
 
   drawMarkers(middles, bottom) {
     this.markers = [];
-    for (const subject of [...this.data.findings, ...this.data.doubts]) {
+    for (const subject of this.subjects) {
       if (subject.at < this.from || subject.at > this.to) continue;
       const [at, y] = [this.x(subject.at), middles[subject.lane]];
       // Markers that would cover each other line up to the left, a few at most.

@@ -4,6 +4,14 @@ function element(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
+// A number is matched whole, since `alpha.2` and `alpha.20` are two jobs. The start of a
+// hexadecimal id still finds it.
+function patternOf(wanted) {
+  const before = /^\d/.test(wanted) ? "(?<!\\d)" : "";
+  const after = /\d$/.test(wanted) ? "(?!\\d+(?![a-f\\d]))" : "";
+  return new RegExp(before + wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + after, "i");
+}
+
 class LogView {
   constructor(container, view, nodes) {
     container.replaceChildren();
@@ -49,11 +57,11 @@ class LogView {
 
   // The faults stay, whatever the filter.
   filter() {
-    const wanted = this.search.value.toLowerCase();
+    const wanted = patternOf(this.search.value);
     const lines = this.rows.filter((row) => row.node !== undefined);
     for (const row of lines) {
       const isChosen = this.nodes[row.node].checked && (row.unusual || !this.onlyUnusual.checked);
-      row.element.hidden = !(isChosen && row.text.toLowerCase().includes(wanted));
+      row.element.hidden = !(isChosen && wanted.test(row.text));
     }
     const count = lines.filter((row) => !row.element.hidden).length;
     this.count.textContent = `${count} of ${lines.length} lines`;

@@ -1,5 +1,16 @@
 "use strict";
 
+const THEME = "schedchaos-theme";
+
+// A browser may refuse its storage to a page. A choice then lasts until the page is left.
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
 function offerThemes() {
   const button = document.getElementById("theme");
   const root = document.documentElement;
@@ -8,8 +19,13 @@ function offerThemes() {
   const label = () => (button.textContent = isDark() ? "Light theme" : "Dark theme");
   button.addEventListener("click", () => {
     root.dataset.theme = isDark() ? "light" : "dark";
+    // A reader who goes back to the system's theme follows the system again.
+    const isOwn = isDark() !== system.matches;
+    withStorage((kept) => (isOwn ? kept.setItem(THEME, root.dataset.theme) : kept.removeItem(THEME)));
     label();
   });
+  const chosen = withStorage((kept) => kept.getItem(THEME));
+  if (chosen === "light" || chosen === "dark") root.dataset.theme = chosen;
   system.addEventListener("change", label);
   label();
   button.hidden = false;

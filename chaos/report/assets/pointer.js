@@ -10,8 +10,10 @@ function listenToPointer(timeline) {
   };
   const read = ({ x, y }) => timeline.point(drawing.time(x), y + 24);
   let drag = null;
+  let tapped = null;
 
   plot.addEventListener("pointerdown", (event) => {
+    tapped = null;
     if (event.button !== 0) return;
     const { from, to, isZoomed } = timeline;
     drag = { x: placeOf(event).x, from, to, moves: isZoomed && !event.shiftKey, began: false };
@@ -36,12 +38,18 @@ function listenToPointer(timeline) {
     const place = placeOf(event);
     if (!drag) return;
     if (!drag.began) {
-      const marker = drawing.markerAt(place.x, place.y, event.pointerType === "mouse" ? 10 : 18);
-      return marker ? timeline.open(marker) : read(place);
+      tapped = drawing.markerAt(place.x, place.y, event.pointerType === "mouse" ? 10 : 18);
+      return tapped ? undefined : read(place);
     }
     const ends = [drag.x, place.x].map((x) => drawing.time(x));
     if (!drag.moves) timeline.show(Math.min(...ends), Math.max(...ends));
     timeline.moved();
+  });
+
+  // A tap's click follows its pointerup, and would hit whatever a jump had put under the finger.
+  plot.addEventListener("click", () => {
+    if (tapped) timeline.open(tapped);
+    tapped = null;
   });
 
   plot.addEventListener("lostpointercapture", () => {

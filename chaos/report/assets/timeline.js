@@ -96,11 +96,29 @@ class Timeline {
     this.readout.style.top = `${Math.max(Math.min(top, this.plot.clientHeight - height), 0)}px`;
   }
 
+  get pixel() {
+    return (this.to - this.from) / (this.drawing.right - this.drawing.left);
+  }
+
+  // The findings and doubts of a time, the nearest first. The chosen one leads among equals.
+  subjectsAt(time) {
+    const reach = 9 * this.pixel;
+    const distance = (subject) => Math.abs(subject.at - time);
+    const isChosen = (subject) => subject === this.finding;
+    return this.drawing.subjects
+      .filter((subject) => subject.since - reach <= time && time <= subject.at + reach)
+      .sort((one, other) => distance(one) - distance(other) || isChosen(other) - isChosen(one));
+  }
+
+  // Opens what the readout names first, or with no readout the finding that was last shown.
+  openNamed() {
+    const subject = this.at === null ? this.finding : this.subjectsAt(this.at)[0];
+    if (subject) this.open(subject);
+  }
+
   describe(time) {
-    const pixel = (this.to - this.from) / (this.drawing.right - this.drawing.left);
-    const findings = [...this.findings, ...this.data.doubts]
-      .filter((finding) => finding.since - 9 * pixel <= time && time <= finding.at + 9 * pixel)
-      .map((finding) => [finding.id.replace("-", " "), finding.text]);
+    const { pixel } = this;
+    const findings = this.subjectsAt(time).map(({ id, text }) => [id.replace("-", " "), text]);
     const lanes = this.spans.flatMap((spans, lane) =>
       spans
         .filter(({ start, end }) =>
@@ -141,7 +159,7 @@ class Timeline {
   listen() {
     this.plot.addEventListener("keydown", (event) => {
       const shortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"[]".includes(event.key);
-      if (event.key === "Enter" && this.finding) this.open(this.finding);
+      if (event.key === "Enter") this.openNamed();
       if (!shortcut && this.press(event.key)) event.preventDefault();
     });
     for (const button of document.querySelectorAll("[data-key]")) {
