@@ -18,6 +18,8 @@ class Sighting(msgspec.Struct):
     subject: str
     since: float
     at: float
+    node: str | None = None
+    round: int | None = None
 
 
 class Finding(msgspec.Struct):
@@ -38,11 +40,12 @@ class Finding(msgspec.Struct):
     cleared_at: float | None = None
     """When its first subject was seen to be right again."""
     repeats: list[Sighting] = []
-    """The next times that it showed, up to a limit."""
+    """The next times that it showed, up to a limit, and beyond it the first of each round."""
 
     @property
     def sightings(self) -> list[Sighting]:
-        return [Sighting(self.subject, self.since or self.at, self.at), *self.repeats]
+        first = Sighting(self.subject, self.since or self.at, self.at, self.node, self.round)
+        return [first, *self.repeats]
 
 
 class Doubt(msgspec.Struct):

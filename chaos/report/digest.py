@@ -11,7 +11,7 @@ from chaos.history.state import Changes, State
 from chaos.report.cause import Trail
 from chaos.report.clusters import Clusters
 from chaos.report.series import Series, Spans
-from chaos.report.sieve import Sieve
+from chaos.report.sieve import LIVES, Sieve
 from chaos.spec.problems import BadInput
 from chaos.spec.target import TOPICS, Target
 from chaos.spec.text import one_line
@@ -75,7 +75,8 @@ class _Reader:
         self._in_rounds = False
         # A rebuilt cluster gives out the same ids again.
         self._cluster = 0
-        clusters, sightings = Clusters(result), (x for f in result.findings for x in f.sightings)
+        clusters = Clusters(result)
+        sightings = (each for finding in result.findings for each in finding.sightings[:LIVES])
         self._subjects = {(clusters.at(each.at).number, each.subject) for each in sightings}
         self._keys: dict[tuple[int, str], str] = {}
 

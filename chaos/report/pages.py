@@ -11,6 +11,7 @@ import msgspec
 from markupsafe import Markup
 
 from chaos.report.outcome import outcome, reason
+from chaos.report.repeats import name_rounds, name_subjects
 from chaos.report.words import clock, duration_of, span_of
 from chaos.spec.text import one_line, plural, printable
 
@@ -59,6 +60,8 @@ def _environment() -> jinja2.Environment:
         "outcome": outcome,
         "plural": plural,
         "reason": reason,
+        "rounds": name_rounds,
+        "subjects": name_subjects,
         "script_json": _script_json,
         "span": span_of,
         "duration": duration_of,

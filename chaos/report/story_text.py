@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from chaos.report.repeats import name_rounds, name_subjects
 from chaos.report.story import Story
 from chaos.report.words import clock
 from chaos.spec.text import one_line, plural, printable
@@ -25,8 +26,9 @@ def story_lines(story: Story, *, briefly: bool = False) -> Iterator[str]:
     finding, evidence = story.finding, story.finding.evidence
     yield one_line(finding.summary, 500)
     if finding.count > 1:
-        subjects = ", ".join(evidence.get("subjects", []))
-        yield one_line(f"seen {plural(finding.count, 'time')}: {subjects}")
+        yield one_line(f"seen {plural(finding.count, 'time')}: {name_subjects(finding)}", 1000)
+    if rounds := name_rounds(finding):
+        yield one_line(f"in rounds: {rounds}")
     if finding.waived:
         yield one_line(f"waived: {evidence.get('waiver', '')}")
     yield from (one_line(f"{label}: {text}") for label, text in verdict_on(story))

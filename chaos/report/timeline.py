@@ -4,11 +4,14 @@ from typing import Any
 
 from chaos.history.result import Doubt, Result
 from chaos.report.digest import LIVE_STATES, RUN_LANE, Digest
+from chaos.report.repeats import repeats_to_mark
 from chaos.report.series import FINEST
 from chaos.report.story import DoubtStory, Story
 from chaos.report.words import describe_fault, ended_at
 from chaos.spec.text import one_line
 
+_REPEATS = 20_000
+"""The findings share so many markers of their repeats."""
 _CHARTS = {
     "leaks": "Tasks in findings",
     "jobs": "Jobs by state",
@@ -32,11 +35,12 @@ def timeline_data(
             (start, until, labels.setdefault(label, len(labels)))
             for start, until, label in track.spans
         ]
+    room = _REPEATS // max(sum(bool(story.finding.repeats) for story in stories), 1)
     return {
         "end": end,
         "labels": list(labels),
         "lanes": [{"name": one_line(node, 60) or "run", "spans": lanes[node]} for node in nodes],
-        "findings": [_marker(story, nodes) for story in stories],
+        "findings": [_marker(story, nodes, room) for story in stories],
         "doubts": [
             _doubt_marker(number, story.doubt, nodes)
             for number, story in enumerate(doubts, 1)
@@ -46,18 +50,27 @@ def timeline_data(
     }
 
 
-def _marker(story: Story, lanes: list[str]) -> dict[str, Any]:
+def _marker(story: Story, lanes: list[str], room: int) -> dict[str, Any]:
+    """A repeat is `[since, at, lane, subject]`."""
     finding = story.finding
     return {
         "id": f"finding-{story.number}",
         "sign": story.number,
         "kind": "finding waived" if finding.waived else "finding",
-        "lane": lanes.index(finding.node) if finding.node in lanes else 0,
+        "lane": _lane_of(finding.node, lanes),
         "from": story.cause.at if story.cause else story.onset,
         "since": story.onset,
         "at": finding.at,
         "text": one_line(finding.check, 60),
+        "repeats": [
+            (each.since, each.at, _lane_of(each.node, lanes), one_line(each.subject, 40))
+            for each in repeats_to_mark(finding, room)
+        ],
     }
+
+
+def _lane_of(node: str | None, lanes: list[str]) -> int:
+    return lanes.index(node) if node in lanes else 0
 
 
 def _doubt_marker(number: int, doubt: Doubt, lanes: list[str]) -> dict[str, Any]:
@@ -66,7 +79,7 @@ def _doubt_marker(number: int, doubt: Doubt, lanes: list[str]) -> dict[str, Any]
         "id": f"doubt-{number}",
         "sign": "?",
         "kind": "doubt",
-        "lane": lanes.index(doubt.node) if doubt.node in lanes else 0,
+        "lane": _lane_of(doubt.node, lanes),
         "text": one_line(doubt.message, 100),
     }
 

@@ -12,7 +12,10 @@ from chaos.history.result import Finding, Sighting
 from chaos.history.state import State
 from chaos.spec.target import Target
 
-_SUBJECTS, _REPEATS = 10, 50
+SUBJECTS = 10
+"""A finding names so many of its subjects."""
+_REPEATS, _MOST_REPEATS, _APART = 50, 2000, 60.0
+"""Beyond the first few, a repeat is kept if it is in a new round, or so long after the last."""
 _SHORTLY = 10.0
 
 
@@ -47,7 +50,7 @@ class Findings:
         signature = signature_of(check, symptom, self._state.target)
         self.sightings += 1
         since = since if since and since > NEVER else moment.now
-        sighting = Sighting(symptom.subject, since, moment.now)
+        sighting = Sighting(symptom.subject, since, moment.now, symptom.node, moment.round)
         if (finding := self._by_signature.get(signature)) is None:
             finding = Finding(check, None, "", 1, moment.now, "", signature, round=moment.round)
             self._by_signature[signature] = finding
@@ -67,7 +70,7 @@ class Findings:
         finding.node, finding.subject = symptom.node, symptom.subject
         finding.summary, finding.since, finding.lasting = symptom.summary, since, key is not None
         finding.evidence = _evidence(symptom) | _takeover(self._state, symptom.node, since)
-        finding.evidence["subjects"] += others[: _SUBJECTS - 1]
+        finding.evidence["subjects"] += others[: SUBJECTS - 1]
         if key is not None:
             self._keys[finding.signature] = key
             self._followed[finding.check, key].append(finding)
@@ -98,10 +101,14 @@ def _takeover(state: State, node: str | None, since: float) -> dict[str, float]:
 def _note_repeat(finding: Finding, sighting: Sighting) -> None:
     finding.count += 1
     subjects = finding.evidence["subjects"]
-    if len(subjects) < _SUBJECTS and sighting.subject not in subjects:
+    if len(subjects) < SUBJECTS and sighting.subject not in subjects:
         subjects.append(sighting.subject)
-    if len(finding.repeats) < _REPEATS:
-        finding.repeats.append(sighting)
+    repeats = finding.repeats
+    if len(repeats) < _REPEATS or (
+        len(repeats) < _MOST_REPEATS
+        and (sighting.round != repeats[-1].round or sighting.at - repeats[-1].at >= _APART)
+    ):
+        repeats.append(sighting)
 
 
 def _evidence(symptom: Symptom) -> dict[str, Any]:

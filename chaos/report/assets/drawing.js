@@ -71,11 +71,18 @@ function roundedUp(value) {
   return Math.ceil(unit * factor);
 }
 
+function repeatsOf(finding) {
+  return finding.repeats.map(([since, at, lane, subject]) => ({
+    ...finding, since, at, lane, text: `${finding.text} again, ${subject}`, isRepeat: true,
+  }));
+}
+
 class Drawing {
   constructor(svg, data) {
     this.svg = svg;
     this.data = data;
-    this.subjects = [...data.findings, ...data.doubts];
+    // The repeats come last, so that they never take the place of a first marker.
+    this.subjects = [...data.findings, ...data.doubts, ...data.findings.flatMap(repeatsOf)];
     this.lanes = data.lanes.map((lane) => ({
       name: lane.name,
       rows: packed(spansOf(lane, BOXES, data.labels)),
@@ -254,20 +261,26 @@ class Drawing {
 
   drawMarkers(middles, bottom) {
     this.markers = [];
+    const lastAt = new Map();
     for (const subject of this.subjects) {
       if (subject.at < this.from || subject.at > this.to) continue;
       const [at, y] = [this.x(subject.at), middles[subject.lane]];
+      const track = `${subject.id} ${subject.lane}`;
+      if (at - lastAt.get(track) < 19) continue;
+      lastAt.set(track, at);
       // Markers that would cover each other line up to the left, a few at most.
       const x = [0, 17, 34, 51].map((shift) => at - shift).find((each) => !this.markerAt(each, y, 14));
       if (x === undefined) continue;
       this.markers.push({ x, y, subject });
+      if (subject.isRepeat) continue;
       shape(this.front, "path", { class: `moment ${subject.kind}`, d: `M${at} ${AXIS}V${bottom}` });
       const since = `M${this.x(subject.since)} ${y - 4}v8m0 -4H${at}`;
       shape(this.front, "path", { class: `line ${subject.kind}`, d: since });
     }
     for (const { x, y, subject } of this.markers) {
-      const marker = shape(this.front, "g", { class: `marker ${subject.kind}` });
-      shape(marker, "circle", { cx: x, cy: y, r: 9 });
+      const look = subject.isRepeat ? "repeat" : "marker";
+      const marker = shape(this.front, "g", { class: `${look} ${subject.kind}` });
+      shape(marker, "circle", { cx: x, cy: y, r: subject.isRepeat ? 8 : 9 });
       shape(marker, "text", { x, y: y + 4, "text-anchor": "middle" }, subject.sign);
     }
   }

@@ -13,7 +13,7 @@ class Timeline {
     this.drawing = new Drawing(document.getElementById("drawing"), data);
     this.spans = this.drawing.lanes.map((lane) => [...lane.rows, ...lane.strips].flat());
     const starts = this.spans.flat().map((span) => span.start);
-    const moments = new Set([...starts, ...data.findings.map((finding) => finding.at)]);
+    const moments = new Set([...starts, ...this.drawing.subjects.map((subject) => subject.at)]);
     this.moments = [...moments].sort((one, other) => one - other);
     this.findings = [...data.findings].sort((one, other) => one.at - other.at);
     this.finding = null;
@@ -105,9 +105,10 @@ class Timeline {
     const reach = 9 * this.pixel;
     const distance = (subject) => Math.abs(subject.at - time);
     const isChosen = (subject) => subject === this.finding;
-    return this.drawing.subjects
+    const near = this.drawing.subjects
       .filter((subject) => subject.since - reach <= time && time <= subject.at + reach)
       .sort((one, other) => distance(one) - distance(other) || isChosen(other) - isChosen(one));
+    return [...Map.groupBy(near, ({ id }) => id).values()].map(([nearest]) => nearest);
   }
 
   // Opens what the readout names first, or with no readout the finding that was last shown.
