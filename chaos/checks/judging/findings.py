@@ -10,6 +10,7 @@ from chaos.history.jobs import Job, same_attempt
 from chaos.history.nodes import NEVER
 from chaos.history.result import Finding, Sighting
 from chaos.history.state import State
+from chaos.history.ticket import Ticket
 from chaos.spec.target import Target
 
 SUBJECTS = 10
@@ -119,13 +120,19 @@ def _evidence(symptom: Symptom) -> dict[str, Any]:
         evidence["trail"] = [list(entry) for entry in job.trail]
         if retries := max((move.row.retries or 0 for move in job.moves), default=0):
             evidence["most retries"] = retries
-        if job.ticket and job.ticket.workers and _was_just_requeued(job):
-            evidence["requeued from"] = sorted(job.ticket.workers)
+        if job.ticket and job.ticket.workers and (how := _how_it_left_its_worker(job, job.ticket)):
+            evidence[how] = sorted(job.ticket.workers)
     return evidence
 
 
-def _was_just_requeued(job: Job) -> bool:
-    if len(job.moves) < 2:
-        return False
-    before, now = (move.row for move in job.moves[-2:])
-    return before.state == "running" and (now.state == "pending" or not same_attempt(before, now))
+def _how_it_left_its_worker(job: Job, ticket: Ticket) -> str:
+    """It is empty unless the job's last move took it from a run that had not ended."""
+    if len(job.moves) < 2 or job.moves[-2].row.state != "running":
+        return ""
+    (started_at, before), (left_at, now) = job.moves[-2:]
+    is_evicted = now.state == "pending" or not same_attempt(before, now)
+    # A hold may evict a job, and its release may come before the next read.
+    was_held = ticket.held_at is not None and started_at <= ticket.held_at <= left_at
+    if now.state == "held" or (is_evicted and was_held):
+        return "held while on"
+    return "requeued from" if is_evicted else ""
