@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from fnmatch import fnmatchcase
 
 from chaos.history import events as e
+from chaos.history.jobs import Job
+from chaos.history.ledger import Execution
 from chaos.history.nodes import NEVER
 from chaos.history.reads import entries_for
 from chaos.history.result import Finding, Result
@@ -42,6 +44,8 @@ class Digest:
         """By lane and kind."""
         self.trails: dict[tuple[int, str], Trail] = {}
         """The lives of the jobs that findings name, by cluster and subject."""
+        self.runs: dict[tuple[int, str], dict[str, Execution]] = defaultdict(dict)
+        """What the ledger shows of the same jobs, by each run's mark."""
         groups = [(x.node, x.subject.partition(" ")[2]) for x in findings if x.check in _OF_TASKS]
         self.task_lines = {f"{x} on {node}": (node, x) for node, x in groups[:_TASK_LINES]}
         """The node and the group, or glob, of each."""
@@ -96,6 +100,8 @@ class _Reader:
         if isinstance(event, e.JobsPoll):
             self._jobs(event.t, changes)
             self._state.retire(lambda job: False)
+        elif isinstance(event, e.LedgerPoll):
+            self._ledger(event)
         if isinstance(event, e.Poll):
             self._poll(event)
         else:
@@ -205,12 +211,26 @@ class _Reader:
             if not failing and self._state.awake(poll.node):
                 self._spans[poll.node, "blind"].end(poll.t)
 
+    def _is_named(self, job: Job) -> bool:
+        """Of two jobs with one id, the first is the one that a finding names."""
+        which = self._cluster, job.subject
+        return which in self._subjects and self._keys.setdefault(which, job.key) == job.key
+
+    def _ledger(self, poll: e.LedgerPoll) -> None:
+        jobs = self._state.jobs
+        for entry in poll.entries:
+            if (job := jobs.live.get(jobs.key_of(entry.job))) and self._is_named(job):
+                self._note_runs(job)
+
+    def _note_runs(self, job: Job) -> None:
+        runs = {run.mark: run for run in self._state.ledger.runs(job.key)}
+        self._digest.runs[self._cluster, job.subject] |= runs
+
     def _jobs(self, t: float, changes: Changes) -> None:
         state = self._state
-        for job in changes.jobs:
-            which = self._cluster, job.subject
-            if which in self._subjects and self._keys.setdefault(which, job.key) == job.key:
-                self._digest.trails[which] = job.trail
+        for job in filter(self._is_named, changes.jobs):
+            self._digest.trails[self._cluster, job.subject] = job.trail
+            self._note_runs(job)
         known = any(state.read_at(node, "jobs") > NEVER for node in state.authority.deciders)
         for job, _, after in changes.transitions:
             self._counts[self._states.pop(job.key, "")] -= 1

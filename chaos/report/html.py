@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from chaos.history.ledger import Execution
 from chaos.history.result import Result
 from chaos.report.accounting import account_of_faults, account_of_jobs, what_it_cannot_show
 from chaos.report.cause import Trail, trail_of
@@ -107,14 +108,22 @@ def _card(story: Story, result: Result, digest: Digest, clusters: Clusters) -> _
     def seen(subject: str, at: float) -> Trail:
         return [x for x in digest.trails.get((clusters.at(at).number, subject), []) if x[0] <= at]
 
+    def runs(subject: str, at: float) -> list[Execution]:
+        return list(digest.runs.get((clusters.at(at).number, subject), {}).values())
+
     others = finding.sightings[1:LIVES] if story.number <= _WITH_OTHER_LIVES else []
-    lives = [(x.subject, life_of(seen(x.subject, x.at), clusters, x.since, x.at)) for x in others]
+    lives = [
+        (x.subject, life_of(seen(x.subject, x.at), runs(x.subject, x.at), clusters, x.since, x.at))
+        for x in others
+    ]
     trail = trail_of(finding) or seen(finding.subject, finding.at)
     return _Card(
         story,
         excuse_of(result, finding),
         list(verdict_on(story)),
-        life_of(trail, clusters, story.onset, finding.at, story.cause),
+        life_of(
+            trail, runs(finding.subject, finding.at), clusters, story.onset, finding.at, story.cause
+        ),
         [(subject, life) for subject, life in lives if life],
         str(evidence.get("stack") or "")[:_STACK],
         {key: _plain(value) for key, value in evidence.items() if key not in _SHOWN_APART},

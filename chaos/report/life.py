@@ -1,15 +1,19 @@
 """A job's life as each node saw it, or a leak's, laid out as bars on one axis."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
+from chaos.history.ledger import Execution
 from chaos.report.cause import HARNESS, Culprit, Trail
 from chaos.report.clusters import Clusters
+from chaos.report.sieve import TAIL
 from chaos.report.words import describe_fault, ended_at
 from chaos.spec.steps import JobState
 
 _STATES = frozenset(get_args(JobState))
-_FAULT_ROWS, _LONGEST_PAST = 5, 60.0
+_FAULT_ROWS, _RUN_ROWS, _LONGEST_PAST = 5, 8, 60.0
+_LEAST_OVERLAP = 0.02
+"""Two runs that overlapped between two reads are drawn so for this share of the axis."""
 
 
 class Bar(NamedTuple):
@@ -30,14 +34,19 @@ class Life(NamedTuple):
 
 
 def life_of(
-    trail: Trail, clusters: Clusters, onset: float, until: float, cause: Culprit | None = None
+    trail: Trail,
+    runs: Sequence[Execution],
+    clusters: Clusters,
+    onset: float,
+    until: float,
+    cause: Culprit | None = None,
 ) -> Life | None:
     if all(who == HARNESS for _, who, _ in trail):
         return None
     start, last = min(trail[0][0], onset), trail[-1][0]
     start = min(start, max(cause.at, onset - _LONGEST_PAST)) if cause else start
     # The last view needs some width, even if it came at the very end.
-    end = max(until, last + max(last - start, 1) / 8)
+    end = max(until, last + max(last - start, 1) * TAIL)
 
     def place(t: float) -> float:
         return round(100 * (min(max(t, start), end) - start) / (end - start), 2)
@@ -64,16 +73,36 @@ def life_of(
     rows += [("fault", [each]) for each in sorted(others[:apart], key=lambda each: each.at)]
     if rest := sorted(others[apart:], key=lambda each: each.at):
         rows.append((f"{len(rest)} more faults", rest))
-    observers = {who for _, who, _ in trail}
+    runs = [run for run in runs if run.started_at <= until and run.heard_at >= start][-_RUN_ROWS:]
+    observers = {who for _, who, _ in trail if not (runs and who == "ledger")}
     for who in sorted(observers, key=lambda who: (who != HARNESS, who == "ledger", who)):
         rows.append(("we asked" if who == HARNESS else who, list(bars(who))))
+    for run in runs:
+        kind, text = _look_of(run)
+        finish = end if "instant" in kind else _end_of(run, runs, (end - start) * _LEAST_OVERLAP)
+        rows.append((f"run on {run.node}", [bar(run.started_at, finish, kind, text)]))
     return Life(start, end, place(onset), rows)
+
+
+def _look_of(run: Execution) -> tuple[str, str]:
+    if run.ended:
+        return "running run", "ran to its end"
+    if run.beats:
+        return "running run", "ran, with no end seen"
+    return "running instant", "started, and was not heard from again"
+
+
+def _end_of(run: Execution, runs: Sequence[Execution], least_overlap: float) -> float:
+    """The ledger's own order says which runs overlapped, even where the reads' times are equal."""
+    beside = (x for x in runs if x is not run and run.start <= x.start < run.last)
+    overlaps = [each.started_at + least_overlap for each in beside]
+    return max(run.heard_at, run.started_at + least_overlap / 2, *overlaps)
 
 
 def _kind(who: str, what: str) -> str:
     word = what.partition(" ")[0].rstrip(",")
     if who == HARNESS:
         return "asked instant"
-    if who == "ledger" and word == "start":
-        return "running"
+    if who == "ledger":
+        return "running instant" if word == "start" else "absent instant"
     return word if word in _STATES else "leaked" if word.isdecimal() else "absent"

@@ -1,24 +1,28 @@
 """Passes over the events that would change nothing in a report, which are most of a history."""
 
 from bisect import bisect_left
+from itertools import accumulate
 
 from chaos.history import events as e
 from chaos.history.nodes import NEVER
-from chaos.history.result import Finding
+from chaos.history.result import Finding, Sighting
+from chaos.report.cause import trail_of
 
 LIVES = 10
 """Of the jobs of one finding, so many are drawn."""
 _LIFE = 60.0
 """For so long before a job went wrong, its life is drawn with our requests and its runs."""
+TAIL = 1 / 8
+"""The picture of a life goes on beyond its last change, by this share of its length."""
 _OF_OUR_JOBS = {e.Asked, e.LedgerPoll}
 _UPHEAVALS = {e.FaultBegan, e.FaultEnded, e.NodeUp, e.NodeDown, e.Rebuilt}
 
 
 class Sieve:
     def __init__(self, findings: list[Finding]) -> None:
-        lives = [each for finding in findings for each in finding.sightings[:LIVES]]
-        self._ends = sorted(each.at for each in lives)
-        self._reach = max((each.at - each.since for each in lives), default=0) + _LIFE
+        lives = sorted(_life(x, each) for x in findings for each in x.sightings[:LIVES])
+        self._starts = [start for start, _ in lives]
+        self._ends = list(accumulate((end for _, end in lives), max))
         self._last: dict[tuple[str, str], tuple[str, bool]] = {}
         self._changed_at = NEVER
 
@@ -31,7 +35,7 @@ class Sieve:
         if (kind := type(event)) in _OF_OUR_JOBS:
             # Following every job of ours is most of what folding a history costs.
             after = bisect_left(self._ends, event.t)
-            return after < len(self._ends) and self._ends[after] - event.t <= self._reach
+            return after < len(self._ends) and self._starts[after] <= event.t
         if kind in _UPHEAVALS:
             self.forget(event.t)
         return not isinstance(event, e.Poll) or self._is_news(event)
@@ -47,3 +51,10 @@ class Sieve:
         if isinstance(poll, e.TasksPoll):
             return poll.groups is not None or not is_same
         return isinstance(poll, e.UsagePoll) or not is_same
+
+
+def _life(finding: Finding, sighting: Sighting) -> tuple[float, float]:
+    """The stretch of time that its picture may show."""
+    trail = trail_of(finding) if "job" in finding.evidence and sighting.at == finding.at else []
+    start = min([sighting.since, *(at for at, _, _ in trail)]) - _LIFE
+    return start, sighting.at + (sighting.at - start) * TAIL
