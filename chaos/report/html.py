@@ -1,11 +1,12 @@
 """report.html: all that a run has to say, in one file."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from chaos.history.ledger import Execution
-from chaos.history.result import Result
+from chaos.history.result import Finding, Result
 from chaos.report.accounting import account_of_faults, account_of_jobs, what_it_cannot_show
 from chaos.report.cause import Trail, trail_of
 from chaos.report.clusters import Clusters
@@ -29,6 +30,7 @@ REPORT = "report.html"
 _LISTED, _WITH_OTHER_LIVES, _FAULTS = 1000, 10, 200
 _STACK = 6000
 _SHOWN_APART = {"subjects", "job", "views", "trail", "stack", "waiver", "operation", "takeover"}
+_RISING = {"leak": "lasting tasks", "growth": "value at rest"}
 _CHECK_ORDER = ("fail", "crashed", "waived", "pass", "not exercised", "not applicable", "off")
 
 
@@ -40,7 +42,7 @@ class _Card(NamedTuple):
     life: Life | None
     other_lives: list[tuple[str, Life]]
     stack: str
-    facts: dict[str, Any]
+    facts: dict[str, str]
 
 
 def write_report(run: StoredRun, result: Result, stories: Stories | None = None) -> Path:
@@ -126,8 +128,18 @@ def _card(story: Story, result: Result, digest: Digest, clusters: Clusters) -> _
         ),
         [(subject, life) for subject, life in lives if life],
         str(evidence.get("stack") or "")[:_STACK],
-        {key: _plain(value) for key, value in evidence.items() if key not in _SHOWN_APART},
+        dict(_facts(finding)),
     )
+
+
+def _facts(finding: Finding) -> Iterator[tuple[str, str]]:
+    """The evidence that has no place of its own on the card, each with its label."""
+    evidence = dict(finding.evidence)
+    if finding.check in _RISING and (counts := evidence.pop("counts", None)):
+        rise = " to ".join(f"{count:,.10g}" for count in counts)
+        later = f", and later to {evidence.pop('peak'):,.10g}" if "peak" in evidence else ""
+        yield _RISING[finding.check], f"rose from {rise} until this was found{later}"
+    yield from ((key, _plain(value)) for key, value in evidence.items() if key not in _SHOWN_APART)
 
 
 def _plain(value: Any) -> str:

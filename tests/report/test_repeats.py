@@ -9,7 +9,7 @@ from chaos.report.html import write_report
 from chaos.report.repeats import name_rounds, name_subjects, repeats_to_mark
 from chaos.report.story import stories_of
 from chaos.report.story_text import story_lines
-from tests.checks.story import at, polls, story
+from tests.checks.story import at, polls, quiet_point, story, tasks
 from tests.report import stored_runs as runs
 
 
@@ -61,3 +61,11 @@ def test_rounds_are_named_in_stretches():
 
 def test_with_little_room_the_markers_still_reach_the_last_round():
     assert [each.round for each in repeats_to_mark(seen_in(*range(2, 11)), 3)] == [4, 7, 10]
+
+
+def test_the_card_of_a_leak_says_what_its_counts_are(tmp_path):
+    pools = (tasks("scheduler", pool={"get": count}) for count in (1, 2, 7, 12))
+    result = story(*(quiet_point(n * 5 + 1, each) for n, each in enumerate(pools))).result
+    page = write_report(runs.failing(tmp_path)[0], result).read_text()
+    said = "rose from 1 to 2 to 7 until this was found, and later to 12"
+    assert f"<dt>Lasting tasks</dt><dd>{said}</dd>" in page

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -134,7 +135,7 @@ class Growth(Invariant):
                 return
         # A rise that shows only with the early steps counted in may be a cold start.
         is_early = steps > len(points) // 2
-        summary = f"{name} on {node} rose {when}, from {values[0]:,.10g} to {values[-1]:,.10g}"
+        summary = _summary(f"{name} on {node} rose {when}", values[0], values[-1])
         yield Symptom(
             node,
             f"{name} of {node}",
@@ -143,7 +144,12 @@ class Growth(Invariant):
             evidence={"counts": values},
             claim=FORBIDDEN,
             unstated=_MORE_ROUNDS if is_early else "",
+            retell=partial(_summary, f"{name} on {node} rose again and again"),
         )
+
+
+def _summary(what: str, first: float, last: float) -> str:
+    return f"{what}, from {first:,.10g} to {last:,.10g}"
 
 
 def _follows_little_work(point: _Point, earlier: Sequence[_Point]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any, NamedTuple
 
 from chaos.checks.invariants.base import Invariant
@@ -21,7 +22,7 @@ _QUICK_RETURN = 3
 """A group that takes more rises to reach its first size may only be passing through it."""
 _STARTING = 2.0
 """A process that has gained a new group within this time may still be starting its services."""
-_TRAIL = 12
+_TRAIL, _SPELLED_OUT = 12, 5
 _IF_A_POOL = "run for longer, or if it is a pool that refills, give it an `allow` under `leak`"
 
 _Seen = QuietBegan | QuietEnded | TasksPoll | FaultBegan | Rebuilt | Ended
@@ -213,20 +214,26 @@ class Leak(Invariant):
 
     def _symptom(self, node: str, group: str, frame: str, counts: list[int], size: int) -> Symptom:
         place = f", parked in {frame}" if frame else ""
-        trend = " to ".join(map(str, counts[-5:]))
-        summary = f"on {node} the tasks of {group} rose from {trend}{place}"
+        retell = partial(_summary, node, group, place)
+        summary = retell(*counts) if len(counts) <= _SPELLED_OUT else retell(counts[0], counts[-1])
         summary += f"; it had {size} at first" if size else ""
         stack = self.state.nodes[node].stacks.get(group, {}).get(frame, "")
         rises = self._rises[node].above(group, counts[-2])
+        del rises[_TRAIL - 1 : -1]
         trail = [[at, node, f"{plural(count, 'task')} of {group}"] for at, count in rises]
         return Symptom(
             node,
             f"tasks {group}",
             group + place,
             summary,
-            evidence={"counts": counts[-20:], "stack": stack, "trail": trail[:_TRAIL]},
+            evidence={"counts": [counts[0], *counts[1:][-19:]], "stack": stack, "trail": trail},
             since=rises[0][0] if rises else None,
             claim=FORBIDDEN,
             unstated=_IF_A_POOL if size else "",
             lasts=not size,
+            retell=retell,
         )
+
+
+def _summary(node: str, group: str, place: str, *counts: float) -> str:
+    return f"on {node} the tasks of {group} rose from {' to '.join(map(str, counts))}{place}"

@@ -30,6 +30,8 @@ class Findings:
 
     def __init__(self) -> None:
         self._by_signature: dict[str, Finding] = {}
+        self._of_this_cluster: set[str] = set()
+        """The signatures that no earlier cluster showed."""
         self.sightings = 0
         self._followed: dict[tuple[str, Hashable], list[Finding]] = defaultdict(list)
         """This cluster's lasting findings, by check and by the key that tells of them."""
@@ -55,6 +57,7 @@ class Findings:
         if (finding := self._by_signature.get(signature)) is None:
             finding = Finding(check, None, "", 1, moment.now, "", signature, round=moment.round)
             self._by_signature[signature] = finding
+            self._of_this_cluster.add(signature)
             self._tell_of(finding, symptom, since, key)
             return finding
         if moment.now == finding.at and since < finding.since:
@@ -63,6 +66,8 @@ class Findings:
             self._tell_of(finding, symptom, since, key)
         elif symptom.job and symptom.subject == finding.subject and signature in self._keys:
             finding.cleared_at = None  # It was only out of sight, as while its node was down.
+        elif signature in self._of_this_cluster and finding.cleared_at is None:
+            _follow_rise(finding, symptom)
         _note_repeat(finding, sighting)
         return None
 
@@ -87,6 +92,7 @@ class Findings:
 
     def begin_cluster(self, state: State) -> None:
         self._state = state
+        self._of_this_cluster.clear()
         self._keys.clear()
         self._followed.clear()
 
@@ -97,6 +103,16 @@ def _takeover(state: State, node: str | None, since: float) -> dict[str, float]:
     terms = [each for each in election.leaders if each[0] <= since] if election else []
     is_new = len(terms) > 1 and terms[-1][1] == node and since - terms[-1][0] < _SHORTLY
     return {"takeover": terms[-1][0]} if is_new else {}
+
+
+def _follow_rise(finding: Finding, symptom: Symptom) -> None:
+    """A count that goes on rising is one finding, which tells of all of the rise."""
+    is_the_same = (symptom.node, symptom.subject) == (finding.node, finding.subject)
+    if not (symptom.retell and symptom.evidence and is_the_same):
+        return
+    counts, count = finding.evidence["counts"], symptom.evidence["counts"][-1]
+    if count > finding.evidence.get("peak", counts[-1]):
+        finding.evidence["peak"], finding.summary = count, symptom.retell(counts[0], count)
 
 
 def _note_repeat(finding: Finding, sighting: Sighting) -> None:

@@ -1,7 +1,7 @@
 """What a check can answer: wrong, right or unknown."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -59,6 +59,8 @@ class Symptom(msgspec.Struct, gc=False):
     """What a settle stops waiting for while this is reported and lasts."""
     went_wrong_at: float | None = None
     """Where its cause is to be sought, if that is before its grace began."""
+    retell: Callable[[float, float], str] | None = None
+    """If its evidence has `counts` that rise, this gives the summary of a rise between any two."""
 
     def __post_init__(self) -> None:
         self.node = None if self.node == OWN_LIST else self.node
