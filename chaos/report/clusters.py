@@ -35,5 +35,9 @@ class Clusters:
         last = bisect_right(self._starts, t)
         return self._faults[last - min(self.count_faults_until(t), _LOOK_BACK) : last]
 
+    def faults_between(self, start: float, end: float) -> list[FaultResult]:
+        """Those that began after the start, and by the end."""
+        return self._faults[bisect_right(self._starts, start) : bisect_right(self._starts, end)]
+
     def faults_during(self, start: float, end: float) -> list[FaultResult]:
         return [fault for fault in self.faults_until(end) if ended_at(fault, end) >= start]

@@ -20,7 +20,7 @@ from chaos.store.stored import StoredRun
 TOLD = 40
 """So many findings are told with their logs, and grouped."""
 _AROUND, _LONGEST_PAST = 5.0, 120.0
-_MOST_MOMENTS, _MOST_FOLDED, _KEY_LINES = 16, 40, 8
+_MOST_MOMENTS, _MOST_SEQUELS, _MOST_FOLDED, _KEY_LINES = 16, 20, 40, 8
 
 
 class StoryLine(NamedTuple):
@@ -39,6 +39,8 @@ class Story:
     """When it first went wrong."""
     cause: Culprit | None
     fate: str = ""
+    sequels: list[FaultResult] = field(default_factory=list)
+    """The faults between its going wrong and its being found, which may have kept it so."""
     moments: list[StoryLine] = field(default_factory=list)
     folded: list[StoryLine] = field(default_factory=list)
     """The latest of those that `moments` leaves out."""
@@ -165,12 +167,20 @@ def _lay_out(story: Story, clusters: Clusters) -> None:
     moments = [StoryLine(*trail[number]) for number in told]
     folded = [StoryLine(*entry) for number, entry in enumerate(trail) if number not in told]
     faults_told = 0
-    for fault in clusters.faults_until(finding.at):
+    story.sequels = [
+        fault
+        for fault in clusters.faults_between(story.onset, finding.at)
+        if not (fault.idle or (cause and cause.fault is fault))
+    ]
+    sequels = story.sequels[:_MOST_SEQUELS]
+    faults = [*clusters.faults_until(story.onset), *sequels, *clusters.faults_until(finding.at)]
+    for fault in {id(each): each for each in faults}.values():
         is_cause = cause is not None and cause.fault is fault
         moment = StoryLine(
             fault.at, "fault", describe_fault(fault), "cause" if is_cause else "fault"
         )
-        if is_cause or (fault.at <= story.onset and ended_at(fault, story.onset) >= start):
+        was_in_force = fault.at <= story.onset and ended_at(fault, story.onset) >= start
+        if is_cause or was_in_force or any(fault is each for each in sequels):
             faults_told += 1
             moments.append(moment)
             moments += [StoryLine(*row, "fault") for row in ending_of(fault, finding.at)]

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from chaos.report.repeats import name_rounds, name_subjects
 from chaos.report.story import Story
-from chaos.report.words import clock
+from chaos.report.words import clock, name_fault
 from chaos.spec.text import one_line, plural, printable
 
-_STACK = 12
+_STACK, _SEQUELS = 12, 2
 
 
 def verdict_on(story: Story) -> Iterator[tuple[str, str]]:
@@ -15,6 +15,10 @@ def verdict_on(story: Story) -> Iterator[tuple[str, str]]:
     yield "went wrong", f"at {clock(story.onset)}"
     cause = story.cause.told_from(story.onset) if story.cause else "no fault came before it"
     yield "likely cause", cause
+    if story.sequels:
+        named = [f"{name_fault(x)} at {clock(x.at)}" for x in story.sequels[:_SEQUELS]]
+        more = len(story.sequels) - len(named)
+        yield "followed by", "; ".join(named + [f"and {plural(more, 'more fault')}"] * bool(more))
     if other := story.precursor:
         yield "already wrong", f"since {clock(other.onset)}, {other.finding.signature}"
     if story.fate:

@@ -65,6 +65,32 @@ def test_a_finding_names_another_that_was_already_wrong(tmp_path):
     assert f"already wrong: since {first.onset:.2f}s, vanished-task" in "".join(story_lines(second))
 
 
+def stuck_under(tmp_path, later, found_at):
+    """The job goes wrong at 4s, as a partition heals."""
+    _, result = runs.failing(tmp_path)
+    result.faults = [fault("pause", "w2", 0.1, 0.3), *result.faults, *later]
+    result.findings[0].at = found_at
+    (story,) = stories_of(result)
+    return story, [x.what for x in story.moments if x.who == "fault"]
+
+
+def test_a_story_shows_the_faults_that_came_before_the_system_could_mend_it(tmp_path):
+    idle = FaultResult("latency", ["w1"], 7, 8, idle=True)
+    later = [fault("kill", "c1", 4.3, 6), idle, fault("kill", "c2", 12, 13)]
+    story, told = stuck_under(tmp_path, later, 11)
+    assert told[2:] == ["kill c1 (leader) for 1.7s", "end of kill c1 (leader)"]
+    assert story.left_out.startswith("2 other faults")
+    assert "followed by: kill c1 (leader) at 4.30s" in story_lines(story)
+
+
+def test_of_very_many_such_faults_the_first_are_shown_and_the_rest_counted(tmp_path):
+    story, told = stuck_under(tmp_path, [fault("kill", "c1", 5 + n) for n in range(300)], 400)
+    assert (told[0].split()[0], len(told)) == ("partition", 22)
+    assert story.left_out.startswith("281 other faults")
+    said = "followed by: kill c1 (leader) at 5.00s; kill c1 (leader) at 6.00s; and 298 more faults"
+    assert said in story_lines(story)
+
+
 def test_every_report_tells_the_same_story(soak):
     _, result = soak
     lines = list(story_lines(stories_of(result)[1]))
