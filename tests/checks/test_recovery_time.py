@@ -96,6 +96,29 @@ def test_a_cluster_that_is_given_up_never_came_clean():
     assert (clean.count, clean.median, clean.unreached) == (0, None, 1)
 
 
+HEALED = at(1, both={"1": "running"}) + at(2, partition("scheduler")) + at(3, heal())
+RELAPSE, MENDED = at(6, controller={"1": "pending"}), {"scheduler": {"1": "pending"}}
+GIVEN_UP = at(8, e.Doubted("a settle ran out of time", "wait", step="settle"))
+
+
+@pytest.mark.parametrize(
+    ("later", "seconds"),
+    [
+        (RELAPSE, None),
+        (RELAPSE + at(15, **MENDED), 12),
+        (RELAPSE + at(8, **MENDED), 0),
+        (GIVEN_UP, None),
+        (GIVEN_UP + at(10, e.QuietBegan()), 7),
+    ],
+    ids=["lasts", "ends late", "ends in its grace", "never settles", "settles later"],
+)
+def test_a_cluster_that_looked_clean_for_a_moment_is_not_said_to_have_been(later, seconds):
+    told = story(HEALED, later, polls(20), **limited(clean="2s"))
+    clean = told.result.recovery["partition"]["clean"]
+    assert (clean.median and round(clean.median), clean.unreached) == (seconds, seconds is None)
+    assert told.status("recovery-time") == "pass"
+
+
 @pytest.mark.parametrize(
     ("limits", "reason"),
     [

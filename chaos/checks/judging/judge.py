@@ -189,6 +189,8 @@ class Judge:
             symptom, since = case.symptom, case.symptom.went_wrong_at or case.since
             signature = signature_of(name, symptom, self.scenario.target)
             self._doubted.note(signature, case, ruling, moment.now)
+            if not check.LAGS and check.watch.is_open(key, symptom.subject):
+                self._stopwatch.note_relapse((name, symptom.subject))
             if ruling.doubt:
                 continue
             followed = key if check.will_see_the_end_of(symptom) else None

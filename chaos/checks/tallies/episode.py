@@ -39,13 +39,32 @@ class Episode:
         self._vacant_since: float | None = None
         self._job = _JobClock(state)
         self._aftermath: set[Hashable] | None = None
+        self._relapses: set[Hashable] = set()
+        """The open symptoms that have outlasted their grace, whenever they first showed."""
+        self._is_unsettled = False
+        self._mended_at = NEVER
+        """When the last relapse ended, or a settle came clean after one that did not."""
+
+    def note_relapse(self, symptom: Hashable) -> None:
+        self._relapses.add(symptom)
+
+    @property
+    def outcome(self) -> dict[Milestone, tuple[float, float]]:
+        """Each milestone's time, and when it was reached. A relapse takes `clean` back."""
+        reached = {each: (seconds, self.reached_at[each]) for each, seconds in self.times.items()}
+        if self._relapses or self._is_unsettled:
+            reached.pop("clean", None)
+        elif "clean" in reached and self.ended is not None:
+            mended = self._mended_at - self.ended, self._mended_at
+            reached["clean"] = max(reached["clean"], mended)
+        return reached
 
     @property
     def unreached(self) -> list[Milestone]:
         awaited: dict[Milestone, bool] = {
             "leader": self._vacant_since is not None and "clean" not in self.times,
             "job": self._job.is_running and "job" not in self.times,
-            "clean": self.ended is not None and "clean" not in self.times,
+            "clean": self.ended is not None and "clean" not in self.outcome,
         }
         return [milestone for milestone, is_awaited in awaited.items() if is_awaited]
 
@@ -61,6 +80,16 @@ class Episode:
                 self._follow_symptoms(event.t, self.ended)
         if self.since is not None and "job" not in self.times:
             self._follow_jobs(event, changes, self.since)
+        self._follow_relapses(event)
+
+    def _follow_relapses(self, event: e.Event) -> None:
+        if self._relapses and isinstance(event, e.Poll):
+            self._relapses &= self._open_symptoms()
+            self._mended_at = event.t
+        elif isinstance(event, e.Doubted) and (event.kind, event.step) == ("wait", "settle"):
+            self._is_unsettled = True
+        elif self._is_unsettled and isinstance(event, e.QuietBegan):
+            self._is_unsettled, self._mended_at = False, event.t
 
     def _follow_leader(self, event: e.Event) -> None:
         """Its time is that of the longest vacancy."""

@@ -21,6 +21,8 @@ class Stopwatch:
         """By the fault that began each. An earlier one stays until a later fault proves real."""
         self._times: dict[tuple[str, Milestone], list[tuple[float, float]]] = defaultdict(list)
         self._unreached: Counter[tuple[str, Milestone]] = Counter()
+        self._measured: Counter[Milestone] = Counter()
+        """How often each was reached in an episode that is over, relapses or not."""
 
     @property
     def episode(self) -> Episode | None:
@@ -29,6 +31,11 @@ class Stopwatch:
     @property
     def is_clean(self) -> bool:
         return self.episode is None or "clean" in self.episode.times
+
+    def note_relapse(self, symptom: Hashable) -> None:
+        """An open symptom has outlasted its grace, so the cluster is not clean while it lasts."""
+        for episode in self._episodes.values():
+            episode.note_relapse(symptom)
 
     def see(self, event: e.Event, state: State, changes: Changes) -> None:
         """Comes after the checks, which say what is open."""
@@ -64,13 +71,14 @@ class Stopwatch:
     def _close(self, faults: list[int], cut_at: float = float("inf")) -> None:
         """What was reached only after the next fault had begun is no sample."""
         for episode in map(self._episodes.pop, faults):
-            for milestone, seconds in episode.times.items():
-                if episode.reached_at[milestone] <= cut_at:
+            self._measured.update(x for x, at in episode.reached_at.items() if at <= cut_at)
+            for milestone, (seconds, at) in episode.outcome.items():
+                if at <= cut_at:
                     self._times[episode.kind, milestone].append((seconds, episode.began))
 
     def count(self, milestone: Milestone) -> int:
-        earlier = sum(len(times) for (_, each), times in self._times.items() if each == milestone)
-        return earlier + sum(milestone in each.times for each in self._episodes.values())
+        under_way = sum(milestone in each.times for each in self._episodes.values())
+        return self._measured[milestone] + under_way
 
     def table(self) -> dict[str, dict[Milestone, Times]]:
         """Of the episodes that are over."""
