@@ -132,6 +132,28 @@ def test_stored_run_that_ends_inside_a_longer_grace_does_not_pass():
     ]
 
 
+@pytest.mark.parametrize(
+    ("later", "why"),
+    [
+        (at(2, partition("scheduler")), "the cluster was not calm"),
+        (
+            at(2, partition("scheduler")) + at(28, heal()),
+            "a fault or a restart had begun its grace afresh",
+        ),
+        (
+            at(2, reads("scheduler", "unreadable", "jobs")),
+            "the reads did not show whether it lasted",
+        ),
+    ],
+)
+def test_old_symptom_that_is_still_open_says_what_held_up_its_grace(later, why):
+    history = story(at(0, scheduler={"j1": "running"}), later, polls(until=30))
+    assert history.loose_ends == [
+        f"the run ended with this undecided after 30s, as {why}: "
+        "scheduler shows job j1 running, but controller does not list it"
+    ]
+
+
 def test_flood_of_doubts_is_capped():
     assert len(story(at(1, *(e.Doubted(f"doubt {n}") for n in range(500)))).doubts) == 50
 

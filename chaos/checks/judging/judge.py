@@ -11,6 +11,7 @@ from chaos.checks.judging.blindness import Blindness
 from chaos.checks.judging.doubted import DoubtedSymptoms
 from chaos.checks.judging.doubts import Doubts
 from chaos.checks.judging.findings import Findings, signature_of
+from chaos.checks.judging.undecided import why_undecided
 from chaos.checks.judging.verdict import set_exit_status, verdict
 from chaos.checks.judging.waivers import apply_waivers, is_waived
 from chaos.checks.symptoms.rule import Case, Ruling
@@ -392,8 +393,7 @@ class Judge:
                 first.setdefault(name, case)
         for name, case in first.items():
             symptom, job = case.symptom, case.symptom.job
-            what = "the reads could tell" if case.since is None else "the grace did"
-            said = f"{when} before {what}: {symptom.summary}"
+            said = f"{when} {why_undecided(case, self.state)}: {symptom.summary}"
             title = job.title if job else None
             signature = signature_of(name, symptom, self.scenario.target)
             yield Doubt("open", said, case.since or 0, symptom.node, title, signature=signature)
