@@ -217,6 +217,14 @@ class SettleBegan(Event):
     pass
 
 
+class StillWaiting(Event):
+    """Says now and then what a long wait for the cluster is for. No check reads it."""
+
+    reasons: list[str]
+    seconds_left: float
+    """It gives up after so long, unless the cluster moves."""
+
+
 class SettleEnded(Event):
     pass
 
@@ -367,5 +375,5 @@ AnyEvent = (
     | StepBegan | RoundBegan | SettleBegan | SettleEnded | LingerBegan | QuietBegan | QuietEnded
     | FaultBegan | FaultProven | FaultEnded | FaultSkipped | Asked | Withheld | Answered
     | WaitMissed | LeaderPoll | JobsPoll | WorkersPoll | TasksPoll | MetricsPoll | UsagePoll
-    | LedgerPoll | ServiceExited | ServiceStarted | Asserted
+    | LedgerPoll | ServiceExited | ServiceStarted | Asserted | StillWaiting
 )  # fmt: skip

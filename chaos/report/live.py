@@ -13,7 +13,7 @@ from chaos.history.result import Finding
 from chaos.history.state import State
 from chaos.plan.timeline import Plan
 from chaos.report.terminal import StatusView, Terminal, styled
-from chaos.report.words import what_and_whom, with_roles
+from chaos.report.words import span_of, what_and_whom, with_roles
 from chaos.spec.steps import Parallel
 from chaos.spec.text import plural
 
@@ -58,6 +58,9 @@ class LiveView(StatusView):
             case e.SettleBegan():
                 self._phase = "settling"
                 return "settle", ""
+            case e.StillWaiting():
+                reasons = "; ".join(event.reasons)
+                return f"still waiting, for {span_of(event.seconds_left)} more: {reasons}", "dim"
             case e.LingerBegan():
                 self._phase = "lingering"
                 return f"linger: watching for {event.seconds:g}s more", ""

@@ -1,5 +1,8 @@
 """Letting the cluster come to rest, and measuring it there."""
 
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
 from chaos.checks.invariants.leak import DUMPS
 from chaos.checks.judging.settling import (
     Reported,
@@ -20,6 +23,32 @@ _PROBE_RUNTIME = 0.25
 _PROBE_EVERY = 0.5
 _SLACK = 15.0
 _LONGEST = 900.0
+_SAY_EVERY = 30.0
+_REASONS = 3
+
+
+class Wait:
+    """Waits, and says now and then what for, so that a long wait does not look like a hang."""
+
+    def __init__(self, stage: Stage, reasons: Callable[[State], Iterable[str]]) -> None:
+        self._recorder, self._reasons = stage.recorder, reasons
+        self._due = stage.recorder.now() + _SAY_EVERY
+
+    def until(self, condition: Callable[[State], object], deadline: float) -> bool:
+        recorder = self._recorder
+        while not recorder.wait(condition, min(deadline, self._due) - recorder.now()):
+            if recorder.now() >= deadline:
+                return False
+            self.speak_if_due(deadline)
+        return True
+
+    def speak_if_due(self, deadline: float) -> None:
+        recorder = self._recorder
+        with recorder.locked() as state:
+            if (now := recorder.now()) >= self._due:
+                self._due = now + _SAY_EVERY
+                if reasons := list(islice(self._reasons(state), _REASONS)):
+                    recorder.record(e.StillWaiting(reasons, round(max(deadline - now, 0), 1)))
 
 
 class Prober:
@@ -49,7 +78,7 @@ def settle(stage: Stage, *, keep_tolerated: bool = True) -> bool:
     if not waiting_for and stage.workload.try_again():
         waiting_for = _await_clean(stage)
     if waiting_for:
-        said = f"a settle ran out of time: {'; '.join(waiting_for[:3])}"
+        said = f"a settle ran out of time: {'; '.join(waiting_for[:_REASONS])}"
         recorder.record(e.Doubted(said, "wait", step="settle"))
     else:
         quiet_point(stage)
@@ -99,18 +128,22 @@ def linger(stage: Stage, seconds: float) -> bool:
 def leave_off(stage: Stage) -> None:
     """Stops watching a clean cluster, at a moment when no symptom is open."""
 
+    def open_matters(state: State) -> Iterator[str]:
+        yield from undecided(stage.recorder.judge)
+        yield from unread(state, 0, excused)
+        if state.families.periodic:
+            # A standing job may have fired since the settle.
+            yield from under_way(stage.recorder.judge)
+
     def stop_if_decided(state: State) -> bool:
-        judge = stage.recorder.judge
-        if any(undecided(judge)) or any(unread(state, 0, excused)):
+        if any(open_matters(state)):
             return False
-        if state.families.periodic and any(under_way(judge)):
-            return False  # A standing job has fired since the settle.
         stage.stop_watching()
         return True
 
     with stage.recorder.locked():
         excused = Reported(stage.recorder.judge).nodes
-    stage.recorder.wait(stop_if_decided, _patience(stage))
+    Wait(stage, open_matters).until(stop_if_decided, stage.recorder.now() + _patience(stage))
 
 
 def _patience(stage: Stage) -> float:
@@ -128,7 +161,12 @@ def _await_clean(stage: Stage) -> list[str]:
     prober, revived, patience = Prober(stage, since), set[str](), _patience(stage)
     longest_job = max((ticket.spec.runtime or 0 for ticket in tickets), default=0)
     limit = since + 3 * longest_job + max(_LONGEST, 4 * patience) + state.start_timeout
-    moved_at = since
+
+    def reasons(state: State) -> Iterator[str]:
+        yield from _clock_to_wait_for(state.hazards.caught_up_at - recorder.now())
+        yield from unsettled(judge, since)
+
+    moved_at, wait = since, Wait(stage, reasons)
     while True:
         for node in _crashed(stage):
             if node in revived:
@@ -149,8 +187,10 @@ def _await_clean(stage: Stage) -> list[str]:
                 due_from = max(due_from, state.undisturbed_since + state.start_timeout)
             if hazards.caught_up_at + patience <= limit:
                 due_from = max(due_from, hazards.caught_up_at)
-            if now > min(due_from + patience + hazards.overloaded(due_from, now), limit):
-                return [*_clock_to_wait_for(hazards.caught_up_at - now), *unsettled(judge, since)]
+            deadline = min(due_from + patience + hazards.overloaded(due_from, now), limit)
+            if now > deadline:
+                return list(reasons(state))
+        wait.speak_if_due(deadline)
 
 
 def _last_move(state: State, now: float) -> float:
@@ -191,7 +231,8 @@ def quiet_point(stage: Stage) -> None:
     recorder, judge = stage.recorder, stage.recorder.judge
     recorder.record(e.QuietBegan())
     deadline = recorder.now() + _patience(stage)
-    looks = 0
+    looks, since = 0, recorder.now()
+    wait = Wait(stage, lambda state: [*undecided(judge), *unread(state, since, set())])
     while recorder.now() < deadline:
         since = recorder.now()
 
@@ -199,7 +240,7 @@ def quiet_point(stage: Stage) -> None:
             return list(unread(state, since, Reported(judge).nodes))
 
         stage.polling.hurry()
-        if not recorder.wait(lambda state: not missing(state), deadline - since):
+        if not wait.until(lambda state: not missing(state), deadline):
             break
         looks += 1
         with recorder.locked() as state:
@@ -213,9 +254,10 @@ def quiet_point(stage: Stage) -> None:
         if done:
             recorder.record(e.QuietEnded())
             return
+        wait.speak_if_due(deadline)
         recorder.sleep_until(since + _LOOK_EVERY * (1 if looks < DUMPS else 3))
     with recorder.locked() as state:
         reasons = [*unread(state, since, set()), *undecided(judge)]
-    said = f"the cluster could not be read at rest: {'; '.join(reasons[:3])}"
+    said = f"the cluster could not be read at rest: {'; '.join(reasons[:_REASONS])}"
     recorder.record(e.Doubted(said, "unread"))
     recorder.record(e.QuietEnded())
