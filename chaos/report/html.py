@@ -1,17 +1,19 @@
 """report.html: all that a run has to say, in one file."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from chaos.history.result import Result
+from chaos.history.ledger import Execution
+from chaos.history.result import Finding, Result
 from chaos.report.accounting import account_of_faults, account_of_jobs, what_it_cannot_show
 from chaos.report.cause import Trail, trail_of
 from chaos.report.clusters import Clusters
 from chaos.report.digest import Digest, digest_history
 from chaos.report.life import Life, life_of
 from chaos.report.log_view import log_view
-from chaos.report.outcome import fails_the_run
+from chaos.report.outcome import excuse_of
 from chaos.report.pages import render
 from chaos.report.recovery import MILESTONES
 from chaos.report.sieve import LIVES
@@ -28,6 +30,7 @@ REPORT = "report.html"
 _LISTED, _WITH_OTHER_LIVES, _FAULTS = 1000, 10, 200
 _STACK = 6000
 _SHOWN_APART = {"subjects", "job", "views", "trail", "stack", "waiver", "operation", "takeover"}
+_RISING = {"leak": "lasting tasks", "growth": "value at rest"}
 _CHECK_ORDER = ("fail", "crashed", "waived", "pass", "not exercised", "not applicable", "off")
 
 
@@ -39,7 +42,7 @@ class _Card(NamedTuple):
     life: Life | None
     other_lives: list[tuple[str, Life]]
     stack: str
-    facts: dict[str, Any]
+    facts: dict[str, str]
 
 
 def write_report(run: StoredRun, result: Result, stories: Stories | None = None) -> Path:
@@ -107,19 +110,36 @@ def _card(story: Story, result: Result, digest: Digest, clusters: Clusters) -> _
     def seen(subject: str, at: float) -> Trail:
         return [x for x in digest.trails.get((clusters.at(at).number, subject), []) if x[0] <= at]
 
+    def runs(subject: str, at: float) -> list[Execution]:
+        return list(digest.runs.get((clusters.at(at).number, subject), {}).values())
+
     others = finding.sightings[1:LIVES] if story.number <= _WITH_OTHER_LIVES else []
-    lives = [(x.subject, life_of(seen(x.subject, x.at), clusters, x.since, x.at)) for x in others]
+    lives = [
+        (x.subject, life_of(seen(x.subject, x.at), runs(x.subject, x.at), clusters, x.since, x.at))
+        for x in others
+    ]
     trail = trail_of(finding) or seen(finding.subject, finding.at)
-    excuse = "" if fails_the_run(result, finding) else "expected"
     return _Card(
         story,
-        "waived" if finding.waived else excuse,
+        excuse_of(result, finding),
         list(verdict_on(story)),
-        life_of(trail, clusters, story.onset, finding.at, story.cause),
+        life_of(
+            trail, runs(finding.subject, finding.at), clusters, story.onset, finding.at, story.cause
+        ),
         [(subject, life) for subject, life in lives if life],
         str(evidence.get("stack") or "")[:_STACK],
-        {key: _plain(value) for key, value in evidence.items() if key not in _SHOWN_APART},
+        dict(_facts(finding)),
     )
+
+
+def _facts(finding: Finding) -> Iterator[tuple[str, str]]:
+    """The evidence that has no place of its own on the card, each with its label."""
+    evidence = dict(finding.evidence)
+    if finding.check in _RISING and (counts := evidence.pop("counts", None)):
+        rise = " to ".join(f"{count:,.10g}" for count in counts)
+        later = f", and later to {evidence.pop('peak'):,.10g}" if "peak" in evidence else ""
+        yield _RISING[finding.check], f"rose from {rise} until this was found{later}"
+    yield from ((key, _plain(value)) for key, value in evidence.items() if key not in _SHOWN_APART)
 
 
 def _plain(value: Any) -> str:

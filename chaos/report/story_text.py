@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from chaos.report.repeats import name_rounds, name_subjects
 from chaos.report.story import Story
-from chaos.report.words import clock
+from chaos.report.words import clock, name_fault
 from chaos.spec.text import one_line, plural, printable
 
-_STACK = 12
+_STACK, _SEQUELS = 12, 2
 
 
 def verdict_on(story: Story) -> Iterator[tuple[str, str]]:
@@ -14,6 +15,10 @@ def verdict_on(story: Story) -> Iterator[tuple[str, str]]:
     yield "went wrong", f"at {clock(story.onset)}"
     cause = story.cause.told_from(story.onset) if story.cause else "no fault came before it"
     yield "likely cause", cause
+    if story.sequels:
+        named = [f"{name_fault(x)} at {clock(x.at)}" for x in story.sequels[:_SEQUELS]]
+        more = len(story.sequels) - len(named)
+        yield "followed by", "; ".join(named + [f"and {plural(more, 'more fault')}"] * bool(more))
     if other := story.precursor:
         yield "already wrong", f"since {clock(other.onset)}, {other.finding.signature}"
     if story.fate:
@@ -25,8 +30,9 @@ def story_lines(story: Story, *, briefly: bool = False) -> Iterator[str]:
     finding, evidence = story.finding, story.finding.evidence
     yield one_line(finding.summary, 500)
     if finding.count > 1:
-        subjects = ", ".join(evidence.get("subjects", []))
-        yield one_line(f"seen {plural(finding.count, 'time')}: {subjects}")
+        yield one_line(f"seen {plural(finding.count, 'time')}: {name_subjects(finding)}", 1000)
+    if rounds := name_rounds(finding):
+        yield one_line(f"in rounds: {rounds}")
     if finding.waived:
         yield one_line(f"waived: {evidence.get('waiver', '')}")
     yield from (one_line(f"{label}: {text}") for label, text in verdict_on(story))

@@ -11,6 +11,7 @@ from chaos.checks.judging.blindness import Blindness
 from chaos.checks.judging.doubted import DoubtedSymptoms
 from chaos.checks.judging.doubts import Doubts
 from chaos.checks.judging.findings import Findings, signature_of
+from chaos.checks.judging.undecided import why_undecided
 from chaos.checks.judging.verdict import set_exit_status, verdict
 from chaos.checks.judging.waivers import apply_waivers, is_waived
 from chaos.checks.symptoms.rule import Case, Ruling
@@ -189,6 +190,8 @@ class Judge:
             symptom, since = case.symptom, case.symptom.went_wrong_at or case.since
             signature = signature_of(name, symptom, self.scenario.target)
             self._doubted.note(signature, case, ruling, moment.now)
+            if not check.LAGS and check.watch.is_open(key, symptom.subject):
+                self._stopwatch.note_relapse((name, symptom.subject))
             if ruling.doubt:
                 continue
             followed = key if check.will_see_the_end_of(symptom) else None
@@ -390,8 +393,7 @@ class Judge:
                 first.setdefault(name, case)
         for name, case in first.items():
             symptom, job = case.symptom, case.symptom.job
-            what = "the reads could tell" if case.since is None else "the grace did"
-            said = f"{when} before {what}: {symptom.summary}"
+            said = f"{when} {why_undecided(case, self.state)}: {symptom.summary}"
             title = job.title if job else None
             signature = signature_of(name, symptom, self.scenario.target)
             yield Doubt("open", said, case.since or 0, symptom.node, title, signature=signature)

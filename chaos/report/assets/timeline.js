@@ -13,7 +13,7 @@ class Timeline {
     this.drawing = new Drawing(document.getElementById("drawing"), data);
     this.spans = this.drawing.lanes.map((lane) => [...lane.rows, ...lane.strips].flat());
     const starts = this.spans.flat().map((span) => span.start);
-    const moments = new Set([...starts, ...data.findings.map((finding) => finding.at)]);
+    const moments = new Set([...starts, ...this.drawing.subjects.map((subject) => subject.at)]);
     this.moments = [...moments].sort((one, other) => one - other);
     this.findings = [...data.findings].sort((one, other) => one.at - other.at);
     this.finding = null;
@@ -96,11 +96,30 @@ class Timeline {
     this.readout.style.top = `${Math.max(Math.min(top, this.plot.clientHeight - height), 0)}px`;
   }
 
+  get pixel() {
+    return (this.to - this.from) / (this.drawing.right - this.drawing.left);
+  }
+
+  // The findings and doubts of a time, the nearest first. The chosen one leads among equals.
+  subjectsAt(time) {
+    const reach = 9 * this.pixel;
+    const distance = (subject) => Math.abs(subject.at - time);
+    const isChosen = (subject) => subject === this.finding;
+    const near = this.drawing.subjects
+      .filter((subject) => subject.since - reach <= time && time <= subject.at + reach)
+      .sort((one, other) => distance(one) - distance(other) || isChosen(other) - isChosen(one));
+    return [...Map.groupBy(near, ({ id }) => id).values()].map(([nearest]) => nearest);
+  }
+
+  // Opens what the readout names first, or with no readout the finding that was last shown.
+  openNamed() {
+    const subject = this.at === null ? this.finding : this.subjectsAt(this.at)[0];
+    if (subject) this.open(subject);
+  }
+
   describe(time) {
-    const pixel = (this.to - this.from) / (this.drawing.right - this.drawing.left);
-    const findings = [...this.findings, ...this.data.doubts]
-      .filter((finding) => finding.since - 9 * pixel <= time && time <= finding.at + 9 * pixel)
-      .map((finding) => [finding.id.replace("-", " "), finding.text]);
+    const { pixel } = this;
+    const findings = this.subjectsAt(time).map(({ id, text }) => [id.replace("-", " "), text]);
     const lanes = this.spans.flatMap((spans, lane) =>
       spans
         .filter(({ start, end }) =>
@@ -141,7 +160,7 @@ class Timeline {
   listen() {
     this.plot.addEventListener("keydown", (event) => {
       const shortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"[]".includes(event.key);
-      if (event.key === "Enter" && this.finding) this.open(this.finding);
+      if (event.key === "Enter") this.openNamed();
       if (!shortcut && this.press(event.key)) event.preventDefault();
     });
     for (const button of document.querySelectorAll("[data-key]")) {
