@@ -1,6 +1,6 @@
 """The questions that lead from a finding to a reproducer: confirming, making plain, measuring."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -97,7 +97,7 @@ class Explanation:
         if self._how.is_plain:
             passes = []
         # Steps that will stay as they are can be confirmed and proven in one run.
-        if (yield Question("confirming", [self.best], Quorum(1, 1), True, not passes)):
+        if (yield from self._confirm(in_true_time=not passes)):
             self.is_proven |= not passes
             yield from make_smaller(self.best, passes, self._improved)
             if self._how.is_exact:
@@ -123,6 +123,13 @@ class Explanation:
         yield from self._prove(2)
         if self.is_proven:
             yield _measure(self.best, 2 * RUNS)
+
+    def _confirm(self, *, in_true_time: bool) -> Generator[Question, Candidate | None, bool]:
+        """An exact fault is its own best guess, so it gets a few tries before any other does."""
+        for tries in range(1, 1 + (RUNS if self._how.is_exact else 1)):
+            if (yield Question("confirming", [self.best], Quorum(1, tries), True, in_true_time)):
+                return True
+        return False
 
     def _prove(self, tries: int) -> Inquiry:
         if not self.is_proven:

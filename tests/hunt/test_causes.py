@@ -2,6 +2,8 @@
 
 from types import SimpleNamespace
 
+import pytest
+
 from chaos.history.result import Finding
 from chaos.hunt.causes import Causes
 from chaos.hunt.explain import Circumstances
@@ -14,33 +16,55 @@ from tests.hunt.exploring import strategy_for
 KILL, PAUSE, SUBMIT = s.Kill(nodes="w1"), s.Pause(nodes="w1"), s.Submit()
 
 
-def test_confirmed_cause_does_not_give_way_to_a_guess_that_comes_to_nothing(tmp_path):
-    chosen, strategy = strategy_for()
-    settings = Settings("fake", 1, 600, 2, (1, 1), tmp_path, tmp_path / "found", None)
-    log = HuntLog(chosen, settings, SimpleNamespace(say=lambda *_: None))
-    log.open(strategy)
-    leads = Leads(log)
-    causes = Causes(chosen, strategy.writer, leads, log, lambda _: lambda _: chosen)
+class Sorting:
+    def __init__(self, folder):
+        self.folder = folder
+        self.scenario, strategy = strategy_for()
+        settings = Settings("fake", 1, 600, 2, (1, 1), folder, folder / "found", None)
+        self.log = HuntLog(self.scenario, settings, SimpleNamespace(say=lambda *_: None))
+        self.log.open(strategy)
+        self.leads = Leads(self.log)
+        self.causes = Causes(self.scenario, strategy.writer, self.leads, self.log, self._loader)
 
-    def found(steps, workload):
+    def _loader(self, _):
+        return lambda _: self.scenario
+
+    def found(self, steps, workload):
         job = f"job {len(steps)}"
         finding = Finding("lost-job", None, job, 1, 0, "", "lost-job", evidence={"job": {}})
-        how = Circumstances(Candidate(steps, workload), tmp_path, is_plain=True)
-        causes.note_finding(finding, how)
-        return list(leads)[-1]
+        how = Circumstances(Candidate(steps, workload), self.folder, is_plain=True)
+        self.causes.note_finding(finding, how)
+        return list(self.leads)[-1]
 
-    def attempt(lead, shown, times):
+    def attempt(self, lead, shown, times):
         for _ in range(times):
             if each := lead.reproduction.upcoming():
                 lead.reproduction.begin(each)
                 lead.reproduction.note(each, shown)
-                leads.review(lead)
+                self.leads.review(lead)
 
-    attempt(found([KILL], chosen.workload), "hit", 9)
-    plainer = found([PAUSE, SUBMIT, KILL], chosen.workload.turned_off())
-    attempt(plainer, "hit", 4)
-    guess = found([PAUSE, SUBMIT], chosen.workload.turned_off())
-    attempt(plainer, "hit", 9)
-    attempt(guess, "miss", 9)
-    (cause,) = log.record.live_causes
+
+@pytest.fixture
+def hunt(tmp_path):
+    return Sorting(tmp_path)
+
+
+def test_confirmed_cause_does_not_give_way_to_a_guess_that_comes_to_nothing(hunt, tmp_path):
+    workload = hunt.scenario.workload
+    hunt.attempt(hunt.found([KILL], workload), "hit", 9)
+    plainer = hunt.found([PAUSE, SUBMIT, KILL], workload.turned_off())
+    hunt.attempt(plainer, "hit", 4)
+    guess = hunt.found([PAUSE, SUBMIT], workload.turned_off())
+    hunt.attempt(plainer, "hit", 9)
+    hunt.attempt(guess, "miss", 9)
+    (cause,) = hunt.log.record.live_causes
     assert (cause.hits, len(cause.steps), len(list(tmp_path.glob("found/*")))) == (6, 3, 1)
+
+
+def test_a_fault_at_a_point_is_tried_again_before_any_guess(hunt):
+    steps = [SUBMIT, s.Wait(reply="BRPOP"), KILL]
+    lead = hunt.found(steps, hunt.scenario.workload.turned_off())
+    hunt.attempt(lead, "miss", 2)
+    hunt.attempt(lead, "hit", 9)
+    (cause,) = hunt.log.record.live_causes
+    assert (cause.hits, cause.runs, lead.reproduction.attempts) == (1, 3, 3)
