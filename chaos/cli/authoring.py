@@ -35,12 +35,12 @@ def probe(target: str, runtime: str, settings: dict[str, str], keep: bool) -> in
 
 @click.command()
 def doctor() -> int:
-    """Try the runtimes on this machine, and say what they lack."""
+    """Try each runtime and each kind of fault, and say which work on this machine."""
     from chaos.authoring.doctor import examine
 
     any_runtime = False
-    for works, subject, detail in examine():
-        any_runtime |= works and "runtime" in subject
-        mark = click.style("ok     ", fg="green") if works else click.style("missing", fg="yellow")
-        click.echo(f"{mark}  {subject:<18} {printable(detail)}")
+    for mark, subject, detail in examine():
+        any_runtime |= mark == "ok" and subject.endswith("runtime")
+        shown = click.style(f"{mark:<7}", fg={"ok": "green", "missing": "yellow"}.get(mark))
+        click.echo(f"{shown}  {subject:<18} {printable(detail)}")
     return 0 if any_runtime else 3

@@ -1,16 +1,18 @@
-# The stack that `schedchaos doctor` tries. Toxiproxy's API stands in for a system's.
 x-node: &node
   build:
-    context: ../sidecar
+    context: .
     network: "${SCHEDCHAOS_BUILD_NETWORK:-${SCHEDCHAOS_BOOKWORM_IMAGE:+host}}"
     args:
       BASE: "${SCHEDCHAOS_BOOKWORM_IMAGE:-debian:bookworm-slim}"
-      TOXIPROXY: "${SCHEDCHAOS_TOXIPROXY_IMAGE:-ghcr.io/shopify/toxiproxy:2.11.0}"
-  command: [toxiproxy, -host, 0.0.0.0, -port, "8080"]
+  init: true
 
 services:
-  one: *node
-  other: *node
+  server:
+    <<: *node
+    command: [server, "0.0.0.0:8080", /data]
+  client:
+    <<: *node
+    command: [client, "server:8080"]
 
 networks:
   default: {internal: true}
