@@ -135,7 +135,7 @@ class Caller:
         return Answer("refused" if status < 128 else "failed", [stdout], f"exit {status}", stderr)
 
     def _signed_in(self, http: Http, asking: _Asking, lookup: _Lookup | None) -> Answer:
-        """A 401 means that nothing was done, so even a submit can be sent again."""
+        """A 401 or 403 means that nothing was done, so even a submit can be sent again."""
         login, node = self._login, asking.node
         if login is None or asking.name == LOGIN:
             return self._http(http, self._request(http, lookup), asking)
@@ -145,13 +145,18 @@ class Caller:
             has_own = "authorization" in map(str.lower, request.headers)
             if (token := login.held(node)) and not has_own and not (login.is_placed and lookup):
                 request.headers["Authorization"] = f"Bearer {token.removeprefix('Bearer ')}"
-            return self._http(http, request, asking)
+            answer = self._http(http, request, asking)
+            if token and answer.status == "ok":
+                login.has_worked = True
+            return answer
 
         # The first retry may be with a token that another node has issued meanwhile.
+        older = {login.held(node), login.latest}
         for _ in range(2):
             sent, answer = login.held(node), attempt()
-            # Some servers forbid whoever brings no token at all.
-            rejected = answer.http_status == 401 or (answer.http_status == 403 and sent is None)
+            # Some servers forbid whoever brings no token, or one signed before their restart.
+            may_help = sent is None or (login.has_worked and sent in older)
+            rejected = answer.http_status == 401 or (answer.http_status == 403 and may_help)
             if not rejected or is_standby(asking.call, answer):
                 return answer
             login.token(node, rejected=sent)

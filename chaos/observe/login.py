@@ -27,7 +27,9 @@ class Login:
         self._issuers = target.callees(self._operation)
         self._keep_secret = keep_secret
         self._tokens: dict[str, str] = {}
-        self._latest: str | None = None
+        self.latest: str | None = None
+        self.has_worked = False
+        """Some token has been accepted, so a 403 may only mean that it has gone bad."""
         self._locks = {node: threading.Lock() for node in target.nodes}
         self.is_placed = LOGIN_TOKEN in names_in(to_data([call for _, call in target.calls()]))
         """The target says where the token goes. Otherwise it is sent as a bearer token."""
@@ -39,8 +41,8 @@ class Login:
         """The latest is tried first: where a user has one session, each login ends the last."""
         with self._locks[node]:
             if self._tokens.get(node) in (None, rejected):
-                if (token := self._latest) is None or token == rejected:
-                    token = self._latest = self._log_in(node)
+                if (token := self.latest) is None or token == rejected:
+                    token = self.latest = self._log_in(node)
                 self._tokens[node] = token
             return self._tokens[node]
 

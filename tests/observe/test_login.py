@@ -79,3 +79,39 @@ def test_nodes_that_share_one_session_do_not_keep_logging_each_other_out():
     with server as caller:
         reads = [poll(caller, entry, node).outcome for node in ["controller", "backup"] * 3]
         assert (set(reads), gate.logins, caller.safe(gate.valid)) == ({"ok"}, 1, "[secret]")
+
+
+def forbidding(gate):
+    """Answers 403 in place of 401, as Airflow does."""
+
+    def answer(*request):
+        status, body = gate(*request)
+        return 403 if status == 401 else status, body
+
+    return answer
+
+
+@pytest.mark.parametrize("http", [JOBS, PLACED], ids=["bearer", "placed"])
+def test_a_token_that_is_forbidden_after_a_restart_is_renewed(http):
+    server, entry = asking(forbidding(gate := Gate()), http)
+    with server as caller:
+        for logins in (1, 2, 3):
+            assert (poll(caller, entry).outcome, gate.logins) == ("ok", logins)
+            gate.valid = "signed with another key"
+
+
+def test_a_403_for_a_new_token_is_final_and_a_later_call_still_recovers():
+    gate, is_banned = Gate(lambda token: (200, {"token": "banned" if is_banned else token})), False
+    server, entry = asking(forbidding(gate), JOBS)
+    with server as caller:
+        assert poll(caller, entry).outcome == "ok"
+        gate.valid, is_banned = "signed with another key", True
+        assert (poll(caller, entry).outcome, gate.logins) == ("unreadable", 2)
+        is_banned = False
+        assert (poll(caller, entry).outcome, gate.logins) == ("ok", 3)
+
+
+def test_a_user_who_was_never_let_in_does_not_keep_logging_in():
+    server, entry = asking(forbidding(gate := Gate(lambda _: (200, {"token": "banned"}))), JOBS)
+    with server as caller:
+        assert ({poll(caller, entry).outcome for _ in range(3)}, gate.logins) == ({"unreadable"}, 1)
