@@ -17,7 +17,15 @@ from chaos.store.folder import result_json
 
 
 class Outlets:
-    def __init__(self, junit: Path | None, markdown: Path | None, *, as_json: bool) -> None:
+    def __init__(
+        self,
+        junit: Path | None,
+        markdown: Path | None,
+        *,
+        as_json: bool,
+        shard: tuple[int, int] = (1, 1),
+    ) -> None:
+        self._shard = shard
         self._junit, self._markdown, self._as_json = junit, markdown, as_json
         self._stdout, self._errors = sys.stdout, Terminal(stderr=True)
         self.terminal = self._errors if as_json else Terminal()
@@ -59,7 +67,7 @@ class Outlets:
         """Each result comes with its experiment's file, if it has one."""
         results = [result for _, result in runs]
         if self._junit:
-            self._report_to(self._junit, junit_xml(results, notes, points))
+            self._report_to(self._junit, junit_xml(results, notes, points, self._shard))
         if self._markdown:
             self._report_to(self._markdown, markdown_summary(results, notes).encode())
         if not _on_github():

@@ -66,7 +66,7 @@ def run(
         raise BadInput.saying(
             f"shard {index}/{count} has nothing to do: there are {len(runs)} runs"
         )
-    session, runs = Session(runtime, **how), runs[index - 1 :: count]
+    session, runs = Session(runtime, shard=(index, count), **how), runs[index - 1 :: count]
     for path, error in {path: each for path, each, _ in runs if isinstance(each, BadInput)}.items():
         session.refuse(path.stem, error)
     sound = [(each, seed) for _, each, seed in runs if isinstance(each, Scenario)]
@@ -179,4 +179,5 @@ def _search(
     if not how["duration"]:
         raise BadInput.saying("--duration must be above zero")
     chosen = Settings(seed=options.or_random(seed), shard=shard or (1, 1), **how)
-    return hunt_for(name, settings, chosen, Outlets(junit, markdown, as_json=as_json))
+    outlets = Outlets(junit, markdown, as_json=as_json, shard=chosen.shard)
+    return hunt_for(name, settings, chosen, outlets)

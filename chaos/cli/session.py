@@ -32,9 +32,10 @@ class Session:
     markdown: Path | None
     as_json: bool
     keep: bool
+    shard: tuple[int, int] = (1, 1)
 
     def __post_init__(self) -> None:
-        self._outlets = Outlets(self.junit, self.markdown, as_json=self.as_json)
+        self._outlets = Outlets(self.junit, self.markdown, as_json=self.as_json, shard=self.shard)
         self._terminal = self._outlets.terminal
         self._begun: dict[tuple[Path | None, str], None] = {}
         self._series: dict[tuple[Path | None, str], list[Result]] = {}

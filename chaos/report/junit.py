@@ -24,14 +24,19 @@ class Case(NamedTuple):
 
 
 def junit_xml(
-    results: list[Result], notes: Sequence[str] = (), points: Sequence[Case] = ()
+    results: list[Result],
+    notes: Sequence[str] = (),
+    points: Sequence[Case] = (),
+    shard: tuple[int, int] = (1, 1),
 ) -> bytes:
     """`notes` are about them all, and go with the first verdict. A sweep has `points` too."""
     root = Element("testsuites", name="schedchaos")
+    # GitLab joins the files of parallel jobs, whose runs may share a name and a seed.
+    suffix = f" (shard {shard[0]}/{shard[1]})" if shard[1] > 1 else ""
     for result, name in zip(results, _distinct_names(results), strict=True):
-        root.append(_suite(result, name, () if len(root) else notes))
+        root.append(_suite(result, name + suffix, () if len(root) else notes))
     if points:
-        name = one_line(f"{results[0].target}: points")
+        name = one_line(f"{results[0].target}: points") + suffix
         _fill(SubElement(root, "testsuite", name=name), name, points, 0)
     _count(root, sum(result.true_seconds for result in results))
     indent(root)

@@ -1,5 +1,5 @@
 # Copy to .github/workflows/. It runs the experiments under experiments/ that are tagged `ci`.
-# Set the repository variable SCHEDCHAOS_SOURCE to a path, a wheel, or git+URL@COMMIT.
+# Fill in SCHEDCHAOS_SOURCE below: a path, a wheel, or git+URL@COMMIT.
 name: Chaos
 
 on:
@@ -23,8 +23,9 @@ jobs:
           python-version: "3.12"
       - name: Install schedchaos
         env:
-          SCHEDCHAOS_SOURCE: ${{ vars.SCHEDCHAOS_SOURCE }}
-        run: pip install "${SCHEDCHAOS_SOURCE:?set this repository variable}"
+          # A repository variable would not reach a pull request from a fork.
+          SCHEDCHAOS_SOURCE: ""
+        run: pip install "${SCHEDCHAOS_SOURCE:?fill this in, in the workflow file}"
       # The annotations and the job's summary need no flag.
       - name: Run the experiments
         run: schedchaos run experiments --tag ci --results results --junit junit.xml

@@ -31,6 +31,15 @@ def test_shards_share_out_every_experiment_and_seed_once(schedchaos):
     assert [each.status for each in shards] == [0, 0]
 
 
+def test_shards_give_their_junit_cases_names_of_their_own(schedchaos):
+    file, names = toy(schedchaos, QUICK), []
+    for index in (1, 2):
+        schedchaos.run(file, "--repeat", 2, "--shard", f"{index}/2", "--junit", "junit.xml")
+        cases = ElementTree.parse(schedchaos.folder / "junit.xml").iter("testcase")
+        names.append({case.get("classname") for case in cases})
+    assert names == [{"schedchaos.toy (shard 1/2)"}, {"schedchaos.toy (shard 2/2)"}]
+
+
 def test_a_clean_series_says_what_it_could_have_missed(schedchaos):
     ended = schedchaos("run", toy(schedchaos, QUICK), "--repeat", 2, "--jobs", 2)
     assert "No finding in 2 runs. A bug that shows in fewer than 77.6% of runs" in ended.stdout

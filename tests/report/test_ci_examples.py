@@ -57,6 +57,11 @@ def test_no_action_runs_on_a_deprecated_node(workflow):
         assert int(major) >= FIRST_ON_NODE_24[action], action
 
 
+def test_a_pull_request_from_a_fork_needs_nothing_that_github_withholds_from_it():
+    text = (ROOT / "examples/ci/github-pull-request.yml").read_text()
+    assert re.findall(r"\$\{\{.*\b(?:vars|secrets)\..*", text) == []
+
+
 def test_our_workflow_smokes_every_target_on_the_public_images():
     jobs = yaml.safe_load((ROOT / ".github/workflows/ci.yml").read_text())["jobs"]
     names = jobs["public-images"]["strategy"]["matrix"]["experiment"]
