@@ -9,7 +9,9 @@ from contextlib import ExitStack, closing
 
 import docker
 import pytest
+import requests
 
+from chaos.cluster.base import ClusterError
 from chaos.cluster.compose.engine import Engine
 from chaos.cluster.compose.shell import Shells
 from tests.cluster.tls_front import tls_front
@@ -55,6 +57,24 @@ def test_over_tls_a_command_is_heard_in_an_image_with_no_shell(tmp_path):
         api.trust_env = False
         output = Shells(api, container.id).run(["/toxiproxy", "-version"], 20)
     assert (output.status, b"version" in output.stdout) == (0, True)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_the_engines_own_ca_is_trusted_whatever_requests_is_told(tmp_path, monkeypatch):
+    with closing(Engine()) as engine:
+        if not (path := getattr(engine.api.get_adapter(engine.api.base_url), "socket_path", "")):
+            pytest.skip("the engine has no socket on this machine")
+    with tls_front(path, tmp_path) as (url, _):
+        monkeypatch.setenv("DOCKER_HOST", url.replace("https", "tcp"))
+        monkeypatch.setenv("DOCKER_TLS_VERIFY", "1")
+        monkeypatch.setenv("DOCKER_CERT_PATH", str(tmp_path))
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", requests.certs.where())
+        shutil.copy(tmp_path / "cert.pem", tmp_path / "ca.pem")
+        with closing(Engine()) as behind_tls:
+            assert (behind_tls.api.base_url, behind_tls.version) == (url, engine.version)
+        shutil.copy(requests.certs.where(), tmp_path / "ca.pem")
+        with pytest.raises(ClusterError, match=r"no Docker engine answers: .*verify failed"):
+            Engine()
 
 
 def test_an_engine_over_ssh_is_refused_by_name(schedchaos):

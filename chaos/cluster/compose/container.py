@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from docker.errors import APIError
 from tenacity import retry, retry_if_exception, stop_after_attempt
@@ -27,19 +27,23 @@ for t in /proc/$oldest/task/*; do read -r name <$t/comm && echo "$name"; done 2>
 exit 0
 """
 # Processes with parent 0 are execs, our own shells among them.
+# Each line has a process, its kilobytes, and its descriptors if this user may list them.
 _USAGE = """
-kilobytes=0 descriptors=0
 for p in /proc/[0-9]*; do
   parent=0 size=0
   while read -r key value _; do
     case $key in PPid:) parent=$value;; VmRSS:) size=$value;; esac
   done <$p/status
-  [ $p = /proc/$$ ] || { [ $parent = 0 ] && [ $p != /proc/1 ]; } && continue
+  [ $p = /proc/$$ ] || [ $size = 0 ] || { [ $parent = 0 ] && [ $p != /proc/1 ]; } && continue
   set -- $p/fd/*
-  kilobytes=$((kilobytes + size)) descriptors=$((descriptors + $#))
+  if [ -L "$1" ] || [ $# -gt 1 ]; then echo $p $size $#; else echo $p $size; fi
 done 2>/dev/null
-echo $kilobytes $descriptors
 """
+
+
+class _Usage(NamedTuple):
+    kilobytes: int
+    descriptors: int | None = None
 
 
 class Container:
@@ -170,11 +174,23 @@ class Container:
         return output.stdout.decode(errors="replace").splitlines()
 
     def usage(self) -> dict[str, float]:
-        output = self.shells.run(["sh", "-c", _USAGE], 5)
-        if output.status:
+        if not (processes := self._usage_of_each(None)):
             return {}
-        kilobytes, descriptors = map(float, output.stdout.split())
-        return {"memory": kilobytes * 1024, "descriptors": descriptors}
+        counts = {name: each.descriptors for name, each in processes.items()}
+        if None in counts.values():
+            # Only root may list those of a program that has a file capability, or is setuid.
+            for name, each in self._usage_of_each("0").items():
+                if name in counts and counts[name] is None:
+                    counts[name] = each.descriptors
+        totals = {"memory": 1024.0 * sum(each.kilobytes for each in processes.values())}
+        if known := [count for count in counts.values() if count is not None]:
+            totals["descriptors"] = float(sum(known))
+        return totals
+
+    def _usage_of_each(self, user: str | None) -> dict[bytes, _Usage]:
+        output = self.shells.run(["sh", "-c", _USAGE], 5, user)
+        rows = [] if output.status else map(bytes.split, output.stdout.splitlines())
+        return {name: _Usage(*map(int, numbers)) for name, *numbers in rows}
 
 
 def _cpus(limits: Any) -> float | None:

@@ -1,14 +1,16 @@
 """The Docker engine."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import docker
+from docker import APIClient, ContextAPI
 from docker.errors import APIError, DockerException, NotFound
+from docker.utils import kwargs_from_env
 from requests import RequestException
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
@@ -22,6 +24,7 @@ MACHINE_LABEL = "schedchaos.machine"
 LEASE_LABEL = "schedchaos.lease"
 SERVICE_LABEL = "com.docker.compose.service"
 _DEFAULT_LABEL = "schedchaos.default-for"
+_IMPLIED_REGISTRY = re.compile(r"^(localhost|docker\.io(/library)?)/")
 _OVER_SSH = (
     "an engine at ssh:// cannot be used directly; forward its socket with "
     "`ssh -NL /tmp/engine.sock:/var/run/docker.sock HOST`, and set DOCKER_HOST to "
@@ -39,17 +42,31 @@ def docker_errors(doing: str) -> Iterator[None]:
         raise ClusterError(f"Docker could not {doing}: {error}") from None
 
 
+class _Client(APIClient):
+    def request(self, *arguments: Any, **keys: Any) -> Any:
+        """REQUESTS_CA_BUNDLE overrides the engine's own CA, unless each request names that."""
+        keys.setdefault("verify", self.verify)
+        return super().request(*arguments, **keys)
+
+
+def _connect() -> _Client:
+    """Connects to the engine that the docker command would use."""
+    settings = kwargs_from_env()
+    if "base_url" not in settings:
+        settings = ContextAPI.kwargs_from_context(environment=os.environ) | settings
+    return _Client(timeout=30, max_pool_size=32, **settings)
+
+
 class Engine(ComposeCommand):
     def __init__(self) -> None:
         """Raises ClusterError, saying what this machine lacks."""
         if not shutil.which("docker"):
             raise ClusterError("the docker command is not installed")
         try:
-            self._client = docker.from_env(timeout=30, max_pool_size=32)
-            self.api: Any = self._client.api
+            self.api: Any = _connect()
             version = self.api.version()
         except (DockerException, RequestException) as error:
-            raise ClusterError(_why_no_engine(str(error))) from None
+            raise ClusterError(_why_no_engine(error)) from None
         if self.api.base_url.endswith("://ssh"):
             self.close()
             raise ClusterError(_OVER_SSH)
@@ -63,7 +80,7 @@ class Engine(ComposeCommand):
             raise ClusterError("`docker compose` (version 2 or later) is not installed") from None
 
     def close(self) -> None:
-        self._client.close()
+        self.api.close()
 
     def environment(self) -> dict[str, str]:
         """Ours, with the base images that were built without a registry as defaults."""
@@ -71,9 +88,10 @@ class Engine(ComposeCommand):
             images = self.api.images(filters={"label": _DEFAULT_LABEL})
         # Labels are inherited, so an image built from one of these has the label too.
         defaults = {
-            image["Labels"][_DEFAULT_LABEL]: image["RepoTags"][0]
+            image["Labels"][_DEFAULT_LABEL]: tag
             for image in sorted(images, key=lambda image: -image["Created"])
-            if image["RepoTags"] and image["RepoTags"][0].startswith("schedchaos/")
+            for tag in image["RepoTags"] or ()
+            if short_name(tag).startswith("schedchaos/")
         }
         return defaults | dict(os.environ)
 
@@ -125,11 +143,20 @@ class Engine(ComposeCommand):
         return any(thing.get("Name") == kept_marker(run) for thing in things)
 
 
-def _why_no_engine(error: str) -> str:
-    if "ssh://" in error:
+def _why_no_engine(error: BaseException) -> str:
+    if "ssh://" in str(error):
         return _OVER_SSH
-    denied = "Permission denied" in error
-    return "no permission to use the Docker engine" if denied else "no Docker engine answers"
+    if "Permission denied" in str(error):
+        return "no permission to use the Docker engine"
+    # Each library on the way wraps the cause in words of its own.
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return f"no Docker engine answers: {error}"
+
+
+def short_name(tag: str) -> str:
+    """Returns the tag as Docker lists it. Podman puts the registry first."""
+    return _IMPLIED_REGISTRY.sub("", tag)
 
 
 def kept_marker(run: str) -> str:

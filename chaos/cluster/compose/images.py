@@ -10,7 +10,7 @@ from typing import Any
 
 from docker.errors import APIError
 
-from chaos.cluster.compose.engine import Engine, docker_errors
+from chaos.cluster.compose.engine import Engine, docker_errors, short_name
 
 _REPOSITORY = "schedchaos-build"
 _MOST_FILES = 5000
@@ -24,8 +24,7 @@ def name_images(engine: Engine, services: dict[str, Any]) -> dict[str, str]:
 
     Returns, for each image that has to be built, a service that builds it.
     """
-    with docker_errors("list images"):
-        local = {tag: each["Id"] for each in engine.api.images() for tag in each["RepoTags"] or ()}
+    local = _local_images(engine)
     names: dict[str, str] = {}
     renamed: dict[str, str] = {}
     missing: dict[str, str] = {}
@@ -41,7 +40,7 @@ def name_images(engine: Engine, services: dict[str, Any]) -> dict[str, str]:
         image = service["image"] = names[recipe]
         build.pop("tags", None)
         service.pop("pull_policy", None)
-        if image not in local or image.endswith(_ALWAYS):
+        if _is_due(image, local):
             missing.setdefault(image, name)
     for service in services.values():
         if service.get("image") in renamed:
@@ -49,13 +48,29 @@ def name_images(engine: Engine, services: dict[str, Any]) -> dict[str, str]:
     return missing
 
 
+def needs_building(engine: Engine, image: str) -> bool:
+    return _is_due(image, _local_images(engine))
+
+
 def drop_older(engine: Engine, image: str) -> None:
+    """A run makes its toolboxes from a tag, so one that a container was made from stays."""
+    with docker_errors("remove older images"):
+        kept = {image, *(short_name(each["Image"]) for each in engine.api.containers(all=True))}
+        for tag in _local_images(engine).keys() - kept:
+            if tag.partition(":")[0] == image.partition(":")[0]:
+                with suppress(APIError):  # Another run has just removed it, or begun to use it.
+                    engine.api.remove_image(tag)
+
+
+def _local_images(engine: Engine) -> dict[str, str]:
+    """Returns the ids of the images, by tag."""
     with docker_errors("list images"):
-        for each in engine.api.images(name=image.partition(":")[0]):
-            for tag in each["RepoTags"] or ():
-                if tag != image and tag.partition(":")[0] == image.partition(":")[0]:
-                    with suppress(APIError):  # Another run still uses it.
-                        engine.api.remove_image(tag)
+        images = engine.api.images()
+    return {short_name(tag): each["Id"] for each in images for tag in each["RepoTags"] or ()}
+
+
+def _is_due(image: str, local: dict[str, str]) -> bool:
+    return image not in local or image.endswith(_ALWAYS)
 
 
 def _digest(text: str) -> str:

@@ -8,8 +8,8 @@ from chaos.cluster.compose.ports import Ports
 
 TOXIPROXY_UID, RELAY_UID = 8474, 8475
 PROBE_PORT = 8474
-LOSS_STEPS = 10_000
-_MOST = LOSS_STEPS - 1
+_LOSS_STEPS = 10_000
+_RANDOM_VALUES = 2**32
 _CLOSED_PORT = 1
 _LONGEST_HEADERS = 120
 _ENDS = "ct original ip daddr . ct original proto-dst"
@@ -190,9 +190,19 @@ def _losses(node: str, peer: Peer, links: dict[Pair, Link]) -> Iterator[str]:
     ways = ("in", "original", (peer.name, node)), ("out", "reply", (node, peer.name))
     for name, direction, pair in ways:
         if loss := links.get(pair, HEALTHY).loss:
-            chance = f"numgen random mod {LOSS_STEPS} < {min(round(loss * LOSS_STEPS), _MOST)}"
+            # Unlike `numgen`, which some kernels lack, this is in the core of nftables.
+            chance = f"meta random < {_threshold(loss)}"
             counter = f"counter name lost_{name}{peer.number}"
             yield f"{peer.source} ct direction {direction} {chance} {counter} drop"
+
+
+def _threshold(loss: float) -> int:
+    return min(round(loss * _LOSS_STEPS), _LOSS_STEPS - 1) * _RANDOM_VALUES // _LOSS_STEPS
+
+
+def loss_below(threshold: int) -> float:
+    """Returns the share that a rule drops, from the number in it."""
+    return round(threshold / _RANDOM_VALUES * _LOSS_STEPS) / _LOSS_STEPS
 
 
 def _via(redirect: Redirect, link: Link, ports: Ports) -> Iterator[str]:

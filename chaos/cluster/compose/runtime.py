@@ -14,12 +14,13 @@ from chaos.clock import REAL, Flag
 from chaos.cluster import base, ledger
 from chaos.cluster.base import BadSyncs, Bypass, ClusterError, Hold, Link, Output, Pair, Process
 from chaos.cluster.compose import engine as docker
+from chaos.cluster.compose.build_lock import turn_to_build
 from chaos.cluster.compose.changes import ContainerChanges
 from chaos.cluster.compose.clocks import CLOCKS, ClockSite, preload_everywhere, why_no_clock
 from chaos.cluster.compose.container import Container
 from chaos.cluster.compose.disks import check_disk
 from chaos.cluster.compose.engine import SERVICE_LABEL, Engine, docker_errors
-from chaos.cluster.compose.images import drop_older, name_images
+from chaos.cluster.compose.images import drop_older, name_images, needs_building
 from chaos.cluster.compose.network import Network
 from chaos.cluster.compose.ports import Ports, tcp_ports
 from chaos.cluster.compose.project import (
@@ -176,8 +177,11 @@ class ComposeCluster(
     def _build(self) -> None:
         services = self._project.services
         for image, service in name_images(self._engine, services).items():
-            self._compose("build", service, doing=f"building the image of {service}")
-            drop_older(self._engine, image)
+            self.doing = f"waiting for another run to build the image of {service}"
+            with turn_to_build(services[service]["build"], self._stopping):
+                if needs_building(self._engine, image):
+                    self._compose("build", service, doing=f"building the image of {service}")
+                    drop_older(self._engine, image)
         for settings in services.values():
             settings.pop("build", None)
 
@@ -229,7 +233,8 @@ class ComposeCluster(
         api = self._engine.api
 
         def image_for(part: type) -> str:
-            return str(containers[CLOCKS if part is base.Clocks else GATEWAY]["Image"])
+            """Returns a tag, since some engines forget an id when that tag is built again."""
+            return str(self._project.services[CLOCKS if part is base.Clocks else GATEWAY]["image"])
 
         reach = self._reach = Reach(api, self._nodes, image_for, self._labels)
         reach.prepare(self.needs, self.target)

@@ -7,7 +7,7 @@ from itertools import count, product
 
 from chaos.cluster.compose import backoff
 from chaos.cluster.compose.ports import Ports
-from chaos.cluster.compose.ruleset import LOSS_STEPS, PROBE_PORT, Peer, Redirect
+from chaos.cluster.compose.ruleset import PROBE_PORT, Peer, Redirect, loss_below
 from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.toxiproxy import Toxiproxy
 from chaos.cluster.relays import Relay
@@ -44,7 +44,7 @@ class Sidecar:
     def losses(self) -> dict[str, float]:
         """The shares that the kernel is dropping, by the names of their counters."""
         text = self.shell.script("nft list chain inet chaos losses")
-        return {name: int(steps) / LOSS_STEPS for steps, name in _LOSS.findall(text)}
+        return {name: loss_below(int(threshold)) for threshold, name in _LOSS.findall(text)}
 
     def listening(self) -> set[int]:
         ends = [row.split()[3] for row in self.shell.script("ss -Hltn").splitlines()]

@@ -337,11 +337,11 @@ class LocalCluster(base.Runtime, base.Processes, base.Messages, base.Clocks):
         raise NoAnswer(f"no process is named {process}")
 
     def usage(self, node: str) -> dict[str, float]:
-        totals = {"memory": 0.0, "descriptors": 0.0}
+        totals = {"memory": 0.0}
         for process in self._marks[node].processes():
             with suppress(psutil.Error):
                 totals["memory"] += process.memory_info().rss
-                totals["descriptors"] += process.num_fds()
+                totals["descriptors"] = totals.get("descriptors", 0.0) + process.num_fds()
         return totals
 
     def read_ledger(self, offset: int) -> bytes:
