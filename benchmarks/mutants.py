@@ -1,5 +1,7 @@
 """How many mechanical mutations of the reference scheduler one fixed soak catches.
 
+The mutants are numbered by a seeded shuffle, so a number is stable until the source changes.
+
 MUTANTS  how many live mutants to run (60)
 FIRST    the number to start from (0); a batch ends by printing the next
 NUMBERS  run just these instead, such as 3,17

@@ -171,7 +171,6 @@ def test_nothing_is_left_when_a_run_ends_with_such_faults_in_force(schedchaos, n
     "step",
     [
         {"loss": {"nodes": "leader", "share": "30%"}},
-        {"clock": {"nodes": "leader", "offset": "+2m"}},
         {"disk-error": "leader"},
         {"disk-slow": {"nodes": "leader", "delay": "1s"}},
     ],

@@ -67,7 +67,7 @@ def test_fault_that_outlasts_its_for_says_so(tmp_path, monkeypatch, lag, said):
     resume = FakeCluster.resume
 
     def slowly(cluster, node):
-        cluster._clock.sleep(lag)
+        cluster.clock.sleep(lag)
         resume(cluster, node)
 
     monkeypatch.setattr(FakeCluster, "resume", slowly)

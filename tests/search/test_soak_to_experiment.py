@@ -52,7 +52,7 @@ def test_a_shrink_that_runs_out_of_time_says_so_in_its_file(schedchaos, monkeypa
     run, file = schedchaos.folder / found_by_a_soak(schedchaos), schedchaos.folder / "small.yaml"
     # There is time to show the finding and to measure, and none to make it smaller.
     monkeypatch.setattr(Bench, "is_past", lambda _, share: share == EVERY_TIME.deadline)
-    assert shrink_run(run, file, 600, None, 3, None, None) == 0
+    assert shrink_run(run, file, 600, None, 3, None, None, None) == 0
     remark = file.read_text().splitlines()[1]
     assert remark.startswith("# Shrinking ran out of time before it was done with ")
     assert "thinning the workload" in remark
