@@ -1,4 +1,4 @@
-"""Time and threads. A run takes both from a clock, so that they can be fast or made up."""
+"""A run takes its time and its threads from a clock, so that they can be fast or made up."""
 
 import threading
 import time
@@ -14,7 +14,7 @@ _COMPUTING = 1.0
 
 
 class Flag(Protocol):
-    """As threading.Event."""
+    """A flag works like threading.Event."""
 
     def set(self) -> None: ...
     def clear(self) -> None: ...
@@ -24,13 +24,13 @@ class Flag(Protocol):
 
 class Clock:
     speed = 1
-    """So many of its seconds pass in a true one."""
+    """So many of the clock's seconds pass in a true one."""
     anchor = 0.0
-    """The time of day at which it agrees with the true clock."""
+    """The clock agrees with the true one at this time of day."""
 
     @property
     def true(self) -> "Clock":
-        """This one times the engine and the machine, which get no faster."""
+        """Returns the clock that times the engine and the machine, which get no faster."""
         return self
 
     def at_speed(self, speed: int) -> "Clock":
@@ -50,11 +50,11 @@ class Clock:
         return threading.Event()
 
     def lock(self) -> AbstractContextManager[Any]:
-        """For a lock that is held across a wait."""
+        """Returns a lock that may be held across a wait."""
         return threading.Lock()
 
     def start(self, work: Callable[[], object]) -> None:
-        """In a thread that does not keep the process alive."""
+        """Does the work in a thread that does not keep the process alive."""
         threading.Thread(target=work, daemon=True).start()
 
     def side_by_side(self, work: Callable[[_T], _R], items: Iterable[_T]) -> list[_R]:
@@ -99,7 +99,7 @@ class _FastFlag:
 
 
 class Task(Generic[_R]):
-    """Work in a thread of its own."""
+    """A task is work in a thread of its own."""
 
     def __init__(self, clock: Clock, work: Callable[[], _R]) -> None:
         self.done = clock.flag()

@@ -1,1 +1,1 @@
-"""From a history to a verdict. Start at `judging/judge.py`."""
+"""This package leads from a history to a verdict. Start at `judging/judge.py`."""

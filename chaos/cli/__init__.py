@@ -1,4 +1,4 @@
-"""The `schedchaos` command. Each command imports what it needs, so that `validate` stays quick."""
+"""This is the `schedchaos` command. Subcommands import what they need, so `validate` is quick."""
 
 import gc
 import sys
@@ -15,7 +15,7 @@ from chaos.spec.problems import BadInput
 
 _BAD_INPUT, _INCONCLUSIVE, _INTERRUPTED, _BROKEN_PIPE = 2, 3, 130, 141
 _ONLY_PRINT = ("plan", "list", "schema")
-"""These have no verdict to keep, and have failed if their output is lost."""
+"""These commands have no verdict to keep, and have failed if their output is lost."""
 
 
 class _Commands(click.Group):

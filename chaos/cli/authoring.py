@@ -1,4 +1,4 @@
-"""Commands for attaching a system."""
+"""These commands help to attach a system."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Commands that read files and start nothing."""
+"""These commands read files and start nothing."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""One `hunt` or `sweep`: making it, and telling people and CI systems how it went."""
+"""This module makes one `hunt` or `sweep`, and tells people and CI systems how it went."""
 
 import os
 import sys
@@ -30,7 +30,7 @@ class _Audience(HuntView):
         super().__init__(outlets.terminal, duration)
         self._outlets = outlets
         self.telling: dict[str, Result] = {}
-        """The runs that have a finding, by their folder's name."""
+        """These are the runs that have a finding, by their folder's name."""
 
     def finished(self, result: Result) -> None:
         if result.findings:
@@ -72,7 +72,7 @@ def hunt_for(name: str, params: dict[str, str], settings: Settings, outlets: Out
 
 
 def _require_writable(folder: Path) -> None:
-    """Found out now, not at the first finding. It is made only then."""
+    """Tries the folder now, and not at the first finding. It is made only then."""
     nearest = next(
         each for each in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(each)
     )

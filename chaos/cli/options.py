@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Several commands share these options."""
 
 import os
 import re
@@ -116,7 +116,7 @@ target = click.option("--target", metavar="FILE", help="Where the run's target i
 
 
 def series(command: _F) -> _F:
-    """What `run` and `replay` have in common."""
+    """Adds the options that `run` and `replay` have in common."""
     options = [
         settings,
         click.option(
@@ -138,7 +138,7 @@ def series(command: _F) -> _F:
 
 
 def searching(lasts: str, shared: str) -> Callable[[_F], _F]:
-    """What `hunt` and `sweep` have in common."""
+    """Adds the options that `hunt` and `sweep` have in common."""
     options = [
         click.argument("name", metavar="TARGET|EXPERIMENT", shell_complete=complete_experiment),
         seconds("--duration", default="1h", show_default=True, help=lasts),

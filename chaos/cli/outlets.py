@@ -1,4 +1,4 @@
-"""Where a command's results go: the terminal, JSON, JUnit, Markdown and GitHub."""
+"""A command's results go to the terminal, JSON, JUnit, Markdown and GitHub."""
 
 import os
 import secrets
@@ -36,7 +36,7 @@ class Outlets:
                 raise BadInput.saying(problem)
 
     def warn(self, text: str) -> None:
-        """Each text once."""
+        """Prints each text once."""
         if text and text not in self._said:
             self._said.add(text)
             self._errors.say(text)
@@ -48,7 +48,7 @@ class Outlets:
 
     @contextmanager
     def as_text_on_github(self) -> Iterator[None]:
-        """Its runner obeys commands in our output, which holds the target's text."""
+        """GitHub's runner obeys commands in our output, which holds the target's text."""
         token = secrets.token_hex(16) if _on_github() else ""
         if token:
             self.terminal.say(f"::stop-commands::{token}")

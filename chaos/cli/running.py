@@ -1,4 +1,4 @@
-"""Commands that run experiments."""
+"""These commands run experiments."""
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile

@@ -1,4 +1,4 @@
-"""One `run` or `replay`: making its runs, and telling people and CI systems how they went."""
+"""A session makes the runs of one `run` or `replay`, and tells people and CI how they went."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -39,14 +39,14 @@ class Session:
         self._terminal = self._outlets.terminal
         self._begun: dict[tuple[Path | None, str], None] = {}
         self._series: dict[tuple[Path | None, str], list[Result]] = {}
-        """By the experiment's file, if it could be run, and its title."""
+        """Results are kept by the experiment's file, if it could be run, and its title."""
 
     def refuse(self, name: str, error: BadInput) -> None:
         self._outlets.warn(str(error))
         self._series.setdefault((None, name), []).append(stand_in(name, str(error), BAD_INPUT))
 
     def has_only_missed(self, scenario: Scenario) -> bool:
-        """In those of its runs that have ended."""
+        """Tells whether the experiment's runs so far have only missed the expected finding."""
         earlier = self._series.get((scenario.experiment_file, scenario.title), [])
         return (None, scenario.title) not in self._series and all(map(only_missed, earlier))
 

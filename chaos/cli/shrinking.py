@@ -1,4 +1,4 @@
-"""One `shrink`, from a stored run to a file."""
+"""This module makes one `shrink`, from a stored run to a file."""
 
 import itertools
 import tempfile

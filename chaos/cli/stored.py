@@ -1,4 +1,4 @@
-"""Commands for what runs leave behind."""
+"""These commands work on what runs leave behind."""
 
 from pathlib import Path
 

@@ -1,1 +1,1 @@
-"""Running nodes and the links between them, on Compose or as local processes."""
+"""This package runs nodes and the links between them, on Compose or as local processes."""

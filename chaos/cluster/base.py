@@ -1,4 +1,4 @@
-"""What a runtime offers, in small parts, so that each user depends only on its own."""
+"""A runtime offers these small protocols, so that each user depends only on its own."""
 
 import os
 from abc import ABC, abstractmethod
@@ -18,19 +18,19 @@ from chaos.spec.target import Target
 MAX_ANSWER = 128 << 20
 
 Pair = tuple[str, str]
-"""The connections that the first node opens to the second."""
+"""A pair stands for the connections that the first node opens to the second."""
 
 
 class Link(NamedTuple):
-    """The sum of the faults on one pair."""
+    """A link is the sum of the faults on one pair."""
 
     cut: Literal["drop", "reset"] | None = None
     delay: float = 0
     jitter: float = 0
     rate: int = 0
-    """Kilobytes a second; 0 for no limit."""
+    """The rate is in kilobytes a second, and 0 means no limit."""
     loss: float = 0
-    """The share of packets that is dropped."""
+    """This share of the packets is dropped."""
 
     @property
     def drops_packets(self) -> bool:
@@ -45,13 +45,13 @@ HEALTHY = Link()
 
 
 class Bypass(NamedTuple):
-    """Connections that no proxy carries, so that they cannot be slowed."""
+    """No proxy carries these connections, so they cannot be slowed."""
 
     opener: str
     listener: str
     port: int
     is_unlisted: bool
-    """Had the port been known from the start, they would have been."""
+    """If true, a proxy would have carried them had the port been known from the start."""
 
 
 class Output(NamedTuple):
@@ -76,17 +76,17 @@ class Process(NamedTuple):
     pid: int
     name: str
     started: float
-    """In any unit. With the pid, it tells this process from every other."""
+    """This time may be in any unit. With the pid, it tells the process from every other."""
     is_stopped: bool = False
     parent: int = 0
 
 
 class BadSyncs(NamedTuple):
-    """What becomes of a node's fsync and fdatasync calls."""
+    """This says what becomes of a node's fsync and fdatasync calls."""
 
     delay: float = 0
     error: str = ""
-    """The name of an errno."""
+    """This is the name of an errno."""
 
 
 class ServiceExit(NamedTuple):
@@ -102,12 +102,12 @@ class Listener(Protocol):
     def started(self, node: str) -> None: ...
     def exited(self, node: str, status: int | None) -> None: ...
     def logged(self, node: str, lines: list[str]) -> None:
-        """Once for each chunk that is read. A line over 64 KiB comes in overlapping pieces."""
+        """Is called for each chunk that is read. A line over 64 KiB comes in overlapping pieces."""
 
     def service_exited(self, exit: ServiceExit) -> None: ...
     def service_started(self, name: str) -> None: ...
     def service_logged(self, name: str, text: str) -> None:
-        """The end of the log of a service that is no node, once, as the cluster goes."""
+        """Is called once, as the cluster goes, with the log of a service that is no node."""
 
     def doubted(self, why: str) -> None:
         """The run goes on, but cannot pass."""
@@ -118,7 +118,7 @@ class Listener(Protocol):
 
 @runtime_checkable
 class Access(Protocol):
-    """Asking a node something, from outside every fault. Timeouts are in true seconds."""
+    """This asks a node something, from outside every fault. Timeouts are in true seconds."""
 
     scenario: Scenario
     target: Target
@@ -138,16 +138,16 @@ class Access(Protocol):
         """`user` is for a node in a container, and `folder` for one on this machine."""
 
     def threads(self, node: str, process: str, timeout: float) -> list[str]:
-        """The names of the native threads of the oldest process with this name."""
+        """Returns the names of the native threads of the oldest process with this name."""
 
     def usage(self, node: str) -> dict[str, float]:
-        """`memory` and `descriptors`, where they can be measured."""
+        """Returns `memory` and `descriptors`, where they can be measured."""
 
     def read_ledger(self, offset: int) -> bytes:
         """Raises ClusterError if a line may be missing from it."""
 
     def lookup(self, node: str, name: str) -> Any:
-        """The value of a placeholder."""
+        """Returns the value of a placeholder."""
 
 
 @runtime_checkable
@@ -163,74 +163,74 @@ class Lifecycle(Protocol):
         """Does no harm to a node that is up or down."""
 
     def status(self, node: str) -> Literal["up", "paused", "down"]:
-        """As the system reports it now, not as we remember it."""
+        """Returns the status as the system reports it now, and not as we remember it."""
 
 
 @runtime_checkable
 class Processes(Lifecycle, Protocol):
     def processes(self, node: str) -> list[Process]:
-        """The node's own that are alive, the oldest first. Not the commands that we run in it."""
+        """Returns the node's living processes, the oldest first, without our own commands."""
 
     def arguments(self, node: str, process: Process) -> list[str]:
-        """Empty if it has ended."""
+        """Returns the process's arguments, or nothing if it has ended."""
 
     def signal_process(self, node: str, process: Process, name: str) -> None:
-        """Does no harm if it has ended."""
+        """Does no harm if the process has ended."""
 
 
 @runtime_checkable
 class Links(Protocol):
     def linked(self, pair: Pair) -> bool:
-        """Whether there is any link for a fault to hit."""
+        """Tells whether there is any link for a fault to hit."""
 
     def services(self) -> list[str]:
-        """The parts of the system that are no nodes, and whose links faults can hit."""
+        """Returns the parts of the system that are no nodes, and whose links faults can hit."""
         return []
 
     def set_links(self, links: dict[Pair, Link]) -> None:
         """Makes these the only faults on any link. Nothing but a `reset` breaks a connection."""
 
     def backoff(self, pairs: Iterable[Pair]) -> float:
-        """For how long some connection will stay silent, now that these links drop no more."""
+        """Returns how long some connection will stay silent, now that these links drop no more."""
         return 0.0
 
     def measure_links(self, pairs: Iterable[Pair]) -> dict[Pair, Link]:
-        """The faults that are really in force."""
+        """Returns the faults that are really in force."""
 
     def traffic(self, pairs: Iterable[Pair], *, proxied: bool) -> dict[Pair, int]:
-        """Counts that never fall, and rise if the nodes' own traffic meets a link between reads.
+        """Returns counts that never fall, and that rise when the nodes' traffic meets a link.
 
         That is data in either direction, an attempt to connect, or an open connection that a
         `reset` breaks. With `proxied` it is only what passes the proxy. The unit means nothing.
         """
 
     def bypasses(self, pairs: Iterable[Pair]) -> dict[Bypass, int]:
-        """Counts, like `traffic`, of the TCP data that the runtime sees go round its proxy."""
+        """Returns counts, as `traffic` does, of the TCP data that goes round the proxy."""
         return {}
 
 
 @runtime_checkable
 class Packets(Protocol):
-    """Links that can have a `loss`."""
+    """These links can have a `loss`."""
 
     def lost(self, pairs: Iterable[Pair]) -> int:
-        """How many of the nodes' own packets a loss has dropped on these links so far."""
+        """Returns how many of the nodes' own packets a loss has dropped on these links so far."""
 
 
 class Hold(Protocol):
-    """A message, or a process at a sync, that waits for our word."""
+    """A hold is a message, or a process at a sync, that waits for our word."""
 
     @property
     def message(self) -> Message: ...
 
     def let_go(self, *, ignore: bool = False) -> None:
-        """If told to `ignore` it, a relay holds none of its name until it is watched anew."""
+        """Lets go. With `ignore`, a relay holds no more of that name until it is watched anew."""
 
     def drop(self) -> bool:
-        """Resets its connection. Whether that was still open."""
+        """Resets the connection, and returns whether that was still open."""
 
     def prove(self) -> None:
-        """Raises ClusterError unless it is held."""
+        """Raises ClusterError unless the message or process is still held."""
 
 
 @runtime_checkable
@@ -239,23 +239,23 @@ class Messages(Protocol):
         """Until None is given, holds each named message. `on_hold` must not wait for the relay."""
 
     def relayed_links(self) -> dict[Pair, str]:
-        """Those that have carried data, each with what could not be read of it, if anything."""
+        """Returns the links that have carried data, each with what could not be read of it."""
 
 
 @runtime_checkable
 class Syncs(Lifecycle, Protocol):
     def spoil_syncs(self, node: str, how: BadSyncs) -> None:
-        """For all the node's processes and their children, until it exits."""
+        """Spoils the syncs of all the node's processes and their children, until it exits."""
 
     def syncs_hit(self, node: str) -> int:
-        """Since they were last spoilt."""
+        """Counts the syncs that were hit since they were last spoilt."""
 
     def restore_syncs(self, node: str) -> None: ...
 
     def watch_syncs(
         self, node: str, when: Literal["before", "after"], on_hold: Callable[[Hold], None]
     ) -> None:
-        """Holds its processes at each of their syncs, until it exits."""
+        """Holds the node's processes at each of their syncs, until it exits."""
 
     def unwatch_syncs(self, node: str) -> None:
         """Lets go of all that is held there."""
@@ -264,7 +264,10 @@ class Syncs(Lifecycle, Protocol):
 @runtime_checkable
 class Clocks(Protocol):
     def shift_clock(self, node: str, offset: int) -> None:
-        """Outlasts a restart. Raises ClusterError if a daemon of the node is beyond its reach."""
+        """Shifts the clock, also across restarts.
+
+        Raises ClusterError if a daemon is out of reach.
+        """
 
     def prove_speed(self) -> None:
         """Raises SpeedRefused unless every daemon runs at the speed of the cluster's clock."""
@@ -283,11 +286,11 @@ class Disks(Protocol):
 
 
 class Runtime(Access, Lifecycle, Links, ABC):
-    """One cluster from up to down. A subclass adds the resources that it can limit."""
+    """A runtime is one cluster from up to down. A subclass adds the resources that it can limit."""
 
     NAME: ClassVar[str]
     doing = ""
-    """The slow thing that `up` is busy with, for people to watch."""
+    """This says what slow thing `up` is busy with, for people to watch."""
 
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
         """Raises BadInput for what this runtime cannot do, and starts nothing."""
@@ -307,12 +310,12 @@ class Runtime(Access, Lifecycle, Links, ABC):
         """Adds what the target lacks, to run here."""
 
     def refusal(self, need: Need) -> str:
-        """Why this runtime can never make the fault, if it cannot."""
+        """Says why this runtime can never make the fault, if it cannot."""
         offered = isinstance(self, need.part)
         return "" if offered else f"the {self.NAME} runtime cannot make {need.title}"
 
     def is_prepared_for(self, need: Need) -> bool:
-        """Whether it can make a fault that was not among its `needs`."""
+        """Tells whether the runtime can make a fault that was not among its `needs`."""
         return self.needs.relay or not need.relayed
 
     @abstractmethod
@@ -324,7 +327,7 @@ class Runtime(Access, Lifecycle, Links, ABC):
 
     @abstractmethod
     def keep(self, folder: Path) -> str:
-        """In place of `down`: leaves what can be left for inspection, and says where."""
+        """Replaces `down`: it leaves what can be left for inspection, and says where."""
 
     @abstractmethod
     def check(self) -> None:
@@ -332,7 +335,7 @@ class Runtime(Access, Lifecycle, Links, ABC):
 
     @abstractmethod
     def placeholders(self, node: str) -> dict[str, Any]:
-        """The values that depend on the runtime."""
+        """Returns the values that depend on the runtime."""
 
     def lookup(self, node: str, name: str) -> Any:
         kind, _, rest = name.partition(".")

@@ -1,4 +1,4 @@
-"""Picking a runtime."""
+"""This module picks a runtime."""
 
 import os
 from contextlib import closing
@@ -11,7 +11,7 @@ from chaos.spec.scenario import Scenario
 
 
 def choose_runtime(scenario: Scenario, asked: str) -> tuple[str, str]:
-    """The runtime to use, and for a fall-back, why."""
+    """Returns the runtime to use, and for a fall-back, why."""
     if asked != AUTO:
         return asked, ""
     target = scenario.target

@@ -1,4 +1,4 @@
-"""Freezing, thawing and killing all the processes that have a mark."""
+"""This module freezes, thaws and kills all the processes that have a mark."""
 
 import re
 import signal
@@ -30,7 +30,7 @@ def thaw(mark: Mark) -> None:
 
 
 def kill(mark: Mark) -> int:
-    """Stops them first, so that none is orphaned before it is found, or sees another die."""
+    """Stops all first, so that none is orphaned before it is found, or sees another die."""
     victims: set[psutil.Process] = set()
     while fresh := set(_stop_all(mark)) - victims:
         _send(fresh, signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""One HTTP request under one deadline and a size limit, with no proxy and no kept connection."""
+"""An HTTP request here has one deadline and a size limit, and no proxy or kept connection."""
 
 import http.client
 import io

@@ -1,4 +1,4 @@
-"""Telling live runs from dead ones. A run holds a file lock, which its death releases."""
+"""A lease tells live runs from dead ones. A run holds a file lock, which its death releases."""
 
 import fcntl
 import os
@@ -14,7 +14,7 @@ from chaos.cluster import freezing
 from chaos.cluster.marks import Mark
 
 _PASS_THROUGH = 0o711
-"""Lets a job of another user reach the ledger, and list nothing."""
+"""This mode lets a job of another user reach the ledger, and list nothing."""
 
 
 def machine() -> str:
@@ -46,7 +46,7 @@ def _exclusive(home: Path) -> Iterator[None]:
 
 
 class Lease:
-    """A run's id and scratch folder."""
+    """A lease has a run's id and scratch folder."""
 
     def __init__(self) -> None:
         self.id = secrets.token_hex(5)

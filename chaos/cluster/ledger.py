@@ -1,4 +1,4 @@
-"""The ledger's folder, and reading it only while it can be trusted."""
+"""This module makes the ledger's folder, and reads it only while it can be trusted."""
 
 import os
 import shlex
@@ -8,7 +8,7 @@ from pathlib import Path
 from chaos.cluster.base import ClusterError
 
 _OPENING = b"\n"
-"""An empty first line, by which a ledger that was emptied before any read is told."""
+"""This empty first line shows whether the ledger was emptied before any read."""
 _REMEMBERED = 256
 _TROUBLES = {
     "removed": "its file was removed",
@@ -25,7 +25,7 @@ def ledger_script(folder: str, speed: int = 1) -> str:
 
 
 def setup_script(folder: str, speed: int = 1) -> str:
-    """Shell text that fills an empty folder, for jobs that run as any user."""
+    """Returns shell text that fills an empty folder, for jobs that run as any user."""
     return (
         f"cd {shlex.quote(folder)} && printf %s {shlex.quote(ledger_script(folder, speed))} >job"
         " && echo >ledger && mkdir writes && : >writes/all-succeeded"
@@ -64,7 +64,7 @@ class LedgerReader:
     def __init__(self, fetch: Callable[[int], bytes]) -> None:
         self._fetch = fetch
         self._last_read = 0, _OPENING
-        """Where the last bytes that we saw begin, and what they were."""
+        """This says where the last bytes that we saw begin, and what they were."""
 
     def read(self, offset: int) -> bytes:
         wanted = len(_OPENING) + offset

@@ -1,4 +1,4 @@
-"""A stream of bytes cut into log lines."""
+"""This module cuts a stream of bytes into log lines."""
 
 import codecs
 from collections.abc import Callable
@@ -8,7 +8,7 @@ OVERLAP = 1024
 
 
 class LineSplitter:
-    """Hands on a long line in pieces that overlap, so that a match across a cut is not lost."""
+    """A long line goes on in pieces that overlap, so that a match across a cut is not lost."""
 
     def __init__(self, emit: Callable[[list[str]], None]) -> None:
         self._emit = emit

@@ -1,4 +1,4 @@
-"""Finding the processes of a run or a node, by marks that their children inherit."""
+"""The processes of a run or a node are found by marks that their children inherit."""
 
 import hashlib
 import os
@@ -17,14 +17,14 @@ _TABLE = ProcessTable()
 
 
 class Mark:
-    """Is in a process's environment and, on Linux, in one of its resource limits.
+    """A mark is in a process's environment and, on Linux, in one of its resource limits.
 
     macOS hides the environment of its own programs, so off Linux a mark also remembers the
     node's session and the processes that it last found.
     """
 
     def __init__(self, run: str, node: str = "", number: int = 0) -> None:
-        """Without a node, it matches all the nodes of the run."""
+        """Without a node, the mark matches all the nodes of the run."""
         self.environment = {RUN_VARIABLE: run, NODE_VARIABLE: f"{run}/{node}"}
         name = NODE_VARIABLE if node else RUN_VARIABLE
         self._variable = os.fsencode(f"{name}={self.environment[name]}")
@@ -47,7 +47,7 @@ class Mark:
                 resource.prlimit(pid, RLIMIT_LOCKS, (self._limit, hard))
 
     def processes(self) -> list[psutil.Process]:
-        """The living processes with this mark, and their descendants."""
+        """Returns the living processes with this mark, and their descendants."""
         found: list[int] = []
         unmarked: dict[int, list[int]] = {}
         remembered = self._remembered()

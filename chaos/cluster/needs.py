@@ -1,4 +1,4 @@
-"""What a plan will ask of a runtime, known before anything starts."""
+"""The needs say what a plan will ask of a runtime, before anything starts."""
 
 from typing import NamedTuple
 
@@ -10,19 +10,19 @@ from chaos.spec.target import Target
 
 
 class Need(NamedTuple):
-    """What one fault, or one wait that holds something, asks."""
+    """A need is what one fault, or one wait that holds something, asks."""
 
     step: s.Fault | s.Wait
     part: type
-    """The protocol that the runtime must offer."""
+    """The runtime must offer this protocol."""
     proxy: bool = False
-    """Links must go through a proxy."""
+    """If true, links must go through a proxy."""
     shaping: bool = False
-    """The proxy must be ready to slow them."""
+    """If true, the proxy must be ready to slow the links."""
     disk: str | None = None
-    """This folder of its nodes must be on a small volume."""
+    """This folder of the nodes must be on a small volume."""
     services: bool = False
-    """It also hits the links to the services that are no nodes."""
+    """If true, the fault also hits the links to the services that are no nodes."""
     relayed: tuple[list[str] | None, list[str] | None] | None = None
     """The links from some nodes to others must go through a relay. None stands for any."""
 
@@ -36,10 +36,10 @@ class Need(NamedTuple):
 class Needs(msgspec.Struct):
     each: list[Need] = []
     proxy: bool = False
-    """A fault or the target asks for it."""
+    """If true, a fault or the target asks for a proxy."""
     services: bool = False
     clock: Clock = REAL
-    """The nodes must keep its time."""
+    """The nodes must keep this clock's time."""
 
     @property
     def links(self) -> bool:
@@ -61,7 +61,7 @@ class Needs(msgspec.Struct):
         return any(need.shaping for need in self.each)
 
     def nodes_for(self, part: type, target: Target) -> dict[str, s.Fault]:
-        """Those that a fault which needs this part might hit, each with such a fault."""
+        """Returns the nodes that a fault which needs this part might hit, each with one such."""
         faults = [
             x.step for x in reversed(self.each) if x.part is part and isinstance(x.step, s.Fault)
         ]
@@ -77,6 +77,6 @@ def might_hit(selector: s.Selector | None, target: Target) -> list[str]:
 
 
 def might_face(fault: s.LinkFault, target: Target) -> list[str]:
-    """Those that might be on its far side, spare ones too."""
+    """Returns the nodes that might be on the fault's far side, spare ones too."""
     far = fault.from_ or "all"
     return target.victims(far) + target.members(far.pool if isinstance(far, s.Pick) else far)

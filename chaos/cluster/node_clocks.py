@@ -1,4 +1,4 @@
-"""The nodes' time, on either runtime. compose/clock has the library and the script that set it."""
+"""This module sets the nodes' time on either runtime, with the library in compose/clock."""
 
 import json
 import threading
@@ -15,7 +15,7 @@ WRAPPERS = {
     *("setpriv", "su", "runuser", "gosu", "su-exec"),
     *("tini", "tini-static", "dumb-init", "docker-init", "catatonit", "podman-init"),
 }
-"""Programs that start a daemon, or wait, and whose own idea of the time does not matter."""
+"""These programs start a daemon or wait, and their own idea of the time does not matter."""
 GO_KEEPS_TRUE_TIME = "is written in Go, whose timers go straight to the kernel"
 _NO_LIBRARY = "is a static binary, or was started without LD_PRELOAD"
 _START_UP = 10.0
@@ -23,10 +23,10 @@ _START_UP = 10.0
 
 
 class Site(Protocol):
-    """Where the clocks of one runtime are."""
+    """A site is where the clocks of one runtime are."""
 
     def folder(self, name: str) -> str:
-        """The one with the settings of this node or service, as `control` sees it."""
+        """Returns the folder with this node's or service's settings, as `control` sees it."""
 
     def control(self, arguments: list[str], beside: str | None = None) -> str:
         """Runs control.py, where it sees the processes of `beside` if that is given."""

@@ -1,4 +1,4 @@
-"""Reading all the processes of this machine, once for everyone who asks at the same time."""
+"""This module reads the machine's processes, once for everyone who asks at the same time."""
 
 import os
 import resource
@@ -18,9 +18,9 @@ class Entry(NamedTuple):
     pid: int
     parent: int
     limit: int | None
-    """Its RLIMIT_LOCKS, if that can be read."""
+    """This is the process's RLIMIT_LOCKS, if that can be read."""
     variables: list[bytes]
-    """Ours only, each as NAME=value."""
+    """These are our own variables only, each as NAME=value."""
 
 
 class ProcessTable:
@@ -32,7 +32,7 @@ class ProcessTable:
         self._entries: list[Entry] = []
 
     def read(self) -> list[Entry]:
-        """The living processes but our own, from a scan that began after this call did."""
+        """Returns the living processes but our own, from a scan that began after this call did."""
         too_early = self._begun
         with self._lock:
             if self._finished <= too_early:

@@ -1,4 +1,4 @@
-"""Running a command on this machine."""
+"""This module runs a command on this machine."""
 
 import os
 import selectors
@@ -19,7 +19,7 @@ def signal_group(leader: int, number: int) -> None:
 
 
 def shell_status(returncode: int) -> int:
-    """As a shell or a container reports it: 128+N after signal N."""
+    """Returns the status as a shell or a container reports it: 128+N after signal N."""
     return returncode if returncode >= 0 else 128 - returncode
 
 
@@ -32,7 +32,7 @@ def run_bounded(
     timeout: float,
     limit: int,
 ) -> tuple[int, bytes, bytes]:
-    """Like subprocess.run, but it also ends a command that says too much, children included."""
+    """Works like subprocess.run, but also ends a command that says too much, with its children."""
     deadline = time.monotonic() + timeout
     with tempfile.TemporaryFile() as source:
         source.write(stdin.encode())

@@ -1,4 +1,4 @@
-"""The runtimes, by name. Every command loads this, so it imports nothing until asked to."""
+"""The registry names the runtimes. Every command loads it, so it imports nothing until asked."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING

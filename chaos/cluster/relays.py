@@ -1,4 +1,4 @@
-"""The harness's side of the relays of one cluster."""
+"""This is the harness's side of the relays of one cluster."""
 
 import itertools
 import json
@@ -31,7 +31,7 @@ class _HeldMessage(NamedTuple):
 
 
 class Relay:
-    """One process of `chaos.relay`."""
+    """This is one process of `chaos.relay`."""
 
     def __init__(self, owner: str, send: Callable[[bytes], object], news: Iterable[bytes]) -> None:
         self._owner, self._send, self._sending = owner, send, threading.Lock()
@@ -42,7 +42,7 @@ class Relay:
         self._has_ended = False
         self.on_hold: Callable[[Hold], None] = lambda hold: hold.let_go()
         self.links: dict[Pair, str] = {}
-        """Those that have carried data, each with what could not be read of it, if anything."""
+        """These links have carried data. Each has what could not be read of it, if anything."""
         threading.Thread(target=self._listen, args=(news,), daemon=True).start()
 
     def route(self, pair: Pair, port: int, upstream: tuple[str, int]) -> None:
@@ -91,7 +91,7 @@ class Relay:
 
 
 class Relays:
-    """All those of a cluster. It has none unless its plan needs them."""
+    """These are all the relays of a cluster, which has none unless its plan needs them."""
 
     def __init__(self) -> None:
         self.each: list[Relay] = []

@@ -1,1 +1,1 @@
-"""What happened in a run, and the state that it folds into."""
+"""This package has the events of a run, and the state that they fold into."""

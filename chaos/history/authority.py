@@ -1,4 +1,4 @@
-"""Whose view of a job is the reference: the leader's, a group's, its owner's or our own."""
+"""An authority's view of a job is the truth: the leader's, a group's, its owner's or our own."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from chaos.spec.target import Target
 
 class Authority(ABC):
     TITLE: str
-    """What to call it when no node can be named."""
+    """The authority is called this when no node can be named."""
 
     def __init__(
         self, target: Target, nodes: dict[str, NodeState], read_at: Callable[[str, str], float]
@@ -23,7 +23,7 @@ class Authority(ABC):
             for group, names in target.elections.items()
         }
         self.election = next(iter(self.elections.values()))
-        """That of *the* leader."""
+        """This election chooses *the* leader."""
 
     @property
     def leader(self) -> str | None:
@@ -46,25 +46,25 @@ class Authority(ABC):
 
     @property
     def listed_at(self) -> float:
-        """When every list of jobs that counts had been read, or NEVER."""
+        """Returns when every list of jobs that counts had been read, or NEVER."""
         return min((self._read_at(node, "jobs") for node in self.deciders), default=NEVER)
 
     @property
     @abstractmethod
     def deciders(self) -> list[str]:
-        """The nodes whose lists of jobs count now."""
+        """Returns the nodes whose lists of jobs count now."""
 
     @abstractmethod
     def node_of(self, job: Job) -> str | None:
-        """The node that decides on the job, or last did."""
+        """Returns the node that decides on the job, or last did."""
 
     @abstractmethod
     def read_at(self, job: Job) -> float:
-        """When the job's authority was last read, or NEVER if its word is not known now."""
+        """Returns when the job's authority was last read, or NEVER if its word is unknown now."""
 
     @abstractmethod
     def decides(self, poll: JobsPoll, changed: list[Job], jobs: JobTable) -> list[Job]:
-        """The jobs whose truth this poll settles."""
+        """Returns the jobs whose truth this poll settles."""
 
     def owner_of_jobs_sent_to(self, node: str) -> str | None:
         return None
@@ -80,7 +80,7 @@ class _OneAtATime(Authority):
 
     _decided_by: str | None = None
     _in_step = False
-    """Every job's truth is what `_decided_by` last showed."""
+    """If true, every job's truth is what `_decided_by` last showed."""
 
     @abstractmethod
     def _counts(self, poll: JobsPoll) -> bool: ...

@@ -1,4 +1,4 @@
-"""The faults in force, and whether the target promises to ride them out."""
+"""This module keeps the faults in force, and says whether the target tolerates them."""
 
 from collections.abc import Iterable
 
@@ -32,17 +32,17 @@ class Calm:
         self.ready_at: float | None = None
         self.holds = False
         self.since = 0.0
-        """When it was last disturbed. Every grace starts afresh then."""
+        """The cluster was last disturbed at this time, when every grace starts afresh."""
         self.steady = False
-        """The cluster has shown that it works, and nothing has disturbed it since."""
+        """If true, the cluster has shown that it works, and nothing has disturbed it since."""
         self.faults: dict[int, FaultBegan] = {}
-        """The faults in force, each with the nodes that it still holds."""
+        """These are the faults in force, each with the nodes that it still holds."""
         self.backing_off: dict[int, tuple[FaultBegan, float]] = {}
-        """The healed link faults whose connections TCP keeps silent, and until when."""
+        """TCP keeps the connections of these healed link faults silent, each until its time."""
         self.last_fault_at: float | None = None
-        """When a fault last began or ended."""
+        """A fault last began or ended at this time."""
         self.starting: dict[str, float] = {}
-        """The restarted nodes that have yet to answer, and when their time for that is up."""
+        """These restarted nodes have yet to answer, and each has until its time."""
         self._outage_since = 0.0
         self._impaired: dict[Effect, set[str]] = {"down": set(target.nodes)}
 
@@ -58,18 +58,18 @@ class Calm:
 
     @property
     def hit(self) -> frozenset[str]:
-        """The nodes that are down, starting, under a fault or at the far end of a faulty link."""
+        """Returns the nodes that are down, starting, under a fault or on a faulty link."""
         links = [each for each in self.felt if each.effect in ("cut", "slow")]
         ends = (side for each in links for side in (each.nodes, each.others))
         return frozenset(self.starting).union(*self._impaired.values(), *ends)
 
     @property
     def felt(self) -> list[FaultBegan]:
-        """The faults in force, and those that TCP's backoff draws out."""
+        """Returns the faults in force, and those that TCP's backoff draws out."""
         return [*self.faults.values(), *(fault for fault, _ in self.backing_off.values())]
 
     def is_under_a_fault(self, name: str) -> bool:
-        """Whether a fault hits the node or service itself, or its links."""
+        """Tells whether a fault hits the node or service itself, or its links."""
         return any(name in (*each.nodes, *each.others, *each.services) for each in self.felt)
 
     @property
@@ -77,7 +77,7 @@ class Calm:
         return tolerated(self._target, [(each.effect, each.nodes) for each in self.felt])
 
     def outage(self, now: float) -> float:
-        """For how long the cluster has been beyond what it tolerates."""
+        """Returns for how long the cluster has been beyond what it tolerates."""
         return 0.0 if self.holds else now - self._outage_since
 
     def begin(self, fault: FaultBegan) -> None:
@@ -106,7 +106,7 @@ class Calm:
         self._review(now)
 
     def end_backoffs(self, now: float) -> bool:
-        """Whether the backoff after some fault has now run out."""
+        """Tells whether the backoff after some fault has now run out."""
         over = [number for number, (_, until) in self.backing_off.items() if until <= now]
         for number in over:
             del self.backing_off[number]

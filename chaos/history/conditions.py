@@ -1,4 +1,4 @@
-"""Whether the cluster is as a `wait` asks. A read that began before `since` meets nothing."""
+"""This module tells whether a `wait` is met. A read that began before `since` meets nothing."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -13,7 +13,7 @@ from chaos.spec.steps import Wait
 
 
 def has_one_leader(election: Election, state: State, since: float) -> bool:
-    """The others must have been read too, since any of them may claim the lead by now."""
+    """The other nodes must have been read too, since any may claim the lead by now."""
     asked = being_asked(state, election.candidates, "leader")
     return bool(election.leader) and all(tried_at(state, x, "leader") >= since for x in asked)
 
@@ -33,7 +33,7 @@ def being_asked(state: State, nodes: Iterable[str], topic: str) -> list[str]:
 
 
 def tried_at(state: State, node: str, topic: str) -> float:
-    """When the last read that has ended began, whether or not it got an answer."""
+    """Returns when the last read that has ended began, whether or not it got an answer."""
     poll = state.sources[node].last.get(topic)
     return poll.start if poll else NEVER
 
@@ -67,7 +67,7 @@ def views_differ(wait: Wait, state: State, nodes: list[str], since: float) -> bo
 
 
 def disagreements(state: State, jobs: Iterable[Job]) -> Iterator[tuple[str, str, str]]:
-    """A node, the state in which it last showed one of the jobs, and the authority's state."""
+    """Yields a node, the state in which it last showed a job, and the authority's state."""
     for job in jobs:
         for node, row in job.views.items():
             if job.truth and row.state != job.state and state.awake(node):
@@ -82,7 +82,7 @@ def named_jobs_match(wait: Wait, state: State, keys: list[str], since: float) ->
 
 
 def count_jobs(wait: Wait, state: State, since: float = NEVER) -> int:
-    """Of all jobs. Ours that have ended count for good."""
+    """Counts among all jobs. Those of ours that have ended count for good."""
     jobs = state.jobs
     counts_ends = wait.state in FINAL and wait.retries is None and wait.raw is None
     keys = jobs.live.keys() - jobs.ours.keys() if counts_ends else jobs.live
@@ -106,7 +106,7 @@ def count_ended(
 
 
 def wanted(wait: Wait, named: Collection[str] = ()) -> int:
-    """With no count given: all that it names, or else one."""
+    """Returns the wait's count, or else the number of jobs that it names, or else one."""
     return wait.at_least.low if wait.at_least else len(named) or 1
 
 

@@ -1,4 +1,4 @@
-"""Who leads one group of nodes, by their own claims."""
+"""An election says who leads one group of nodes, by their own claims."""
 
 from collections import deque
 from collections.abc import Callable
@@ -8,18 +8,18 @@ from chaos.history.nodes import NodeState
 
 class Election:
     def __init__(self, candidates: dict[str, NodeState], *, observed: bool) -> None:
-        """Unless it is `observed`, a candidate leads by being awake."""
+        """Unless the election is `observed`, a candidate leads by being awake."""
         self.candidates, self._observed = candidates, observed
         self.leader: str | None = None
-        """The one node that claims the lead now."""
+        """This is the one node that claims the lead now."""
         self.since = 0.0
         self.claimants: list[str] = []
         self.leaders: deque[tuple[float, str]] = deque(maxlen=64)
-        """Each change of leader, with its time."""
+        """This holds each change of leader, with its time."""
 
     @property
     def last_leader(self) -> str | None:
-        """It outlasts a failed read, so that a symptom is not taken to have ended."""
+        """The last leader outlasts a failed read, so that a symptom is not taken to have ended."""
         return self.leaders[-1][1] if self.leaders else None
 
     def count(self, now: float, is_awake: Callable[[str], bool]) -> None:

@@ -1,4 +1,4 @@
-"""Everything that a history can hold. These are a stored format: only add, with defaults."""
+"""A history holds these events. They are a stored format, so only add fields, with defaults."""
 
 import re
 from typing import Any, ClassVar, Literal
@@ -23,16 +23,16 @@ DoubtKind = Literal[
     "unready", "internal", "unstated", "speed", "other",
 ]  # fmt: skip
 TaskGroups = dict[str, dict[str, int]]
-"""For each task group, how many of its tasks are parked in each frame."""
+"""For each task group, this counts the tasks that are parked in each frame."""
 
 
 def child_key(parent: str, child: str) -> str:
-    """Also its name in the ledger."""
+    """Returns a child's key, which is also its name in the ledger."""
     return f"{parent}.{child}"
 
 
 class Row(msgspec.Struct, omit_defaults=True, gc=False):
-    """One node's view of a job's current attempt."""
+    """A row is one node's view of a job's current attempt."""
 
     id: str
     state: str
@@ -44,9 +44,9 @@ class Row(msgspec.Struct, omit_defaults=True, gc=False):
     rows: int = 1
     extra: dict[str, Any] | None = None
     child: str | None = None
-    """Which child it is of the job that `name` stands for."""
+    """This says which child the row is, of the job that `name` stands for."""
     tick: float | None = None
-    """For a tick of the periodic job that `name` stands for, when it was due."""
+    """For a tick of the periodic job that `name` stands for, this is when it was due."""
 
     @property
     def key(self) -> str:
@@ -60,16 +60,16 @@ class Row(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 class JobSpec(msgspec.Struct, frozen=True, gc=False):
-    """What we ask a job to be."""
+    """A spec says what we ask a job to be."""
 
     runtime: float | None = None
     fails: bool = False
     probe: bool = False
-    """Its only purpose is to show that a fresh job can succeed."""
+    """A probe's only purpose is to show that a fresh job can succeed."""
     alias: str | None = None
     kind: str | None = None
     values: dict[str, Any] | None = None
-    """What a step gave it `with`."""
+    """A step gave the job these values under `with`."""
 
 
 class Worker(msgspec.Struct, omit_defaults=True):
@@ -82,7 +82,7 @@ class Worker(msgspec.Struct, omit_defaults=True):
 
     @property
     def capacity(self) -> float | None:
-        """It stays among the target's own fields, where rules have always found it."""
+        """The capacity stays among the target's own fields, where rules have always found it."""
         try:
             return float(self.extra["capacity"])
         except (KeyError, TypeError, ValueError):
@@ -90,7 +90,7 @@ class Worker(msgspec.Struct, omit_defaults=True):
 
 
 class Entry(msgspec.Struct, array_like=True, gc=False):
-    """A line of the ledger. `at` only orders entries: a line number, or the user's own time."""
+    """An entry is a line of the ledger. `at` only orders entries, by line or by the user's time."""
 
     kind: Literal["start", "beat", "end"]
     job: str
@@ -105,7 +105,7 @@ def _tag(name: str) -> str:
 
 class Event(msgspec.Struct, tag_field="event", tag=_tag, omit_defaults=True, kw_only=True):
     t: float = 0.0
-    """Seconds since the run began."""
+    """This counts the seconds since the run began."""
 
 
 class Began(Event):
@@ -115,7 +115,7 @@ class Began(Event):
     runtime: str
     versions: dict[str, str] = {}
     plugins: list[str] = []
-    """The checks that came from other packages."""
+    """These checks came from other packages."""
     speed: int = 1
     """So many seconds of this history passed in a true one."""
 
@@ -130,7 +130,7 @@ class Rebuilt(Event):
 
 class Ended(Event):
     early: bool = False
-    """It was stopped before its last settle, for a reason that is on record as a doubt."""
+    """If true, the run was stopped before its last settle, and a doubt says why."""
 
 
 class Doubted(Event):
@@ -152,7 +152,7 @@ class Overloaded(Event):
     """For the last true second, so many processes wanted the cores that a node may have lagged."""
 
     waiting: float
-    """The runnable tasks for each core."""
+    """This counts the runnable tasks for each core."""
 
 
 class NodeUp(Event):
@@ -181,7 +181,7 @@ class Logged(Event):
     node: str
     line: str
     patterns: list[str] = []
-    """The forbidden patterns that it matched, before it was shortened and its secrets hidden."""
+    """The line matched these forbidden patterns, before it was shortened and its secrets hidden."""
 
 
 class StepBegan(Event):
@@ -200,17 +200,17 @@ class Asserted(Event):
     text: str
     held: bool
     since: float
-    """When it began to wait."""
+    """The step began to wait at this time."""
     job: str | None = None
-    """One of those that it names, and that fell short."""
+    """This job is one that the step names, and that fell short."""
 
 
 class RoundBegan(Event):
     number: int
     probing: bool = False
-    """It only watches, or aims at a moment that may not come. So it may make no fault."""
+    """A probing round watches, or aims at a moment that may not come, so it may make no fault."""
     unloaded: bool = False
-    """The workload is off in it, though the run has one."""
+    """If true, the workload is off in this round, though the run has one."""
 
 
 class SettleBegan(Event):
@@ -218,11 +218,11 @@ class SettleBegan(Event):
 
 
 class StillWaiting(Event):
-    """Says now and then what a long wait for the cluster is for. No check reads it."""
+    """This says now and then what a long wait is for. No check reads it."""
 
     reasons: list[str]
     seconds_left: float
-    """It gives up after so long, unless the cluster moves."""
+    """The wait gives up after so long, unless the cluster moves."""
 
 
 class SettleEnded(Event):
@@ -247,16 +247,16 @@ class FaultBegan(Event):
     effect: Effect
     nodes: list[str]
     others: list[str] = []
-    """The far side of a link fault, or where an operation that stops `nodes` was called."""
+    """These nodes are on a link fault's far side, or took an operation that stops `nodes`."""
     step: Any = None
     roles: dict[str, str] = {}
     job_states: list[str] = []
     disturbs: bool = True
-    """If not, calm time goes on, and no FaultEnded follows."""
+    """If false, calm time goes on, and no FaultEnded follows."""
     services: list[str] = []
-    """Those on the far side that are no nodes."""
+    """These services, which are no nodes, are on the far side."""
     offset: float = 0
-    """The seconds by which it puts their clocks ahead."""
+    """The fault puts the nodes' clocks ahead by so many seconds."""
 
 
 class FaultProven(Event):
@@ -264,11 +264,11 @@ class FaultProven(Event):
     effective: bool
     why: str = ""
     idle: bool = False
-    """It was in force on its links, and met no traffic there."""
+    """If true, the fault was in force on its links, and met no traffic there."""
     bypasses: list[str] = []
-    """The connections that went round a slow link."""
+    """These connections went round a slow link."""
     spared: list[str] = []
-    """The nodes on which it found nothing to bite on, though it did on others."""
+    """The fault found nothing to hit on these nodes, though it did on others."""
 
 
 class FaultEnded(Event):
@@ -277,7 +277,7 @@ class FaultEnded(Event):
     undone: bool = True
     why: str = ""
     backoff: float = 0.0
-    """For how many seconds more TCP's backoff keeps some connection of its links silent."""
+    """TCP's backoff keeps some connection of the links silent for so many seconds more."""
 
 
 class FaultSkipped(Event):
@@ -317,7 +317,7 @@ class Answered(Event):
 
 
 class Poll(Event, kw_only=True):
-    """A read that began at `start` and ended at `t`. It holds only what changed."""
+    """A poll is a read that began at `start` and ended at `t`. It holds only what changed."""
 
     TOPIC: ClassVar[str]
     node: str = ""
@@ -355,11 +355,11 @@ class TasksPoll(Poll):
 class MetricsPoll(Poll):
     TOPIC = "metrics"
     values: dict[str, float | None] = {}
-    """None for a metric that is gone."""
+    """A metric that is gone has the value None."""
 
 
 class UsagePoll(Poll):
-    """Memory in bytes and open descriptors, as the runtime measures them."""
+    """This holds memory in bytes and open descriptors, as the runtime measures them."""
 
     TOPIC = "usage"
     values: dict[str, float] = {}

@@ -1,4 +1,4 @@
-"""The jobs that stand for others: those with children, and periodic ones with their ticks."""
+"""A family is a job that stands for others: its children, or the ticks of a periodic job."""
 
 from collections import OrderedDict, deque
 from collections.abc import Iterable, Iterator
@@ -17,24 +17,24 @@ class Family:
         self.key, self.kind, self.ticket = key, kind, ticket
         self.every = float(kind.every or 0)
         self.head = Job(key, ticket=ticket)
-        """What we did to it. A row of its own is a job of the table, which has no ticket."""
+        """The head has what we did to the family. A row of its own is a job with no ticket."""
         self.members: deque[str] = deque(maxlen=MAX_CHILDREN)
         self.under_way: dict[str, None] = {}
-        """The members that are free to run, and have not ended."""
+        """These members are free to run, and have not ended."""
         self.listed: set[str] = set()
-        """Its own row and its members', while they are live."""
+        """These are the family's own row and its members' rows, while they are live."""
         self.succeeded = 0
         self.failed: set[str] = set()
-        """The children that ended without success, and those that cannot run because of them."""
+        """These children ended without success, or cannot run because another did."""
         self.ended_at = NEVER
-        """When a member was last seen to end."""
+        """A member was last seen to end at this time."""
         self.ticked_at = NEVER
         self.ticked_after = NEVER
-        """When the last read began that did not show its latest tick."""
+        """The last read that did not show the latest tick began at this time."""
 
     @property
     def is_ticking(self) -> bool:
-        """It is periodic, known to exist, and not known to be cancelled."""
+        """Tells whether the job is periodic, known to exist, and not known to be cancelled."""
         exists = self.ticket.outcome == "accepted" or bool(self.members)
         return bool(self.kind.every) and exists and not self.ticket.is_stopped
 
@@ -53,7 +53,7 @@ class Family:
 class _Graph(NamedTuple):
     tasks: dict[str, Child]
     dependents: dict[str, dict[str, set[str]]]
-    """For each child, those that name it, and under which of their keys."""
+    """For each child, this holds the children that name it, and under which keys."""
 
 
 class Families:
@@ -73,11 +73,11 @@ class Families:
         return self._all.get(key or "") or self.periodic.get(key or "")
 
     def of(self, job: Job) -> Family | None:
-        """The family that the job is a member of."""
+        """Returns the family that the job is a member of."""
         return self.get(job.ticket.kin.parent) if job.ticket and job.ticket.kin else None
 
     def members(self, keys: Iterable[str]) -> list[str]:
-        """The jobs that these stand for."""
+        """Returns the jobs that these keys stand for."""
         found: list[str] = []
         for key in keys:
             found += family.members if (family := self.get(key)) else [key]
@@ -91,7 +91,7 @@ class Families:
         return kin.unmet > 0 or bool(family and family.listed)
 
     def begin(self, key: str, kind: Kind, asked: Asked) -> list[Job]:
-        """Returns its head and its children."""
+        """Returns the new family's head and its children."""
         family = self._all[key] = Family(key, kind, Ticket(asked.spec, asked.t, kind=kind))
         if len(self._all) > HORIZON:
             self._all.popitem(last=False)

@@ -1,4 +1,4 @@
-"""When faults were felt, and by which nodes."""
+"""This module records when faults were felt, and by which nodes."""
 
 from bisect import bisect_right
 
@@ -7,7 +7,7 @@ class FaultTimes:
     def __init__(self) -> None:
         self._since: list[float] = [0.0]
         self._spans: list[tuple[frozenset[str], bool]] = [(frozenset(), True)]
-        """From each of those times on: the nodes that were hit, and whether calm held."""
+        """From each of those times on, these nodes were hit, and calm held or did not."""
 
     @property
     def is_felt(self) -> bool:
@@ -20,7 +20,7 @@ class FaultTimes:
             self._spans.append((hit, calm))
 
     def reached(self, nodes: frozenset[str], start: float, end: float) -> bool:
-        """Whether a fault hit one of the nodes in this time, or was more than is tolerated."""
+        """Tells whether a fault hit one of the nodes in this time, or was not tolerated."""
         first, last = max(bisect_right(self._since, start) - 1, 0), bisect_right(self._since, end)
         return any(not (calm and hit.isdisjoint(nodes)) for hit, calm in self._spans[first:last])
 

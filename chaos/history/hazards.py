@@ -1,4 +1,4 @@
-"""Trouble that is no fault of the experiment's, and that weakens the evidence near it."""
+"""A hazard is trouble that the experiment did not ask for, and that weakens nearby evidence."""
 
 import math
 from bisect import bisect_right, insort
@@ -14,22 +14,25 @@ class Hazard(NamedTuple):
     what: str
     start: float
     end: float
-    """It is infinite while the hazard lasts."""
+    """The end is infinite while the hazard lasts."""
 
 
 class Hazards:
-    """No check reads this. The rule in `checks.symptoms` weighs it, and a settle waits it out."""
+    """No check reads the hazards. The rule in `checks.symptoms` weighs them, and settles wait."""
 
     def __init__(self) -> None:
         self._all: list[Hazard] = []
         self._overloaded_at: list[float] = []
         self._outages: dict[str, int] = {}
-        """For each service that is down, the place of its outage in the list."""
+        """For each service that is down, this is the place of its outage in the list."""
         self._last_to_end: Hazard | None = None
         self.interrupted_at = NEVER
-        """When a stall last ended, or a service last went or came back."""
+        """A stall last ended, or a service last went or came back, at this time."""
         self.caught_up_at = NEVER
-        """When a clock that was ahead is back where it has been. Its timers may wait until then."""
+        """At this time a clock that was ahead is back where it has been.
+
+        Timers may wait until then.
+        """
 
     @property
     def services_down(self) -> list[str]:
@@ -37,20 +40,20 @@ class Hazards:
 
     @property
     def last_to_end(self) -> Hazard | None:
-        """The stall, outage or clock whose end comes last."""
+        """Returns the stall, outage or clock whose end comes last."""
         return self._all[min(self._outages.values())] if self._outages else self._last_to_end
 
     def between(self, start: float, end: float, kind: str | None = None) -> Hazard | None:
-        """The latest hazard that overlaps this time."""
+        """Returns the latest hazard that overlaps this time."""
         of_the_kind = (each for each in reversed(self._all) if kind in (None, each.kind))
         return next((each for each in of_the_kind if each.start <= end and each.end > start), None)
 
     def overloaded(self, start: float, end: float) -> int:
-        """In how many seconds of this time the machine was overloaded."""
+        """Returns in how many seconds of this time the machine was overloaded."""
         return bisect_right(self._overloaded_at, end) - bisect_right(self._overloaded_at, start)
 
     def strained_since(self, start: float) -> float:
-        """The seconds of the overloads and stalls since then, added up."""
+        """Returns the seconds of the overloads and stalls since then, added up."""
         strains = (each for each in self._all if each.kind in ("overload", "stall"))
         return sum(each.end - max(each.start, start) for each in strains if each.end > start)
 

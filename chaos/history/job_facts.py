@@ -1,4 +1,4 @@
-"""What can be said of a job, from all that has been read and asked so far."""
+"""This module says what is known of a job, from all that has been read and asked so far."""
 
 from chaos.history import events as e
 from chaos.history.families import Families
@@ -21,7 +21,7 @@ class JobFacts(Views):
         self._workers = Workers(target)
 
     def is_over(self, job: Job) -> bool:
-        """Whether its authority has nothing more to do for it."""
+        """Tells whether the job's authority has nothing more to do for it."""
         if job.truth or job.seen_final or job.ticket is None:
             return job.truth is None or job.truth.state in e.FINAL
         if job.ticket.end:
@@ -29,7 +29,7 @@ class JobFacts(Views):
         return job.ticket.outcome != "accepted" and self._is_known_absent(job, job.ticket)
 
     def is_blocked(self, job: Job) -> bool:
-        """It waits for another job, perhaps for good. That one is the one to follow."""
+        """A blocked job waits for another, perhaps for good. That other is the one to follow."""
         if job.ticket is None or not job.ticket.is_bound:
             return False
         return job.state == "absent" or (
@@ -37,33 +37,33 @@ class JobFacts(Views):
         )
 
     def is_work(self, job: Job) -> bool:
-        """Whether its run shows that a queue is being worked off. A lone tick comes regardless."""
+        """Tells whether the job's run shows a queue being worked off. A lone tick does not."""
         if job.ticket is None:
             return self.families.get(job.key) is None
         family = self.families.of(job) if job.ticket.is_tick else None
         return family is None or len(family.under_way) > (job.ticket.end is None)
 
     def kind_of(self, key: str | None) -> str | None:
-        """The kind whose operations a job takes. A child or a tick takes the target's own."""
+        """Returns the kind whose operations a job takes. A child or a tick takes the target's."""
         ticket = (
             family.ticket if (family := self.families.get(key)) else self.jobs.ticket(key or "")
         )
         return ticket.spec.kind if ticket and not ticket.kin else None
 
     def is_touched(self, ticket: Ticket) -> bool:
-        """Whether a fault hit the job's worker in the job's life."""
+        """Tells whether a fault hit the job's worker in the job's life."""
         if ticket.operated_on or not ticket.hit.isdisjoint(ticket.workers):
             return True
         return not ticket.workers and self.may_hit_a_worker(ticket.hit)
 
     def met_a_fault(self, ticket: Ticket, start: float, end: float) -> bool:
-        """Whether in this time a fault hit the job's worker, or was more than is tolerated."""
+        """Tells whether in this time a fault hit the job's worker, or was not tolerated."""
         # A read can begin before the job did, and a cluster that is not yet ready has no fault.
         start = max(start, ticket.born_at, self.calm.ready_at or 0)
         return self.fault_times.reached(ticket.workers or self._workers.possible, start, end)
 
     def failed_unrun(self, ticket: Ticket) -> bool:
-        """It was told to fail and is shown failed, but our ledger has no run that got that far."""
+        """Tells whether a job that was told to fail is shown failed, though no run got that far."""
         told = ticket.spec.fails and ticket.end == "failed" and not ticket.cancel_asked
         cut_off = ticket.is_bound or ticket.must_end or ticket.timed_out
         return told and self.target.ledger and not (ticket.finished_runs or cut_off)
@@ -72,14 +72,14 @@ class JobFacts(Views):
         return self._workers.may_include(nodes)
 
     def busy_until(self) -> float:
-        """When the last of our running jobs should end."""
+        """Returns when the last of our running jobs should end."""
         starts = [(job.since, job.ticket) for job in self.jobs.running() if self.is_work(job)]
         starts += [(ticket.runs[-1].started_at, ticket) for _, ticket in self.repeating()]
         ends = (at + (ticket.spec.runtime or 0) for at, ticket in starts if ticket)
         return max(ends, default=NEVER)
 
     def repeating(self) -> list[tuple[str, Ticket]]:
-        """Our jobs that have succeeded, and of which another run is still under way."""
+        """Returns our jobs that have succeeded, and of which another run is still under way."""
         tickets = ((key, self.jobs.ticket(key)) for key in self.ledger.executions)
         return [
             (key, ticket)

@@ -1,4 +1,4 @@
-"""Every node's view of every job, joined, with a compact record of finished ones."""
+"""The table joins every node's view of every job, and keeps a compact record of finished ones."""
 
 import sys
 from collections import Counter, OrderedDict
@@ -11,7 +11,7 @@ from chaos.history.events import FINAL, Row, is_token
 from chaos.history.ticket import Ticket
 
 HORIZON = 100_000
-"""How many finished jobs are remembered."""
+"""So many finished jobs are remembered."""
 _TRAIL = 24
 
 
@@ -29,11 +29,11 @@ class Job(msgspec.Struct, gc=False):
     owner: str | None = None
     views: dict[str, Row] = {}
     truth: Row | None = None
-    """The authority's row, as last read."""
+    """This is the authority's row, as last read."""
     last_truth: Row | None = None
-    """The authority's last row, kept when the authority no longer lists the job."""
+    """This is the authority's last row, kept when the authority no longer lists the job."""
     moves: tuple[Move, ...] = ()
-    """Its latest moves, the oldest first."""
+    """These are the job's latest moves, the oldest first."""
     trail: list[tuple[float, str, str]] = []
 
     @property
@@ -89,7 +89,7 @@ class Transition(NamedTuple):
 class Finished(msgspec.Struct, gc=False):
     id: str | None
     state: str | None
-    """None if it was never shown in a final state."""
+    """The state is None if the job was never shown in a final one."""
     attempt: str | None
     retries: int | None
     rows: int
@@ -99,7 +99,7 @@ class Finished(msgspec.Struct, gc=False):
 
 
 def other_attempt(one: Row, other: Row) -> bool:
-    """Whether two nodes' rows are known to be of different attempts."""
+    """Tells whether two nodes' rows are known to be of different attempts."""
     pairs = [(one.attempt, other.attempt), (one.retries, other.retries)]
     return any(None not in pair and pair[0] != pair[1] for pair in pairs)
 
@@ -109,7 +109,7 @@ def same_attempt(one: Row, other: Row) -> bool:
 
 
 def later_attempt(one: Row, other: Row) -> bool | None:
-    """Whether the first row is of a later attempt. None where attempts have no order."""
+    """Tells whether the first row is of a later attempt, or None if attempts have no order."""
     if one.attempt != other.attempt:
         numbers = one.attempt or "", other.attempt or ""
         return int(numbers[0]) > int(numbers[1]) if all(map(_is_number, numbers)) else None
@@ -125,10 +125,10 @@ class JobTable:
         self.live: dict[str, Job] = {}
         self.ours: dict[str, Job] = {}
         self.active: dict[str, Job] = {}
-        """Our jobs, but for those that only wait, so that a long queue costs a poll nothing."""
+        """These are our jobs that do more than wait, so that a long queue costs a poll nothing."""
         self.finished: OrderedDict[str, Finished] = OrderedDict()
         self.retired_as: Counter[tuple[str | None, str]] = Counter()
-        """How many finished jobs of ours have each state and raw state."""
+        """This counts how many finished jobs of ours have each state and raw state."""
         self._key_of_id: dict[str, str] = {}
         self._started: dict[str, Job] = {}
 
@@ -170,7 +170,7 @@ class JobTable:
         return job
 
     def running(self) -> list[Job]:
-        """The jobs that their authority shows running, whoever submitted them."""
+        """Returns the jobs that their authority shows running, whoever submitted them."""
         return list(self._started.values())
 
     def decide(self, job: Job, row: Row | None, now: float) -> Transition:

@@ -1,4 +1,4 @@
-"""What observers and faults need from a run that is being recorded."""
+"""The journal is what observers and faults need from a run that is being recorded."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -22,13 +22,13 @@ class Journal(Protocol):
         """Stamps the event with the time, judges it and has it stored."""
 
     def locked(self) -> AbstractContextManager[State]:
-        """The state. Nobody else records anything until the block ends, so keep it short."""
+        """Gives the state. Nobody else records anything until the block ends, so keep it short."""
 
     def wait(self, condition: Callable[[State], object], timeout: float) -> bool:
-        """Whether the condition came true in time. Raises Stopped."""
+        """Returns whether the condition came true in time. Raises Stopped."""
 
     def sleep_until(self, moment: float) -> None:
-        """Raises Stopped."""
+        """Sleeps until that moment, or raises Stopped."""
 
     def abort(self, why: str) -> None:
         """The harness cannot go on, so the run ends with this doubt."""

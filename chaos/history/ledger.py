@@ -1,4 +1,4 @@
-"""What really ran, folded from the ledger's entries."""
+"""This module folds the ledger's entries into what really ran."""
 
 import msgspec
 
@@ -15,13 +15,13 @@ class Execution(msgspec.Struct, gc=False):
     node: str
     start: float
     last: float
-    """These two are in the ledger's own order. The other times are the run's."""
+    """`first` and `last` are in the ledger's own order. The other times are the run's."""
     started_at: float
     heard_at: float
     began_after: float
-    """The start of the last read that did not show it yet."""
+    """The last read that did not show the execution yet began at this time."""
     alive_after: float
-    """The same for its latest sign of life."""
+    """The last read that did not show its latest sign of life began at this time."""
     beats: bool = False
     ended: bool = False
 
@@ -57,7 +57,7 @@ class Ledger:
         return run
 
     def rename(self, job_id: str, key: str) -> list[Execution]:
-        """For the runs that a ledger showed under a job's id before we had learned it."""
+        """Moves the runs that a ledger showed under a job's id before we had learned that id."""
         early = [] if job_id == key else self.executions.pop(job_id, [])
         if early:
             self.executions.setdefault(key, []).extend(early)

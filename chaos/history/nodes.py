@@ -1,4 +1,4 @@
-"""What is known about one node."""
+"""This module holds what is known about one node."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from chaos.history.events import Poll, TaskGroups, Worker
 
 NEVER = float("-inf")
 OWN_LIST = "its status"
-"""In a node's place, for the list of jobs that we keep for a system that has none."""
+"""This takes a node's place for the list of jobs that we keep if the system has none."""
 STEADY = 10.0
 """A node that has been up for this long has started, as Docker's restart policies also take it."""
 
@@ -16,23 +16,23 @@ STEADY = 10.0
 class NodeState(msgspec.Struct):
     up: bool = False
     life: int = 0
-    """How many times it has started."""
+    """The node has started so many times."""
     up_since: float = 0.0
     status: int | None = None
-    """The status of its last exit."""
+    """This is the status of the node's last exit."""
     told_to_exit: bool = False
-    """A fault has asked it to exit, in this life."""
+    """If true, a fault has asked the node to exit in this life."""
     may_exit_until: float = NEVER
-    """When a fault that may end it last ended, in this life. Infinite while one is in force."""
+    """A fault that may end this life last ended then. It is infinite while one is in force."""
     exited_unasked: bool = False
-    """Its last exit was none that we asked for."""
+    """If true, we did not ask for the node's last exit."""
     brief_lives: int = 0
-    """How many of its lives in a row ended unasked before they were steady."""
+    """So many lives in a row ended unasked before they were steady."""
     claims: bool = False
     term: int = 0
-    """Rises whenever it gains or loses the lead."""
+    """The term rises whenever the node gains or loses the lead."""
     last: dict[str, Poll] = {}
-    """The last poll of each topic, in this life."""
+    """This holds the last poll of each topic, in this life."""
     workers: list[Worker] = []
     tasks: TaskGroups = {}
     stacks: dict[str, dict[str, str]] = {}
@@ -40,20 +40,20 @@ class NodeState(msgspec.Struct):
 
 
 class Listed(NamedTuple):
-    """A worker, as a node last listed it."""
+    """This is a worker, as a node last listed it."""
 
     worker: Worker
     node: str
     read_at: float
-    """NEVER while that list does not count."""
+    """This is NEVER while that list does not count."""
 
 
 class Roster(NamedTuple):
-    """The workers of the cluster."""
+    """The roster has the workers of the cluster."""
 
     listed: list[Listed]
     read_at: float
-    """When the oldest of its lists was read. NEVER while it may be incomplete or out of date."""
+    """The oldest list was read then. It is NEVER while the roster may be incomplete or old."""
 
     @property
     def known(self) -> list[Worker]:

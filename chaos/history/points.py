@@ -1,17 +1,17 @@
-"""The messages and syncs at which a node can be held."""
+"""A node can be held at these messages and syncs."""
 
 from typing import Literal, NamedTuple
 
 Side = Literal["request", "reply", "sync"]
 HOLD = "hold"
-"""The kind of fault as which a held message is recorded."""
+"""A held message is recorded as a fault of this kind."""
 
 
 class Message(NamedTuple):
     side: Side
     node: str
-    """It opened the connection, or it syncs."""
+    """This node opened the connection, or syncs."""
     to: str
-    """The other end of the connection. A sync has none."""
+    """This is the other end of the connection. A sync has none."""
     name: str
-    """For a sync, that of its file."""
+    """A sync has the name of its file."""

@@ -1,4 +1,4 @@
-"""Which observations apply to which nodes, as roles change."""
+"""This module says which observations apply to which nodes, as roles change."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ def entries_for(state: State, node: str, topic: str) -> list[Observation]:
 
 
 def due_reads(state: State) -> Iterator[tuple[str, str]]:
-    """Each node and topic from which an answer is due now."""
+    """Yields each node and topic from which an answer is due now."""
     for node in filter(state.should_answer, state.nodes):
         yield from ((node, topic) for topic in TOPICS if entries_for(state, node, topic))
 

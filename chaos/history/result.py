@@ -1,4 +1,4 @@
-"""The shape of result.json. A stored format: only add, with defaults."""
+"""This is the shape of result.json. It is a stored format, so only add fields, with defaults."""
 
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ PASS, VIOLATION, BAD_INPUT, INCONCLUSIVE = 0, 1, 2, 3
 
 
 class Sighting(msgspec.Struct):
-    """One of the times that a finding showed."""
+    """A sighting is one of the times that a finding showed."""
 
     subject: str
     since: float
@@ -33,14 +33,14 @@ class Finding(msgspec.Struct):
     waived: bool = False
     evidence: dict[str, Any] = {}
     since: float = 0.0
-    """When the symptom was first seen."""
+    """The symptom was first seen at this time."""
     round: int | None = None
     lasting: bool = False
-    """It is a state that can end, and not a single event."""
+    """A lasting finding is a state that can end, and not a single event."""
     cleared_at: float | None = None
-    """When its first subject was seen to be right again."""
+    """The first subject was seen to be right again at this time."""
     repeats: list[Sighting] = []
-    """The next times that it showed, up to a limit, and beyond it the first of each round."""
+    """These are the next sightings, up to a limit, and beyond it the first of each round."""
 
     @property
     def sightings(self) -> list[Sighting]:
@@ -49,7 +49,7 @@ class Finding(msgspec.Struct):
 
 
 class Doubt(msgspec.Struct):
-    """A reason why the run may have missed something."""
+    """A doubt is a reason why the run may have missed something."""
 
     kind: DoubtKind
     message: str
@@ -58,33 +58,33 @@ class Doubt(msgspec.Struct):
     job: str | None = None
     step: str | None = None
     signature: str | None = None
-    """That of the finding which it would have been, if it is about a symptom."""
+    """A doubt about a symptom has the signature of the finding that it would have been."""
 
 
 class Deliveries(msgspec.Struct):
-    """How many of our jobs were not done exactly once, whether or not the promise allows that."""
+    """This counts our jobs that were not done exactly once, whether or not that is allowed."""
 
     promise: str | None = None
     never_finished: int = 0
     finished_twice: int | None = None
-    """None if no ledger shows the ends of runs."""
+    """This is None if no ledger shows the ends of runs."""
     wrong_end: int | None = 0
-    """None if the system is never asked how a job ended."""
+    """This is None if the system is never asked how a job ended."""
 
 
 class Accounts(msgspec.Struct):
-    """Where the jobs that we submitted went. Each is counted in one place."""
+    """The accounts say where our jobs went. Each job is counted in one place."""
 
     submitted: int = 0
     as_asked: int = 0
     explained: int = 0
-    """They ended otherwise, or finished twice, and a fault explains that."""
+    """These jobs ended otherwise, or finished twice, and a fault explains that."""
     in_findings: int = 0
     refused: int = 0
     not_judged: dict[str, int] = {}
-    """By reason."""
+    """This counts the jobs that were not judged, by reason."""
     withheld: dict[str, int] = {}
-    """By reason, the jobs of the workload that were due and never submitted."""
+    """This counts the workload's jobs that were due and never submitted, by reason."""
 
 
 class CheckResult(msgspec.Struct, omit_defaults=True):
@@ -98,18 +98,18 @@ class FaultResult(msgspec.Struct):
     nodes: list[str]
     at: float
     until: float | None = None
-    """None if it was still in force when the run ended."""
+    """This is None if the fault was still in force when the run ended."""
     effective: bool = False
     others: list[str] = []
     roles: dict[str, str] = {}
     step: Any = None
     round: int | None = None
     idle: bool = False
-    """A link fault that met no traffic. It is not `effective`."""
+    """A link fault that met no traffic is idle, and not `effective`."""
     services: list[str] = []
-    """Those on the far side that are no nodes."""
+    """These services, which are no nodes, were on the far side."""
     bypasses: list[str] = []
-    """The connections that went round a slow link."""
+    """These connections went round a slow link."""
 
 
 class WaiverResult(msgspec.Struct):
@@ -127,26 +127,26 @@ class Coverage(msgspec.Struct):
     jobs: dict[str, int] = {}
     skipped: dict[str, int] = {}
     roles: dict[str, dict[str, int]] = {}
-    """For each kind of fault, how often it met each role."""
+    """For each kind of fault, this counts how often it met each role."""
     job_states: dict[str, dict[str, int]] = {}
     never: list[str] = []
     revivals: dict[str, int] = {}
-    """The unasked exits of supervised nodes and services, and of nodes that a fault may end."""
+    """This counts the unasked exits that were no crash, as those of supervised nodes."""
 
 
 Milestone = Literal["leader", "job", "clean"]
 
 
 class Times(msgspec.Struct):
-    """How long one kind of fault kept the cluster from one milestone."""
+    """This says how long one kind of fault kept the cluster from one milestone."""
 
     count: int = 0
     median: float | None = None
     worst: float | None = None
     worst_at: float | None = None
-    """When the fault with the worst time began."""
+    """The fault with the worst time began then."""
     unreached: int = 0
-    """How often the cluster was given up first."""
+    """This counts how often the cluster was given up first."""
 
 
 class Result(msgspec.Struct, kw_only=True):
@@ -158,11 +158,11 @@ class Result(msgspec.Struct, kw_only=True):
     path: str = ""
     verdict: Verdict
     expected: bool
-    """Whether this outcome is the one that the experiment asks for."""
+    """This says whether this outcome is the one that the experiment asks for."""
     exit: int
     seconds: float
     ready_at: float | None = None
-    """When the steps began. Every time counts from the run's start, before the cluster was up."""
+    """The steps began then. Every time counts from the run's start, before the cluster was up."""
     date: str = ""
     params: dict[str, Any] = {}
     versions: dict[str, str] = {}
@@ -173,23 +173,23 @@ class Result(msgspec.Struct, kw_only=True):
     waivers: list[WaiverResult] = []
     expect: list[str] = []
     unmet: list[str] = []
-    """How the outcome differs from `expect`."""
+    """This says how the outcome differs from `expect`."""
     coverage: Coverage = msgspec.field(default_factory=Coverage)
     doubt_details: list[Doubt] = []
-    """The same doubts as `doubts`, in the same order."""
+    """These are the same doubts as `doubts`, in the same order."""
     missing: list[str] = []
-    """The checks and globs of `expect` that no finding meets."""
+    """No finding meets these checks and globs of `expect`."""
     surprises: list[str] = []
-    """The checks with a finding that `expect` does not allow."""
+    """These checks have a finding that `expect` does not allow."""
     accounts: Accounts | None = None
     blind_spots: list[str] = []
-    """What this target cannot show."""
+    """This says what this target cannot show."""
     rebuilt_at: list[float] = []
     recovery: dict[str, dict[Milestone, Times]] = {}
-    """By the kind of fault."""
+    """The times of recovery are by the kind of fault."""
     deliveries: Deliveries | None = None
     waived_doubts: list[Doubt] = []
-    """The doubts whose signatures a waiver covers. They are not among `doubts`."""
+    """A waiver covers the signatures of these doubts. They are not among `doubts`."""
     variant: str = ""
     speed: int = 1
     """Every time here is the cluster's, so many of whose seconds passed in a true one."""

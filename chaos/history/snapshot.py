@@ -1,4 +1,4 @@
-"""The state as plain data, for rules and custom checks."""
+"""A snapshot is the state as plain data, for rules and custom checks."""
 
 from collections.abc import Iterable
 from copy import copy
@@ -14,7 +14,7 @@ from chaos.history.state import State
 
 
 class JobSnapshot(NamedTuple):
-    """A copy of a job and its runs, which later events leave as it is."""
+    """This is a copy of a job and its runs, which later events leave as it is."""
 
     job: Job
     runs: list[Execution]
@@ -22,12 +22,12 @@ class JobSnapshot(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """What a snapshot is made from. It is quick to take, and can be read in another thread."""
+    """A snapshot is made from a scene, which is quick to take and safe to read in any thread."""
 
     leader: str | None
     jobs: dict[str, JobSnapshot]
     unknown: set[str]
-    """The live jobs whose authority cannot be read now."""
+    """The authority of these live jobs cannot be read now."""
     workers: list[Worker]
     metrics: dict[str, dict[str, float]]
 
@@ -77,7 +77,7 @@ def snapshot(state: State) -> dict[str, Any]:
 
 
 def job_as_data(state: State, job: Job) -> dict[str, Any]:
-    """As in a snapshot, however long ago it was read. Its state is None until it is listed."""
+    """Returns the job as a snapshot has it, however old. Its state is None until it is listed."""
     row = job.last_truth or Row(job.id or "", "", name=job.key)
     hosts = [_worker(x) for x in state.roster().known if row.id in x.jobs or x.name == row.node]
     data = _job(job, row, hosts, [run_fields(job, each) for each in state.ledger.runs(job.key)])

@@ -1,4 +1,4 @@
-"""When a node that was started again is back."""
+"""This module decides when a node that was started again is back."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ class Starts:
     def __init__(self, views: Views, workers: Workers) -> None:
         self._views, self._workers = views, workers
         self.unproven: dict[str, float] = {}
-        """Restarted nodes that we ask nothing, and when their time to start is up.
+        """We ask these restarted nodes nothing, and each has until its time to start.
 
         A list of workers that still shows one up may not have noticed that it was gone.
         """

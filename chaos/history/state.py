@@ -1,4 +1,4 @@
-"""The state that a history folds into, one event at a time. Checks only read it."""
+"""A history folds into this state, one event at a time. Checks only read it."""
 
 import math
 from collections import Counter, deque
@@ -19,22 +19,22 @@ from chaos.spec.target import Target
 
 
 class Changes(msgspec.Struct):
-    """What one event did."""
+    """The changes say what one event did."""
 
     jobs: list[Job] = []
-    """The jobs of which a view, the truth or the ledger has changed."""
+    """A view, the truth or the ledger has changed for these jobs."""
     transitions: list[Transition] = []
     ended: list[Job] = []
-    """The jobs of ours that have come to an end, or to another one."""
+    """These jobs of ours have come to an end, or to another one."""
     to_review: list[Job] = []
-    """At a read of jobs, all of ours but those that only go on waiting."""
+    """At a read of jobs, these are all of ours but those that only go on waiting."""
     ticks: list[Job] = []
-    """The ticks that are seen for the first time, the earliest first."""
+    """These ticks are seen for the first time, the earliest first."""
     answered: e.Asked | None = None
 
 
 class State(JobFacts):
-    """One cluster's life. A rebuilt cluster gets a new State."""
+    """A state covers one cluster's life. A rebuilt cluster gets a new State."""
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -43,15 +43,15 @@ class State(JobFacts):
 
         self.last_success = NEVER
         self.fresh_success = NEVER
-        """When the most recently submitted job that succeeded was submitted."""
+        """The latest job that succeeded was submitted at this time."""
         self.finished: Counter[str] = Counter()
-        """How many of our jobs have each end."""
+        """This counts how many of our jobs have each end."""
         self.last_submit: e.Answered | None = None
 
         self._calls: dict[int, e.Asked] = {}
         self._retiring: list[Job] = []
         self._unseen_ticks = deque(Ticket(e.JobSpec(), NEVER) for _ in range(2))
-        """What the cluster went through since its last two reads. A new tick may have too."""
+        """The cluster went through this since its last two reads, and so may a new tick have."""
         self._has_families = target.has_families
         self._starts = Starts(self, self._workers)
 
@@ -309,7 +309,7 @@ class State(JobFacts):
         self._retiring += [*changes.jobs, *self.jobs.active.values()]
 
     def _only_waits(self, job: Job) -> bool:
-        """Until a view of it changes, or a job that it depends on, there is nothing to review."""
+        """A job that only waits needs no review until a view of it, or a dependency, changes."""
         ticket = job.ticket
         if ticket is None or ticket.unanswered or ticket.end or ticket.hold_asked:
             return False

@@ -1,4 +1,4 @@
-"""What we know of a job from having submitted it. This outlives the job's rows."""
+"""A ticket is what we know of a job from having submitted it. It outlives the job's rows."""
 
 from functools import lru_cache
 
@@ -17,24 +17,24 @@ _START_UP = 2.0
 
 
 class Kin(msgspec.Struct, gc=False):
-    """A job's place among the children, or the ticks, of another."""
+    """This is a job's place among the children, or the ticks, of another."""
 
     parent: str
     child: str | None = None
     tick: float | None = None
     retried: bool = False
     after: tuple[str, ...] = ()
-    """The keys of the jobs that must succeed before it starts."""
+    """The jobs with these keys must succeed before this one starts."""
     after_any: tuple[str, ...] = ()
-    """The keys of the jobs that must end before it starts."""
+    """The jobs with these keys must end before this one starts."""
     unmet: int = 0
-    """How many of all those jobs have yet to end as it needs."""
+    """So many of those jobs have yet to end as this one needs."""
     freed_at: float = 0.0
-    """When the last of them was seen to."""
+    """The last dependency was seen to end as needed at this time."""
     failed_before: int = 0
-    """How many of the jobs under `after` have not succeeded, or cannot."""
+    """So many of the jobs under `after` have not succeeded, or cannot."""
     failed_with: int = 0
-    """How many of the jobs under its `fails_with` have not succeeded, or cannot."""
+    """So many of the jobs under `fails_with` have not succeeded, or cannot."""
 
 
 class Ticket(msgspec.Struct, gc=False):
@@ -47,33 +47,33 @@ class Ticket(msgspec.Struct, gc=False):
 
     cancel_asked: bool = False
     may_be_cancelled: bool = False
-    """A cancel was accepted, or got no clear answer."""
+    """If true, a cancel was accepted, or got no clear answer."""
     cancelled_at: float = _NOT_YET
-    """When a cancel was first accepted."""
+    """A cancel was first accepted at this time."""
     held_at: float | None = None
-    """When we last asked for a hold."""
+    """We last asked for a hold at this time."""
     release_asked: bool = False
-    """A release was asked for since the last hold."""
+    """If true, a release was asked for since the last hold."""
     operated_on: bool = False
-    """One of the target's own operations was called on it, and we do not know the effect."""
+    """If true, one of the target's own operations was called on the job, with an unknown effect."""
     unanswered: int = 1
 
     end: str | None = None
-    """The final state that its authority shows, or that its absence stands for."""
+    """This is the final state that the authority shows, or that the job's absence stands for."""
     ended_at: float = _NOT_YET
     shown_running_at: float = _NOT_YET
-    """When its authority first showed its latest run."""
+    """The authority first showed the latest run at this time."""
     runs: tuple[Execution, ...] = ()
-    """All that the ledger has shown of it, in the order in which they turned up."""
+    """The ledger has shown these runs, in this order."""
 
     workers: frozenset[str] = frozenset()
-    """The nodes on which it is known to have been placed."""
+    """The job is known to have been placed on these nodes."""
     hit: frozenset[str] = frozenset()
-    """The nodes that faults hit during its life."""
+    """Faults hit these nodes during the job's life."""
     outage: float = 0.0
-    """The longest time, in its life, for which the cluster was beyond what it tolerates."""
+    """In the job's life, the cluster was beyond what it tolerates for this long at most."""
     unseen_for: float = 0.0
-    """For how long before `asked_at` a tick may have been under way."""
+    """A tick may have been under way for this long before `asked_at`."""
 
     @property
     def born_at(self) -> float:
@@ -89,7 +89,7 @@ class Ticket(msgspec.Struct, gc=False):
 
     @property
     def is_bound(self) -> bool:
-        """It depends on a job that has yet to end as it needs."""
+        """A bound job depends on another that has yet to end as it needs."""
         return self.kin is not None and self.kin.unmet > 0
 
     @property
@@ -98,7 +98,7 @@ class Ticket(msgspec.Struct, gc=False):
 
     @property
     def must_end(self) -> bool:
-        """A job that it `fails_with` has not succeeded, or cannot."""
+        """Tells whether a job under `fails_with` has not succeeded, or cannot."""
         return self.kin is not None and self.kin.failed_with > 0
 
     @property
@@ -111,24 +111,24 @@ class Ticket(msgspec.Struct, gc=False):
 
     @property
     def completions(self) -> int:
-        """Its finished runs, but for the one that was told to fail and be retried."""
+        """Counts the finished runs, but for the one that was told to fail and be retried."""
         return max(len(self.finished_runs) - self.planned_retries, 0)
 
     @property
     def is_too_long(self) -> bool:
-        """It was asked to run until its time limit."""
+        """Tells whether the job was asked to run until its time limit."""
         limit = self.kind.time_limit
         return limit is not None and (self.spec.runtime or 0) + _NEAR > limit
 
     def last_possible(self, run: Execution) -> float:
-        """The run was over by then. One with no heartbeats may have gone on unheard."""
+        """Returns a time by which the run was over. One with no heartbeats may go on unheard."""
         if run.ended or run.beats:
             return run.heard_at
         later = (each.started_at for each in self.runs if each.start > run.start)
         return min([self.ended_at, *later])
 
     def was_timed_out(self, run: Execution) -> bool:
-        """Whether the run lasted until the time limit, and did not get to its own end."""
+        """Tells whether the run lasted until the time limit, and did not get to its own end."""
         limit, longest = self.kind.time_limit, self.last_possible(run) - run.began_after
         # A user's ledger may record the end of a run that was stopped.
         if limit is None or (run.ended and longest + _NEAR >= (self.spec.runtime or 0)):
@@ -142,7 +142,7 @@ class Ticket(msgspec.Struct, gc=False):
 
     @property
     def may_fail(self) -> bool:
-        """Its runs fail by our own doing, so the system may retry it."""
+        """Tells whether the job's runs fail by our own doing, so that it may be retried."""
         return self.spec.fails or self.is_too_long
 
     @property
@@ -155,19 +155,19 @@ class Ticket(msgspec.Struct, gc=False):
 
     @property
     def backoff(self) -> float:
-        """How much longer than a grace it may take to go on, if it may be between two tries."""
+        """Returns how much longer than a grace the job may wait, if it may be between tries."""
         has_run = bool(self.runs) or self.shown_running_at < _NOT_YET
         is_done = self.completions and not self.spec.fails
         return (self.kind.backoff or 0) if has_run and not is_done else 0
 
     @property
     def is_being_cancelled(self) -> bool:
-        """A cancel of ours was accepted, got no clear answer, or has yet to get one."""
+        """Tells whether a cancel was accepted, got no clear answer, or has yet to get one."""
         return self.may_be_cancelled or (self.cancel_asked and bool(self.unanswered))
 
     @property
     def is_owed_success(self) -> bool:
-        """Nothing that we did to it, or to a job that it depends on, calls for another end."""
+        """A job is owed success if nothing that we did to it or its dependencies rules that out."""
         cancelled = self.is_being_cancelled or (self.cancel_asked and self.end == "cancelled")
         ours = self.spec.fails or cancelled or self.operated_on or self.is_service
         return not (ours or self.is_bound or self.must_end or self.timed_out)
@@ -228,5 +228,5 @@ class Ticket(msgspec.Struct, gc=False):
 
 @lru_cache(maxsize=1024)
 def _joined(some: frozenset[str], others: frozenset[str]) -> frozenset[str]:
-    """Cached, so that the many tickets of a soak share their sets."""
+    """The result is cached, so that the many tickets of a soak share their sets."""
     return some | others

@@ -1,4 +1,4 @@
-"""The nodes, and whose word on what counts now."""
+"""The views have the nodes, and say whose word on what counts now."""
 
 from chaos.history.authority import authority_of
 from chaos.history.calm import Calm
@@ -13,7 +13,7 @@ class Views:
         self.target, self.now, self.speed = target, 0.0, 1
         self.nodes = {name: NodeState() for name in target.nodes}
         self.sources = self.nodes | ({} if target.lists_jobs else {OWN_LIST: NodeState(up=True)})
-        """All that polls come from."""
+        """Polls come from these sources."""
         self.ledger = Ledger(shows_ends=target.ledger or target.maps("executions", "end"))
         self.calm, self.hazards = Calm(target), Hazards()
         self.authority = authority_of(target, self.nodes, self.read_at)
@@ -59,14 +59,14 @@ class Views:
         return role if is_first else f"{self.target.group_of(node)} {role}"
 
     def is_asked(self, node: str, topic: str) -> bool:
-        """False where a view is void: a standby's, or that of a node asked only while it led."""
+        """Is false where a view is void: a standby's, or that of a node asked only while it led."""
         if (poll := self.sources[node].last.get(topic)) and poll.outcome == "standby":
             return False
         is_asked_as_leader = node == self.authority.last_leader and node in self._observed[topic]
         return node in self._always_asked[topic] or node == OWN_LIST or is_asked_as_leader
 
     def read_at(self, node: str, topic: str) -> float:
-        """When the last read of the node's view began, or NEVER if the view is not known now."""
+        """Returns when the last read of the node's view began, or NEVER if it is unknown now."""
         poll = self.sources[node].last.get(topic)
         if poll is None or poll.outcome != "ok":
             return NEVER
@@ -76,7 +76,7 @@ class Views:
         return poll.start if counts else NEVER
 
     def roster(self) -> Roster:
-        """The leader's list of workers or, where it is not asked, all the lists together."""
+        """Returns the leader's list of workers or, if it is not asked, all lists together."""
         nodes = self._observed["workers"]
         if (leader := self.authority.last_leader) and leader in nodes:
             nodes = [leader]
@@ -90,18 +90,18 @@ class Views:
         return Roster(list(freshest.values()), reads[0][0] if reads else NEVER)
 
     def ledger_at(self) -> float:
-        """When all of the ledger had been read, or NEVER if some of it is not known now."""
+        """Returns when all of the ledger had been read, or NEVER if some is unknown now."""
         keepers = [
             node for node in self._observed["executions"] if self.is_asked(node, "executions")
         ]
         return min([self.ledger.read_at, *(self.read_at(node, "executions") for node in keepers)])
 
     def topics_of(self, node: str) -> list[str]:
-        """What it is asked whether it leads or not."""
+        """Returns what the node is asked, whether it leads or not."""
         return [topic for topic in TOPICS if node in self._always_asked[topic]]
 
 
 def _always_asked(target: Target, topic: str) -> set[str]:
-    """The nodes that are asked whether they lead or not."""
+    """Returns the nodes that are asked whether they lead or not."""
     names = [name for entry in target.observe.entries(topic) for name in entry.names]
     return set(target.members([name for name in names if name != "leader"]))

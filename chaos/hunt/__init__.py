@@ -1,1 +1,1 @@
-"""Searching a system for its bugs, by aiming faults at the moments that it shows."""
+"""A hunt searches a system for bugs, by aiming faults at the moments that the system shows."""

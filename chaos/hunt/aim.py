@@ -1,4 +1,4 @@
-"""Which sequence of faults is worth most for the time that it takes."""
+"""This module ranks sequences of faults by what they are worth for the time that they take."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -40,7 +40,7 @@ class Aim:
         return sequence._replace(delay=delay, leaves_faults=random.random() < tuning.LEAVES_FAULTS)
 
     def arms(self, known: KnownMoment) -> Iterator[tuple[FaultChoice, float]]:
-        """This shard's faults for a moment, each with its promise."""
+        """Yields this shard's faults for a moment, each with its promise."""
         for choice, promise in self._choices_at(known):
             if is_ours(self._shard, known.moment, choice):
                 yield choice, promise
@@ -123,7 +123,7 @@ class Aim:
             yield value * self._odds_of_news(sequence) / self._seconds(sequence), sequence
 
     def _is_out(self, route: Route, choice: FaultChoice) -> bool:
-        """Whether its victim is dead or frozen by then. A role in an election passes on."""
+        """Tells whether the victim is dead or frozen by then. A role in an election passes on."""
         return choice.victim in self._writer.kept_out(route) - {"leader", "follower"}
 
     def _interest(self, known: KnownMoment, window: Window | None) -> float:
@@ -139,7 +139,7 @@ class Aim:
         return interest * max(usual, tuning.WINDOW * window.odds * untouched if window else 0)
 
     def _routes(self, known: KnownMoment) -> Iterator[tuple[Route, float]]:
-        """The best that there are, with the odds that each brings the moment about."""
+        """Yields the best routes, each with the odds that it brings the moment about."""
         if known.in_calm:
             yield (), 1.0
         ways = [
@@ -165,7 +165,7 @@ class Aim:
         return any(choice == part.choice for choice, _ in choices)
 
     def _odds_of_news(self, sequence: FaultSequence) -> float:
-        """The odds that its faults matter to the jobs, and do not just meet a known cause."""
+        """Returns the odds that the faults matter to the jobs, and meet no known cause."""
         odds = 1.0
         for part in sequence.parts:
             choice = FaultChoice(part.choice.fault, self._writer.role(part), part.choice.long)

@@ -1,4 +1,4 @@
-"""A hunt's findings, sorted into causes."""
+"""This module sorts a hunt's findings into causes."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -25,7 +25,7 @@ from chaos.spec.workload import Workload
 from chaos.store.hunt import Cause
 
 _INQUIRIES = 3
-"""A signature gets so many in all: if it did not show again, or if other faults lead to it."""
+"""A signature gets so many inquiries, if it did not show again or other faults lead to it."""
 _START_AND_SETTLE = 10.0
 
 
@@ -72,7 +72,7 @@ class Causes:
     # What comes in
 
     def recall(self, old: Cause) -> None:
-        """One that is gone is run too, since a later build may bring it back."""
+        """A cause that is gone is run too, since a later build may bring it back."""
         signatures = [each for each in old.signatures if self._is_sought(each)]
         if not signatures:
             return
@@ -154,7 +154,7 @@ class Causes:
     def _is_accounted_for(
         self, signature: str, way: Candidate, job: object, but: Cause | None = None
     ) -> bool:
-        """Whether the way has no fault, or has those of a cause with this signature."""
+        """Tells whether the way has no fault, or has those of a cause with this signature."""
         leads = [each for each in self._leads if isinstance(each, CauseLead)]
         if but:
             # A cause must not give way to a guess that may yet come to nothing.
@@ -177,7 +177,7 @@ class Causes:
         return any(each is cause for each in self._record.causes)
 
     def _is_sought(self, signature: str) -> bool:
-        """A run with its check off would only seem to show that it is gone."""
+        """A run with the signature's check off would only seem to show that the cause is gone."""
         is_on = self._scenario.checks.settings(signature.partition(" ")[0]) is not None
         return is_on and not self._is_waived(signature)
 
@@ -207,7 +207,7 @@ class Causes:
             self._log.say(f"{cause.file or cause.signatures[0]} fails {rate.hits} of {rate.runs}")
 
     def _replace_one_with_a_workload(self, lead: FindingLead) -> None:
-        """With the same faults and signature it is most likely the same bug, and is less plain."""
+        """A cause with the same faults and signature is likely the same bug, and less plain."""
         cause = lead.cause
         for other in self._record.live_causes:
             known = self._reproducer_of(other)
@@ -281,7 +281,7 @@ class Causes:
                 cause.signatures.append(finding.signature)
 
     def _gives_way(self, other: Cause, cause: Cause) -> bool:
-        """One with no hits is only a guess, unless it is at a point and has yet to be run."""
+        """A cause with no hits is only a guess, unless it is at a point and has yet to be run."""
         is_a_guess = not (other.hits or is_at_a_point(self._reproducer_of(other).steps))
         return is_a_guess or other.steps == cause.steps
 

@@ -1,4 +1,4 @@
-"""The points of a job's life: the messages and syncs that come each time, and not at rest."""
+"""A census lists a job's points: the messages and syncs that come each time, and not at rest."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ _MOST_REPEATS = 6
 class Point(NamedTuple):
     kind: str
     message: Message
-    """Its ends are groups."""
+    """The message's ends are groups."""
     nth: int
 
     def __str__(self) -> str:
@@ -41,7 +41,7 @@ class Census:
 
     @property
     def housekeeping(self) -> set[Message]:
-        """What came at every rest. A wrong entry would hide a point, so once is not enough."""
+        """Returns what came at every rest. Once is not enough, as an entry hides a point."""
         return set.intersection(*self._rests) if len(self._rests) > 1 else set()
 
     def points(self, kinds: list[str]) -> Iterator[Point]:

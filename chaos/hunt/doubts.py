@@ -1,4 +1,4 @@
-"""The doubts that point at the system. A hunt cannot pass until it has cleared them."""
+"""A hunt cannot pass until it has cleared the doubts that point at the system."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from chaos.hunt.leads import DoubtLead, Leads, Load, is_alike, is_the_same
 from chaos.hunt.log import HuntLog
 
 _OF_THE_SYSTEM = ("wait", "unread", "open", "unaccounted", "unstated", "internal")
-"""The kinds of doubt behind which there may be a bug, as there may behind any with a signature."""
+"""A bug may lie behind a doubt of these kinds, as it may behind any doubt with a signature."""
 
 
 class Doubts:
@@ -16,7 +16,7 @@ class Doubts:
         self._leads, self._log, self._loader = leads, log, loader
         self._standing: list[Doubt] = []
         self._lacking: list[str] | None = None
-        """Each run so far has had nothing for these to judge."""
+        """No run so far has given these checks anything to judge."""
 
     @property
     def _followed(self) -> list[Doubt]:

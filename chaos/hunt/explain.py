@@ -1,4 +1,4 @@
-"""The questions that lead from a finding to a reproducer: confirming, making plain, measuring."""
+"""An explanation leads from a finding to a reproducer: it confirms, simplifies and measures."""
 
 from collections.abc import Callable, Generator, Iterator
 from itertools import chain, islice
@@ -24,25 +24,25 @@ from chaos.store.stored import StoredRun
 RUNS = 3
 """So many runs measure a reproducer. If time is left it gets as many again."""
 WATCH: Steps = [s.Sleep(Duration.of(30))]
-"""The steps for a finding that needs only the workload."""
+"""These steps serve a finding that needs only the workload."""
 _MOST_REPEATS = 15
 _RETRY_WAIT = Duration.of(60)
 
 
 class Circumstances(NamedTuple):
-    """How a finding came about."""
+    """Circumstances say how a finding came about."""
 
     guess: Candidate
-    """Its round, which is the first guess at its reproducer."""
+    """The finding's round is the first guess at its reproducer."""
     run: Path
     sequences: tuple[FaultSequence, ...] = ()
-    """The sequences since its cluster last settled, the latest first."""
+    """The cluster played these sequences since it last settled, the latest first."""
     seconds: float = 60.0
-    """About how long one run of it takes at speed 1."""
+    """One run of the guess takes about this long at speed 1."""
     wider: tuple[Steps, ...] = ()
-    """More of what its cluster went through, in case the guess has too little."""
+    """These hold more of what the cluster went through, in case the guess has too little."""
     is_plain: bool = False
-    """If the guess shows it, nothing in it is needless."""
+    """If true and the guess shows the finding, nothing in the guess is needless."""
     speed: int = 1
 
     @property
@@ -51,7 +51,7 @@ class Circumstances(NamedTuple):
 
     @property
     def is_exact(self) -> bool:
-        """Its fault came at a held message or sync, so that it plays alike each time."""
+        """A fault that came at a held message or sync plays alike each time."""
         return self.is_plain and is_at_a_point(self.steps)
 
     @property
@@ -60,7 +60,7 @@ class Circumstances(NamedTuple):
 
 
 class Explanation:
-    """The inquiry into one finding."""
+    """An explanation is the inquiry into one finding."""
 
     def __init__(
         self,
@@ -73,14 +73,14 @@ class Explanation:
         was_retried: bool,
         is_tentative: bool,
     ) -> None:
-        """One that `is_tentative` is given up if its own steps do not show it again."""
+        """A finding that `is_tentative` is given up if its own steps do not show it again."""
         self.is_tentative = is_tentative
         self._scenario, self._writer, self._signature, self._how = scenario, writer, signature, how
         self._has_a_job, self._was_retried = has_a_job, was_retried
         self.best = how.guess
         self.has_shown_again = False
         self.speed, self.is_proven = how.speed, how.speed == 1
-        """Whether it has shown in true time."""
+        """A finding is proven once it has shown in true time."""
 
     @property
     def is_likely_misplaced(self) -> bool:
@@ -162,14 +162,14 @@ class Explanation:
         return chain(together if sequences[1:] else [], islice(self._from_the_run(), 1, None))
 
     def _on_a_retry(self) -> Iterator[Steps]:
-        """A busy cluster has such jobs, and a fresh one has none."""
+        """A busy cluster has retried jobs, and a fresh one has none."""
         retried = s.Wait(state="running", retries=1, timeout=_RETRY_WAIT)
         for sequence in self._how.sequences[:1] if self._was_retried else ():
             for alone in self._unaimed(sequence) or [sequence]:
                 yield [retried, *self._steps(alone)[1:]]
 
     def _from_the_run(self) -> Iterator[StartingPoint]:
-        """The first are the faults, each aimed at the line that came before it."""
+        """The first guesses are the faults, each aimed at the line that came before it."""
         stored = StoredRun(self._how.run)
         result = stored.result()
         for finding in result.findings:
@@ -177,7 +177,7 @@ class Explanation:
                 yield from starting_points(stored, self._scenario, result, finding)
 
     def _unaimed(self, sequence: FaultSequence) -> list[FaultSequence]:
-        """Each fault of an aimed sequence, at any time."""
+        """Returns each fault of an aimed sequence, to be made at any time."""
         return [
             FaultSequence(
                 (), (), FaultChoice(part.choice.fault, self._writer.role(part), part.choice.long)
@@ -191,7 +191,7 @@ class Explanation:
             yield best._replace(steps=list(WATCH))
 
     def _plainer(self, best: Candidate) -> Iterator[Candidate]:
-        """A sequence with one fault that is not aimed, or without its first."""
+        """Yields the sequence with one fault that is not aimed, or without its first fault."""
         for sequence in self._how.sequences:
             if best.steps != self._steps(sequence):
                 continue
@@ -208,7 +208,7 @@ def _measure(candidate: Candidate, runs: int) -> Question:
 
 
 def _repeated(candidate: Candidate, rate: Tally) -> Candidate:
-    """The same steps, often enough to hit in 19 runs of 20."""
+    """Repeats the steps often enough to hit in 19 runs of 20."""
     odds = (rate.hits + 0.5) / (rate.runs + 1.5)
     times = min(max(runs_to_hit(odds), 2), _MOST_REPEATS)
     steps = candidate.steps

@@ -1,4 +1,4 @@
-"""Makes the attempts of a hunt's leads, one at a time and within their share of its time."""
+"""This module makes the attempts of a hunt's leads, one at a time and within their share."""
 
 import itertools
 import shutil
@@ -24,17 +24,17 @@ from chaos.spec import steps as s
 from chaos.spec.problems import BadInput
 
 _START = 8.0
-"""So many true seconds of a run, about, get no shorter at speed."""
+"""About this many true seconds of a run get no shorter at speed."""
 
 
 class FollowUp(NamedTuple):
     lead: Lead
     attempt: Attempt
     seconds: float
-    """About how long it will take."""
+    """The attempt will take about this long."""
     speed: int
     is_slower: bool
-    """It is slower than the clusters that search."""
+    """If true, the attempt runs at a lower speed than the clusters that search."""
 
     @property
     def needs_a_fresh_cluster(self) -> bool:
@@ -60,14 +60,17 @@ class FollowUps:
         self._last_said = ""
 
     def due(self, *, paced: bool) -> FollowUp | None:
-        """The next attempt that can end in time. If `paced`, its share must have been earned."""
+        """Returns the next attempt that can end in time.
+
+        If `paced`, its share must have been earned.
+        """
         if self.current:
             return None
         affordable = [each for each in self._upcoming() if self._fits(each, paced=paced)]
         return min(affordable, key=_turn, default=None)
 
     def is_pressing(self, follow_up: FollowUp, cost: float) -> bool:
-        """Whether it is worth the `cost` in seconds of ending a healthy cluster."""
+        """Tells whether the follow-up is worth ending a healthy cluster, at `cost` seconds."""
         if follow_up.lead.can_wait:
             return False
         enough = follow_up.seconds + tuning.WORTH_A_CLUSTER * cost
@@ -76,7 +79,7 @@ class FollowUps:
 
     @property
     def backlog(self) -> float:
-        """The seconds that each lead's next attempt will take, added up."""
+        """Returns the seconds that each lead's next attempt will take, added up."""
         return sum(each.seconds for each in self._upcoming())
 
     def _upcoming(self) -> list[FollowUp]:

@@ -1,4 +1,4 @@
-"""One hunt, from an empty folder to its causes. It follows up its leads while it searches on."""
+"""A hunt goes from an empty folder to its causes, and follows up leads while it searches on."""
 
 from functools import partial
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What is known of a system: its moments, what brings each about, its timers, and what was tried.
+"""This is what a hunt knows: a system's moments, their routes, its timers, and what was tried.
 
 The structs are stored in a hunt's memory: only add, with defaults.
 """
@@ -24,7 +24,7 @@ class Way(msgspec.Struct):
     taken: float
     seen: float = 0
     delay: float = 0
-    """The longest time from the route's last step to the moment."""
+    """This is the longest time from the route's last step to the moment."""
 
     @property
     def odds(self) -> float:
@@ -37,7 +37,7 @@ class Tried(msgspec.Struct, array_like=True):
 
 
 class Follower(msgspec.Struct):
-    """An uncommon line that the same node logged shortly after."""
+    """A follower is an uncommon line that the same node logged shortly after."""
 
     line: str
     times: int = 0
@@ -54,28 +54,28 @@ class Window(NamedTuple):
 class KnownMoment(msgspec.Struct, omit_defaults=True):
     moment: Moment
     last_seen: str = ""
-    """The hunt's date and time."""
+    """This is the date and time of the hunt that last saw the moment."""
     role: str = ""
     """This is the role of the node that logs it."""
     vacancy: float = 0
-    """About the share of late sightings at which we knew of no leader."""
+    """We knew of no leader at about this share of the recent sightings."""
     sightings: int = 0
     in_calm: float = 0
     calm_seconds: float = 0
     ways: list[Way] = []
     followed: int = 0
-    """The sightings after which we saw, undisturbed, what came next."""
+    """After so many sightings we saw, undisturbed, what came next."""
     followers: list[Follower] = []
     echoes: int = 0
     misses: int = 0
-    """Waits for it that ran out, since the last that did not."""
+    """So many waits for the moment have run out since the last that did not."""
     tried: list[Tried] = []
     about: str = ""
-    """The role of another node that it names."""
+    """This is the role of another node that the line names."""
 
     @property
     def rate(self) -> float:
-        """How often a second it comes by itself."""
+        """Returns how often a second the moment comes by itself."""
         return self.in_calm / max(self.calm_seconds, 1)
 
     @property
@@ -88,12 +88,12 @@ class KnownMoment(msgspec.Struct, omit_defaults=True):
 
     @property
     def is_an_echo(self) -> bool:
-        """It comes on the heels of another line, so a wait for that one meets the same moment."""
+        """An echo comes just after another line, so a wait for that one meets the same moment."""
         return self.echoes > 0.7 * self.followed
 
     @property
     def window(self) -> Window | None:
-        """The work that this line seems to announce."""
+        """Returns the work that this line seems to announce."""
         windows = [self._window_until(each) for each in self.followers]
         return max(filter(None, windows), key=lambda each: (each.odds, -each.seconds), default=None)
 
@@ -137,7 +137,7 @@ class KnownMoment(msgspec.Struct, omit_defaults=True):
 
 
 class Timer(msgspec.Struct):
-    """How long a fault must last until the system gives its victim up."""
+    """A timer says how long a fault must last until the system gives its victim up."""
 
     effect: str
     role: str
@@ -155,7 +155,7 @@ class Knowledge:
         self.taken: Counter[Route] = Counter()
         self.choices: Counter[FaultChoice] = Counter()
         self.spoiled: Counter[FaultChoice] = Counter()
-        """How often each led to a finding that was known or waived."""
+        """This counts how often each choice led to a finding that was known or waived."""
         self.workers: set[str] = set()
         """These roles have run jobs."""
         self.kinds_run: set[str] = set()
@@ -170,7 +170,7 @@ class Knowledge:
         return self.moments.setdefault(moment, KnownMoment(moment, calm_seconds=self.calm_seconds))
 
     def windows(self) -> dict[Moment, Window]:
-        """Of the lines that open one and the same window, only the surest."""
+        """Returns the windows. Of the lines that open the same one, only the surest is kept."""
         best: dict[tuple[str, str], tuple[Moment, Window]] = {}
         for moment, known in self.moments.items():
             if window := known.window:
@@ -186,7 +186,7 @@ class Knowledge:
         return any(timer.role in roles for timer in self.timers.values())
 
     def timer(self, effect: str, role: str) -> float | None:
-        """The nearest that is known: for this effect, for this role, or for any."""
+        """Returns the nearest timer that is known: for this effect, for this role, or for any."""
         choices = [
             [each for each in self.timers.values() if (each.effect, each.role) == (effect, role)],
             [each for each in self.timers.values() if each.role == role],
@@ -199,7 +199,7 @@ class Knowledge:
         return self.timer(effect, role) or min(self.patience / 2, tuning.LONGEST_GUESS)
 
     def seconds(self, effect: str, role: str, *, long: bool) -> float:
-        """A duration on one side of the timer."""
+        """Returns a duration on one side of the timer."""
         timer = self.likely_timer(effect, role)
         return (
             timer * tuning.PAST_THE_TIMER + 0.2
@@ -210,5 +210,5 @@ class Knowledge:
 
 @lru_cache(maxsize=2 * MOST_MOMENTS)
 def _stems(template: str) -> frozenset[str]:
-    """Of its longer words, without those in capitals, such as a log level."""
+    """Returns the stems of the longer words, without those in capitals, such as a log level."""
     return frozenset(word[:5].lower() for word in re.findall(r"[A-Za-z][a-z]{3,}", template))

@@ -1,4 +1,4 @@
-"""What a hunt follows up beside its search: a finding, a cause from its memory, or a doubt."""
+"""A lead is what a hunt follows up beside its search: a finding, a remembered cause, or a doubt."""
 
 import re
 from abc import ABC, abstractmethod
@@ -22,14 +22,14 @@ class Lead(ABC):
     PHASE: Phase = "explaining"
     reproduction: Reproduction
     speed = 1
-    """No run of it is faster."""
+    """No run of the lead is faster than this."""
 
     def __init__(self, title: str, seconds: float) -> None:
         self.title, self.seconds = title, seconds
-        """About how long one run of it takes at speed 1, from the start of a cluster."""
+        """One run takes about so many seconds at speed 1, from the start of a cluster."""
         self.spent = 0.0
         self.sought: list[str] = []
-        """The signatures at which a run may stop."""
+        """A run may stop at these signatures."""
 
     @abstractmethod
     def is_shown(self, findings: list[Finding], doubts: list[Doubt]) -> bool: ...
@@ -40,7 +40,7 @@ class Lead(ABC):
 
     @property
     def needs_speed(self) -> bool:
-        """Whether it keeps showing at speed, and has not in true time."""
+        """Tells whether the lead keeps showing at speed, and has not shown in true time."""
         return False
 
     def wants_a_whole_run(self, attempt: Attempt) -> bool:
@@ -48,7 +48,7 @@ class Lead(ABC):
 
     @property
     def can_wait(self) -> bool:
-        """Whether its signature has a good reproducer, or another lead is at work on one."""
+        """A lead can wait if its signature has a good reproducer, or another lead works on one."""
         return False
 
 
@@ -56,7 +56,7 @@ _L = TypeVar("_L", bound=Lead)
 
 
 class Leads:
-    """The leads that are open, each with whatever takes in its attempts."""
+    """This holds the leads that are open, each with whatever takes in its attempts."""
 
     def __init__(self, log: HuntLog) -> None:
         self._log = log
@@ -89,7 +89,7 @@ class CauseLead(Lead):
         super().__init__(cause.signatures[0], seconds)
         self.cause, self.sought = cause, list(cause.signatures)
         self.shown: tuple[Candidate, Result] | None = None
-        """A run that hit and went on to its end, which shows what else comes with the finding."""
+        """This run hit and went on to its end, so it shows what else comes with the finding."""
 
     @property
     @abstractmethod
@@ -113,7 +113,7 @@ class FindingLead(CauseLead):
         super().__init__(cause, seconds)
         self.explanation, self.speed = explanation, explanation.speed
         self.job = (cause.run, job) if job else None
-        """The run and the job in which it showed."""
+        """The finding showed in this run and this job."""
         self.reproduction = Reproduction(
             explanation.inquiry(lambda candidate: self.reproduction.rate(candidate)), load
         )

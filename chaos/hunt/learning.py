@@ -1,4 +1,4 @@
-"""What a round teaches."""
+"""This module turns the report of a round into knowledge."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -27,7 +27,7 @@ _WINDOW = (0.04, 1.0)
 
 
 class Report(NamedTuple):
-    """A round, as it went."""
+    """A report says how a round went."""
 
     began: float
     ended: float
@@ -35,26 +35,26 @@ class Report(NamedTuple):
     faults: list[FaultResult]
     notes: Notes
     findings: list[Finding]
-    """The findings that showed in it, again or anew."""
+    """These findings showed in the round, again or anew."""
     doubts: list[Doubt]
     is_last: bool
-    """Its cluster is spent."""
+    """If true, the round's cluster is spent."""
     has_settled: bool = True
     overheard: Overheard = Overheard()
     allowed: str = ""
-    """What else than once its jobs were done, in words. A promise may allow that."""
+    """This says which jobs were lost or repeated, as a promise may allow."""
     strained: float = 0.0
-    """For so many of its seconds the machine did not keep up."""
+    """The machine did not keep up for so many of the round's seconds."""
 
     def name_of(self, finding: Finding) -> str | None:
-        """The name that a step gave to the job that it is about."""
+        """Returns the name that a step gave to the finding's job."""
         return self.notes.names.get(finding.evidence.get("job", {}).get("key"))
 
 
 class Lesson(NamedTuple):
     new: list[Moment]
     landed: FaultSequence | None
-    """The sequence with the one moment that it met, if it met any."""
+    """This is the sequence with the one moment that it met, if it met any."""
 
 
 class Learner:
@@ -62,7 +62,7 @@ class Learner:
         self._knowledge, self._menu = knowledge, menu
 
     def learn(self, report: Report, sequence: FaultSequence | None, *, spoiled: bool) -> Lesson:
-        """`spoiled`: it led to a finding that was known or waived."""
+        """A round is `spoiled` if it led to a finding that was known or waived."""
         knowledge = self._knowledge
         new = self._meet(report)
         self._time_calm(report)
@@ -274,7 +274,7 @@ class Learner:
 
 
 def _exited_at(report: Report, fault: FaultResult) -> float:
-    """When the node that was asked to stop did so. For any other fault, when that began."""
+    """Returns when a node that was asked to stop did so, or else when the fault began."""
     exits = (x.t for x in report.notes.exits if x.node in fault.nodes and x.t >= fault.at)
     return next(exits, fault.at) if fault.kind in (Stop.KIND, Restart.KIND) else fault.at
 

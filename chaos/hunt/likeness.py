@@ -1,4 +1,4 @@
-"""Whether the faults of a known cause are enough to account for a finding."""
+"""This module tells whether the faults of a known cause are enough to account for a finding."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -45,7 +45,7 @@ def faults_in_words(steps: Steps, *, by_stage: bool = False) -> str:
 
 
 def effect_on_peers(fault: s.Fault) -> str:
-    """To them, a node that is paused is one that is cut off."""
+    """To its peers, a node that is paused is one that is cut off."""
     return effect_on_its_node(fault).replace("paused", "cut")
 
 

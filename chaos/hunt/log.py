@@ -1,4 +1,4 @@
-"""A hunt's clock and record: kept on disk, in its memory and before its audience."""
+"""The log keeps a hunt's clock and record, and shows them on disk, in its memory and on screen."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -32,9 +32,9 @@ class Settings(NamedTuple):
     output: Path
     memory: Path | None
     is_sweep: bool = False
-    """It plays only the rounds at points, and ends when it has played them all."""
+    """A sweep plays only the rounds at points, and ends when it has played them all."""
     speed: int | None = None
-    """Without one the hunt chooses its own."""
+    """Without a speed, the hunt chooses its own."""
 
 
 class Audience(Protocol):
@@ -85,7 +85,7 @@ class HuntLog:
         self.audience.say(self.elapsed, text, style)
 
     def show(self, doing: list[str]) -> None:
-        """Call it often."""
+        """Shows what the hunt is doing, and must be called often."""
         self.record.seconds = self.elapsed
         if self.elapsed - self._saved_at > _SAVE_EVERY:
             self.save()

@@ -1,4 +1,4 @@
-"""What one hunt leaves for the next. A stored format: only add, with defaults.
+"""A memory is what one hunt leaves for the next. It is stored, so only add fields, with defaults.
 
 Each line of the file is a whole memory, and reading merges them. So `cat` joins those of shards.
 """
@@ -42,7 +42,7 @@ class Memory(msgspec.Struct):
 
 
 def recall(file: Path | None, target: str) -> Memory:
-    """Empty if there is no file, or none yet."""
+    """Returns an empty memory if there is no file."""
     if file is None:
         return Memory(FORMAT, target)
     try:
@@ -76,7 +76,7 @@ def _read(file: Path, number: int, line: bytes) -> Memory:
 
 
 def keep(file: Path, memory: Memory, dropped: Collection[tuple[str, str]] = ()) -> None:
-    """Merges it with what is there, but for the causes with the `dropped` keys. Raises OSError."""
+    """Merges the memory into the file, but for the `dropped` causes. Raises OSError."""
     # Shards that reach one file through different links must take the same lock.
     home = Path(os.path.realpath(file)).parent
     home.mkdir(parents=True, exist_ok=True)
@@ -93,7 +93,7 @@ def keep(file: Path, memory: Memory, dropped: Collection[tuple[str, str]] = ()) 
 
 
 def merged(target: str, memories: Iterable[Memory]) -> Memory:
-    """The newest word on each thing. Merging a memory with itself changes nothing."""
+    """Keeps the newest word on each thing. Merging a memory with itself changes nothing."""
     moments: dict[Moment, KnownMoment] = {}
     timers: dict[tuple[str, str], Timer] = {}
     causes: dict[tuple[str, str], Cause] = {}

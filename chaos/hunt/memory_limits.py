@@ -1,4 +1,4 @@
-"""What a memory must be like beyond its types, so that a hunt can calculate with it."""
+"""A memory must keep these limits beyond its types, so that a hunt can calculate with it."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -22,7 +22,7 @@ _YEARS = range(2000, 2200)
 
 
 def flaws(value: Any, place: str = "$", depth: int = 0) -> Iterator[str]:
-    """Each with its place, as msgspec names it. The parts of a value come before the whole."""
+    """Yields each flaw with its place, as msgspec names it. Parts come before the whole."""
     if depth > _DEEPEST:
         yield f"{one_line(place, 60)} is nested too deeply"
     elif isinstance(value, msgspec.Struct):
@@ -92,7 +92,7 @@ def _date_flaws(name: str, text: str) -> Iterator[str]:
 
 @lru_cache(maxsize=2 * MOST_MOMENTS)
 def _is_a_pattern(text: str) -> bool:
-    """Cached, as a hunt reads its memory again whenever it saves it."""
+    """The answer is cached, as a hunt reads its memory again whenever it saves it."""
     try:
         build(Regex, text)
     except BadInput:

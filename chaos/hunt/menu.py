@@ -1,4 +1,4 @@
-"""The faults that a hunt may make, and whom each may hit."""
+"""The menu lists the faults that a hunt may make, and whom each may hit."""
 
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class MenuItem(NamedTuple):
     step: s.Fault
     promise: float
     victims: list[str]
-    """Roles, or the step's own nodes."""
+    """The victims are roles, or the step's own nodes."""
 
 
 class Menu:
@@ -36,7 +36,7 @@ class Menu:
         samples = [each for action in ACTIONS.values() for each in action.samples(target)]
         samples = [each for each in samples if self.roles and not target.spares_hit(each.step)]
         self.is_written = scenario.experiment.soak is not None
-        """The experiment's soak says which faults there are, and how long they last."""
+        """If true, the experiment's soak says which faults there are, and how long they last."""
         if soak := scenario.experiment.soak:
             written = [entry.fault for entry in soak.faults if entry.weight]
             samples = [Sample(step, _promise(step, samples)) for step in written]
@@ -62,7 +62,7 @@ class Menu:
     def choices(
         self, logger: str = "", about: str = "", *, runner: bool = False, vacant: bool = False
     ) -> Iterator[tuple[FaultChoice, float]]:
-        """Each with its promise. `logger` is the role of the node that logs the moment.
+        """Yields each choice with its promise. `logger` is the role that logs the moment.
 
         The line may be `about` a node of another role. While the lead is `vacant`, the node that is
         taking it is still a follower to us.
@@ -85,7 +85,7 @@ class Menu:
                     yield choice, promise * weight * (1 if choice.long else tuning.BRIEF_FAULT)
 
     def choices_for_a_job(self, workers: Collection[str]) -> Iterator[tuple[FaultChoice, float]]:
-        """Each with its promise, whatever its length. `workers` are the roles that run jobs."""
+        """Yields each choice with its promise. `workers` are the roles that run jobs."""
         for name, (_, promise, victims) in self.entries.items():
             is_offered = workers and self._may_hit_the_runner(victims, workers)
             for victim in dict.fromkeys([RUNNER] * bool(is_offered) + victims):
@@ -115,14 +115,14 @@ class Menu:
         return action_of(self.entries[choice.fault].step).NOVELTY
 
     def is_lived_with(self, choice: FaultChoice) -> bool:
-        """Whether it leaves its node running, and the target promises to work on under it."""
+        """Tells whether the fault leaves its node running, and the target tolerates it."""
         effect = self.entries[choice.fault].step.EFFECT
         if effect in ("down", "paused", "cut") or choice.victim not in self.roles:
             return False
         return tolerated(self._target, [(effect, self.members(choice.victim)[:1])])
 
     def choice_of(self, step: s.Fault, role: str, *, long: bool) -> FaultChoice | None:
-        """What a fault that took place amounts to."""
+        """Returns the choice that a fault which took place amounts to."""
         for name, entry in self.entries.items():
             if _name(entry.step) == _name(step):
                 if role in entry.victims:
@@ -153,7 +153,7 @@ class Menu:
         return float(written.high if written else "inf")
 
     def soak(self, long: float, duration: float) -> Soak:
-        """For the rounds that are left to chance."""
+        """Returns the soak for the rounds that are left to chance."""
         faults = []
         for step, promise, _ in self.entries.values():
             if isinstance(step, s.LastingFault) and self._target.lasts(step) and not step.for_:
@@ -187,7 +187,7 @@ class Menu:
 
 
 def _roles(target: Target) -> dict[str, s.Selector]:
-    """By the names that a run gives them."""
+    """Returns the roles, by the names that a run gives them."""
     roles: dict[str, s.Selector] = {}
     elections = target.elections if target.elects else {}
     for number, (group, candidates) in enumerate(elections.items()):

@@ -1,4 +1,4 @@
-"""Noting the messages and syncs of one round, for the census of a job's life."""
+"""This module notes the messages and syncs of one round, for the census of a job's life."""
 
 from itertools import permutations
 from typing import NamedTuple
@@ -14,13 +14,13 @@ _MOST = 50_000
 
 class Overheard(NamedTuple):
     messages: list[tuple[float, Message]] = []
-    """In order, each with its time."""
+    """The messages are in order, each with its time."""
     unread: list[str] = []
-    """The links that carried something with no points, in words."""
+    """These links carried something that has no points."""
     escaped: list[str] = []
-    """The connections that may have had points, and went round the relay."""
+    """These connections may have had points, and went round the relay."""
     had_syncs: bool = False
-    """Some node's syncs stood in for a link that has no points."""
+    """If true, some node's syncs stood in for a link that has no points."""
 
 
 class Overhearing:
@@ -32,7 +32,7 @@ class Overhearing:
         stage.injector.traps.overhear(self._hear, self._syncing)
 
     def _nodes_with_no_names(self) -> list[str]:
-        """Their syncs stand in for messages. A database's syncs would only repeat its commits."""
+        """These nodes' syncs stand in for messages. A database's would only repeat its commits."""
         cluster, links = self._stage.cluster, self._links()
         read = {end for pair in links for end in pair}
         read -= {end for pair, unread in links.items() if unread for end in pair}

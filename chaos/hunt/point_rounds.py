@@ -1,4 +1,4 @@
-"""Rounds with one job, which list the points of its life and then try a fault at each."""
+"""Rounds with one job list the points of its life, and then try a fault at each."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ from chaos.store.hunt import HuntRecord, PointOutcome, PointRow
 
 PointFault = Literal["lose it", "kill the client", "kill the server", "kill the node"]
 _ORDER: list[PointFault] = ["lose it", "kill the client", "kill the node", "kill the server"]
-"""The cheapest come first, and are also the likeliest to meet code that was never tested."""
+"""The cheapest faults come first, and are also the likeliest to meet code that was never tested."""
 _AIMS = 2
 """A fault that misses its point, or leaves a doubt, is aimed once more."""
 _LONGEST_RUN, _DEATH, _LAST_WORDS = 0.3, Duration.of(1), Duration.of(0.5)
@@ -34,7 +34,7 @@ _NO_TICK = s.Wait(no_tick_for=Duration.of(3), optional=True)
 
 class Listening(NamedTuple):
     kind: str | None
-    """None for a cluster at rest."""
+    """The kind is None for a cluster at rest."""
     number: int
 
     def __str__(self) -> str:
@@ -55,7 +55,7 @@ PointRound = Listening | Aimed
 
 
 class PointRounds:
-    """Which of these rounds comes next, its steps, and what came of those that were played."""
+    """This chooses the next round at a point, writes its steps, and keeps each round's outcome."""
 
     def __init__(self, scenario: Scenario, patience: float, shard: Shard) -> None:
         self._target, self._workload = scenario.target, scenario.workload
@@ -66,7 +66,7 @@ class PointRounds:
         self._under_way: set[PointRound] = set()
         self._aims: Counter[PointRound] = Counter()
         self._lives: dict[str, float] = {}
-        """For each kind that has run to its end, how long that took."""
+        """This holds how long each kind of job took to run to its end."""
         self._points: list[Point] = []
         self._outcomes: dict[Aimed, PointOutcome] = {}
         self._unread: dict[str, None] = {}
@@ -74,10 +74,10 @@ class PointRounds:
         self._aimed = self._landed = 0
         self._hears_syncs = False
         self._cut_short: set[PointRound] = set()
-        """These began before we knew that there are syncs to hear."""
+        """These rounds began before we knew that there are syncs to hear."""
 
     def ranked(self) -> list[PointRound]:
-        """Those that can be played now. No fault is aimed before the census is over."""
+        """Returns the rounds that can be played now. No fault is aimed before the census ends."""
         waiting: list[PointRound] = [*self._to_hear] or [*filter(self._is_open, self._faults())]
         return [each for each in waiting if each not in self._under_way]
 
@@ -105,7 +105,7 @@ class PointRounds:
         (self._cut_short.discard if self._hears_syncs else self._cut_short.add)(round)
 
     def forget(self, round: PointRound) -> None:
-        """For one that will bring no report. One that keeps breaking its cluster is given up."""
+        """Forgets a round that will bring no report. One that keeps breaking off is given up."""
         self._under_way.discard(round)
         if isinstance(round, Aimed):
             self._outcomes[round] = PointOutcome("inconclusive", "its cluster broke off")
@@ -188,7 +188,7 @@ class PointRounds:
     # What came of them
 
     def shortfalls(self) -> list[str]:
-        """Why not every point has been tried and judged."""
+        """Says why not every point has been tried and judged."""
         if self._to_hear:
             return ["the time ran out before the points had been listed"]
         said = [

@@ -1,4 +1,4 @@
-"""What a hunt is given to work on."""
+"""This module loads what a hunt is given to work on."""
 
 import os
 from collections.abc import Mapping
@@ -52,5 +52,5 @@ def menu_for(scenario: Scenario, runtime: str) -> Menu:
 
 
 def patience_of(scenario: Scenario) -> float:
-    """The longest that the system may take to react, going by its own graces."""
+    """Returns the longest that the system may take to react, going by its own graces."""
     return max(1.0, *map(scenario.checks.grace, _SLOW_CHECKS))

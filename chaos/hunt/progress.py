@@ -1,4 +1,4 @@
-"""What is known of a system, in the words of a hunt's record."""
+"""This module puts what is known of a system into the words of a hunt's record."""
 
 from chaos.hunt.aim import Aim
 from chaos.hunt.knowledge import Knowledge, KnownMoment

@@ -1,4 +1,4 @@
-"""The file that a hunt leaves for each cause."""
+"""This module writes the file that a hunt leaves for each cause."""
 
 import re
 import zlib
@@ -22,7 +22,7 @@ class Reproducers:
     def write(
         self, cause: Cause, best: Candidate, idle_checks: Collection[str], speed: int
     ) -> None:
-        """`idle_checks` had nothing to judge. To name one is a doubt, so it could never pass."""
+        """Leaves out the `idle_checks`: to name one is a doubt, so the file could never pass."""
         cause.steps, cause.workload = to_data(best.steps), to_data(best.workload)
         signature, named = cause.signatures[0], self._scenario.experiment.checks
         checks = Checks({name: each for name, each in named.items() if name not in idle_checks})
@@ -39,7 +39,7 @@ class Reproducers:
             self._log.say(f"wrote {cause.file}", "bold")
 
     def remove(self, cause: Cause) -> None:
-        """Another cause's reproducer has turned out to show it."""
+        """Removes the file of a cause that another cause's reproducer has turned out to show."""
         if cause.file:
             Path(cause.file).unlink(missing_ok=True)
             cause.file = ""

@@ -1,4 +1,4 @@
-"""One cluster that plays the rounds it is sent, as one ordinary stored run."""
+"""One cluster plays the rounds that it is sent, as one ordinary stored run."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from chaos.spec.steps import Step
 
 _BRIEF = 1.0
 _MOST_ROUNDS = 50
-"""Then a new cluster takes over, so that replaying a run never takes long."""
+"""After so many a new cluster takes over, so that replaying a run never takes long."""
 _MOST_UNSETTLED = 3
 """So many rounds in a row may end with no settle. Some checks look only at a cluster at rest."""
 
@@ -23,12 +23,12 @@ _MOST_UNSETTLED = 3
 class Round(NamedTuple):
     steps: Step
     is_brief: bool
-    """It needs no settle if the cluster recovers."""
+    """A brief round needs no settle if the cluster recovers."""
     is_unloaded: bool = False
     known: Collection[str] = ()
     """These signatures are of known causes."""
     listens: bool = False
-    """Its report has the messages and syncs that it saw."""
+    """If true, the round's report has the messages and syncs that it saw."""
 
 
 class ClusterReady(NamedTuple):
@@ -135,7 +135,7 @@ def play_rounds(run: Run, orders: Iterable[Round], tell: Callable[[Message], Non
 
 
 def _doubt_open_symptoms(run: Run) -> None:
-    """Leaves out those that have only just begun, as symptoms do all the time."""
+    """Leaves out the symptoms that have only just begun, as symptoms do all the time."""
     with run.recorder.locked():
         for _, case in list(run.recorder.judge.cases()):
             if not case.overdue and case.age > _BRIEF:

@@ -1,4 +1,4 @@
-"""Keeps a hunt's clusters at work, and takes in what they report."""
+"""The search keeps a hunt's clusters at work, and takes in what they report."""
 
 import shutil
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ from chaos.spec.units import show_seconds
 
 PLAYS_ROUNDS = "chaos.hunt.worker"
 _FAILED_STARTS = 2
-"""The search gives up after so many in a row."""
+"""The search gives up after so many failed starts in a row."""
 
 
 @dataclass(eq=False)
@@ -38,16 +38,16 @@ class _Cluster:
     number: int
     worker: ClusterWorker
     counted_until: float
-    """Its time up to then is in the hunt's record."""
+    """The cluster's time up to then is in the hunt's record."""
     how: Circumstances
-    """What its last round was, for a finding or a doubt that comes later."""
+    """This describes the last round, for a finding or a doubt that comes later."""
     ready: ClusterReady | None = None
     order: Assignment | FollowUp | None = None
-    """The round that it is playing."""
+    """The cluster is playing this round."""
     unsettled: list[FaultSequence] = field(default_factory=list)
-    """Its sequences since its last settle."""
+    """The cluster has played these sequences since its last settle."""
     is_warm: bool = False
-    """Its last round ended with no settle."""
+    """If true, the last round ended with no settle."""
     has_had_the_workload: bool = False
     is_leaving: bool = False
     doubted: set[str] = field(default_factory=set)
@@ -61,7 +61,7 @@ class _Cluster:
         return bool(self.ready) and not (self.order or self.is_leaving)
 
     def dismiss(self) -> None:
-        """It ends its run in good order, after the round that it is playing."""
+        """Ends the run in good order, after the round that it is playing."""
         if not self.is_leaving:
             self.is_leaving = True
             self.worker.child.send(None)
@@ -104,7 +104,7 @@ class Search:
 
     @property
     def cost_of_room(self) -> float:
-        """The seconds that it takes to end a cluster in good order, and to start another."""
+        """Returns the seconds that it takes to end a cluster in good order, and start another."""
         starts = [each.ready.seconds for each in self._clusters.values() if each.ready]
         return self._scenario.linger / self._speed.current + max(starts, default=0)
 
@@ -315,7 +315,7 @@ class Search:
             self._log.audience.finished(result)
 
     def _slows_down(self, result: Result) -> bool:
-        """Whether a cluster that did not start is put down to its speed, and another is tried."""
+        """Tells whether a failed start is put down to speed, so that a slower one is tried."""
         why = next(iter(result.doubts), "a cluster did not become ready")
         if result.speed == 1 or result.findings or not self._speed.rule_out(2, why):
             return False

@@ -1,4 +1,4 @@
-"""A sequence of faults, of which the last may be aimed at a moment, and its ordinary steps."""
+"""A sequence is a few faults, of which the last may be aimed at a moment. It becomes steps here."""
 
 from typing import NamedTuple, cast
 
@@ -23,18 +23,18 @@ _ASKED_FOR = {"cancelled": "cancel", "held": "hold"}
 class FaultSequence(NamedTuple):
     route: Route
     moments: tuple[Moment, ...]
-    """Whichever of these comes first. With none, the fault comes at any time."""
+    """The fault comes at whichever of these is first, or at any time if there is none."""
     choice: FaultChoice
     delay: float = 0
     leaves_faults: bool = False
-    """For the settle to undo, since undoing can hide a bug."""
+    """If true, the settle undoes the faults, since undoing can hide a bug."""
 
     @property
     def parts(self) -> Route:
         return (*self.route, AimedFault(self.moments[0] if self.moments else None, self.choice))
 
     def as_played(self, faults: int) -> "FaultSequence | None":
-        """For one that missed its moment, and made so many faults all the same."""
+        """Returns the sequence as it went if it missed its moment, after so many faults."""
         if faults >= len(self.parts):
             needs_its_moment = self.choice.victim in (LOGGER, RUNNER)
             return self if needs_its_moment else self._replace(moments=(), delay=0)
@@ -59,7 +59,7 @@ class Writer:
         self._menu, self._knowledge = menu, knowledge
 
     def role(self, part: AimedFault) -> str:
-        """Whom it will hit, as far as that is known."""
+        """Returns the role that the fault will hit, as far as that is known."""
         known = self._knowledge.moments.get(part.moment) if part.moment else None
         return known.role if known and part.choice.victim == LOGGER else part.choice.victim
 
@@ -69,7 +69,7 @@ class Writer:
         return min(lasting, self._menu.longest(part.choice)) if self._target.lasts(step) else 0
 
     def kept_out(self, route: Route) -> set[str]:
-        """The roles whose holders are dead or frozen at its end."""
+        """Returns the roles whose holders are dead or frozen at the route's end."""
         return {
             self.role(part)
             for part in route
@@ -133,7 +133,7 @@ class Writer:
         return edits.optional(steps) if optional else steps
 
     def with_a_long_job(self, sequence: FaultSequence) -> list[s.Step]:
-        """A reproducer with a job that is still running when the faults are over."""
+        """Returns a reproducer with a job that is still running when the faults are over."""
         steps = self.steps(sequence, optional=False)
         seconds = 2 * sum(map(self.seconds, sequence.parts)) + self._workload.runtime.high
         # Just before a wait for a line, since that line may be about the start of a job.
@@ -155,13 +155,13 @@ class Writer:
         return [failing, s.Sleep(Duration.of(self.lead_in))]
 
     def is_brief(self, sequence: FaultSequence) -> bool:
-        """Whether it can do with no settle. Nothing but a rest shows what an operation left."""
+        """Tells whether the round needs no settle. Only a rest shows what an operation left."""
         steps = [self._menu.entries[part.choice.fault].step for part in sequence.parts]
         is_plain = not any(map(self._is_over_at_once, steps))
         return is_plain and bool(self._workload.rate) and not sequence.leaves_faults
 
     def _survivor(self) -> s.Selector:
-        """A candidate that is awake, whether or not we have seen it take the lead by then."""
+        """Selects a candidate that is awake, even if it has not been seen to take the lead."""
         target = self._target
         groups = [each for each in target.groups if target.members(each) == target.candidates]
         return s.Pick(any=groups[0]) if groups else "follower"
@@ -213,7 +213,7 @@ class Writer:
         return 1 / rate if rate else self._knowledge.patience
 
     def _job_for(self, moment: Moment, sequence: FaultSequence) -> list[s.Step]:
-        """A job of our own, to make this transition."""
+        """Returns steps for a job of our own, which makes the moment's transition."""
         runtime = self._workload.runtime.low
         if moment.what in ("running", "pending", "lost", *_ASKED_FOR):
             # It must still be there when the system gives its worker up.

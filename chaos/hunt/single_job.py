@@ -1,4 +1,4 @@
-"""Rounds with no workload, in which a fault meets a job of ours at a chosen stage of its life.
+"""In a round with no workload, a fault meets a job of ours at a chosen stage of its life.
 
 Such a round plays alike each time, so it is its own reproducer, and it seldom meets two bugs.
 """
@@ -39,7 +39,7 @@ class SingleJob(NamedTuple):
     choice: FaultChoice | None = None
     kind: str = PLAIN
     hits_all: bool = False
-    """It hits every node of the victim's role."""
+    """If true, the fault hits every node of the victim's role."""
     then_kills: bool = False
     replay: int = 0
 
@@ -58,21 +58,21 @@ class SingleJob(NamedTuple):
 
 
 class _Played(NamedTuple):
-    """What a round was like, whatever is learned later."""
+    """This keeps what a round was like, whatever is learned later."""
 
     seconds: float
     uses: dict[str, Steps]
 
 
 def finite_kinds(scenario: Scenario) -> list[str]:
-    """The workload's kinds of job, or else the target's, but for those that never end."""
+    """Returns the workload's kinds of job, or else the target's, but for those that never end."""
     named = [name for name, weight in scenario.workload.kinds.items() if weight]
     kinds = dict.fromkeys(named or [PLAIN, *scenario.target.kinds])
     return [name for name in kinds if not scenario.target.kind(name).is_endless]
 
 
 class SingleJobs:
-    """Which of these rounds comes next, and its steps."""
+    """This chooses the next round with a single job, and writes its steps."""
 
     def __init__(self, scenario: Scenario, menu: Menu, knowledge: Knowledge, shard: Shard) -> None:
         self._target, self._workload = scenario.target, scenario.workload
@@ -87,7 +87,7 @@ class SingleJobs:
         self._discount: dict[object, float] = defaultdict(lambda: 1.0)
 
     def ranked(self) -> list[SingleJob]:
-        """Those that have yet to be played and are worth it, the best first."""
+        """Returns the rounds that are still worth playing, the best first."""
         if not self._has_been_calm:
             return [SingleJob("calm")] if self._kinds else []
         values = {
@@ -189,7 +189,7 @@ class SingleJobs:
                 return self._afterwards(single, list(self._uses(single).values()), _TIMES)
 
     def steps_behind(self, single: SingleJob, job: str | None, faults: int) -> Steps:
-        """The part of a round that led to a finding about the `job`, after so many faults."""
+        """Returns the steps that led to a finding about the `job`, after so many faults."""
         uses = self._uses(single)
         if single.stage == "calm" and job in uses:
             return uses[job]
@@ -232,7 +232,7 @@ class SingleJobs:
         return once if times == 1 else [s.Repeat(Count.of(times), [*once, s.Settle()])]
 
     def _uses(self, single: SingleJob) -> dict[str, Steps]:
-        """All that a client may do, by the name that it gives its job."""
+        """Returns all that a client may do, by the name that it gives its job."""
         if single in self._begun:
             return self._begun[single].uses
         kinds = self._kinds if single.stage == "calm" else self._working_kinds()

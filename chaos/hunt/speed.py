@@ -1,4 +1,4 @@
-"""Choosing the fastest speed that a hunt's clusters bear."""
+"""This module chooses the fastest speed that a hunt's clusters bear."""
 
 from chaos.hunt import tuning
 from chaos.hunt.log import HuntLog
@@ -19,7 +19,7 @@ class Speed:
         return self._log.record.speeds[-1]
 
     def note_round(self, speed: int, seconds: float, strained: float) -> None:
-        """The two times are the cluster's."""
+        """Both `seconds` and `strained` are in the cluster's time."""
         if speed != self.current:
             return
         self._played, self._strained = self._played + seconds, self._strained + strained
@@ -38,7 +38,7 @@ class Speed:
             self._change(faster[0], "the machine keeps up")
 
     def rule_out(self, speed: int, why: str) -> bool:
-        """Returns whether it is now slower than that speed, to which it never goes back."""
+        """Never goes back to that speed, and returns whether the hunt is now slower."""
         self._choices = [each for each in self._choices if each < speed] or self._choices[:1]
         if self.current > self._choices[-1]:
             self._change(self._choices[-1], why)

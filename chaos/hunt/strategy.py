@@ -1,4 +1,4 @@
-"""What the next round is: a single job, a point, a quiet watch, chosen faults, or random ones."""
+"""The strategy picks the next round: a single job, a point, a watch, or chosen or random faults."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ class Assignment(NamedTuple):
 
     @property
     def longest(self) -> float:
-        """Until the settle, if every wait runs out."""
+        """Returns the seconds until the settle, if every wait runs out."""
         waits = [step for step in s.walk([self.steps]) if isinstance(step, s.Wait)]
         # A single job's waits are for what a sound system does at once.
         waited = 0 if self.is_unloaded else sum(wait.timeout.low for wait in waits)
@@ -77,17 +77,17 @@ class Strategy:
         self._under_way: list[Assignment] = []
         self._spent: Counter[_Kind] = Counter()
         self._reports = self._draws = self._orders = 0
-        """The last counts only the rounds with a workload."""
+        """`_orders` counts only the rounds with a workload."""
         self._first_left = 0.0
         """The search had this long when its first cluster was ready."""
         self._watch = min(tuning.FIRST_WATCH, duration / 5)
         self._has_watched = False
         self.has_struck = False
-        """Some fault has taken effect."""
+        """If true, some fault has taken effect."""
         self.has_had_the_workload = False
 
     def next(self, within: float, *, warm: bool = False, speed: int = 1) -> Assignment | None:
-        """The best round that cannot take more true seconds, if there is one."""
+        """Returns the best round that ends `within` so many true seconds, if there is one."""
         self._draws += 1
         self._first_left = max(self._first_left, within)
         self._duration = self._true_duration * speed
@@ -111,7 +111,7 @@ class Strategy:
 
     @property
     def points_backlog(self) -> float:
-        """About how many seconds the rounds at points that are left will take, added up."""
+        """Returns about how many seconds the rounds at points that are left will take, added up."""
         return len(self.points.ranked()) * self._spent.total() / max(self._reports, 1)
 
     def _orders_by_merit(self, random: Random, left: float, *, warm: bool) -> Iterator[Assignment]:
@@ -198,7 +198,7 @@ class Strategy:
         return self._learner.learn(report, order.sequence, spoiled=spoiled)
 
     def forget(self, order: Assignment) -> None:
-        """For one that will bring no report."""
+        """Forgets a round that will bring no report."""
         self._end(order)
         if order.point:
             self.points.forget(order.point)

@@ -1,4 +1,4 @@
-"""What a hunt thinks in. These are stored in its memory: only add, with defaults."""
+"""A hunt thinks in these terms. Its memory stores them, so only add fields, with defaults."""
 
 from typing import Literal
 
@@ -7,19 +7,19 @@ import msgspec
 from chaos.store.templates import readable
 
 LOGGER, RUNNER, AS_WRITTEN = "the logger", "the runner", "as written"
-"""The node that logged, the job's worker, and a fault's own `nodes`. No node has such a name."""
+"""These stand for the node that logged, the job's worker, and a fault's own `nodes`."""
 
 
 class Moment(msgspec.Struct, frozen=True, order=True, array_like=True):
-    """Something that the system shows, and that a `wait` can wait for."""
+    """A moment is something that the system shows, and that a `wait` can wait for."""
 
     kind: Literal["log", "job", "leader", "worker", "view"]
     group: str = ""
-    """The nodes that show it."""
+    """The nodes of this group show the moment."""
     what: str = ""
-    """A line's template, or a state."""
+    """This is a line's template, or a state."""
     before: str = ""
-    """The earlier state of a job that is pending, or the one that the authority shows instead."""
+    """This is a pending job's earlier state, or the state that the authority shows instead."""
 
     def __str__(self) -> str:
         return {
@@ -32,13 +32,13 @@ class Moment(msgspec.Struct, frozen=True, order=True, array_like=True):
 
 
 class FaultChoice(msgspec.Struct, frozen=True, order=True, array_like=True):
-    """A fault on a victim."""
+    """A choice is one fault on one victim."""
 
     fault: str
-    """Its name in the menu."""
+    """This is the fault's name in the menu."""
     victim: str
     long: bool = True
-    """It outlasts the system's timers."""
+    """A long fault outlasts the system's timers."""
 
     def __str__(self) -> str:
         victim = {LOGGER: " the node that logged", RUNNER: " the job's worker", AS_WRITTEN: ""}
@@ -47,18 +47,18 @@ class FaultChoice(msgspec.Struct, frozen=True, order=True, array_like=True):
 
 
 class AimedFault(msgspec.Struct, frozen=True, array_like=True):
-    """A fault at a moment, or at any time."""
+    """An aimed fault comes at a moment, or at any time if it has none."""
 
     moment: Moment | None
     choice: FaultChoice
     stays: bool = False
-    """It is still in force at the next moment."""
+    """If true, the fault is still in force at the next moment."""
 
 
 Route = tuple[AimedFault, ...]
-"""What brings a moment about. Empty for one that comes by itself."""
+"""A route brings a moment about. It is empty for a moment that comes by itself."""
 
 
 def job_name(kind: str) -> str:
-    """What a hunt's steps call their job of this kind."""
+    """Returns what a hunt's steps call their job of this kind."""
     return f"{kind}-job"

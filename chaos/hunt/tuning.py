@@ -1,4 +1,4 @@
-"""The weights and shares that steer a hunt's search. They change its order, never a verdict."""
+"""These weights and shares steer a hunt's search. They change its order, never a verdict."""
 
 # How the time is shared
 
@@ -9,7 +9,7 @@ WORTH_A_CLUSTER = 2
 SINGLE_JOB_SHARE, SINGLE_JOB_SHARE_WITH_ELECTIONS = 0.7, 0.05
 """Where a leader is elected, most bugs need a takeover under load. Elsewhere one job shows most."""
 SINGLE_JOB_HEAD_START = 100.0
-"""With no elections they come first, as if the other rounds had had this long already."""
+"""With no elections, single jobs come first, as if the other rounds had had this long."""
 POINT_SHARE = 0.2
 """With no elections, the rounds that list and try the points of a job's life get this much."""
 WATCHING_SHARE = 0.08
@@ -19,7 +19,7 @@ CENSUS_SHARE = 0.1
 ROUNDS_BEFORE_WATCHING = 4
 """A plain fault finds the plainest bugs, so a few come first."""
 ROUNDS_BEFORE_RANDOM = 50
-"""Until then, most windows have yet to be tried."""
+"""Before so many rounds, most windows have yet to be tried."""
 FIRST_WATCH, LONGEST_WATCH = 20.0, 600.0
 """Watches double in length, to see rarer and rarer housekeeping."""
 
@@ -31,21 +31,21 @@ STAGES = {
     "handed over": (0.7, 0.9),
     "recovering": (1.6, 0.9),
 }
-"""For each: how long its fault had best last, as a multiple of the timer, and what it is worth."""
+"""Each stage has the best length of its fault, as a multiple of the timer, and its worth."""
 OTHER_SIDE = {True: 1.6, False: 0.5}
-"""The same multiple for a long or a brief fault, at a stage for which that is second best."""
+"""These multiples of the timer are for a long or a brief fault that is a stage's second best."""
 OTHER_PROMISE, OTHER_VALUES = 0.95, 0.5
 """A kind of job with its own tries, limit or children is worth more than one with other values."""
 WHOLE_ROLE, THEN_KILLED = 0.75, 1.25
 LIKE_ONE_TRIED, LIKE_ONE_THAT_FOUND = 0.75, 0.4
 """These count once for a like fault, and again if that met the same kind of job."""
 LEAST_SINGLE_JOB = 0.1
-"""The others are left to the rounds with a workload."""
+"""A single job that is worth less than this is left to the rounds with a workload."""
 
 # What an unaimed fault is worth
 
 FIRST_TRY, LATER_TRY = 10.0, 0.3
-"""The first is worth most, for the moments that it shows."""
+"""A fault's first try is worth most, for the moments that it shows."""
 NEW_KIND = 4.0
 """A kind of fault that has not been made yet shows more than another victim of one that has."""
 MAIN_PROMISE, OUT_OF_TURN = 0.5, 0.4
@@ -55,7 +55,7 @@ MAIN_PROMISE, OUT_OF_TURN = 0.5, 0.4
 
 WINDOW, LINE, ECHO = 4.0, 0.6, 0.1
 POLLED = {"leader": 0.6, "worker": 0.4, "job": 0.3, "view": 0.1}
-"""A poll sees these late. Views differ most often by nothing but the times of two reads."""
+"""A poll sees these moments late. Views differ most often by nothing but the times of two reads."""
 UNTRIED_WINDOW = 2.5
 """Each fault that does no harm makes it likelier that a window is safe."""
 NOT_SEEN_TODAY = 0.3

@@ -1,4 +1,4 @@
-"""The waived findings that a hunt meets."""
+"""This module keeps track of the waived findings that a hunt meets."""
 
 from collections import defaultdict
 

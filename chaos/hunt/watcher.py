@@ -1,4 +1,4 @@
-"""Notes the moments that a running cluster shows, in bounded memory."""
+"""The watcher notes the moments that a running cluster shows, in bounded memory."""
 
 import math
 import re
@@ -17,7 +17,7 @@ from chaos.store.templates import Templates
 _LINES_A_SECOND = 2000
 """A node's lines beyond so many are stored and judged, but not mined."""
 _READ = 200
-"""Characters of a line in which the names of nodes are looked for."""
+"""The names of nodes are looked for in so many characters of a line."""
 _REPEATS, _MOST_SIGHTINGS = 3, 5000
 _AFTERMATH = 3.0
 """After a round with no settle, what comes within this time may be that round's doing."""
@@ -29,19 +29,19 @@ class SeenMoment(NamedTuple):
     node: str = ""
     role: str = ""
     is_vacant: bool = False
-    """We knew of no leader."""
+    """If true, we knew of no leader."""
     about: str = ""
-    """The role of another node that the line names."""
+    """This is the role of another node that the line names."""
 
 
 class Notes(NamedTuple):
     sightings: list[SeenMoment]
-    """In order. Of each moment only the first few after each step."""
+    """The sightings are in order, with only the first few of a moment after each step."""
     in_calm: Counter[Moment]
-    """How often each came between `calm_from` and the first fault."""
+    """This counts how often each moment came between `calm_from` and the first fault."""
     calm_from: float
     missed_at: list[float]
-    """When waits ran out."""
+    """Waits ran out at these times."""
     exits: list[e.NodeDown]
     workers: set[str]
     """These roles have started runs."""
@@ -49,11 +49,11 @@ class Notes(NamedTuple):
     """Each is when a run took the place of one that never ended, and the node of that one."""
     kinds_run: set[str]
     names: dict[str, str]
-    """For each key of a job, the name that its step gave it, or else that of its kind."""
+    """This maps a job's key to the name that its step gave it, or else to that of its kind."""
     steps_at: list[float] = []
-    """When each step began, and then the first settle."""
+    """Each step, and then the first settle, began at these times."""
     jobs_moved_at: list[float] = []
-    """When a poll showed some job in a new state, before that settle."""
+    """At these times, before that settle, a poll showed some job in a new state."""
 
 
 class MomentWatcher:

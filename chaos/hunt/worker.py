@@ -1,4 +1,4 @@
-"""The process of a cluster that plays a hunt's rounds."""
+"""This is the process of a cluster that plays a hunt's rounds."""
 
 from collections.abc import Iterator
 from functools import partial

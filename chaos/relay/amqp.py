@@ -1,4 +1,4 @@
-"""The messages of AMQP 0-9-1. Each is one method frame; its content cannot act without it."""
+"""A message of AMQP 0-9-1 is one method frame, since its content cannot act without that."""
 
 import struct
 
@@ -24,7 +24,7 @@ class Dialogue:
     def __init__(self, link: dict[int, None]) -> None:
         self._published: dict[int, str] = {}
         self._fetching: dict[int, str] = {}
-        """By channel, the name of the last such request."""
+        """This holds the name of each channel's last request for a message."""
         self.requests = Scanner(self._read_requests()).feed
         self.replies = Scanner(self._read_replies()).feed
 
@@ -64,7 +64,7 @@ def _name(method: frame.FrameTypes, *details: str | None) -> str:
 
 
 def _frame() -> Parser[tuple[int, frame.FrameTypes | None]]:
-    """The channel, and the method if it is one that may be a point."""
+    """Reads the channel, and the method if it is one that may be a point."""
     header = yield _HEADER.size
     kind, channel, size = _HEADER.unpack(header)
     if kind not in _KINDS:

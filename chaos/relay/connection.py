@@ -1,4 +1,4 @@
-"""One relayed connection. Each chunk goes on as it came, unless a message in it is held."""
+"""A relayed connection passes each chunk on as it came, unless a message in it is held."""
 
 import asyncio
 import socket
@@ -10,7 +10,7 @@ from typing import Protocol, cast
 from chaos.relay.protocols import Reader, Side
 
 _BUFFER = memoryview(bytearray(1 << 18))
-"""All connections share it, since each chunk is copied out at once."""
+"""All connections share this buffer, since each chunk is copied out at once."""
 
 
 class Owner(Protocol):
@@ -18,23 +18,23 @@ class Owner(Protocol):
     def may_hold(self) -> bool: ...
 
     def holds(self, end: "End", name: str) -> bool:
-        """If so, it will `let_go` of the end or reset its connection."""
+        """Tells whether the message is held. The holder then calls `let_go` or `reset`."""
 
     def has_read(self, reader: Reader) -> None:
         """The reader has recognised its protocol, or has given up."""
 
 
 class End(asyncio.BufferedProtocol):
-    """One of a connection's two sockets, and what has come from it."""
+    """An end is one of a connection's two sockets, and what has come from it."""
 
     def __init__(self, connection: "Connection", side: Side) -> None:
         self.connection, self.side = connection, side
         self.transport: asyncio.Transport | None = None
         self.other = self
         self.has_closed = False
-        """Its peer has sent all that it will."""
+        """If true, the peer has sent all that it will."""
         self._parts: deque[tuple[str, bytes]] = deque()
-        """What has yet to go on, each part with the name of the message that begins it."""
+        """These parts have yet to go on, each with the name of the message that begins it."""
         self._is_held = self._is_full = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -81,7 +81,7 @@ class End(asyncio.BufferedProtocol):
             sink.write(data)
 
     def adjust(self) -> None:
-        """It reads only while the data can go on, which bounds the memory of a connection."""
+        """Reads only while the data can go on, which bounds the memory of a connection."""
         if self.transport and not self.has_closed:
             if self._is_held or self.other._is_full or not self.other.transport:
                 self.transport.pause_reading()

@@ -1,4 +1,4 @@
-"""The messages of HTTP/1. Each is held at its head, on which a server may already act."""
+"""A message of HTTP/1 is held at its head, on which a server may already act."""
 
 import zlib
 from collections.abc import Callable, Iterator
@@ -19,18 +19,18 @@ class _Request:
     method: bytes
     name: str
     checksum: int
-    """Of its target and its body."""
+    """The checksum covers the request's target and body."""
 
 
 class _Messages:
-    """One direction. h11 follows a single exchange, so each message gets a parser of its own."""
+    """This follows one direction. Each message gets its own parser, as h11 follows one exchange."""
 
     def __init__(self, new_parser: Callable[[], h11.Connection]) -> None:
         self._new_parser = new_parser
         self._parser: h11.Connection | None = None
 
     def events(self, chunk: bytes) -> Iterator[tuple[int, object]]:
-        """Each with the place at which its message's part of the chunk begins."""
+        """Yields each event with the place at which its message's part of the chunk begins."""
         start, rest = 0, chunk
         while rest:
             parser = self._parser = self._parser or self._new_parser()

@@ -1,9 +1,9 @@
-"""Names of messages that are the same from run to run, and hold no payload."""
+"""A message's name is the same from run to run, and holds no payload."""
 
 import re
 
 EMPTY = " (empty)"
-"""It ends the name of an answer that has nothing in it."""
+"""This ends the name of an answer that has nothing in it."""
 _LONGEST = 120
 _ID = re.compile(
     r"""

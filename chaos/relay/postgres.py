@@ -1,4 +1,4 @@
-"""The messages of PostgreSQL.
+"""This module names the messages of PostgreSQL.
 
 A request is all that the client sends up to a Sync, and its answer ends with ReadyForQuery.
 """
@@ -12,14 +12,14 @@ from chaos.relay.scanning import End, Parser, Scanner, Unanswered, Unreadable
 
 _HEADER = struct.Struct(">cI")
 _ENCRYPTIONS = (80877103, 80877104)
-"""The codes with which a client asks for TLS or GSSAPI."""
+"""A client asks for TLS or GSSAPI with these codes."""
 _MOST_PREPARED = 4096
 _COMMIT = "COMMIT"
 _NOISE = re.compile(
     rb"--[^\n]*|/\*.*?(?:\*/|\Z)|[Ee]'(?:\\.|[^'\\])*'?|'[^']*'?|(\$\w*\$).*?(?:\1|\Z)|\"",
     re.DOTALL,
 )
-"""Comments, strings, and the quotes of names."""
+"""This matches comments, strings, and the quotes of names."""
 _WRITE = re.compile(
     rb"(?<!FOR )(?<!KEY )(?<!DO )\b(INSERT|UPDATE|DELETE|MERGE)(?: INTO| FROM)?(?: ONLY)? ([\w.]+)",
     re.IGNORECASE,
@@ -35,7 +35,7 @@ class Dialogue:
         self._unanswered: Unanswered[str] = Unanswered()
         self._prepared: dict[bytes, list[str]] = {}
         self._work: list[str] = []
-        """The statement after which the open transaction is named, if it has had one."""
+        """This is the statement after which the open transaction is named, if it has had one."""
         self._asked_to_encrypt = False
         self.requests = Scanner(self._read_requests()).feed
         self.replies = Scanner(self._read_replies()).feed
@@ -126,7 +126,7 @@ def _header(data: bytes) -> tuple[bytes, int]:
 
 
 def _main(statements: list[str]) -> str:
-    """The last that writes, or else the last."""
+    """Returns the last statement that writes, or else the last."""
     writes = [each for each in statements if each.startswith(_WRITES)]
     return (writes or ["", *filter(None, statements)])[-1]
 
@@ -138,7 +138,7 @@ def _statements(text: bytes) -> list[str]:
 
 
 def _statement(text: bytes) -> str:
-    """Its verb, and its table or function. Empty for one that does no work, such as BEGIN."""
+    """Returns the verb with its table or function, or "" if it does no work, like BEGIN."""
     text = text.strip(b" (")
     verb = text.partition(b" ")[0].upper()
     if verb in (b"COMMIT", b"END"):

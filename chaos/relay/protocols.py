@@ -1,4 +1,4 @@
-"""Recognising a connection's protocol from its first bytes, and following it while we can."""
+"""This module recognises a connection's protocol from its first bytes, and follows it."""
 
 import importlib
 import re
@@ -13,20 +13,20 @@ _OPENINGS = {
     "amqp": re.compile(rb"AMQP"),
     "http": re.compile(rb"(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) "),
 }
-"""By the name of each one's module, which is imported only when it is met."""
+"""Each key names a protocol's module, which is imported only when that is met."""
 _ENOUGH = 8
 _UNKNOWN = "a protocol that we do not know"
 
 
 class Reader:
-    """Names the messages of one connection. What it cannot read has none."""
+    """A reader names the messages of one connection, as far as it can read them."""
 
     def __init__(self, link: dict[int, None]) -> None:
         """`link` is what a protocol remembers from one connection of a link to the next."""
         self._link, self._opening = link, b""
         self._dialogue: Dialogue | None = None
         self.protocol = self.unread = ""
-        """The latter says what it met that it could not read."""
+        """`unread` says what the reader met that it could not read."""
 
     def read(self, side: Side, chunk: bytes) -> Found:
         if self.unread:

@@ -1,4 +1,4 @@
-"""The messages of Redis, in RESP 2 and 3.
+"""This module names the messages of Redis, in RESP 2 and 3.
 
 hiredis keeps a whole value in memory, and does not say where in the stream it began.
 """
@@ -33,16 +33,16 @@ class _Request(NamedTuple):
 
 class _Value(NamedTuple):
     head: bytes
-    """Its first line."""
+    """This is the value's first line."""
     strings: list[bytes]
-    """Its first few."""
+    """These are the value's first few strings."""
 
 
 class Dialogue:
     def __init__(self, link: dict[int, None]) -> None:
         self._unanswered: Unanswered[_Request] = Unanswered()
         self._queued: dict[str, str] | None = None
-        """Within a transaction, the name of the first use of each command."""
+        """Within a transaction, this holds the name of the first use of each command."""
         self._is_subscribed = self._marks_pushes = False
         self.requests = Scanner(self._read_requests()).feed
         self.replies = Scanner(self._read_replies()).feed

@@ -1,4 +1,4 @@
-"""Following a stream of messages in bounded memory, however it is cut into chunks."""
+"""A scanner follows a stream of messages in bounded memory, however it is cut into chunks."""
 
 from collections import deque
 from collections.abc import Generator
@@ -11,7 +11,7 @@ _MOST_UNANSWERED = 1 << 17
 _T = TypeVar("_T")
 
 Found = list[tuple[int, str]]
-"""The named messages that a chunk completes, each with where its part of the chunk begins."""
+"""A chunk completes these named messages, each with where its part of the chunk begins."""
 
 
 class Unreadable(Exception):
@@ -19,7 +19,7 @@ class Unreadable(Exception):
 
 
 class Dialogue(Protocol):
-    """One connection, as one protocol reads it. Both methods raise Unreadable."""
+    """A dialogue is one connection, as one protocol reads it. Both methods raise Unreadable."""
 
     def requests(self, chunk: bytes) -> Found: ...
     def replies(self, chunk: bytes) -> Found: ...
@@ -32,14 +32,14 @@ class End(NamedTuple):
 
 
 Parser = Generator[int | End, bytes, _T]
-"""It yields a number of bytes or LINE, and is sent them. It yields End after each message."""
+"""A parser yields a count of bytes or LINE, and is sent them. It yields End after a message."""
 
 
 class Scanner:
     def __init__(self, parser: Parser[None]) -> None:
         self._send, self._wanted = parser.send, next(parser)
         self._part = b""
-        """What earlier chunks had of the field that is wanted."""
+        """This is what earlier chunks had of the field that is wanted."""
 
     def feed(self, chunk: bytes) -> Found:
         found: Found = []
@@ -61,7 +61,7 @@ class Scanner:
 
 
 class Unanswered(Generic[_T]):
-    """The requests that wait for their answers, in order."""
+    """These are the requests that wait for their answers, in order."""
 
     def __init__(self) -> None:
         self._requests: deque[_T] = deque()

@@ -1,4 +1,4 @@
-"""The relay's routes, and its orders and news: a line of JSON each, on standard input and output.
+"""The server keeps the routes. Its orders and news are lines of JSON, on stdin and stdout.
 
 While it is watched, it holds each named message and tells of it. The harness alone knows what is
 waited for, and can so count the messages of several relays in one order.
@@ -55,7 +55,7 @@ class Relay:
         return True
 
     async def obey(self, order: dict[str, Any]) -> object:
-        """Returns the answer."""
+        """Carries out an order, and returns the answer."""
         match order:
             case {"route": [port, host, upstream]}:
                 route = _Route(self, port, (host, upstream))
@@ -88,7 +88,7 @@ def _tell(**news: object) -> None:
 
 
 async def serve(*, stays: bool) -> None:
-    """If it `stays` after the harness has gone, a cluster that is kept goes on working."""
+    """If the relay `stays` after the harness has gone, a cluster that is kept goes on working."""
     relay, loop, orders = Relay(), asyncio.get_running_loop(), asyncio.Queue[bytes]()
 
     def read_orders() -> None:

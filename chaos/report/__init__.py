@@ -1,1 +1,1 @@
-"""Results for people and for CI."""
+"""This package presents results for people and for CI."""

@@ -1,4 +1,4 @@
-"""Where the jobs and the faults of a run went, in the same words in every report."""
+"""Every report uses these words for where the jobs and the faults of a run went."""
 
 from chaos.history.result import FaultResult, Result
 from chaos.report.words import asked_length, name_fault
@@ -10,7 +10,7 @@ _OVER_BY, _LEAST_OVER = 0.1, 0.2
 
 
 def account_of_jobs(result: Result) -> list[str]:
-    """Lines for the sums, and one for each reason why jobs were not judged or not submitted."""
+    """Returns the sums, and a line for each reason why jobs were not judged or submitted."""
     accounts = result.accounts
     if accounts is None:
         counts = result.coverage.jobs
@@ -32,7 +32,7 @@ def account_of_jobs(result: Result) -> list[str]:
 
 
 def deliveries_of(result: Result) -> str:
-    """The jobs that were not done exactly once. Empty for a run that did not count them."""
+    """Words the jobs that were not done exactly once, if the run counted them."""
     if (counts := result.deliveries) is None or result.ready_at is None:
         return ""
     twice, wrong = counts.finished_twice, counts.wrong_end
@@ -45,7 +45,7 @@ def deliveries_of(result: Result) -> str:
 
 
 def delivery_cells(result: Result) -> list[str]:
-    """The same three counts for a table, with a dash for one that was not taken."""
+    """Returns the three counts for a table, with a dash for one that was not taken."""
     counts = result.deliveries if result.ready_at is not None else None
     cells = (
         [counts.never_finished, counts.finished_twice, counts.wrong_end] if counts else [None] * 3
@@ -54,7 +54,7 @@ def delivery_cells(result: Result) -> list[str]:
 
 
 def account_of_faults(result: Result) -> list[str]:
-    """A line for the sums, and one each for overruns, what went round them, and exits."""
+    """Returns a line for the sums, and one each for overruns, bypasses and exits."""
     effective = sum(fault.effective for fault in result.faults)
     others = {
         "idle": sum(fault.idle for fault in result.faults),

@@ -1,4 +1,4 @@
-"""GitHub's workflow commands, which pin a message to a line of the experiment."""
+"""GitHub's workflow commands pin a message to a line of the experiment."""
 
 import os
 from pathlib import Path
@@ -16,7 +16,7 @@ _MESSAGE = 4000
 
 
 def annotations(result: Result, experiment_file: Path | None) -> list[str]:
-    """One line for each. There is an error among them exactly when the exit status is not 0."""
+    """Returns the commands, which have an error exactly when the exit status is not 0."""
     idle_waivers = [waiver for waiver in result.waivers if waiver.status != "used"]
     if result.exit == PASS and not (result.findings or result.doubts or idle_waivers):
         return []

@@ -1,4 +1,4 @@
-"""Which fault or operation most likely made a finding go wrong."""
+"""This module guesses which fault or operation most likely made a finding go wrong."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Culprit(NamedTuple):
     until: float
     text: str
     fault: FaultResult | None = None
-    """None for an operation on a job."""
+    """This is None for an operation on a job."""
 
     def told_from(self, onset: float) -> str:
         gap = onset - self.until
@@ -35,7 +35,7 @@ def onset_of(finding: Finding) -> float:
 
 
 def likely_cause(finding: Finding, faults: list[FaultResult]) -> Culprit | None:
-    """`faults` are those of its cluster that began before it went wrong."""
+    """`faults` are those of the finding's cluster that began before it went wrong."""
     if operation := finding.evidence.get("operation"):
         return Culprit(operation[0], operation[0], operation[1])
     onset = onset_of(finding)

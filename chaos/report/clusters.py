@@ -1,4 +1,4 @@
-"""The clusters of a run. What happened on one is no evidence about another."""
+"""A run may have several clusters. What happened on one is no evidence about another."""
 
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
@@ -31,12 +31,12 @@ class Clusters:
         return bisect_right(self._starts, t) - bisect_left(self._starts, self.at(t).start)
 
     def faults_until(self, t: float) -> list[FaultResult]:
-        """The latest ones that began on the cluster of that time."""
+        """Returns the latest faults that began on the cluster of that time."""
         last = bisect_right(self._starts, t)
         return self._faults[last - min(self.count_faults_until(t), _LOOK_BACK) : last]
 
     def faults_between(self, start: float, end: float) -> list[FaultResult]:
-        """Those that began after the start, and by the end."""
+        """Returns the faults that began after the start, and by the end."""
         return self._faults[bisect_right(self._starts, start) : bisect_right(self._starts, end)]
 
     def faults_during(self, start: float, end: float) -> list[FaultResult]:

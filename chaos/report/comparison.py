@@ -1,4 +1,4 @@
-"""The table of experiments by variants."""
+"""This module builds the table of experiments by variants."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -11,7 +11,7 @@ _GRAVITY: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
 
 
 class Cell(NamedTuple):
-    """The runs of one experiment in one variant, the gravest first."""
+    """A cell has the runs of one experiment in one variant, the gravest first."""
 
     results: list[Result]
 
@@ -28,7 +28,7 @@ class Cell(NamedTuple):
 
     @property
     def jobs(self) -> str:
-        """Summed over the runs that got as far as their steps."""
+        """Sums the jobs over the runs that got as far as their steps."""
         counts = [x.deliveries for x in self.results if x.deliveries and x.ready_at is not None]
         if not counts:
             return "no jobs"
@@ -46,11 +46,11 @@ class Cell(NamedTuple):
 class Comparison(NamedTuple):
     variants: list[str]
     rows: dict[str, list[Cell | None]]
-    """By experiment, with a place for each variant."""
+    """Each experiment has a row, with a place for each variant."""
 
 
 def compare(results: Iterable[Result]) -> Comparison | None:
-    """None if no run is of a variant."""
+    """Returns None if no run is of a variant."""
     varied = [result for result in results if result.variant]
     apart = params_apart(varied, lambda each: (each.experiment, each.target, each.variant))
     targets = Counter(name for name, _ in {(each.experiment, each.target) for each in varied})

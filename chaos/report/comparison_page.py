@@ -1,4 +1,4 @@
-"""The page with the table of one command's variants."""
+"""This module writes the page with the table of one command's variants."""
 
 import os
 from datetime import UTC, datetime
@@ -13,7 +13,7 @@ from chaos.store.folder import write_whole
 
 
 def write_comparison(folder: Path, comparison: Comparison) -> Path:
-    """Raises OSError."""
+    """Writes the page, or raises OSError."""
 
     def link(result: Result) -> str:
         page = Path(result.path, REPORT)

@@ -1,4 +1,4 @@
-"""One pass over a history, keeping what a report draws."""
+"""A digest is one pass over a history, which keeps what a report draws."""
 
 from collections import Counter, defaultdict
 from fnmatch import fnmatchcase
@@ -33,22 +33,22 @@ class Digest:
         self.nodes = nodes
         self.end = 0.0
         self.problem = ""
-        """Why the history could not be read to its end."""
+        """This says why the history could not be read to its end."""
         points = min(6000, _POINTS // (3 * len(nodes) + len(LIVE_STATES)))
         spans = max(8, min(6000, _SPANS // (4 * len(nodes) + 3)))
         gravest = sorted(findings, key=lambda finding: finding.waived)[:_CLOSE_UPS]
         close_ups = [(finding.at - 40, finding.at + 5) for finding in gravest]
         self.series: dict[tuple[str, str], Series] = defaultdict(lambda: Series(points, close_ups))
-        """By chart and line."""
+        """The series are kept by chart and line."""
         self.spans: dict[tuple[str, str], Spans] = defaultdict(lambda: Spans(spans))
-        """By lane and kind."""
+        """The spans are kept by lane and kind."""
         self.trails: dict[tuple[int, str], Trail] = {}
-        """The lives of the jobs that findings name, by cluster and subject."""
+        """These are the lives of the jobs that findings name, by cluster and subject."""
         self.runs: dict[tuple[int, str], dict[str, Execution]] = defaultdict(dict)
-        """What the ledger shows of the same jobs, by each run's mark."""
+        """This holds what the ledger shows of those jobs, by each run's mark."""
         groups = [(x.node, x.subject.partition(" ")[2]) for x in findings if x.check in _OF_TASKS]
         self.task_lines = {f"{x} on {node}": (node, x) for node, x in groups[:_TASK_LINES]}
-        """The node and the group, or glob, of each."""
+        """Each line of the chart of tasks has a node and a group or glob."""
 
 
 def digest_history(run: StoredRun, result: Result) -> Digest:
@@ -87,7 +87,7 @@ class _Reader:
     def _begin_cluster(self, state: State) -> None:
         self._state = state
         self._states: dict[str, str] = {}
-        """Of the live jobs. `_counts` sums them up."""
+        """These are the states of the live jobs. `_counts` sums them up."""
         self._counts: Counter[str] = Counter()
         self._shown: list[int | None] = [None] * len(LIVE_STATES)
 

@@ -1,4 +1,4 @@
-"""The reports that follow every run."""
+"""These reports follow every run."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""report.html: all that a run has to say, in one file."""
+"""report.html has all that a run has to say, in one file."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -37,7 +37,7 @@ _CHECK_ORDER = ("fail", "crashed", "waived", "pass", "not exercised", "not appli
 class _Card(NamedTuple):
     story: Story
     excuse: str
-    """Why it does not fail the run, if it does not."""
+    """This says why the finding does not fail the run, if it does not."""
     verdict: list[tuple[str, str]]
     life: Life | None
     other_lives: list[tuple[str, Life]]
@@ -133,7 +133,7 @@ def _card(story: Story, result: Result, digest: Digest, clusters: Clusters) -> _
 
 
 def _facts(finding: Finding) -> Iterator[tuple[str, str]]:
-    """The evidence that has no place of its own on the card, each with its label."""
+    """Yields the evidence that has no place of its own on the card, each with its label."""
     evidence = dict(finding.evidence)
     if finding.check in _RISING and (counts := evidence.pop("counts", None)):
         rise = " to ".join(f"{count:,.10g}" for count in counts)

@@ -1,4 +1,4 @@
-"""How many new moments a hunt had seen by each time, laid out in percent of a chart."""
+"""The curve shows how many new moments a hunt had seen by each time, in percent of a chart."""
 
 import itertools
 import math
@@ -13,13 +13,13 @@ _TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10
 
 class Curve(NamedTuple):
     path: str
-    """For SVG. It ends where the search did, since a flat line says that nothing was new."""
+    """The SVG path ends where the search did, since a flat line says that nothing was new."""
     searched: float
     times: list[tuple[float, str]]
     counts: list[tuple[float, int]]
-    """From the top."""
+    """The counts on the axis are placed from the top."""
     causes: list[tuple[float, int]]
-    """Those that this hunt found, by their numbers."""
+    """These are the causes that this hunt found, by their numbers."""
 
 
 def curve_of(record: HuntRecord) -> Curve:

@@ -1,4 +1,4 @@
-"""A hunt on the terminal: a line for each round, above a status, and the closing words."""
+"""On a terminal a hunt has a line for each round, a status below, and closing words."""
 
 from collections import Counter
 from pathlib import Path
@@ -43,7 +43,7 @@ class HuntView(StatusView):
 
 
 def _sparks(record: HuntRecord) -> str:
-    """New moments, over the time so far."""
+    """Draws the new moments, over the time so far."""
     counts = Counter(
         min(int(at / (record.seconds or 1) * _WIDTH), _WIDTH - 1) for at in record.discoveries
     )

@@ -1,4 +1,4 @@
-"""hunt.html: a hunt's causes, where its time went, and whether another is worth it."""
+"""hunt.html has a hunt's causes, where its time went, and whether another is worth it."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -20,14 +20,14 @@ class _CauseCard(NamedTuple):
     cause: Cause
     summary: str
     links: dict[str, str]
-    """By signature, to the cards in its run's report."""
+    """Each signature links to its card in the run's report."""
     steps: str
-    """For a record that lacks the whole text."""
+    """The steps stand in if a record lacks the reproducer's whole text."""
     command: str
 
 
 def write_hunt_page(folder: Path, record: HuntRecord, *, all_reports: bool = False) -> Path:
-    """Also writes the missing reports of the causes' runs, or of all runs."""
+    """Writes the page, and the missing reports of the causes' runs or of all runs."""
     telling = {cause.run for cause in record.causes}
     runs = {
         path.name: read_run(path, folder, needs_report=all_reports or path.name in telling)

@@ -1,4 +1,4 @@
-"""A hunt in the shape of runs' results, for the reports that are made of those."""
+"""This module gives a hunt the shape of runs' results, for the reports that are made of those."""
 
 import re
 from pathlib import Path
@@ -11,7 +11,7 @@ from chaos.store.hunt import Cause, HuntRecord
 
 
 def whole_result(record: HuntRecord, runs: list[Result]) -> Result:
-    """With one finding for each signature, however many runs went into explaining it."""
+    """Returns a result with one finding for each signature, however many runs showed it."""
     findings = {x.signature: x for cause in record.proven_causes for x in _as_recorded(cause)}
     doubted = record.unproven_signatures
     findings |= {x.signature: x for run in runs for x in run.findings if x.signature not in doubted}
@@ -28,7 +28,7 @@ def whole_result(record: HuntRecord, runs: list[Result]) -> Result:
 def results_for_ci(
     record: HuntRecord, runs: dict[str, Result], status: int
 ) -> list[tuple[Path | None, Result]]:
-    """The search, and each cause with its file. The worst of them agrees with `status`.
+    """Returns the search, and each cause with its file. The worst agrees with `status`.
 
     `runs` are by their folder's name. `status` is the command's, which a signal may have set.
     """
@@ -81,7 +81,7 @@ def _result(record: HuntRecord, name: str, status: int, doubts: list[str]) -> Re
 
 
 def _as_recorded(cause: Cause) -> list[Finding]:
-    """What is left of its findings if no run is at hand. A signature begins with its check."""
+    """Rebuilds a cause's findings if no run is at hand. A signature begins with its check."""
     return [
         Finding(re.split("[ :]", signature)[0], None, "", 1, 0, cause.summary, signature)
         for signature in cause.signatures

@@ -1,4 +1,4 @@
-"""What a hunt's record means for its reader, in the same words in every report."""
+"""Every report uses these words for what a hunt's record means."""
 
 import shlex
 from pathlib import Path
@@ -17,7 +17,7 @@ _KINDS = {"probe": "probing", "quiet": "watching"}
 
 
 def status_of(record: HuntRecord) -> int:
-    """Its exit status, or what is known so far of one that has not ended."""
+    """Returns the hunt's exit status, or what is known so far if it has not ended."""
     if record.exit is None:
         return VIOLATION if record.proven_causes else INCONCLUSIVE
     return record.exit
@@ -32,21 +32,21 @@ def verdict(record: HuntRecord) -> Verdict:
 
 
 def shortfall(record: HuntRecord) -> str:
-    """Why it may have missed something."""
+    """Says why the hunt may have missed something."""
     if record.exit is None:
         return "this hunt has not ended: it is under way, or was killed"
     return record.why_no_search
 
 
 def reason(record: HuntRecord) -> str:
-    """Why it has its verdict, in a few words."""
+    """Says in a few words why the hunt has its verdict."""
     if causes := record.proven_causes:
         return f"{plural(len(causes), 'cause')}: {'; '.join(x.signatures[0] for x in causes)}"
     return shortfall(record) or ("no finding that is not waived" if record.waived else "no finding")
 
 
 def time_shares(record: HuntRecord) -> list[tuple[str, float, float]]:
-    """Each phase, with its seconds and its share of all the clusters' time."""
+    """Returns each phase, with its seconds and its share of all the clusters' time."""
     whole = sum(record.spent.values())
     return [(phase, spent, spent / whole) for phase, spent in record.spent.items() if spent > 0]
 
@@ -93,7 +93,7 @@ def _share(rows: list[MomentRow]) -> str:
 
 
 def outlook(record: HuntRecord) -> str:
-    """Whether another hunt is worth it."""
+    """Says whether another hunt is worth it."""
     if not any(record.rounds.values()):
         return "unknown, as no round was played"
     if record.is_sweep:
@@ -126,7 +126,7 @@ def waived(record: HuntRecord) -> list[str]:
 
 
 def aim_of(cause: Cause) -> str:
-    """Its steps on one line, if they hold a message. One signature may have several such causes."""
+    """Puts steps that hold a message on one line, as one signature may have several such."""
     steps = build(list[Step], cause.steps or [])
     aimed = (step for step in steps if not (isinstance(step, Wait) and step.no_tick_for))
     return "; ".join(map(in_words, aimed)) if any(map(holding, steps)) else ""
@@ -143,14 +143,14 @@ def standing(cause: Cause) -> str:
 
 
 def notes(record: HuntRecord) -> list[str]:
-    """What a CI report says beside its verdicts."""
+    """Returns what a CI report says beside its verdicts."""
     said = [*facts(record).items(), ("outlook", outlook(record))]
     said += [(cause.signatures[0], standing(cause)) for cause in record.causes]
     return [f"{label}: {text}" for label, text in said]
 
 
 def next_command(cause: Cause, record: HuntRecord, folder: Path) -> str:
-    """Runs its reproducer, or else makes one. Empty if there is nothing to start from."""
+    """Returns the command that runs the reproducer or makes one, if there is either."""
     if not cause.file:
         return f"schedchaos shrink {_argument(folder / cause.run)}" if cause.run else ""
     file, runtime = _argument(Path(cause.file)), shlex.quote(record.runtime)

@@ -1,4 +1,4 @@
-"""index.html: many runs, hunts, shards and nights on one page."""
+"""index.html has many runs, hunts, shards and nights on one page."""
 
 import os
 from collections import Counter
@@ -30,7 +30,7 @@ class _Night(NamedTuple):
     began: datetime
     runs: list[IndexedRun]
     totals: Counter[str]
-    """How many runs have each status. Like `runs`, the gravest first."""
+    """This counts the runs with each status, the gravest first."""
 
 
 def write_index(folder: Path) -> Path:
@@ -77,7 +77,7 @@ def _rows(folder: Path) -> list[IndexedRun]:
 
 
 def _read_hunt(path: Path, folder: Path, runs: list[IndexedRun]) -> IndexedRun:
-    """Its page is written anew, since its runs' reports may be new."""
+    """The hunt's page is written anew, since its runs' reports may be new."""
     record, result, problems = None, None, []
     try:
         record = read_record(path)

@@ -1,4 +1,4 @@
-"""JUnit XML: a suite for each run, with a case for the experiment and one for each check."""
+"""JUnit XML has a suite for each run, with a case for the experiment and one for each check."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ def junit_xml(
     points: Sequence[Case] = (),
     shard: tuple[int, int] = (1, 1),
 ) -> bytes:
-    """`notes` are about them all, and go with the first verdict. A sweep has `points` too."""
+    """`notes` are about all runs, and go with the first verdict. A sweep has `points` too."""
     root = Element("testsuites", name="schedchaos")
     # GitLab joins the files of parallel jobs, whose runs may share a name and a seed.
     suffix = f" (shard {shard[0]}/{shard[1]})" if shard[1] > 1 else ""

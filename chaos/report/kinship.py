@@ -1,4 +1,4 @@
-"""Which findings are probably one cause."""
+"""This module guesses which findings are probably one cause."""
 
 from chaos.history.result import Finding
 from chaos.report.clusters import Clusters
@@ -9,7 +9,7 @@ _AFTERMATH = 30.0
 
 
 def group_by_cause(findings: list[Finding], clusters: Clusters) -> list[list[int]]:
-    """Their positions. Each group, and the groups among each other, keep the order given."""
+    """Returns groups of positions. Each group, and the list of them, keeps the given order."""
     groups: list[list[int]] = []
     for number, finding in enumerate(findings):
         near = [x for x in groups if any(_are_kin(finding, findings[n], clusters) for n in x)]
@@ -28,7 +28,7 @@ def _are_kin(one: Finding, other: Finding, clusters: Clusters) -> bool:
 
 
 def _meets(one: Finding, other: Finding, clusters: Clusters) -> bool:
-    """Whether the job that one tells of went wrong in the other's way too, before it cleared."""
+    """Tells whether one finding's job went wrong in the other's way too, before it cleared."""
     first = one.sightings[0]
     until = (one.cleared_at or clusters.at(one.at).end) if one.lasting else one.at + _AFTERMATH
     return "job" in one.evidence and any(

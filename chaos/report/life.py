@@ -1,4 +1,4 @@
-"""A job's life as each node saw it, or a leak's, laid out as bars on one axis."""
+"""This module lays out a job's life as each node saw it, or a leak's, as bars on one axis."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
@@ -19,7 +19,7 @@ _LEAST_OVERLAP = 0.02
 class Bar(NamedTuple):
     left: float
     width: float
-    """Both are percentages of the axis."""
+    """The start and the width are percentages of the axis."""
     kind: str
     text: str
     at: float
@@ -29,7 +29,7 @@ class Life(NamedTuple):
     start: float
     end: float
     onset: float
-    """As a percentage of the axis."""
+    """The onset is a percentage of the axis."""
     rows: list[tuple[str, list[Bar]]]
 
 

@@ -1,4 +1,4 @@
-"""Stored runs, read so that a page can list them and link to them."""
+"""This module reads stored runs, so that a page can list them and link to them."""
 
 import os
 from contextlib import suppress
@@ -16,7 +16,7 @@ _TRACES = {"plan.json", "history.jsonl", "history.jsonl.gz"}
 
 
 def run_folders(folder: Path) -> list[Path]:
-    """Also finds runs that lack some of their files, as after a broken upload."""
+    """Finds the runs, even those that lack some files, as after a broken upload."""
     remains = [
         Path(parent)
         for parent, _, files in os.walk(folder)
@@ -26,7 +26,7 @@ def run_folders(folder: Path) -> list[Path]:
 
 
 def read_run(path: Path, folder: Path, *, needs_report: bool = True) -> IndexedRun:
-    """For a page in `folder`. Writes the run's report if that is needed and missing."""
+    """Reads a run for a page in `folder`, and writes its report if that is needed."""
     result, problem = None, ""
     try:
         run = StoredRun(path)
@@ -46,7 +46,7 @@ def describe_error(error: Exception) -> str:
 
 
 def link_to_file(file: Path, folder: Path) -> str:
-    """Empty if it is not there."""
+    """Returns a link, which is empty if the file is not there."""
     return f"./{quote(os.fsencode(file.relative_to(folder)))}" if os.path.isfile(file) else ""
 
 

@@ -1,4 +1,4 @@
-"""A run as it goes: a line for each notable event, above a status that a terminal keeps fresh."""
+"""A live run has a line for each notable event, above a status that a terminal keeps fresh."""
 
 from collections import Counter
 

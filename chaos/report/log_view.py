@@ -1,4 +1,4 @@
-"""The data that a report's script makes its log views from."""
+"""A report's script makes its log views from this data."""
 
 from typing import Any
 

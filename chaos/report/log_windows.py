@@ -1,4 +1,4 @@
-"""Every node's lines around some moments, in one pass over the logs and in bounded room."""
+"""This module gathers the nodes' lines around some moments, in one pass and in bounded room."""
 
 import heapq
 import re

@@ -1,4 +1,4 @@
-"""A summary for a CI job's page."""
+"""This module writes a summary for a CI job's page."""
 
 import re
 from collections import Counter

@@ -1,11 +1,11 @@
-"""What a result means for its reader, in the same words in every report."""
+"""Every report uses these words for what a result means."""
 
 from chaos.history.result import PASS, Finding, Result
 from chaos.spec.text import plural
 
 
 def outcome(result: Result) -> str:
-    """The verdict, and what `expect` made of it."""
+    """Returns the verdict, and what `expect` made of it."""
     if result.exit != PASS and result.unmet:
         return f"{result.verdict}, not as expected"
     if result.exit == PASS and (result.expect or result.verdict != "pass"):
@@ -14,7 +14,7 @@ def outcome(result: Result) -> str:
 
 
 def reason(result: Result) -> str:
-    """Why the run ended as it did, in a few words."""
+    """Says why the run ended as it did, in a few words."""
     if result.unmet:
         return "; ".join(result.unmet)
     if violations := result.violations:
@@ -33,17 +33,17 @@ def reason(result: Result) -> str:
 
 
 def fails_the_run(result: Result, finding: Finding) -> bool:
-    """False for a finding that is waived, or that `expect` allows."""
+    """Is False for a finding that is waived, or that `expect` allows."""
     if finding.waived or result.exit == PASS:
         return False
     return not result.expect or finding.check in result.surprises
 
 
 def excuse_of(result: Result, finding: Finding) -> str:
-    """Why a finding does not fail its run. It is empty for one that does."""
+    """Says why a finding does not fail its run, or nothing if it does."""
     return "" if fails_the_run(result, finding) else "waived" if finding.waived else "expected"
 
 
 def gravest_first(result: Result) -> list[Finding]:
-    """In the order that gives them their numbers."""
+    """Returns the findings in the order that gives them their numbers."""
     return sorted(result.findings, key=lambda each: (each.waived, not fails_the_run(result, each)))

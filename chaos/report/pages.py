@@ -1,4 +1,4 @@
-"""Filling a template to make one page that needs nothing else."""
+"""This module fills a template, to make one page that needs nothing else."""
 
 import base64
 import hashlib

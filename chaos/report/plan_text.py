@@ -1,4 +1,4 @@
-"""A plan as a timeline."""
+"""This module prints a plan as a timeline."""
 
 from collections.abc import Iterator
 

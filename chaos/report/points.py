@@ -1,4 +1,4 @@
-"""The points of a job's life and what each fault did there, for every report."""
+"""Every report gets from here the points of a job's life, and what each fault did there."""
 
 from collections import Counter
 from itertools import groupby
@@ -44,7 +44,7 @@ def point_facts(record: HuntRecord) -> dict[str, str]:
 
 
 def cause_number(record: HuntRecord, row: PointRow, outcome: PointOutcome) -> int:
-    """Of the likeliest cause with one of its signatures, counting from 1. It is 0 for none."""
+    """Returns the number of the outcome's likeliest cause, from 1, or 0 if it has none."""
     causes = [
         (number, cause)
         for number, cause in enumerate(record.causes, 1)

@@ -1,4 +1,4 @@
-"""What a series of runs says about how often something happens."""
+"""This module computes what a series of runs says about how often something happens."""
 
 import math
 
@@ -6,7 +6,7 @@ _Z = 1.959964
 
 
 def wilson(hits: int, runs: int) -> tuple[float, float]:
-    """The 95% Wilson score interval."""
+    """Returns the 95% Wilson score interval."""
     if not runs:
         return 0.0, 1.0
     centre, scale = hits + _Z**2 / 2, runs + _Z**2
@@ -20,7 +20,7 @@ def hit_rate(hits: int, runs: int) -> str:
 
 
 def could_be_missed(clean_runs: int) -> float:
-    """The highest hit rate at which one series in twenty of this length would still be clean."""
+    """Returns the highest hit rate at which one in twenty such series would be clean."""
     return float(1 - 0.05 ** (1 / clean_runs))
 
 

@@ -1,4 +1,4 @@
-"""How long recovery took, in the same words in every report."""
+"""Every report uses these words for how long recovery took."""
 
 from collections.abc import Iterator
 

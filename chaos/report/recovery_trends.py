@@ -1,4 +1,4 @@
-"""How the times of recovery fare from night to night."""
+"""This module shows how the times of recovery fare from night to night."""
 
 from collections import defaultdict
 from statistics import median
@@ -10,16 +10,16 @@ from chaos.report.trends import IndexedRun, systems
 
 class Nightly(NamedTuple):
     times: Times
-    """Its median is that of the runs' medians."""
+    """The median is that of the runs' medians."""
     link: str
-    """To the run that most often never got there, or else to the one with the worst time."""
+    """This links to the run that most often never got there, or else to the slowest."""
 
 
 RecoveryTrend = dict[Milestone, list[Nightly | None]]
 
 
 def recovery_trends(nights: list[list[IndexedRun]]) -> dict[tuple[str, str], RecoveryTrend]:
-    """By target and kind of fault, with a place for each night."""
+    """Returns the trends by target and kind of fault, with a place for each night."""
     seen: dict[tuple[str, str], dict[Milestone, list[list[tuple[Times, str]]]]] = defaultdict(
         lambda: defaultdict(lambda: [[] for _ in nights])
     )

@@ -1,4 +1,4 @@
-"""Where and when a finding showed again."""
+"""This module says where and when a finding showed again."""
 
 from itertools import groupby
 
@@ -9,7 +9,7 @@ _ONE_MOMENT = 1.0
 
 
 def name_subjects(finding: Finding) -> str:
-    """Says so if the list may lack some."""
+    """Names the subjects, and says so if the list may lack some."""
     subjects = finding.evidence.get("subjects", [])
     named = sum(each.subject in subjects for each in finding.sightings)
     more = finding.count - max(named, len(subjects)) if len(subjects) >= SUBJECTS else 0
@@ -17,7 +17,7 @@ def name_subjects(finding: Finding) -> str:
 
 
 def name_rounds(finding: Finding) -> str:
-    """As in "1 to 3, 7". It is empty unless the finding showed in several rounds."""
+    """Names the rounds as in "1 to 3, 7", if the finding showed in several."""
     rounds = sorted({each.round for each in finding.sightings if each.round is not None})
     stretches = [
         [number for _, number in stretch]
@@ -28,7 +28,7 @@ def name_rounds(finding: Finding) -> str:
 
 
 def repeats_to_mark(finding: Finding, room: int) -> list[Sighting]:
-    """One for each moment on each node, thinned evenly if there is no room for all."""
+    """Returns a repeat for each moment on each node, thinned evenly if there is no room."""
     marked_at, repeats = {finding.node: finding.at}, []
     for each in finding.repeats:
         if each.at - marked_at.get(each.node, finding.at) >= _ONE_MOMENT or (

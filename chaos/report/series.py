@@ -1,4 +1,4 @@
-"""Holding a history of any length in a fixed amount of room."""
+"""These classes hold a history of any length in a fixed amount of room."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ _CLOSER = 128
 
 
 class Series:
-    """A value over time, with None where it is unknown. Thinning keeps the peaks."""
+    """A series is a value over time, with None where it is unknown. Thinning keeps the peaks."""
 
     def __init__(self, room: int, close_ups: Sequence[tuple[float, float]] = ()) -> None:
         """`close_ups` are stretches of time that are thinned far less."""
@@ -50,7 +50,7 @@ def _height(value: float | None) -> float:
 
 
 class Spans:
-    """Labelled stretches of time, added in order. When room runs out, close ones merge."""
+    """Spans are labelled stretches of time, added in order. Close ones merge to save room."""
 
     def __init__(self, room: int) -> None:
         self.spans: list[Span] = []
@@ -58,7 +58,7 @@ class Spans:
         self._open: tuple[float, str] | None = None
 
     def begin(self, t: float, label: str) -> None:
-        """Does nothing while one is open."""
+        """Begins a span, unless one is open."""
         self._open = self._open or (t, label)
 
     def end(self, t: float) -> None:

@@ -1,4 +1,4 @@
-"""Passes over the events that would change nothing in a report, which are most of a history."""
+"""The sieve drops the events that would change nothing in a report, which are most of them."""
 
 from bisect import bisect_left
 from itertools import accumulate
@@ -54,7 +54,7 @@ class Sieve:
 
 
 def _life(finding: Finding, sighting: Sighting) -> tuple[float, float]:
-    """The stretch of time that its picture may show."""
+    """Returns the stretch of time that the finding's picture may show."""
     trail = trail_of(finding) if "job" in finding.evidence and sighting.at == finding.at else []
     start = min([sighting.since, *(at for at, _, _ in trail)]) - _LIFE
     return start, sighting.at + (sighting.at - start) * TAIL

@@ -1,4 +1,4 @@
-"""From what a run did back to the line of the experiment that asked for it."""
+"""This module finds the line of the experiment that asked for what a run did."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +24,7 @@ class SourceLines:
             self._experiment = read_document(Experiment, file, Problems()) if file else None
 
     def of_key(self, *keys: str) -> int:
-        """The first of these keys that the file has."""
+        """Returns the line of the first of these keys that the file has."""
         root = self._experiment.where if self._experiment else None
         return next((root.key_at(key).line for key in keys if root and root.has(key)), 1)
 
@@ -32,7 +32,7 @@ class SourceLines:
         return self.of_key("steps", "soak")
 
     def of_fault(self, fault: FaultResult) -> int:
-        """Its step, or else the key above the steps if no single one fits best."""
+        """Returns the line of the fault's step, or of the key above if no one step fits best."""
         experiment, done = self._experiment, _settings(fault.step, fault.kind)
         if experiment and experiment.soak and fault.round is not None:
             written = [entry.fault for entry in experiment.soak.faults]
@@ -50,7 +50,7 @@ def _settings(step: Any, kind: str) -> dict[str, Any]:
 
 
 def _best_line(steps: list[Fault], kind: str, done: dict[str, Any]) -> int | None:
-    """Of the steps that could have become `done`, the one that says the most."""
+    """Of the steps that could have become `done`, picks the one that says the most."""
     lines: dict[int, set[int]] = {}
     for step in steps:
         fixed = {

@@ -1,4 +1,4 @@
-"""A finding or a doubt with what surrounds it. Every kind of report tells these same stories."""
+"""A story is a finding or a doubt with what surrounds it. Every report tells the same stories."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -36,31 +36,31 @@ class Story:
     number: int
     cluster: Lifetime
     onset: float
-    """When it first went wrong."""
+    """The subject first went wrong at this time."""
     cause: Culprit | None
     fate: str = ""
     sequels: list[FaultResult] = field(default_factory=list)
-    """The faults between its going wrong and its being found, which may have kept it so."""
+    """These faults came between the onset and the finding, and may have kept it wrong."""
     moments: list[StoryLine] = field(default_factory=list)
     folded: list[StoryLine] = field(default_factory=list)
-    """The latest of those that `moments` leaves out."""
+    """These are the latest of the lines that `moments` leaves out."""
     left_out: str = ""
-    """Their count, in words."""
+    """This says in words how many lines are left out."""
     is_cut: bool = False
-    """`folded` lacks some."""
+    """If true, `folded` lacks some of them."""
     kin: list[Finding] = field(default_factory=list)
-    """The others of its probable cause."""
+    """These other findings probably have the same cause."""
     precursor: "Story | None" = None
-    """The first of the others that were already wrong on its cluster."""
+    """This is the first of the findings that were already wrong on the cluster."""
     follows: bool = False
-    """One of those is told before it."""
+    """If true, a finding with the same cause is told before this one."""
     logs: LogWindow | None = None
     unlike: str = ""
-    """When no line like an unusual one was logged."""
+    """This says when no line like an unusual one was logged."""
 
     @property
     def key_lines(self) -> list[Line]:
-        """One of each unusual kind, and those that name the job. Or else, its node's."""
+        """Returns one line of each unusual kind and those that name the job, or else the node's."""
 
         def distance(line: Line) -> tuple[bool, bool, float]:
             is_telling = line.is_unusual and line.names_the_job
@@ -80,13 +80,13 @@ class Story:
 class DoubtStory(NamedTuple):
     doubt: Doubt
     faults: list[FaultResult]
-    """Those in force then, or just before."""
+    """These faults were in force then, or just before."""
     logs: LogWindow | None
 
 
 class Stories(NamedTuple):
     findings: list[Story]
-    """The gravest first, each followed by its kin."""
+    """The gravest finding comes first, and each is followed by its kin."""
     doubts: list[DoubtStory]
     clusters: Clusters
     unlike: str
@@ -158,7 +158,7 @@ def _precursor(story: Story, others: list[Story]) -> Story | None:
 
 
 def _lay_out(story: Story, clusters: Clusters) -> None:
-    """From the cause on, with the view that each node had just before."""
+    """Lays the story out from the cause on, with each node's view just before."""
     finding, cause, trail = story.finding, story.cause, trail_of(story.finding)
     start = min(cause.at, story.onset) if cause else story.onset
     before = {who: number for number, (at, who, _) in enumerate(trail) if at < start}

@@ -1,4 +1,4 @@
-"""A story as plain lines, for the terminal, JUnit, Markdown and annotations."""
+"""This module tells a story as plain lines, for the terminal, JUnit, Markdown and annotations."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ _STACK, _SEQUELS = 12, 2
 
 
 def verdict_on(story: Story) -> Iterator[tuple[str, str]]:
-    """What a reader wants first, each with its label."""
+    """Yields what a reader wants first, each with its label."""
     yield "went wrong", f"at {clock(story.onset)}"
     cause = story.cause.told_from(story.onset) if story.cause else "no fault came before it"
     yield "likely cause", cause
@@ -26,7 +26,7 @@ def verdict_on(story: Story) -> Iterator[tuple[str, str]]:
 
 
 def story_lines(story: Story, *, briefly: bool = False) -> Iterator[str]:
-    """Below a heading that names the check. All are printable."""
+    """Yields printable lines, to go below a heading that names the check."""
     finding, evidence = story.finding, story.finding.evidence
     yield one_line(finding.summary, 500)
     if finding.count > 1:

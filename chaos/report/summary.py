@@ -1,4 +1,4 @@
-"""The closing words on a run, and on a series of runs."""
+"""These are the closing words on a run, and on a series of runs."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -125,7 +125,7 @@ def print_comparison(terminal: Terminal, comparison: Comparison) -> None:
 
 
 def print_series(terminal: Terminal, results: list[Result], sought: Iterable[str] = ()) -> None:
-    """Hit rates over the runs of one experiment. `sought` signatures are listed even if missed."""
+    """Prints one experiment's hit rates. `sought` signatures are listed even if missed."""
     counted = [result for result in results if result.verdict != "inconclusive"]
     hits = Counter(dict.fromkeys(sought, 0))
     hits.update(finding.signature for result in counted for finding in result.findings)

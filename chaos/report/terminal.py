@@ -1,4 +1,4 @@
-"""Where lines for people go. They are never read as markup, and a lost terminal stops nothing."""
+"""Lines for people go here. They are never read as markup, and a lost terminal stops nothing."""
 
 import sys
 from contextlib import suppress
@@ -14,7 +14,7 @@ from chaos.spec.text import one_line, printable
 
 _WIDEST = 1000
 Part = str | tuple[str, str]
-"""Text, or text with a style."""
+"""A part is text, or text with a style."""
 
 
 class _Console(Console):
@@ -32,7 +32,7 @@ class Terminal:
             self.console.print(styled(*parts), soft_wrap=True)
 
     def show(self, table: Table) -> None:
-        """In a log it keeps its whole width."""
+        """Prints a table, which keeps its whole width in a log."""
         console = self.console
         options = console.options.update(width=console.width if console.is_terminal else _WIDEST)
         with suppress(OSError):
@@ -40,7 +40,7 @@ class Terminal:
 
 
 class StatusView:
-    """Lines that scroll, above a status that a terminal keeps fresh."""
+    """This view has lines that scroll, above a status that a terminal keeps fresh."""
 
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal

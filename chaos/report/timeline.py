@@ -1,4 +1,4 @@
-"""The data that a report's script draws its timeline and charts from."""
+"""A report's script draws its timeline and charts from this data."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""How each signature fares from night to night."""
+"""This module shows how each signature fares from night to night."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -17,24 +17,24 @@ _ORDER = ("new", "recurring", "not retested", "gone")
 
 
 class IndexedRun(NamedTuple):
-    """A run, or a whole hunt, which counts as one."""
+    """This is a run, or a whole hunt, which counts as one."""
 
     name: str
-    """Its folder, from the page's."""
+    """This is the path from the page's folder to the run's."""
     began: datetime
     result: Result | None
     link: str = ""
     problem: str = ""
     hunt: HuntRecord | None = None
     inner: Sequence["IndexedRun"] = ()
-    """A hunt's own runs, oldest first."""
+    """These are a hunt's own runs, oldest first."""
 
     @property
     def status(self) -> str:
         return verdict_of(self.result.exit) if self.result else "unreadable"
 
     def link_to(self, signature: str) -> str:
-        """To the card of that finding, or else to the page."""
+        """Links to the card of that finding, or else to the page."""
         for run in reversed(self.inner) if self.hunt else [self]:
             findings = gravest_first(run.result) if run.result and run.link else []
             for number, finding in enumerate(findings, 1):
@@ -46,20 +46,20 @@ class IndexedRun(NamedTuple):
 class Hits(NamedTuple):
     hits: int
     runs: int
-    """The runs that showed the signature, or that could have."""
+    """So many runs showed the signature, or could have."""
     link: str = ""
 
 
 class Trend(NamedTuple):
     target: str
     finding: Finding
-    """The latest one."""
+    """This is the latest finding with the signature."""
     link: str
     experiments: list[str]
     standing: Standing
     nights: list[Hits]
     excuse: str
-    """Why it failed no run in the last night that saw it. It is empty if it failed one."""
+    """This says why the signature failed no run in the last night that saw it, if it did not."""
 
     @property
     def by_run(self) -> Hits:
@@ -71,7 +71,7 @@ class Trend(NamedTuple):
 
 
 def split_nights(runs: list[IndexedRun]) -> list[list[IndexedRun]]:
-    """Oldest first. Pauses part them, as midnight would cut through a nightly's shards."""
+    """Returns nights, oldest first. Pauses part them, as midnight would cut through shards."""
     nights: list[list[IndexedRun]] = []
     busy_until = datetime.min.replace(tzinfo=UTC)
     for run in sorted(runs, key=lambda run: run.began):

@@ -1,4 +1,4 @@
-"""The kinds of line that a run logged while nothing went wrong."""
+"""This module learns the kinds of line that a run logged while nothing went wrong."""
 
 from bisect import bisect_left, bisect_right
 from itertools import pairwise
@@ -14,7 +14,7 @@ _MARGIN = 1.0
 
 
 class HealthyTime:
-    """Before the first fault, and the rounds with no finding and no doubt."""
+    """Healthy time is before the first fault, and in rounds with no finding and no doubt."""
 
     def __init__(self, result: Result) -> None:
         sightings = [each for finding in result.findings for each in finding.sightings]
@@ -34,7 +34,7 @@ class HealthyTime:
         first = [fault.at for fault in result.faults[:1]] + [t - _MARGIN for t in troubles[:1]]
         self._edges = [t for span in [(0, max(min(first, default=0), 0)), *rounds] for t in span]
         self.unlike = "before the first fault"
-        """Ends the sentence "no line like it was logged"."""
+        """This ends the sentence "no line like it was logged"."""
         if rounds:
             self.unlike = f"in {plural(len(rounds), 'healthy round')}"
 
@@ -43,7 +43,7 @@ class HealthyTime:
 
 
 class UsualLines:
-    """For one group of nodes."""
+    """These are the usual lines of one group of nodes."""
 
     def __init__(self) -> None:
         self._templates = Templates()

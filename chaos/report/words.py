@@ -1,4 +1,4 @@
-"""Faults, doubts and times, in the same words in every report."""
+"""Every report uses these words for faults, doubts and times."""
 
 import shlex
 
@@ -11,7 +11,7 @@ from chaos.spec.units import parse_seconds
 
 
 def clock(seconds: float) -> str:
-    """A moment of a run, as the timeline's axis names it."""
+    """Words a moment of a run, as the timeline's axis names it."""
     minutes, hundredths = divmod(round(max(seconds, 0) * 100), 6000)
     if not minutes:
         return f"{hundredths / 100:.2f}s"
@@ -20,7 +20,7 @@ def clock(seconds: float) -> str:
 
 
 def span_of(seconds: float) -> str:
-    """A length of time, as precise as a reader needs."""
+    """Words a length of time, as precise as a reader needs."""
     if seconds < 60:
         return f"{seconds:.1f}s"
     minutes, rest = divmod(round(seconds), 60)
@@ -61,7 +61,7 @@ def _setting(fault: FaultResult | FaultBegan, key: str) -> str:
 
 
 def asked_length(fault: FaultResult) -> float | None:
-    """Its `for`, if it has one."""
+    """Returns the fault's `for`, if it has one."""
     return parse_seconds(length) if (length := _setting(fault, "for")) else None
 
 
@@ -82,7 +82,7 @@ def ended_at(fault: FaultResult, otherwise: float) -> float:
 
 
 def ending_of(fault: FaultResult, by: float) -> list[tuple[float, str, str]]:
-    """A row for its end, if it lasted and was over by then."""
+    """Returns a row for the fault's end, if it lasted and was over by then."""
     if fault.until is None or not fault.at + 0.1 <= fault.until <= by:
         return []
     return [(fault.until, "fault", f"end of {name_fault(fault)}")]
@@ -94,7 +94,7 @@ def doubts_of(result: Result) -> list[Doubt]:
 
 
 def describe_doubt(doubt: Doubt) -> str:
-    """With its time, and whatever else of its place the sentence leaves out."""
+    """Words a doubt with its time, and whatever else of its place the message leaves out."""
     named = {"on": doubt.node, "for": doubt.job, "in the step": doubt.step}
     place = [f"at {clock(doubt.at)}"] if doubt.at else []
     place += [

@@ -1,1 +1,1 @@
-"""One run, from up to down."""
+"""This package makes one run, from up to down."""

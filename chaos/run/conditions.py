@@ -1,4 +1,4 @@
-"""What a `wait` waits for."""
+"""This module decides what a `wait` waits for."""
 
 import math
 from collections import Counter
@@ -27,9 +27,9 @@ from chaos.spec.patterns import PatternTooSlow
 from chaos.spec.steps import Wait
 
 Outcome = Literal["met", "missed", "unread"]
-"""It is `unread` if no read began in its time, so that it may have held unseen."""
+"""A wait is `unread` if no read began in its time, so that it may have been met unseen."""
 _LAST_READ = 1.0
-"""How long the read that is made at the timeout is waited for."""
+"""The read that is made at the timeout is waited for this long."""
 _AT_ONCE = 0.1
 """A read that we ask for begins within this time, unless another is under way."""
 
@@ -40,7 +40,7 @@ class Conditions:
         self._finished_before: Counter[str] = Counter()
         self._retired_before: Counter[tuple[str | None, str]] = Counter()
         self.on_jobs_met: Callable[[Wait, State], None] = lambda wait, state: None
-        """Sees the state at the very moment at which a wait for jobs is over."""
+        """This sees the state at the very moment at which a wait for jobs is over."""
 
     def count_from_now(self) -> None:
         """Leaves out the jobs that showed the cluster to be ready."""
@@ -49,7 +49,7 @@ class Conditions:
             self._retired_before = state.jobs.retired_as.copy()
 
     def wait(self, wait: Wait, since: float, timeout: float) -> bool:
-        """For a condition that is no step, so that any read from `since` on can meet it."""
+        """Waits for a condition that is no step, so any read from `since` on can meet it."""
         if wait.log:
             return self._await_line(wait, since, timeout)
         return self._recorder.wait(self._test(wait, since, since), timeout)
@@ -82,7 +82,7 @@ class Conditions:
             return "missed" if reads.were_in_time(state, deadline) else "unread"
 
     def _slowest(self, reads: "_Reads") -> float:
-        """The time for a read that is under way, and for the one after it."""
+        """Returns the time for a read that is under way, and for the one after it."""
         entries = self._recorder.judge.scenario.target.observe.entries(reads.topic)
         return 2 * sum(entry.timeout for entry in entries)
 
@@ -120,7 +120,7 @@ class Conditions:
         return lambda state: self._jobs_match(wait, state, read_since)
 
     def laggard(self, wait: Wait) -> str | None:
-        """A job that it names, and that is not as it asks."""
+        """Returns a job that the wait names, and that is not as it asks."""
         with self._recorder.locked() as state:
             keys = state.families.members(self._names.keys_of(wait.job))
             return next((key for key in keys if not job_matches(wait, state, key)), None)
@@ -138,7 +138,7 @@ class Conditions:
 
 
 class _Reads:
-    """The reads on which one step's condition depends."""
+    """One step's condition depends on these reads."""
 
     def __init__(self, wait: Wait, nodes: list[str], began: float) -> None:
         self._wait, self._nodes, self._began = wait, nodes, began

@@ -1,4 +1,4 @@
-"""Work that is done in order, in a thread of its own, so that whoever hands it over never waits."""
+"""A consumer does work in order, in its own thread, so that whoever hands it over never waits."""
 
 from collections import deque
 from collections.abc import Callable
@@ -23,7 +23,7 @@ class Consumer:
         self._news.set()
 
     def drain(self, timeout: float | None = None) -> bool:
-        """Whether all that was handed over before now got done in time."""
+        """Tells whether all that was handed over before now got done in time."""
         done = self._clock.flag()
         self.put(done.set)
         return self._closed or done.wait(timeout)

@@ -1,4 +1,4 @@
-"""Driving a cluster from Python, with the steps, checks and clean-up of an experiment."""
+"""A driver runs a cluster from Python, with the steps, checks and clean-up of an experiment."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -39,7 +39,7 @@ class Inconclusive(Exception):
 
 
 class Cluster:
-    """A running cluster. Each method is the step of that name, and takes the step's keys.
+    """This is a running cluster. Each method is the step of that name, and takes the step's keys.
 
     Write `for_`, `from_`, `with_` and `as_` for the keys that are Python's own words.
     """
@@ -81,7 +81,7 @@ class Cluster:
         return self._driver.step("do", operation=operation, **keys)
 
     def __getattr__(self, name: str) -> Callable[..., list[str]]:
-        """Every other fault, such as `loss`, `clock` or `disk_error`."""
+        """Offers every other fault, such as `loss`, `clock` or `disk_error`."""
         if (kind := name.replace("_", "-")) not in {model.KIND for model in ACTIONS}:
             raise AttributeError(f"a cluster has no step or method '{name}'")
         return lambda nodes, **keys: self._driver.step(kind, nodes=nodes, **keys)
@@ -90,7 +90,7 @@ class Cluster:
         return self._driver.step("disconnect", **keys)
 
     def steps(self, *steps: Any) -> None:
-        """Steps as an experiment has them. Only so is a wait armed before the step before it."""
+        """Takes steps as an experiment does, so that a wait is armed before the step before it."""
         self._driver.steps(list(steps))
 
     def start(self, nodes: _Nodes = "all") -> None:
@@ -107,7 +107,7 @@ class Cluster:
         return self._driver.submit(**keys)
 
     def wait(self, **keys: Any) -> list[dict[str, Any]]:
-        """Returns the jobs that met it, as they were then."""
+        """Returns the jobs that met the condition, as they were then."""
         return self._driver.wait(**keys)
 
     def assert_(self, **keys: Any) -> None:
@@ -115,7 +115,7 @@ class Cluster:
         self._driver.step("assert", **keys)
 
     def jobs(self, name: str) -> list[dict[str, Any]]:
-        """Those that were submitted `as_` this name, as last read, even after they finish."""
+        """Returns the jobs submitted `as_` this name, as last read, even after they finish."""
         return self._driver.jobs(name)
 
     def sleep(self, duration: str | float) -> None:
@@ -125,7 +125,7 @@ class Cluster:
         self._driver.step("settle")
 
     def state(self) -> dict[str, Any]:
-        """The `leader`, `jobs`, `workers` and `metrics` as last read: what a rule sees."""
+        """Returns the `leader`, `jobs`, `workers` and `metrics` as last read: what a rule sees."""
         with self._driver.run.recorder.locked() as state:
             return snapshot(state)
 

@@ -1,4 +1,4 @@
-"""When to cancel the jobs that would otherwise never end: services, and periodic jobs."""
+"""This module decides when to cancel services and periodic jobs, which would never end."""
 
 from collections.abc import Iterator
 
@@ -17,14 +17,14 @@ from chaos.history.state import State
 
 _RETRY = 1.0
 _LATE = 0.75
-"""The share of a period for which a cancel waits for the latest tick to end."""
+"""A cancel waits for this share of a period for the latest tick to end."""
 
 
 class _Lifetime(msgspec.Struct):
     until: float
     asked_at: float = NEVER
     awaited: list[str] | None = None
-    """The ticks that were under way when its time was up."""
+    """These ticks were under way when the job's time was up."""
 
 
 class EndlessJobs:
@@ -35,11 +35,11 @@ class EndlessJobs:
         self._endless: dict[str, _Lifetime] = {}
 
     def begin(self, key: str, until: float) -> None:
-        """Every settle ends it sooner."""
+        """Starts the job's lifetime, which any settle ends sooner."""
         self._endless[key] = _Lifetime(until)
 
     def over(self, state: State, now: float) -> Iterator[str]:
-        """The jobs to cancel now. One whose cancel is not accepted comes up again."""
+        """Yields the jobs to cancel now. One whose cancel is not accepted comes up again."""
         for key, lifetime in list(self._endless.items()):
             family = state.families.get(key)
             ticket = family.ticket if family else state.jobs.ticket(key)
@@ -59,7 +59,7 @@ class EndlessJobs:
                 yield key
 
     def _is_judged(self, state: State, family: Family, lifetime: _Lifetime) -> bool:
-        """Whether the checks have seen it work, or have said that it does not."""
+        """Tells whether the checks have seen the job work, or have said that it does not."""
         keys = {family.key, *family.members}
         reported = (each for each in self._judge.persisting() if each.job and each.job.key in keys)
         if any(each.subject != family.head.subject for each in reported):

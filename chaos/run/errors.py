@@ -1,4 +1,4 @@
-"""An exception, as the doubt that it leaves."""
+"""This module words an exception as the doubt that it leaves."""
 
 import traceback
 from pathlib import Path

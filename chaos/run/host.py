@@ -1,4 +1,4 @@
-"""All that a run takes from the machine that it runs on. A test can make these up."""
+"""A host is all that a run takes from its machine. A test can make one up."""
 
 from chaos.clock import REAL, Clock
 from chaos.cluster.base import Runtime

@@ -19,7 +19,7 @@ _LOOK_EVERY = 0.1
 
 class Interruption:
     number = 0
-    """The first signal that came, if any."""
+    """This is the first signal that came, if any."""
 
     @property
     def name(self) -> str:
@@ -72,7 +72,7 @@ def supervise(
 
 
 def keep_time_well() -> None:
-    """For a process of our own: a thread that reads a large answer must yield to a due fault."""
+    """Tunes a process of our own, so that a thread with a large answer yields to a due fault."""
     sys.setswitchinterval(0.001)
     gc.freeze()
     gc.set_threshold(3000, 10, 100)

@@ -1,4 +1,4 @@
-"""The jobs of a cluster that Python drives, kept whole after they finish."""
+"""The jobs of a cluster that Python drives are kept whole here, also after they finish."""
 
 from collections import defaultdict
 from copy import deepcopy
@@ -16,13 +16,13 @@ JobData = dict[str, Any]
 
 
 class JobBook:
-    """Use it under the recorder's lock."""
+    """Use the book under the recorder's lock."""
 
     def __init__(self, state: State, names: Names) -> None:
         self._state, self._names = state, names
         self._jobs: dict[str, JobData] = {}
         self._runs: dict[str, dict[str, JobData]] = defaultdict(dict)
-        """By job and mark. The ledger may tell of one after its job has ended."""
+        """Runs are kept by job and mark, as the ledger may tell of one after its job has ended."""
         self._awaited: dict[str, JobData] = {}
 
     def see(self, event: Event, changes: Changes) -> None:
@@ -52,7 +52,7 @@ class JobBook:
         ]
 
     def take_awaited(self) -> list[JobData]:
-        """Those that met the last wait, as they were then but for their runs."""
+        """Returns the jobs that met the last wait, as they were then but for their runs."""
         awaited, self._awaited = self._awaited, {}
         return [self._with_runs(key, job) for key, job in awaited.items()]
 

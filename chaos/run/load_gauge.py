@@ -1,4 +1,4 @@
-"""Notices when the machine itself starves the nodes. It reads Linux's count of runnable tasks."""
+"""The gauge notices when the machine starves the nodes, from Linux's count of runnable tasks."""
 
 import os
 from collections import deque
@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 _TOO_MANY = 12
-"""Runnable tasks for each core: each then runs at a twelfth of its speed."""
+"""With so many runnable tasks for each core, each runs at a twelfth of its speed."""
 _FEWEST = 3
 """A fast clock makes each wait for a core longer, but a cluster at work has nearly this many."""
 _WINDOW, _EVERY = 20, 10
@@ -19,7 +19,7 @@ class LoadGauge:
         self._samples = 0
 
     def sample(self, speed: int) -> float:
-        """Call ten times a second. Once a second under overload it gives the load; otherwise 0."""
+        """Call this ten times a second. It returns the load once a second of overload, else 0."""
         with suppress(OSError, ValueError, IndexError):
             self._counts.append(int(Path("/proc/loadavg").read_bytes().split()[3].split(b"/")[0]))
         self._samples += 1

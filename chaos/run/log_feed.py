@@ -1,4 +1,4 @@
-"""Waiting for a log line, with as little as possible between the line and the next step."""
+"""This module waits for a log line, with little delay between the line and the next step."""
 
 import threading
 from collections import deque
@@ -22,7 +22,7 @@ class LogFeed:
         self._inboxes: list[_Inbox] = []
         self._aborted = False
         self.remembers = True
-        """Off for a plan that waits for no line."""
+        """This is off for a plan that waits for no line."""
 
     def add(self, at: float, node: str, lines: list[str]) -> None:
         with self._lock:
@@ -37,7 +37,7 @@ class LogFeed:
     def wait(
         self, pattern: Regex, nodes: Collection[str], since: float, timeout: float, nth: int = 1
     ) -> str | None:
-        """The node that logged the nth matching line. Raises PatternTooSlow."""
+        """Returns the node that logged the nth matching line. Raises PatternTooSlow."""
         inbox, deadline = _Inbox(self._clock, nodes), self._clock.now() + timeout
         with self._lock:
             for batch in self._recent:

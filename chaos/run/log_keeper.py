@@ -1,4 +1,4 @@
-"""Takes the nodes' lines as fast as they come, and stores and searches them behind the scenes."""
+"""The keeper takes the nodes' lines at once, and stores and searches them in the background."""
 
 from collections import deque
 from collections.abc import Callable
@@ -31,7 +31,7 @@ class LogKeeper:
         self._journal, self._files, self._secrets = journal, files, secrets
         self.feed = LogFeed(journal.clock)
         self.onlooker: Callable[[float, str, str], None] | None = None
-        """Gets the time, node and text of what is stored."""
+        """The onlooker gets the time, node and text of what is stored."""
         self._forbidden = Forbidden(scenario)
         self._consumer = Consumer(journal.clock.true, on_error)
         self._tails = {node: deque[str](maxlen=_TAIL) for node in files}

@@ -1,4 +1,4 @@
-"""From started nodes to a cluster that has shown that it works."""
+"""This module leads from started nodes to a cluster that has shown that it works."""
 
 from collections.abc import Callable, Iterator
 
@@ -80,7 +80,7 @@ def _said(answer: Answered) -> str:
 
 
 class _Waiter:
-    """It counts true time, since a cluster starts no sooner at speed."""
+    """The waiter counts true time, since a cluster starts no sooner at speed."""
 
     def __init__(self, stage: Stage) -> None:
         self._recorder = stage.recorder

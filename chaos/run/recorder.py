@@ -1,4 +1,4 @@
-"""The one place where events get their time and are judged, in one order.
+"""The recorder is the one place where events get their time and are judged, in one order.
 
 Only that happens under the lock. Storing, logs and users' checks each have a consumer.
 """
@@ -32,7 +32,7 @@ _FLUSH_EVERY = 0.5
 _MOST_LOOKS = 1000
 _LOOK_PATIENCE = 10.0
 _PINNED_DOUBTS = 10
-"""The logs around so many are kept, as they are around each finding."""
+"""The logs around so many doubts are kept, as they are around each finding."""
 _ROUTINE = (e.Poll, e.Asked, e.Answered, e.Withheld, e.Overloaded)
 
 
@@ -48,7 +48,7 @@ class Recorder:
         self.judge, self.clock, self._folder, self._secrets = judge, clock, folder, secrets
         self.stopping = clock.flag()
         self.news: queue.SimpleQueue[e.Event | Finding] = queue.SimpleQueue()
-        """What is worth showing while the run goes on."""
+        """This holds what is worth showing while the run goes on."""
         self.stop_at: Callable[[Finding], bool] = lambda finding: False
         self._lock = threading.RLock()
         self._waiters: list[Flag] = []
@@ -59,7 +59,7 @@ class Recorder:
         self._storage = Consumer(clock.true, self._storage_failed)
         self._looks = Consumer(clock.true, self._broke_down)
         self._looking = ""
-        """The user's check that is running now."""
+        """This is the user's check that is running now."""
         self.logs = LogKeeper(self, folder.logs, secrets, judge.scenario, self._storage_failed)
         judge.defer = self._defer
         clock.start(partial(self._pulse, overload))
@@ -158,7 +158,7 @@ class Recorder:
             self._waiters.pop().set()
 
     def _notice_stall(self) -> None:
-        """Comes before any other event, so that the time we lost never counts as calm."""
+        """A stall is noted before any other event, so that lost time never counts as calm."""
         gap, self._alive_at = self.now() - self._alive_at, self.now()
         if gap > max(_STALL, _LEAST_STALL * self.clock.speed) and self.judge.state.ready:
             self._append(e.Stalled(round(gap, 3), "the harness was starved or suspended"))

@@ -1,4 +1,4 @@
-"""One run, from an empty folder to a verdict."""
+"""A run goes from an empty folder to a verdict."""
 
 import itertools
 from collections import deque
@@ -140,7 +140,7 @@ class Run:
             yield self.condition
 
     def wind_down(self) -> None:
-        """After the last round: some damage shows only a while after the fault."""
+        """Watches on after the last round, since some damage shows only a while after the fault."""
         if self.condition == "recovered":
             self.settle()
         if self.condition != "unsettled" and not linger(self.stage, self.scenario.linger):

@@ -1,4 +1,4 @@
-"""Letting the cluster come to rest, and measuring it there."""
+"""A settle lets the cluster come to rest, and measures it there."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -28,7 +28,7 @@ _REASONS = 3
 
 
 class Wait:
-    """Waits, and says now and then what for, so that a long wait does not look like a hang."""
+    """This says now and then what it waits for, so that a long wait does not look like a hang."""
 
     def __init__(self, stage: Stage, reasons: Callable[[State], Iterable[str]]) -> None:
         self._recorder, self._reasons = stage.recorder, reasons
@@ -52,7 +52,7 @@ class Wait:
 
 
 class Prober:
-    """Keeps one fresh job in the system until one has succeeded."""
+    """A prober keeps one fresh job in the system until one has succeeded."""
 
     def __init__(self, stage: Stage, since: float) -> None:
         self._stage, self._since, self._sent_at = stage, since, -_PROBE_EVERY
@@ -68,7 +68,7 @@ class Prober:
 
 
 def settle(stage: Stage, *, keep_tolerated: bool = True) -> bool:
-    """Whether the cluster came clean, apart from what has been reported."""
+    """Returns whether the cluster came clean, apart from what has been reported."""
     recorder = stage.recorder
     stage.workload.pause()
     stage.injector.undo_all(keep_tolerated=keep_tolerated)
@@ -95,7 +95,7 @@ def settle_fully(stage: Stage) -> bool:
 
 
 def recovers(stage: Stage, sightings: int) -> bool:
-    """Whether it gets over its faults with the workload on, and no finding shows beyond these."""
+    """Tells whether the cluster recovers under its workload, with no finding beyond these."""
     recorder, judge = stage.recorder, stage.recorder.judge
     if stage.injector.in_force:
         return False
@@ -114,7 +114,7 @@ def recovers(stage: Stage, sightings: int) -> bool:
 
 
 def linger(stage: Stage, seconds: float) -> bool:
-    """Watches a settled cluster until its last fault is that long past. Whether it is clean."""
+    """Watches until the last fault is so long past, and tells whether the cluster is clean."""
     recorder = stage.recorder
     with recorder.locked() as state:
         last_fault_at, now = state.calm.last_fault_at, recorder.now()
@@ -194,7 +194,7 @@ def _await_clean(stage: Stage) -> list[str]:
 
 
 def _last_move(state: State, now: float) -> float:
-    """When the cluster last did something, or had a reason not to."""
+    """Returns when the cluster last did something, or had a reason not to."""
     if state.calm.starting or state.calm.backing_off:
         return now
     return max(state.undisturbed_since, state.busy_until(), state.last_success)

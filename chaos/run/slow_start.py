@@ -1,4 +1,4 @@
-"""Saying what a cluster that is slow to start is busy with."""
+"""This module says what a cluster that is slow to start is busy with."""
 
 from chaos.checks.judging.settling import unread
 from chaos.history.state import State
@@ -8,14 +8,14 @@ _FIRST_AFTER, _EVERY = 3.0, 10.0
 
 
 class SlowStart:
-    """For people to watch. None of it is recorded."""
+    """These lines are for people to watch, and are not recorded."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
         self._due = run.recorder.clock.true.now() + _FIRST_AFTER
 
     def news(self) -> str:
-        """A line if one is due. Call it often."""
+        """Returns a line if one is due, and must be called often."""
         run, now = self._run, self._run.recorder.clock.true.now()
         with run.recorder.locked() as state:
             if state.ready or run.recorder.stopping.is_set():

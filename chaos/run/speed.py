@@ -1,4 +1,4 @@
-"""Proving, before the first step, that a cluster keeps our fast time."""
+"""This module proves, before the first step, that a cluster keeps our fast time."""
 
 from chaos.cluster.base import Clocks
 from chaos.cluster.node_clocks import refuse_speed

@@ -1,4 +1,4 @@
-"""One cluster from up to down, with everything that watches it and works it."""
+"""A stage is one cluster from up to down, with everything that watches it and works it."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,7 +25,7 @@ from chaos.spec.target import Target
 
 
 class Sequences(NamedTuple):
-    """What goes on from one cluster to the next."""
+    """These sequences go on from one cluster to the next."""
 
     jobs: Iterator[PlannedJob]
     job_numbers: Iterator[int]

@@ -1,4 +1,4 @@
-"""Carries out planned steps on time."""
+"""This module carries out planned steps on time."""
 
 from collections.abc import Callable
 from itertools import zip_longest
@@ -28,7 +28,10 @@ class StepFailed(Exception):
 
 
 class Stepper:
-    """One line of steps. Its cursor is when the next step is due, so small delays never add up."""
+    """A stepper takes one line of steps.
+
+    It knows when each is due, so small delays never add up.
+    """
 
     def __init__(
         self, stage: Stage, since: float | None = None, is_spoiled: Callable[[], bool] = bool
@@ -37,17 +40,17 @@ class Stepper:
         self._stage, self._recorder, self._is_spoiled = stage, stage.recorder, is_spoiled
         self._cursor = self._recorder.now()
         self._since = self._cursor if since is None else since
-        """When the step before began."""
+        """The step before began at this time."""
         self.submitted: list[str] = []
-        """The jobs of the last `submit`."""
+        """These are the jobs of the last `submit`."""
         self._traps = stage.injector.traps
         self._armed: Trap | None = None
         self._held: Trap | None = None
         self._call: Task[None] | None = None
-        """A step that cannot end while its own message is held."""
+        """This step cannot end while its own message is held."""
 
     def run(self, steps: list[s.Step], *, goes_on: bool = False) -> None:
-        """If it `goes_on`, what its last step holds is kept for the first of the next call."""
+        """With `goes_on`, what the last step holds is kept for the first of the next call."""
         try:
             for step, following in zip_longest(steps, steps[1:]):
                 self._take(step, s.holding(following))

@@ -1,4 +1,4 @@
-"""Submits the planned jobs, and cancels, holds and releases those whose fate that is."""
+"""The submitter sends the planned jobs, and cancels, holds and releases them as planned."""
 
 import math
 from collections.abc import Iterator
@@ -34,15 +34,15 @@ class Submitter:
         self._unanswered: set[int] = set()
         self._fates: dict[str, _Fate] = {}
         self._holds: dict[str, float] = {}
-        """How long each job that we held is to stay so."""
+        """This says how long each job that we held is to stay so."""
         self._released: dict[str, tuple[float, bool]] = {}
-        """When each held job was last asked for, and whether that was accepted."""
+        """This says when each held job was last asked for, and whether that was accepted."""
         self._endless = EndlessJobs(recorder.judge)
         self._next = next(jobs, None)
         self._due: float | None = None
         self.stays_off = False
         self._offered = self._accepted = False
-        """Of the planned jobs alone. The judge's doubts also count those of `submit` steps."""
+        """These count planned jobs alone. The judge's doubts also count those of `submit` steps."""
 
     def start(self) -> None:
         self._recorder.clock.start(self._loop)
@@ -74,7 +74,7 @@ class Submitter:
             return asked
 
     def try_again(self) -> bool:
-        """Submits one more job if all so far were turned away. Whether it did.
+        """Submits one more job if all so far were turned away. Returns whether it did.
 
         Otherwise the verdict would hang on whether a job fell due just before a fault or in it.
         """

@@ -1,4 +1,4 @@
-"""Starts a node again as its restart policy would, or as it dies late of a fault of ours."""
+"""The supervisor starts a node again, as its restart policy would or after a fault of ours."""
 
 from contextlib import suppress
 from functools import partial
@@ -42,7 +42,7 @@ class Supervisor:
                 pass
 
     def will_revive(self, state: State, name: str) -> bool:
-        """One that loops is left down, so that the rest of the cluster can come to rest."""
+        """A node that loops is left down, so that the rest of the cluster can come to rest."""
         node, checks = state.nodes[name], self._recorder.judge.scenario.checks
         died_late = node.up_since > node.may_exit_until and exited_under_a_fault(
             state, checks, name
@@ -57,7 +57,7 @@ class Supervisor:
         )
 
     def revive(self, name: str) -> None:
-        """Whoever else wants it started must come through here, or it might be started twice."""
+        """Everyone who starts a node must come through here, or it might be started twice."""
         with self._starting[name]:
             if not self._closed.is_set() and self._cluster.status(name) == "down":
                 self._cluster.start(name)

@@ -1,4 +1,4 @@
-"""Watches the runtime's own parts, so that their failure is never blamed on the target."""
+"""The watchdog watches the runtime's own parts, so that the target is never blamed for them."""
 
 from chaos.clock import Task
 from chaos.cluster.base import Runtime

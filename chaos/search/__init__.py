@@ -1,1 +1,1 @@
-"""Many runs: repeat, replay and shrink."""
+"""This package makes many runs, to repeat, replay and shrink."""

@@ -1,4 +1,4 @@
-"""Guesses that a fault did its harm by landing just after a line, written as a person would."""
+"""This module guesses that a fault did its harm by landing just after a log line."""
 
 import itertools
 import math
@@ -19,15 +19,15 @@ from chaos.store.templates import Templates
 
 _WINDOW = 0.5
 _COMMON = 0.5
-"""Lines a second. Any fault lands near such a line, so waiting for it adds nothing."""
+"""Any fault lands near a line that comes so often a second, so a wait for it adds nothing."""
 _MOST_FAULTS, _MOST_LINES = 3, 2
 _FOR_WORK = s.Wait(state="running", timeout=Duration.of(10), optional=True)
 _Kind = tuple[str, str]
-"""A group, and a template."""
+"""A kind of line is a group and a template."""
 
 
 def logger_name(target: Target) -> str:
-    """For a wait's `as`, which must not be a name of the target's."""
+    """Returns a name for a wait's `as`, which must not be a name of the target's."""
     names = (f"logger{number or ''}" for number in itertools.count())
     return next(name for name in names if not target.members(name))
 

@@ -1,4 +1,4 @@
-"""Makes a shrink's attempts on real clusters, side by side and within a budget."""
+"""The bench makes a shrink's attempts on real clusters, side by side and within a budget."""
 
 import itertools
 import secrets
@@ -27,10 +27,10 @@ class Bench:
         self._began = self._clusters.clock.now()
         self._seeds = itertools.count(secrets.randbelow(1_000_000))
         self._attempts: dict[ClusterWorker, Attempt] = {}
-        """In the order in which they began."""
+        """The attempts are in the order in which they began."""
         self._ended: dict[ClusterWorker, Shown | None] = {}
         self.unfinished: list[str] = []
-        """The purposes that had candidates left when their time was up."""
+        """These purposes had candidates left when their time was up."""
 
     @property
     def elapsed(self) -> float:

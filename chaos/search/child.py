@@ -1,4 +1,4 @@
-"""A process of ours that is sent objects, and sends some back. The end of its input means: stop."""
+"""A child is a process of ours that exchanges objects with us, and stops when its input ends."""
 
 import os
 import pickle
@@ -30,7 +30,7 @@ class Subprocess:
         )
 
     def send(self, thing: object) -> None:
-        """If it has died, `answers` ends."""
+        """Sends the thing. If the child has died, `answers` ends."""
         assert self._process.stdin
         with suppress(OSError, ValueError):
             pickle.dump(thing, self._process.stdin)
@@ -53,7 +53,7 @@ class Subprocess:
 
 
 class Parent:
-    """The other end."""
+    """The child uses this end of the connection."""
 
     def __init__(self, caught: Interruption) -> None:
         self.caught = caught
@@ -71,7 +71,7 @@ class Parent:
         self.caught.number = self.caught.number or signal.SIGTERM
 
     def receive(self, give_up: Callable[[], bool] = lambda: False) -> Any:
-        """None once it is time to stop."""
+        """Returns None once it is time to stop."""
         while not (self.caught.number or give_up()):
             with suppress(queue.Empty):
                 return self._inbox.get(timeout=0.1)

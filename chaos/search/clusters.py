@@ -1,4 +1,4 @@
-"""Runs side by side, each in a process of its own so that none can delay another's faults."""
+"""Runs go side by side, each in a process of its own so that none can delay another's faults."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -25,7 +25,7 @@ class Child(Protocol):
 
 @dataclass(eq=False)
 class ClusterWorker:
-    """The process that makes one run."""
+    """A worker is the process that makes one run."""
 
     trial: Trial
     child: Child
@@ -33,7 +33,7 @@ class ClusterWorker:
     was_stopped: bool = False
 
     def stop(self) -> None:
-        """Ends its run at once. It still cleans up, and sends an outcome."""
+        """Ends the run at once. The worker still cleans up, and sends an outcome."""
         self.was_stopped = True
         self.child.stop()
 
@@ -66,7 +66,7 @@ class Clusters:
         self._news.set()
 
     def events(self, timeout: float) -> Iterator[tuple[ClusterWorker, Any]]:
-        """What the workers have sent. Each sends its outcome last, and is then gone."""
+        """Yields what the workers have sent. Each sends its outcome last, and is then gone."""
         if not self._inbox:
             self._news.wait(timeout)
         self._news.clear()

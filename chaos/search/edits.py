@@ -1,4 +1,4 @@
-"""Ways to make a list of steps smaller. Each yields candidates, the boldest first."""
+"""These functions make a list of steps smaller. Each yields candidates, the boldest first."""
 
 from collections.abc import Callable, Iterator
 
@@ -18,7 +18,7 @@ def fault_count(steps: Steps) -> int:
 
 
 def optional(steps: Steps) -> Steps:
-    """The same steps, in which a moment that does not come and a fault that misses are no doubt."""
+    """Returns steps in which a moment that does not come, or a fault that misses, is no doubt."""
 
     def eased(step: s.Step) -> s.Step:
         if isinstance(step, s.Parallel):
@@ -29,7 +29,7 @@ def optional(steps: Steps) -> Steps:
 
 
 def tidy(steps: Steps) -> Steps:
-    """The same steps, without the shells that edits leave."""
+    """Returns the same steps, without the shells that edits leave."""
     tidied: Steps = []
     for step in (inner for outer in steps for inner in _unwrapped(outer)):
         last = tidied[-1] if tidied else None

@@ -1,4 +1,4 @@
-"""Ending a process of ours in which an adapter may have left a thread."""
+"""This module ends a process of ours in which an adapter may have left a thread."""
 
 import atexit
 import os
@@ -11,7 +11,7 @@ _THREADS_SECONDS = 2.0
 
 
 def exit_despite_threads(status: int) -> NoReturn:
-    """As sys.exit, which would wait for ever for a thread that is no daemon or is in a pool."""
+    """Exits even where sys.exit would wait for ever for a thread."""
     joined = threading.Event()
     # Python joins the threads, and then calls the handler that was registered last.
     atexit.register(joined.set)

@@ -1,4 +1,4 @@
-"""What it takes to run a stored run again."""
+"""This module gathers what it takes to run a stored run again."""
 
 import os
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from chaos.store.stored import StoredRun
 
 
 def live_scenario(run: StoredRun, target: str | None, settings: Mapping[str, str]) -> Scenario:
-    """The stored experiment on the target as it is today, which may have been fixed since."""
+    """Returns the stored experiment on today's target, which may have been fixed since."""
     experiment = run.scenario.experiment
     if (
         target is None
@@ -26,7 +26,7 @@ def live_scenario(run: StoredRun, target: str | None, settings: Mapping[str, str
 
 
 def plan_as_run(run: StoredRun, speed: int | None = None) -> Plan:
-    """A soak's plan, cut to the rounds that took place."""
+    """Returns a soak's plan, cut to the rounds that took place."""
     plan = msgspec.structs.replace(run.plan, speed=speed or run.plan.speed)
     rounds = run.result().coverage.rounds
     if not plan.rounds or not rounds:

@@ -1,4 +1,4 @@
-"""Which run to make next to reproduce a finding, and what the runs so far have shown.
+"""This module says which run to make next to reproduce a finding, and tallies the runs so far.
 
 An inquiry asks questions, such as which of some candidates shows the finding, and is sent the
 answers. A `Reproduction` turns its questions into single attempts. Whoever holds it makes those:
@@ -38,19 +38,19 @@ class Quorum(NamedTuple):
     hits: int
     tries: int
     deadline: float = 0.6
-    """The share of a shrink's budget after which no more runs start for it."""
+    """No more runs start for the candidate after this share of a shrink's budget."""
 
 
 class Question(NamedTuple):
-    """Which of the candidates reaches the quorum? The answer is that one, or None."""
+    """A question asks which candidate reaches the quorum. The answer is that one, or None."""
 
     purpose: str
     candidates: Iterable[Candidate]
     quorum: Quorum
     measures: bool = False
-    """Every try is made, each on a fresh cluster, and they count towards the hit rate."""
+    """If true, every try is made on a fresh cluster, and counts towards the hit rate."""
     in_true_time: bool = False
-    """Its runs are at speed 1, whatever the others have."""
+    """If true, the runs are at speed 1, whatever the others have."""
 
 
 Inquiry = Generator[Question, Candidate | None, None]
@@ -90,7 +90,7 @@ class Reproduction:
         """`load` raises BadInput for steps that make no sense, such as a `start` with no `kill`."""
         self._inquiry, self._load = inquiry, load
         self.question: Question | None = None
-        """It is None once the inquiry is over."""
+        """The question is None once the inquiry is over."""
         self.attempts = self.misses = 0
         self._open: list[Attempt] = []
         self._rates: dict[str, Tally] = {}
@@ -98,11 +98,11 @@ class Reproduction:
         self._answer(None)
 
     def rate(self, candidate: Candidate) -> Tally:
-        """The runs that measured it. Those by which it was chosen would flatter it."""
+        """Returns the runs that measured the candidate. Those that chose it would flatter it."""
         return self._rates.setdefault(candidate.key, Tally())
 
     def upcoming(self) -> Attempt | None:
-        """None if the attempts under way must end first."""
+        """Returns None if the attempts under way must end first."""
         spare = [
             each
             for each in self._open
@@ -158,7 +158,7 @@ class Reproduction:
                     continue
 
     def _review(self) -> tuple[bool, Candidate | None]:
-        """Whether the question is decided, and for whom."""
+        """Tells whether the question is decided, and for whom."""
         for attempt in list(self._open):
             question, candidate, _, tally = attempt
             hits, tries, _ = question.quorum

@@ -1,4 +1,4 @@
-"""Making many runs, showing each, and adding them up to one exit status."""
+"""This module makes many runs, shows each, and adds them up to one exit status."""
 
 from collections.abc import Iterator
 
@@ -54,7 +54,7 @@ def _ends_series(trial: Trial, outcome: Outcome) -> bool:
 
 
 def only_missed(result: Result) -> bool:
-    """Nothing is amiss but that a finding which it expects did not show."""
+    """Tells whether all that is amiss is that an expected finding did not show."""
     trouble = any(doubt.kind in HARNESS_TROUBLE for doubt in result.doubt_details)
     return bool(result.missing) and not (result.surprises or trouble)
 
@@ -70,5 +70,5 @@ def as_a_series(results: list[Result]) -> list[Result]:
 
 
 def decisive(series: list[Result]) -> Result:
-    """The run that stands for a series: by preference one that failed it, then one that hit."""
+    """Returns the run that stands for a series: one that failed it, or else one that hit."""
     return max(series, key=lambda result: (bool(result.exit), not result.missing))

@@ -1,4 +1,4 @@
-"""From a run with a finding to a small experiment that still shows it."""
+"""A shrink leads from a run with a finding to a small experiment that still shows it."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from chaos.spec.workload import Mix, Workload
 
 
 class StartingPoint(NamedTuple):
-    """Guesses at what shows the finding."""
+    """A starting point holds guesses at what shows the finding."""
 
     purpose: str
     guesses: Iterable[Steps]
@@ -22,7 +22,7 @@ class StartingPoint(NamedTuple):
 
 
 Pass = tuple[str, Callable[[Candidate], Iterable[Candidate]], Quorum]
-"""Its purpose, the smaller candidates that it makes, and what they must reach."""
+"""A pass has a purpose, makes smaller candidates, and says what they must reach."""
 
 
 # A fault less is worth a lower hit rate. Neatness is not, so those passes must not miss at all.

@@ -1,4 +1,4 @@
-"""The experiment that a shrink hands over."""
+"""This module writes the experiment that a shrink hands over."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -63,7 +63,7 @@ def starting_points(
 def write_experiment(
     scenario: Scenario, signature: str, candidate: Candidate, path: Path, remark: str = ""
 ) -> None:
-    """It fails while the finding is there, even if the experiment waived that."""
+    """The experiment fails while the finding is there, even if the experiment waived that."""
     original, target = scenario.experiment, target_reference(scenario)
     experiment = Experiment(
         version=original.version,

@@ -1,4 +1,4 @@
-"""Standard streams on which a full disk or a closed pipe stops nothing."""
+"""On these standard streams, a full disk or a closed pipe stops nothing."""
 
 import io
 import sys
@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 
 class LossyFile(io.FileIO):
-    """Drops what cannot be written."""
+    """This file drops what cannot be written."""
 
     error: OSError | None = None
 
@@ -19,7 +19,7 @@ class LossyFile(io.FileIO):
 
 
 def make_lossy(name: Literal["stdout", "stderr"]) -> LossyFile | None:
-    """Else any `print` may raise, an adapter's too, and Python's last flush exits with 120."""
+    """Without this any `print` may raise, and Python's last flush exits with 120."""
     stream = getattr(sys, name)
     if stream is None:
         return None

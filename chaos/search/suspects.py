@@ -1,4 +1,4 @@
-"""Where shrinking starts: the faults that a soak really made, as ordinary steps."""
+"""Shrinking starts from the faults that a soak really made, as ordinary steps."""
 
 import math
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from chaos.spec.dump import in_words, to_data
 from chaos.spec.units import Count, Duration
 
 _LEAD_IN = Duration(1, 3)
-"""Lets the workload fill up, and meets the system's timers at a new phase each time."""
+"""This pause lets the workload fill up, and meets the system's timers at a new phase each time."""
 _SETTLE = 4.0
 _TRIAL = 90.0
 """A race is repeated for about this long, since one try proves little."""
@@ -22,7 +22,7 @@ _MOST_SUSPECTS = 8
 
 
 def single_faults(result: Result, finding: Finding) -> Iterator[Steps]:
-    """Each kind of fault in the finding's round, alone and repeated; the nearest come first."""
+    """Yields each kind of fault of the finding's round, alone and repeated, nearest first."""
     # The settle before that round was clean, so what happened earlier is far less likely to matter.
     faults = [fault for fault in made_before(result, finding) if fault.round == finding.round]
     faults.sort(key=lambda fault: (fault.at > finding.since, abs(finding.since - fault.at)))
@@ -38,7 +38,7 @@ def single_faults(result: Result, finding: Finding) -> Iterator[Steps]:
 
 
 def whole_rounds(result: Result, finding: Finding) -> Iterator[Steps]:
-    """The finding's round, repeated; then more and more of the rounds before it."""
+    """Yields the finding's round, repeated, and then more and more of the rounds before it."""
     last = finding.round or 0
     faults = made_before(result, finding)
     count = 1
@@ -59,7 +59,7 @@ def made_before(result: Result, finding: Finding) -> list[FaultResult]:
 
 
 def repeatable(faults: list[FaultResult]) -> list[FaultResult]:
-    """Those that took effect, and need no held message to be made again."""
+    """Returns the faults that took effect, and need no held message to be made again."""
     return [x for x in faults if x.effective and x.kind not in (HOLD, s.Disconnect.KIND)]
 
 
@@ -69,7 +69,7 @@ def _repeated(steps: Steps) -> Steps:
 
 
 def as_made(faults: list[FaultResult]) -> Steps:
-    """The faults of one round, on the roles that they hit and as far apart as they came."""
+    """Returns the faults of one round, on the roles that they hit and as far apart as they came."""
     lanes: list[Steps] = []
     free_at: list[float] = []
     start = faults[0].at - _LEAD_IN.high if faults else 0
@@ -89,13 +89,13 @@ def as_made(faults: list[FaultResult]) -> Steps:
 
 
 def undoing(steps: Steps) -> Steps:
-    """What ends the faults that have no `for`, since a settle leaves the tolerated ones."""
+    """Returns what ends the faults that have no `for`, since a settle leaves the tolerated ones."""
     left = {step.EFFECT for step in steps if isinstance(step, s.Fault) and step.stays}
     return [undo() for undo in (s.Heal, s.Resume, s.Start) if left & set(undo.EFFECTS)]
 
 
 def as_step(fault: FaultResult) -> s.Fault:
-    """With the roles that it met in place of `any`."""
+    """Returns the fault as a step, with the roles that it met in place of `any`."""
     body: dict[str, Any] = dict(fault.step[fault.kind])
     for key in ("draw", "optional", "as"):
         body.pop(key, None)

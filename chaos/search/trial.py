@@ -1,4 +1,4 @@
-"""One run to be made, in this process or another."""
+"""A trial is one run to be made, in this process or another."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -27,9 +27,9 @@ class Trial(NamedTuple):
     keep: bool = False
     fail_fast: bool = False
     seeking: tuple[str, ...] = ()
-    """Signatures at which to stop."""
+    """The run stops at these signatures."""
     announced: tuple[Step, ...] = ()
-    """Its cluster is prepared for these too, which rounds may bring."""
+    """The cluster is also prepared for these steps, which rounds may bring."""
 
 
 def run_trial(trial: Trial, caught: Interruption, terminal: Terminal | None = None) -> Result:
@@ -80,7 +80,7 @@ def without_verdict(trial: Trial, why: str) -> Result:
 
 
 def stand_in(name: str, why: str, status: int) -> Result:
-    """For what could not be run, so that a CI report shows it."""
+    """Returns a result for what could not be run, so that a CI report shows it."""
     return Result(
         experiment=name,
         target="",

@@ -1,4 +1,4 @@
-"""Makes one run for a pool."""
+"""This process makes one run for a pool."""
 
 from chaos.search.child import Parent, serve
 from chaos.search.trial import run_trial

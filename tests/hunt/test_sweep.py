@@ -46,7 +46,9 @@ def test_it_finds_where_a_queue_loses_a_job_and_writes_the_experiment(schedchaos
     statuses = [{each.status for each in row.outcomes.values()} for row in record.points]
     assert statuses == [{"fail"}, {"pass"}, {"pass"}]
     assert cases(schedchaos)[f"plain: {LIFE[0]}"] == ["failure"]
-    assert [(cause.hits, cause.runs) for cause in record.causes] == [(1, 1)] * 3  # One for each fault.
+    assert [(cause.hits, cause.runs) for cause in record.causes] == [
+        (1, 1)
+    ] * 3  # One for each fault.
     assert schedchaos.run(record.causes[0].file).status == 1
     assert schedchaos.run(record.causes[0].file, "--set", "mode=safe").status == 0
     assert "The life of a job" in (folder / "hunt.html").read_text()

@@ -1,1 +1,1 @@
-"""One check a file, beside the parts that they are made of."""
+"""This package has one check in each file, beside the parts that they are made of."""

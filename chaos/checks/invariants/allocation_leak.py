@@ -1,4 +1,4 @@
-"""Resources stay allocated to no live job."""
+"""This check finds resources that stay allocated to no live job."""
 
 from collections.abc import Iterator
 

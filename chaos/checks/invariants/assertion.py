@@ -1,4 +1,4 @@
-"""The condition of an `assert` is not met in time."""
+"""This check finds an `assert` whose condition is not met in time."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What every check is made of."""
+"""Every check is made of these parts."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, NamedTuple
@@ -16,7 +16,10 @@ from chaos.spec.checks import Checks
 
 
 class Later(NamedTuple):
-    """A user's code, which a live run calls outside its lock. It must not read the state."""
+    """This is a user's code, which a live run calls outside its lock.
+
+    It must not read the state.
+    """
 
     work: Callable[[], list[Reading | Doubt]]
 
@@ -26,40 +29,40 @@ Answer = Symptom | Gone | Reading | Doubt | Later
 
 
 class Context(NamedTuple):
-    """What the judge shares among the checks of one cluster."""
+    """The judge shares this among the checks of one cluster."""
 
     promise: Promise
     stopwatch: Stopwatch
     """When a check looks, this has seen every event but the one at hand."""
     obstacles: Callable[[], list[Case]]
-    """The open cases of the checks whose symptoms can keep jobs waiting."""
+    """This gives the open cases of the checks whose symptoms can keep jobs waiting."""
 
 
 class Invariant:
-    """A check that is fed the events it lists, each just after the state has absorbed it."""
+    """An invariant is a check. It is fed the events that it lists, once the state has them."""
 
     EVENTS: ClassVar[tuple[type[Event], ...]]
     CALM_ONLY: ClassVar[bool] = True
-    """Its grace counts calm time alone."""
+    """If true, the grace counts calm time alone."""
     EAGER: ClassVar[bool] = False
-    """With no grace, one sighting is enough."""
+    """If true and there is no grace, one sighting is enough."""
     ONE_OFF: ClassVar[bool] = False
-    """What it finds has happened, and cannot clear later."""
+    """If true, what the check finds has happened, and cannot clear later."""
     LAGS: ClassVar[bool] = False
-    """In a live run it looks some time after each event."""
+    """If true, in a live run the check looks some time after each event."""
     BLAMES_READS: ClassVar[bool] = False
-    """It reports reads that keep failing. With no such check on, those are a doubt."""
+    """If true, the check reports reads that keep failing. With no such check, those are a doubt."""
     ASKED_BY: ClassVar[str] = ""
-    """The step without which it does not apply."""
+    """Without this step the check does not apply."""
     HOLDS_UP_JOBS: ClassVar[bool] = False
-    """Its symptoms can keep jobs waiting, so within its grace that wait is no finding."""
+    """If true, the symptoms can keep jobs waiting, so within their grace that is no finding."""
     context: Context
 
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         self.settings, self.state, self.checks = settings, state, checks
         self.examined = 0
         self.broken = ""
-        """Why a part of it has given up, while the others go on."""
+        """This says why a part of the check has given up, while the others go on."""
         self.watch = Watch(state, self.grace(), calm_only=self.CALM_ONLY, eager=self.EAGER)
         """The judge updates this. A check only asks it what is open and what it has reported."""
 
@@ -73,15 +76,15 @@ class Invariant:
         return not self.ONE_OFF
 
     def suspicions(self) -> Iterable[str]:
-        """What a quiet point must stay open for, beside open symptoms."""
+        """Returns what a quiet point must stay open for, beside open symptoms."""
         return ()
 
     def wants_a_rest(self) -> bool:
-        """Whether it has seen something that only a quiet point can decide."""
+        """Tells whether the check has seen something that only a quiet point can decide."""
         return False
 
     def unexercised(self) -> list[str]:
-        """The settings that had nothing to judge, though others had."""
+        """Returns the settings that had nothing to judge, though others had."""
         return []
 
     def carry_over(self, earlier: Any) -> None:
@@ -89,20 +92,20 @@ class Invariant:
         self.examined, self.broken = earlier.examined, earlier.broken
 
     def note(self) -> str:
-        """A remark for the table of checks."""
+        """Returns a remark for the table of checks."""
         return self.broken
 
     def doubts(self) -> Iterable[Doubt]:
-        """What it is unsure of at the end of the run."""
+        """Returns what the check is unsure of at the end of the run."""
         return ()
 
 
 class JobInvariant(Invariant):
-    """A check that looks at one job at a time, and only when it may have changed."""
+    """This sort of check looks at one job at a time, and only when that may have changed."""
 
     EVENTS: ClassVar[tuple[type[Event], ...]] = (JobsPoll,)
     TIMED: ClassVar[bool] = False
-    """Our own jobs can go wrong with no change in any view, so look at them on every poll."""
+    """If true, our jobs are looked at on every poll, as they can go wrong with no change."""
 
     def symptoms(self, job: Job) -> Iterable[Symptom]:
         raise NotImplementedError
@@ -126,7 +129,7 @@ class JobInvariant(Invariant):
 
 
 def waits_for_the_backlog(symptom: Symptom, state: State) -> Symptom:
-    """For one about a job whose run died. Its grace begins once the job cannot still be queued."""
+    """Starts the grace for a job whose run died only once the job cannot still be queued."""
     job, until = symptom.job, state.may_be_queued_until()
     if job and job.ticket and until is not None and not job.ticket.completions:
         symptom.since, symptom.went_wrong_at = max(until, job.since), job.since

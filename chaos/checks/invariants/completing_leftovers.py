@@ -1,4 +1,4 @@
-"""A job stays completing, or an idle worker stays flagged so."""
+"""This check finds a job that stays completing, or an idle worker that stays flagged so."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""A job that no fault touched does not end as we asked, or is restarted."""
+"""This check finds a job that no fault touched, and that ends wrongly or is restarted."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""A node exits unasked."""
+"""This check finds a node that exits unasked."""
 
 import math
 from collections import defaultdict
@@ -15,9 +15,9 @@ from chaos.spec.checks import Checks
 from chaos.spec.steps import MAY_END_A_NODE
 
 _ORDERLY = (0, 130, 143)
-"""Success, or the statuses that stand for SIGINT and SIGTERM."""
+"""These statuses stand for success, SIGINT and SIGTERM."""
 _BROKEN = (132, 135, 136, 139)
-"""The statuses of SIGILL, SIGBUS, SIGFPE and SIGSEGV, which are no way to give up on purpose."""
+"""These stand for SIGILL, SIGBUS, SIGFPE and SIGSEGV, which are no way to give up on purpose."""
 
 
 class _Damage(NamedTuple):
@@ -31,9 +31,9 @@ class Crash(Invariant):
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
         self._damage: dict[str, dict[int, _Damage]] = defaultdict(dict)
-        """For each node, the faults that may end this life of it."""
+        """For each node, these faults may end its present life."""
         self._excused: list[tuple[NodeDown, set[int]]] = []
-        """Exits that count as crashes after all, if those faults turn out to have hit nothing."""
+        """These exits count as crashes after all, if their faults turn out to have hit nothing."""
 
     def see(self, event: Event, changes: Changes) -> Iterator[Symptom]:
         match event:

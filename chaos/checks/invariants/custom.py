@@ -1,4 +1,4 @@
-"""Checks over a plain-data snapshot: the public base class, and what runs it."""
+"""Users' checks look at a snapshot of plain data. Here are their base class and what runs them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -20,12 +20,15 @@ _TOPICS = ("jobs", "workers", "metrics")
 
 @dataclass(frozen=True)
 class Violation:
-    """Something that is wrong now. It becomes a finding if it outlasts the check's grace."""
+    """A violation is something that is wrong now.
+
+    It becomes a finding if it outlasts the check's grace.
+    """
 
     subject: str
-    """What is wrong, such as "job 17". Keep it the same from one look to the next."""
+    """This says what is wrong, such as "job 17". Keep it the same from one look to the next."""
     reason: str
-    """Why, with no ids or times: findings with the same reason are grouped."""
+    """This says why, with no ids or times, since findings with the same reason are grouped."""
     node: str | None = None
 
 
@@ -38,7 +41,7 @@ class Check:
 
 
 class SnapshotInvariant(Invariant):
-    """Takes a scene whenever an authority has been read, and has it looked at later."""
+    """This takes a scene whenever an authority has been read, and has it looked at later."""
 
     LAGS = True
     EVENTS = (JobsPoll,)
@@ -47,7 +50,7 @@ class SnapshotInvariant(Invariant):
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
         self._held: dict[str, dict[str, JobSnapshot]] = {}
-        """By part, the jobs that it objects to. They stay in its sight once they have finished."""
+        """Each part objects to these jobs, which stay in its sight once they have finished."""
 
     def see(self, event: JobsPoll, changes: Changes) -> Iterator[Later]:
         state = self.state

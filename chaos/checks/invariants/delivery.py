@@ -1,4 +1,4 @@
-"""A job that a fault reached never finishes, or finishes twice, against the system's promise."""
+"""This check finds a job that a fault made vanish or finish twice, against the promise."""
 
 import math
 from collections.abc import Iterator
@@ -72,7 +72,7 @@ class Delivery(JobInvariant):
         return waits_for_the_backlog(symptom, self.state)
 
     def _tries_seen(self, job: Job, ticket: Ticket) -> Iterator[bool]:
-        """For each try that was seen to start, whether a fault or we ourselves spent it."""
+        """Yields, for each try that was seen to start, whether a fault or we ourselves spent it."""
         promise = self.context.promise
         for number, run in enumerate(ticket.runs):
             is_ours = (run.ended and number < ticket.planned_retries) or ticket.was_timed_out(run)

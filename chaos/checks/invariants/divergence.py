@@ -1,4 +1,4 @@
-"""A node keeps disagreeing with a job's authority."""
+"""This check finds a node that keeps disagreeing with a job's authority."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The ledger shows a job running twice at once, or too many times."""
+"""This check finds a job that the ledger shows running twice at once, or too many times."""
 
 from collections import OrderedDict
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Memory, descriptors or a metric keep rising from one quiet point to the next."""
+"""This check finds memory, descriptors or a metric rising from one quiet point to the next."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class _Point(NamedTuple):
 
 @dataclass
 class _Series:
-    """One quantity of one node, at the quiet points of one life and one term."""
+    """A series is one quantity of one node, at the quiet points of one life and one term."""
 
     epoch: tuple[int, int]
     points: list[_Point]

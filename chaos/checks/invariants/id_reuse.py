@@ -1,4 +1,4 @@
-"""An id that was given to one job is given to another."""
+"""This check finds an id that was given to two jobs."""
 
 from collections import OrderedDict
 from collections.abc import Iterator

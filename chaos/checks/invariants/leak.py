@@ -1,4 +1,4 @@
-"""Goroutines, threads or tasks pile up in one process."""
+"""This check finds goroutines, threads or tasks that pile up in one process."""
 
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase

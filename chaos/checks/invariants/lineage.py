@@ -1,4 +1,4 @@
-"""A job's retries fall: a replacement has lost the history of what it replaces."""
+"""This check finds a job whose retries fall, as when a replacement has lost its history."""
 
 from collections.abc import Iterator
 

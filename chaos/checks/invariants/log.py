@@ -1,4 +1,4 @@
-"""A forbidden line appears."""
+"""This check finds a forbidden line in a log."""
 
 from collections.abc import Iterator
 

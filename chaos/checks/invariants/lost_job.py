@@ -1,4 +1,4 @@
-"""An acknowledged job disappears unfinished."""
+"""This check finds an acknowledged job that disappears unfinished."""
 
 from collections.abc import Iterator
 

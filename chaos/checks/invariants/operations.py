@@ -1,4 +1,4 @@
-"""A valid hold, release or cancel is refused, has no effect, or hits another job."""
+"""This check finds a valid hold, release or cancel that is refused, fails or hits another job."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ class _Request(NamedTuple):
     asked: Asked
     answer: Answered
     row: Row
-    """The job as it was."""
+    """This is the job as it was."""
 
 
 class Operations(Invariant):
@@ -30,11 +30,11 @@ class Operations(Invariant):
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
         self._valid: dict[int, dict[str, Row]] = {}
-        """For each call under way, the jobs that it applies to: its own, and its children."""
+        """Each call under way applies to these jobs: its own, and that one's children."""
         self._open: dict[str, _Request] = {}
         self._recent: deque[Asked] = deque(maxlen=256)
         self._suspects: list[Asked] = []
-        """Recent requests that have not been seen to land."""
+        """These recent requests have not been seen to land."""
 
     def see(self, event: Asked | Answered | JobsPoll, changes: Changes) -> Iterator[Answer]:
         if isinstance(event, Asked):
@@ -161,7 +161,7 @@ def _naming(asked: Asked, job: str | None) -> dict[str, Any]:
 
 
 def _unasked(job: Job, before: Row | None, after: Row) -> str | None:
-    """The operation that would explain this change, if we did not ask it of this job."""
+    """Returns the operation that would explain this change, if we did not ask it of this job."""
     ticket, was = job.ticket, before.state if before else None
     if ticket is None or was == after.state:
         return None

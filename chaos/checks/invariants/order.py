@@ -1,4 +1,4 @@
-"""A job starts before those that it depends on allow, or does not do what their ends call for."""
+"""This check finds a job that starts too soon, or ignores how its dependencies ended."""
 
 from collections.abc import Iterator
 from itertools import islice

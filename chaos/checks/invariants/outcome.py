@@ -1,4 +1,4 @@
-"""The end that the scheduler reports is not what happened."""
+"""This check finds a reported end that is not what happened."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ class _Objection(NamedTuple):
     said: str
     claim: Claim = FORBIDDEN
     seen: float = 0.0
-    """For what may yet come right, when the read that shows it began."""
+    """For what may yet come right, the read that shows it began at this time."""
 
 
 def _during(run: Execution) -> Happened:
@@ -38,13 +38,13 @@ class Outcome(JobInvariant):
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
         self._shown_failed_at: dict[str, float] = {}
-        """For each run that began after its job failed, when a read confirmed that it had."""
+        """For each run that began after its job failed, a read confirmed that at this time."""
         self._unstopped: set[str] = set()
-        """Those runs that then went on in a calm cluster."""
+        """These runs began after their job failed, and then went on in a calm cluster."""
         self._outran_a_cancel: set[str] = set()
         self._a_cancel_worked = False
         self._undeclared: dict[str, str] = {}
-        """For a kind of job, a child that turned up and that it does not name."""
+        """For a kind of job, this child turned up though the kind does not name it."""
 
     def carry_over(self, earlier: "Outcome") -> None:
         super().carry_over(earlier)

@@ -1,4 +1,4 @@
-"""A worker holds more than its capacity."""
+"""This check finds a worker that holds more than its capacity."""
 
 import math
 from collections import Counter
@@ -15,7 +15,7 @@ from chaos.spec.checks import Checks
 
 _ROUNDING = 1e-6
 _SHEDDING = 10.0
-"""How long ended jobs may stay on a worker's books, if no grace is set."""
+"""If no grace is set, ended jobs may stay on a worker's books for this long."""
 
 
 class OverCommit(Invariant):
@@ -24,7 +24,10 @@ class OverCommit(Invariant):
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
         self._most: dict[str, float] = {}
-        """Each worker's greatest capacity so far. One that shrinks needs time to shed its jobs."""
+        """This is each worker's greatest capacity so far.
+
+        One that shrinks needs time to shed jobs.
+        """
 
     def grace(self) -> float:
         return _SHEDDING if self.settings.grace is None else float(self.settings.grace)

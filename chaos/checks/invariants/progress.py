@@ -1,4 +1,4 @@
-"""Once calm, there is a leader and jobs get done."""
+"""This check makes sure that a calm cluster has a leader and gets jobs done."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -22,7 +22,7 @@ class Progress(Invariant):
         self._refusal = ""
         self._settle_began: float | None = None
         self._probed_at = NEVER
-        """When the submit of a probe was last answered. One that we never sent shows nothing."""
+        """A probe's submit was last answered then. One that we never sent shows nothing."""
 
     def see(
         self, event: JobsPoll | LeaderPoll | Answered | SettleBegan, changes: Changes

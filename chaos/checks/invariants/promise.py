@@ -1,4 +1,4 @@
-"""What the system promises for a job that a fault reached, for the checks that depend on that."""
+"""Several checks depend on what the system promises for a job that a fault reached."""
 
 from chaos.checks.invariants.restarts import reruns
 from chaos.checks.symptoms.symptom import FORBIDDEN, Claim, Happened
@@ -20,10 +20,10 @@ class Promise:
         self.names_completions = getattr(checks.get("outcome"), "completions", None) is not None
         self._harmless_outage = getattr(checks.get("continuity"), "outage", 0.0)
         self._reach = max(checks.grace("stuck-running"), STEADY)
-        """For how long a system may take to act on what happened to a job."""
+        """A system may take this long to act on what happened to a job."""
 
     def had_an_outage(self, ticket: Ticket) -> bool:
-        """Whether in the job's life the cluster was out for longer than it is to ride out."""
+        """Tells whether, in the job's life, the cluster was out for longer than it may be."""
         state = self._state
         outage = max(ticket.outage, 0 if ticket.end else state.calm.outage(state.now))
         return outage > self._harmless_outage
@@ -44,7 +44,7 @@ class Promise:
         return bool(ends) and state.met_a_fault(ticket, first, min(first + self._reach, rerun_at))
 
     def unexplained_repeat(self, ticket: Ticket) -> Execution | None:
-        """A run that came after a finished one, or beside one, with no fault near that one."""
+        """Returns a run that came after a finished one, or beside one, with no fault near it."""
         state = self._state
         for number, (earlier, later) in enumerate(reruns(state, ticket)):
             # A fault just before a run can have queued the job twice, but not again and again.
@@ -59,18 +59,18 @@ class Promise:
         return self.was_reached(job) and not (job.ticket and self.unexplained_repeat(job.ticket))
 
     def claim_of_a_rerun(self, job: Job, at: float, *, is_named: bool) -> Claim | None:
-        """None if it is allowed. If its check `is_named`, the check holds whatever is promised."""
+        """Returns None if the rerun is allowed. A check that `is_named` holds in any case."""
         if is_named or not self.allows_a_repeat:
             return FORBIDDEN
         return None if self.fault_explains_a_rerun(job) else self.near(job, at, at)
 
     def near(self, job: Job, first: float, last: float) -> Happened:
-        """The time in which lies the cause of what happened to the job between these two."""
+        """Returns the time that holds the cause of what happened between `first` and `last`."""
         born = job.ticket.born_at if job.ticket else 0.0
         return Happened(max(born, first - self._reach), last)
 
     def was_lost_to_a_fault(self, ticket: Ticket, run: Execution) -> bool:
-        """Whether a fault can have killed the run, or can have lost the report of its end."""
+        """Tells whether a fault can have killed the run, or can have lost the report of its end."""
         if run.ended:
             end = min(run.heard_at + self._reach, ticket.ended_at)
         else:
@@ -78,6 +78,6 @@ class Promise:
         return self._state.met_a_fault(ticket, run.began_after, end)
 
     def near_its_end(self, job: Job, ticket: Ticket) -> Happened:
-        """Its last run may have died a while before the system showed that."""
+        """The job's last run may have died a while before the system showed that."""
         died_at = max((run.heard_at for run in ticket.runs), default=ticket.ended_at)
         return self.near(job, min(died_at, ticket.ended_at), ticket.ended_at)

@@ -1,4 +1,4 @@
-"""Once calm, the workers that were up are up again."""
+"""This check makes sure that the workers come back once the cluster is calm."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -26,9 +26,9 @@ class Recovery(Invariant):
         self._were_up: list[str] = []
         self._were_listed: set[str] = set()
         self._operation: tuple[str, float] | None = None
-        """The last operation that was called with no `undo`, and when."""
+        """This is the last operation that was called with no `undo`, and its time."""
         self._drained_after: dict[str, str] = {}
-        """For each worker that is drained, the operation just before that, if there was one."""
+        """For each worker that is drained, this is the operation that came just before."""
 
     def see(self, event: Ready | WorkersPoll | FaultBegan, changes: Changes) -> Iterator[Reading]:
         if isinstance(event, FaultBegan):
@@ -83,7 +83,7 @@ class Recovery(Invariant):
             yield symptom
 
     def _may_be_under_a_fault(self, worker: str) -> bool:
-        """A fault that the target tolerates leaves it calm, and may still keep a worker away."""
+        """A tolerated fault leaves the cluster calm, and may still keep a worker away."""
         hit = self.state.calm.hit
         return worker in hit if worker in self.state.nodes else self.state.may_hit_a_worker(hit)
 

@@ -1,4 +1,4 @@
-"""The cluster takes longer than a limit to get over a fault."""
+"""This check finds a cluster that takes longer than a limit to get over a fault."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Whether a job was started again, though nothing that we asked of it called for that."""
+"""This module tells whether a job was started again, though we did not call for that."""
 
 from itertools import pairwise
 
@@ -9,7 +9,7 @@ from chaos.history.ticket import Ticket
 
 
 def reruns(state: State, ticket: Ticket) -> list[tuple[Execution, Execution]]:
-    """Each run that was followed by another which nothing of ours called for, with that other."""
+    """Returns each pair of a run and the next, if nothing of ours called for the next."""
     retries_left, found = ticket.planned_retries, []
     for earlier, later in pairwise(ticket.runs):
         if ticket.was_timed_out(earlier) or _was_stopped_by_a_hold(ticket, earlier, later):
@@ -33,7 +33,7 @@ def _was_stopped_by_a_hold(ticket: Ticket, earlier: Execution, later: Execution)
 
 
 def restarted(state: State, job: Job, ticket: Ticket, lag: float) -> tuple[float, float] | None:
-    """When a run of it was given up, as a span. `lag` is how far behind a replica may be."""
+    """Returns the span in which a run was given up. A replica may be `lag` behind."""
     if not state.target.has_ledger:
         is_ours = ticket.may_fail or ticket.planned_retries or ticket.hold_asked
         return None if is_ours else _shown_restarted(job, lag)

@@ -1,4 +1,4 @@
-"""Since when each count of a process's tasks has stood."""
+"""This module records since when each count of a process's tasks has stood."""
 
 from chaos.history.nodes import NEVER
 
@@ -7,7 +7,7 @@ _MOST_STEPS = 50
 
 
 class Rises:
-    """Keeps the rises of each group that were never taken back, for one life of a process."""
+    """This keeps the rises of each group that were never taken back, for one life of a process."""
 
     def __init__(self, life: int) -> None:
         self.life = life
@@ -24,7 +24,7 @@ class Rises:
 
     @property
     def newest_group_at(self) -> float:
-        """When the last of its present groups first appeared, if that was after its first dump."""
+        """Returns when the newest present group appeared, if that was after the first dump."""
         return max((self._appeared_at[group] for group in self._steps), default=NEVER)
 
     def above(self, group: str, count: int) -> list[_Step]:

@@ -1,4 +1,4 @@
-"""The user's JMESPath selects something for too long."""
+"""This check finds what the user's JMESPath selects for too long."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -32,7 +32,7 @@ class Rules(SnapshotInvariant):
         known = {*_OUR_KEYS, *mapped, *state.nodes}
         self._names = {title: rule.never.names for title, rule in self.settings.items()}
         self._unseen = {title: names - known for title, names in self._names.items()}
-        """The keys that each rule looks up, and that no snapshot has had yet."""
+        """Each rule looks up these keys, which no snapshot has had yet."""
 
     def grace(self) -> float:
         return max(rule.for_ for rule in self.settings.values())

@@ -1,4 +1,4 @@
-"""A tick of a periodic job fires twice, or not at all."""
+"""This check finds a tick of a periodic job that fires twice, or not at all."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator

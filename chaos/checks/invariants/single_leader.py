@@ -1,4 +1,4 @@
-"""Two nodes act as leader at once."""
+"""This check finds two nodes that act as leader at once."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ _SLACK = 1.0
 
 
 class _Reign(NamedTuple):
-    """An unbroken run of claims: the node surely led from `since` to `until`."""
+    """A reign is an unbroken run of claims: the node surely led from `since` to `until`."""
 
     since: float
     until: float

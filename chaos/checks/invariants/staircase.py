@@ -1,4 +1,4 @@
-"""Tasks that are lost fault after fault, with no quiet point between, for the check `leak`."""
+"""For `leak`, this module finds tasks that are lost fault after fault with no rest between."""
 
 _RISES = 3
 """Fewer rises may be a pool that fills under load."""
@@ -6,7 +6,7 @@ _REMEMBERED = 20
 
 
 class Staircase:
-    """Keeps each group's floors: its least counts between faults that it never fell below."""
+    """A staircase keeps each group's floors, which are lows between faults that still stand."""
 
     def __init__(self, life: int) -> None:
         self.life = life

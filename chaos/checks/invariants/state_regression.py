@@ -1,4 +1,4 @@
-"""A finished attempt is live again."""
+"""This check finds a finished attempt that is live again."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""A node shows a job running when it is not."""
+"""This check finds a job that a node shows running when it is not."""
 
 from collections.abc import Iterator
 

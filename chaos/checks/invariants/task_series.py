@@ -1,4 +1,4 @@
-"""A process's tasks from one quiet point to the next, for the check `leak`."""
+"""For `leak`, this module follows a process's tasks from one quiet point to the next."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _REMEMBERED = 20
 
 
 class Point(msgspec.Struct):
-    """What the dumps of one quiet point agree on."""
+    """A point is what the dumps of one quiet point agree on."""
 
     counts: dict[str, int]
     parked: TaskGroups
@@ -40,7 +40,7 @@ class Point(msgspec.Struct):
 
 
 class Series:
-    """The quiet points of one process in one role, with no restart or election between them."""
+    """A series has the quiet points of one process in one role, with no restart between."""
 
     def __init__(self, life: int, term: int, first: Point, origins: Sequence[Point]) -> None:
         self.life, self.term, self.last = life, term, first

@@ -1,4 +1,4 @@
-"""Jobs queue up, while the cluster runs far fewer at once than it has shown that it can."""
+"""This check finds jobs that queue up while far fewer run at once than once did."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -29,7 +29,7 @@ _UNSTATED = (
 class _Peak(NamedTuple):
     jobs: int
     runtime: float
-    """The mean of those jobs' runtimes."""
+    """This is the mean of those jobs' runtimes."""
 
 
 class Throughput(Invariant):
@@ -99,7 +99,7 @@ class Throughput(Invariant):
         )
 
     def _waiting(self, line: Hashable) -> Iterator[Job]:
-        """The jobs at the head of the queue that are of this line, and have yet to run."""
+        """Yields the jobs at the head of the queue that are of this line, and have yet to run."""
         for job in islice(self.state.jobs.ours.values(), _LOOKED_AT):
             ticket, is_fresh = job.ticket, all(row.state == "pending" for _, row in job.moves)
             is_free = ticket and job.state == "pending" and not (ticket.runs or ticket.is_bound)
@@ -109,7 +109,7 @@ class Throughput(Invariant):
                 yield job
 
     def _has_room(self) -> bool | None:
-        """Whether half the slots are free, and nothing else holds jobs up. None if not known."""
+        """Tells whether half the slots are free and nothing holds jobs up, or None if unknown."""
         workers = [each.worker for each in self.state.roster().listed]
         if any(not case.reported for case in self.context.obstacles()):
             return False

@@ -1,4 +1,4 @@
-"""The ticks of one periodic job so far, and the gaps between them that nothing excuses."""
+"""This module keeps one periodic job's ticks, and the gaps between them that nothing excuses."""
 
 from collections import OrderedDict
 from typing import NamedTuple
@@ -12,7 +12,7 @@ _SAME = 0.1
 
 
 class Gap(NamedTuple):
-    """Between two ticks, by the times at which they were due."""
+    """A gap lies between two ticks, by the times at which they were due."""
 
     after: float
     before: float
@@ -20,7 +20,7 @@ class Gap(NamedTuple):
     """So many ticks may be missing."""
     noticed: float
     opened: float
-    """When the tick before it was seen."""
+    """The tick before the gap was seen at this time."""
 
 
 class Ticks:
@@ -30,11 +30,11 @@ class Ticks:
         self._fired: OrderedDict[float, str] = OrderedDict()
         self._latest: float | None = None
         self._latest_seen = self._latest_unseen = 0.0
-        """The latest tick fired between these."""
+        """The latest tick fired between these times."""
         self._unsure: tuple[float, float] | None = None
-        """From the first fault since the last undisturbed tick, until it was got over."""
+        """This spans from the first fault since the last undisturbed tick to the recovery."""
         self._leapt = 0.0
-        """The seconds that shifted clocks may have left out in that time."""
+        """Shifted clocks may have left out so many seconds in that time."""
 
     def note_leap(self, seconds: float) -> None:
         self._leapt += seconds

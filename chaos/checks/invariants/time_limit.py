@@ -1,4 +1,4 @@
-"""A run goes on past its kind's `time_limit`."""
+"""This check finds a run that goes on past its kind's `time_limit`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -21,7 +21,7 @@ class TimeLimit(JobInvariant):
     def __init__(self, settings: Any, state: State, checks: Checks) -> None:
         super().__init__(settings, state, checks)
         self._outran: str | None = None
-        """A job that ran to its end past its limit, too soon to be a finding."""
+        """This job ran to its end past its limit, too soon to be a finding."""
 
     def carry_over(self, earlier: "TimeLimit") -> None:
         super().carry_over(earlier)
@@ -52,7 +52,7 @@ class TimeLimit(JobInvariant):
                 yield Symptom(node, job.subject, reason, summary, seen, job, since=began + limit)
 
     def _current_run(self, job: Job) -> tuple[float, float] | None:
-        """A time by which it had begun, and the latest at which it is known to have gone on."""
+        """Returns a time by which the run had begun, and the latest at which it went on."""
         state = self.state
         if any(run.beats for run in state.ledger.runs(job.key)):
             spans = ((run.started_at, run.alive_after) for run in state.ledger.beating(job.key))

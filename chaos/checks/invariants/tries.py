@@ -1,4 +1,4 @@
-"""A job is run more often than its kind's `tries`."""
+"""This check finds a job that is run more often than its kind's `tries`."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -72,7 +72,7 @@ class Tries(JobInvariant):
 
 
 def _shown_starts(job: Job) -> list[tuple[float, float]]:
-    """Between which times each try began. A system may count a retry that it then does not make."""
+    """Returns a span for each try's start. A system may count a retry and not make it."""
     spans: list[tuple[float, float]] = []
     earlier = job.ticket.born_at if job.ticket else 0.0
     for at, row in job.moves:

@@ -1,4 +1,4 @@
-"""A node's API stays silent or failing while calm."""
+"""This check finds a node whose API stays silent or failing in a calm cluster."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""A task that the target says a role needs is gone."""
+"""This check finds that a task is gone which the target says a role needs."""
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase

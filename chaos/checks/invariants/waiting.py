@@ -1,4 +1,4 @@
-"""Three ways in which a job of ours never gets to run, for the checks `progress` and `order`."""
+"""For `progress` and `order`, this module finds three ways in which a job never gets to run."""
 
 import math
 from collections.abc import Hashable, Iterable, Iterator
@@ -19,7 +19,7 @@ _LAPS = 3
 
 
 class _Streak(msgspec.Struct):
-    """Something that keeps happening to one job."""
+    """A streak is something that keeps happening to one job."""
 
     first: float
     last: float
@@ -29,15 +29,15 @@ class _Streak(msgspec.Struct):
 
 class Queue:
     def __init__(self, check: Invariant, *, dependent: bool) -> None:
-        """It follows either the jobs that depend on others, once they are free, or the rest."""
+        """Follows either the jobs that depend on others, once they are free, or the rest."""
         self._check, self._dependent = check, dependent
         self._state, self._watch = check.state, check.watch
         self._obstacles: list[Case] = []
         self._moved_at = NEVER
         self._batches: dict[str, dict[str, Job]] = {}
-        """The waiting jobs, by the submit that made them."""
+        """These are the waiting jobs, by the submit that made them."""
         self._waiting: list[Job] = []
-        """The first of each batch stands for the others, until it has been reported."""
+        """The first job of each batch stands for the others, until it has been reported."""
         self._overtakings: dict[str, _Streak] = {}
         self._laps: dict[str, _Streak] = {}
 

@@ -1,1 +1,1 @@
-"""The judge: it feeds a history to the invariants, and gives the verdict."""
+"""The judge feeds a history to the invariants, and gives the verdict."""

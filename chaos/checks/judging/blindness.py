@@ -1,4 +1,4 @@
-"""Times in which we could not see, and which no check reports."""
+"""This module doubts the times in which we could not see, and which no check reports."""
 
 from collections.abc import Iterator
 

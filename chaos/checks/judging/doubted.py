@@ -1,4 +1,4 @@
-"""The symptoms that came to a doubt and not to a finding, grouped by signature."""
+"""The symptoms that came to a doubt, and not to a finding, are grouped here by signature."""
 
 from collections import Counter
 
@@ -9,7 +9,7 @@ from chaos.history.result import Doubt
 class DoubtedSymptoms:
     def __init__(self) -> None:
         self._doubts: dict[str, dict[tuple[str, float], Doubt]] = {}
-        """By signature, and then by the subject and the time at which it went wrong."""
+        """Doubts are kept by signature, and then by subject and the time at which it went wrong."""
         self.total = 0
 
     def note(self, signature: str, case: Case, ruling: Ruling, now: float) -> None:
@@ -30,7 +30,7 @@ class DoubtedSymptoms:
         return +Counter({signature: len(each) for signature, each in self._doubts.items()})
 
     def first_of_each(self, since: float = 0.0) -> list[Doubt]:
-        """For each signature, the first doubt of each kind."""
+        """Returns the first doubt of each kind for each signature."""
         first: dict[tuple[str, str], Doubt] = {}
         for signature, doubts in self._doubts.items():
             for doubt in sorted(doubts.values(), key=lambda each: each.at):

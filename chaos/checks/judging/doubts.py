@@ -1,4 +1,4 @@
-"""Reasons why a run that found nothing still proves nothing."""
+"""A doubt is a reason why a run that found nothing still proves nothing."""
 
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -11,11 +11,11 @@ from chaos.history.state import Changes
 LONG_STALL = 3.0
 _MOST = 50
 _REFUSALS = 3
-"""Fewer may all have met a fault."""
+"""Fewer refusals than this may all have met a fault."""
 
 
 class Doubts:
-    """Holds every doubt of a run, and raises those that the events themselves call for."""
+    """This holds every doubt of a run, and raises those that the events themselves call for."""
 
     def __init__(self) -> None:
         self._doubts: dict[str, Doubt] = {}
@@ -29,9 +29,10 @@ class Doubts:
         self._round: int | None = None
         self._round_had_effect = False
         self.raised = 0
-        """How many doubts were raised, repeats included."""
+        """So many doubts were raised, repeats included."""
         self.latest: deque[tuple[float, Doubt]] = deque(maxlen=_MOST)
-        """The last of them, repeats included, each with the time at which it was raised."""
+        """These are the last doubts, repeats included, each with the time at which it was raised.
+        """
         self.ended = self.ended_early = False
 
     def add(self, doubt: Doubt) -> None:

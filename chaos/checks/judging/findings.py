@@ -1,4 +1,4 @@
-"""Symptoms that fell due, grouped by signature."""
+"""The symptoms that fell due are grouped here by signature."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
@@ -31,12 +31,12 @@ class Findings:
     def __init__(self) -> None:
         self._by_signature: dict[str, Finding] = {}
         self._of_this_cluster: set[str] = set()
-        """The signatures that no earlier cluster showed."""
+        """No earlier cluster showed these signatures."""
         self.sightings = 0
         self._followed: dict[tuple[str, Hashable], list[Finding]] = defaultdict(list)
-        """This cluster's lasting findings, by check and by the key that tells of them."""
+        """These are this cluster's lasting findings, by check and by the key that tells of them."""
         self._keys: dict[str, Hashable] = {}
-        """The key that tells of each signature."""
+        """This holds the key that tells of each signature."""
 
     def all(self) -> list[Finding]:
         return sorted(self._by_signature.values(), key=lambda each: each.at)
@@ -98,7 +98,7 @@ class Findings:
 
 
 def _takeover(state: State, node: str | None, since: float) -> dict[str, float]:
-    """The time at which the node took the lead from another, if that was shortly before."""
+    """Returns when the node took the lead from another, if that was shortly before."""
     election = state.authority.election_of(node or "")
     terms = [each for each in election.leaders if each[0] <= since] if election else []
     is_new = len(terms) > 1 and terms[-1][1] == node and since - terms[-1][0] < _SHORTLY
@@ -142,7 +142,7 @@ def _evidence(symptom: Symptom) -> dict[str, Any]:
 
 
 def _how_it_left_its_worker(job: Job, ticket: Ticket) -> str:
-    """It is empty unless the job's last move took it from a run that had not ended."""
+    """The answer is empty unless the job's last move took it from a run that had not ended."""
     if len(job.moves) < 2 or job.moves[-2].row.state != "running":
         return ""
     (started_at, before), (left_at, now) = job.moves[-2:]

@@ -1,4 +1,4 @@
-"""Feeds a history to the checks and collects the result. Live and stored runs share it."""
+"""The judge feeds a history to the checks and collects the result, for live and stored runs."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
@@ -32,7 +32,10 @@ _IN_PASSING = 2.0
 
 
 class Deferred(NamedTuple):
-    """A user's check that has yet to look. Call `look` anywhere, and `Judge.conclude` after."""
+    """This is a user's check that has yet to look.
+
+    Call `look` anywhere, and `Judge.conclude` after.
+    """
 
     name: str
     check: Invariant
@@ -50,9 +53,12 @@ class Judge:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.defer: Callable[[Deferred], None] | None = None
-        """Takes the looks of users' checks, to be concluded in order. Without it, they run now."""
+        """This takes the looks of users' checks, to be concluded in order.
+
+        Without it, they run now.
+        """
         self.onlooker: Callable[[e.Event, Changes], None] | None = None
-        """Sees each event once it has been folded in."""
+        """The onlooker sees each event once it has been folded in."""
         self.tally = Tally(scenario)
         self._stopwatch = Stopwatch(self._open_symptoms)
         self._rebuilt_at: list[float] = []
@@ -208,7 +214,7 @@ class Judge:
                 check.watch.forget(key)
 
     def _open_symptoms(self) -> set[Hashable]:
-        """Without users' checks, so that a stored run gives the times that the live one did."""
+        """Leaves out users' checks, so that a stored run gives the times that the live one did."""
         prompt = (each for each in self.cases() if not self._checks[each[0]].LAGS)
         return {(name, case.symptom.subject) for name, case in prompt}
 
@@ -230,7 +236,7 @@ class Judge:
 
     @property
     def has_recovered(self) -> bool:
-        """Whether the cluster has got over the last fault, by the users' checks too."""
+        """Tells whether the cluster has got over the last fault, by the users' checks too."""
         lagging = (check for check in self._checks.values() if check.LAGS)
         return self._stopwatch.is_clean and not any(check.watch.watched for check in lagging)
 
@@ -239,7 +245,7 @@ class Judge:
         return any(check.wants_a_rest() for check in self._checks.values())
 
     def persisting(self) -> list[Symptom]:
-        """The symptoms that are still there, and that more time would tell no more about."""
+        """Returns the symptoms that are still there, and that more time would not clarify."""
         return [case.symptom for name, case in self.cases() if self.is_decided(name, case)]
 
     def looping_jobs(self) -> set[str]:
@@ -261,7 +267,7 @@ class Judge:
         return self._doubts.raised + self._doubted.total
 
     def doubts_since(self, start: float) -> list[Doubt]:
-        """The doubts that were raised from then on, again or anew, and that no waiver covers."""
+        """Returns the unwaived doubts that were raised from then on, again or anew."""
         scenario, date = self.scenario, self._began.date
         doubted = self._doubted.first_of_each(start)
         doubts = [each for each in doubted if not is_waived(each.signature or "", scenario, date)]
@@ -379,7 +385,7 @@ class Judge:
         return doubts + late
 
     def _loose_ends(self, when: str) -> Iterator[Doubt]:
-        """What was never seen to end, on a cluster that is about to go."""
+        """Yields what was never seen to end, on a cluster that is about to go."""
         if not self.state.ready:
             return
         # What no read has shown rests on old answers, if a node or the leader is reported gone.

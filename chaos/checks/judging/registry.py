@@ -1,4 +1,4 @@
-"""Every check by name."""
+"""The registry has every check by name."""
 
 from importlib import import_module
 from typing import Any

@@ -1,4 +1,4 @@
-"""When a cluster is clean."""
+"""This module decides when a cluster is clean."""
 
 from collections.abc import Callable, Iterator
 
@@ -14,7 +14,7 @@ from chaos.history.state import State
 
 
 class Reported:
-    """What has been reported and lasts. A settle does not wait for it."""
+    """This holds what has been reported and lasts. A settle does not wait for it."""
 
     def __init__(self, judge: Judge) -> None:
         symptoms = judge.persisting()
@@ -30,7 +30,7 @@ class Reported:
 
 
 def _ticks_going_the_same_way(judge: Judge) -> set[str]:
-    """The ticks with the symptom of one that is reported. A job that goes on firing has no last."""
+    """Returns the ticks with the symptom of a reported one, since more would keep coming."""
     ticks = [
         (job.key, (name, case.symptom.reason), judge.is_decided(name, case))
         for name, case in judge.cases()
@@ -41,7 +41,7 @@ def _ticks_going_the_same_way(judge: Judge) -> set[str]:
 
 
 def is_spoiled(judge: Judge, is_known: Callable[[str], bool]) -> bool:
-    """Whether a finding lasts, other than a known one of a job that keeps no other from running."""
+    """Tells whether a finding lasts, other than a known one that holds up no other job."""
     obstacles = set(map(id, judge.obstacles()))
     for name, case in judge.cases():
         if judge.is_decided(name, case):
@@ -55,7 +55,7 @@ def is_spoiled(judge: Judge, is_known: Callable[[str], bool]) -> bool:
 
 
 def unread(state: State, since: float, excused: set[str | None]) -> Iterator[str]:
-    """The observations that have not answered a read begun after `since`."""
+    """Yields the observations that have not answered a read begun after `since`."""
     for node, topic in due_reads(state):
         poll = state.nodes[node].last.get(topic)
         if node not in excused and not is_fresh_answer(poll, since):
@@ -69,7 +69,7 @@ def unread(state: State, since: float, excused: set[str | None]) -> Iterator[str
 
 
 def fresh_probes(state: State, since: float) -> Iterator[Job]:
-    """The probes submitted after `since` that are still under way."""
+    """Yields the probes submitted after `since` that are still under way."""
     for job in state.jobs.ours.values():
         ticket = job.ticket
         if ticket and ticket.spec.probe and ticket.asked_at >= since and not state.is_over(job):
@@ -77,7 +77,7 @@ def fresh_probes(state: State, since: float) -> Iterator[Job]:
 
 
 def backlog(state: State, since: float) -> Iterator[Job]:
-    """Our jobs from before that time that have yet to start."""
+    """Yields our jobs from before that time that have yet to start."""
     for job in state.jobs.ours.values():
         waits = job.state in ("pending", "absent") and not (
             state.is_over(job) or state.is_blocked(job)
@@ -87,7 +87,7 @@ def backlog(state: State, since: float) -> Iterator[Job]:
 
 
 def unsettled(judge: Judge, since: float) -> Iterator[str]:
-    """What a settle that began at `since` is still waiting for."""
+    """Yields what a settle that began at `since` is still waiting for."""
     state, reported = judge.state, Reported(judge)
     yield from (f"{node} is still starting" for node in state.calm.starting)
     yield from (f"the service {name} is down" for name in state.hazards.services_down)
@@ -138,7 +138,7 @@ def undecided(judge: Judge) -> Iterator[str]:
 
 
 def open_symptoms(judge: Judge) -> Iterator[Symptom]:
-    """The symptoms that are neither reported nor seen to have ended, and still can be."""
+    """Yields the symptoms that are neither reported nor seen to have ended, and still can be."""
     reported = Reported(judge)
     all_in_sight = not (judge.state.calm.felt or reported.nodes or reported.no_leader)
     for name, case in judge.cases():

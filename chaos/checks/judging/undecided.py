@@ -1,4 +1,4 @@
-"""Why an open symptom is not yet a finding."""
+"""This module says why an open symptom is not yet a finding."""
 
 from chaos.checks.symptoms.rule import Case
 from chaos.history.state import State

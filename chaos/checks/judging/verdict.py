@@ -1,4 +1,4 @@
-"""From findings and doubts to a verdict and an exit status."""
+"""This module leads from findings and doubts to a verdict and an exit status."""
 
 from chaos.checks.judging.waivers import matches
 from chaos.history.result import INCONCLUSIVE, PASS, VIOLATION, Doubt, Finding, Result, Verdict
@@ -6,7 +6,7 @@ from chaos.spec.experiment import Expect
 
 _STATUSES = {"pass": PASS, "fail": VIOLATION, "inconclusive": INCONCLUSIVE}
 HARNESS_TROUBLE = ("internal", "unready", "speed")
-"""The kinds of doubt that no finding makes up for."""
+"""No finding makes up for doubts of these kinds."""
 
 
 def verdict(findings: list[Finding], doubts: list[Doubt]) -> Verdict:
@@ -16,7 +16,7 @@ def verdict(findings: list[Finding], doubts: list[Doubt]) -> Verdict:
 
 
 def set_exit_status(result: Result, expect: Expect | None) -> None:
-    """Also says how the outcome differs from what was expected."""
+    """Sets the exit status, and says how the outcome differs from what was expected."""
     result.exit = _STATUSES[result.verdict] if expect is None else _meet(result, expect)
     result.expected = result.exit == PASS
 

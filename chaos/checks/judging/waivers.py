@@ -1,4 +1,4 @@
-"""Accepting known findings."""
+"""Waivers accept known findings."""
 
 import math
 from collections import Counter
@@ -19,7 +19,7 @@ def is_about(waiver: Waiver, signature: str) -> bool:
 
 
 def is_waived(signature: str, scenario: Scenario, date: str) -> bool:
-    """Whether one occurrence on that date is covered."""
+    """Tells whether one occurrence on that date is covered."""
     return any(
         _covers(each, signature, scenario) and not _has_expired(each, date)
         for each in scenario.waivers

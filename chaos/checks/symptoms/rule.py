@@ -1,4 +1,4 @@
-"""The one rule for hazards.
+"""This is the one rule for hazards.
 
 A symptom is judged twice: ignoring hazards, and allowing for them. If it is wrong both ways it is
 a finding. If it is wrong only the first way it is a doubt, which names the hazard. So a hazard
@@ -20,39 +20,42 @@ _KINDS: dict[str, DoubtKind] = {
 
 
 class Ruling(NamedTuple):
-    """What a symptom comes to: a finding, or a doubt of some kind."""
+    """A ruling is what a symptom comes to: a finding, or a doubt of some kind."""
 
     doubt: DoubtKind | None = None
     message: str = ""
     is_final: bool = True
-    """If not, the symptom may yet become a finding by lasting longer."""
+    """If false, the symptom may yet become a finding by lasting longer."""
 
 
 FINDING = Ruling()
 
 
 class Case(msgspec.Struct, gc=False):
-    """A symptom over time."""
+    """A case is a symptom over time."""
 
     symptom: Symptom
     grace: float = 0.0
     since: float | None = None
-    """When a read first showed it. None while only a read that does not count suggests it."""
+    """A read first showed the symptom then. It is None while no read that counts has."""
     age: float = 0.0
-    """For how long it has lasted since the last fault, if hazards and failed reads are ignored."""
+    """The symptom has lasted this long since the last fault, ignoring hazards and failed reads."""
     sure_age: float = 0.0
-    """The same, allowing for them. An overload or a failed read pauses it. The rest restart it."""
+    """This age allows for hazards.
+
+    An overload or a failed read pauses it, and others restart it.
+    """
     overloaded: int = 0
-    """For how many seconds an overload has paused it."""
+    """An overload has paused the age for so many seconds."""
     restarted_by: Hazard | None = None
     counted_to: float = NEVER
     calm_since: float | None = None
-    """The start of the stretch of calm that its ages belong to."""
+    """The ages belong to the stretch of calm that began then."""
     known: bool = False
     overdue: bool = False
-    """It has outlasted its grace, if hazards are ignored."""
+    """If true, the symptom has outlasted its grace, when hazards are ignored."""
     reported: bool = False
-    """It has its final ruling, and is followed only to see whether it ends."""
+    """If true, the case has its final ruling, and is followed only to see whether it ends."""
 
     def restart(self) -> None:
         self.age = self.sure_age = self.overloaded = 0
@@ -63,7 +66,7 @@ class Case(msgspec.Struct, gc=False):
             self.sure_age, self.restarted_by = 0, hazard
 
     def count(self, until: float, last_to_end: Hazard | None, hazards: Hazards) -> None:
-        """Adds the time up to `until`, in which it is known to have been wrong."""
+        """Adds the time up to `until`, in which the symptom is known to have lasted."""
         self.note_hazard(last_to_end)
         start = max(self.counted_to, last_to_end.end if last_to_end else NEVER)
         if until > start:
@@ -76,7 +79,7 @@ class Case(msgspec.Struct, gc=False):
 
 
 def rule(case: Case, hazards: Hazards, *, eager: bool = False) -> Ruling | None:
-    """None while it is within its grace. With `eager` and no grace, one sighting is enough."""
+    """Returns None within the grace. With `eager` and no grace, one sighting is enough."""
     symptom, claim = case.symptom, case.symptom.claim
 
     def is_due(age: float) -> bool:

@@ -1,4 +1,4 @@
-"""What a check can answer: wrong, right or unknown."""
+"""A check can answer that something is wrong, right or unknown."""
 
 import math
 from collections.abc import Callable, Hashable, Sequence
@@ -11,23 +11,23 @@ from chaos.history.nodes import NEVER, OWN_LIST
 
 
 class Happened(NamedTuple):
-    """An event that a fault could have caused within this time, and so a hazard could too."""
+    """A fault could have caused this event within this time, and so a hazard could too."""
 
     since: float
     until: float = math.inf
 
 
 class Lasts(NamedTuple):
-    """A state that is wrong only if it lasts."""
+    """This state is wrong only if it lasts."""
 
     grace: float | None = None
-    """None stands for the check's own."""
+    """None stands for the check's own grace."""
     after: Happened | None = None
-    """The event that brought the state about, if a hazard could have caused that."""
+    """This is the event that brought the state about, if a hazard could have caused that."""
 
 
 class Forbidden:
-    """An event that no fault explains, and so no hazard does."""
+    """No fault explains this event, and so no hazard does."""
 
 
 Claim = Lasts | Happened | Forbidden
@@ -35,30 +35,30 @@ LASTS, FORBIDDEN = Lasts(), Forbidden()
 
 
 class Symptom(msgspec.Struct, gc=False):
-    """Something wrong, as one check sees it."""
+    """A symptom is something wrong, as one check sees it."""
 
     node: str | None
     subject: str
     reason: str
-    """The part of the signature that tells causes apart: no ids, no times."""
+    """This part of the signature tells causes apart, and has no ids or times."""
     summary: str
     seen: float = NEVER
-    """When the oldest of the reads that show it began. NEVER if it is not known to be so now."""
+    """The oldest read that shows the symptom began then. It is NEVER if that is unknown now."""
     job: Job | None = None
     evidence: dict[str, Any] | None = None
     since: float | None = None
-    """When it began, if that is known. A later value starts its grace afresh."""
+    """The symptom began then, if that is known. A later value starts its grace afresh."""
     claim: Claim = LASTS
     unstated: str = ""
-    """What the target would have to state for this to be a finding. Until then it is a doubt."""
+    """The target would have to state this for a finding. Until then the symptom is a doubt."""
     lasts: bool = False
-    """It is a finding at once, and its check will say when it is `Gone`."""
+    """If true, the symptom is a finding at once, and its check will say when it is `Gone`."""
     is_a_loop: bool = False
-    """Its job keeps changing state, so other symptoms of that job come and go without end."""
+    """If true, the job keeps changing state, so its other symptoms come and go without end."""
     blocks: Literal["job", "node", "leader", "probe"] | None = "job"
-    """What a settle stops waiting for while this is reported and lasts."""
+    """A settle stops waiting for this while the symptom is reported and lasts."""
     went_wrong_at: float | None = None
-    """Where its cause is to be sought, if that is before its grace began."""
+    """The cause is to be sought at this time, if that is before the grace began."""
     retell: Callable[[float, float], str] | None = None
     """If its evidence has `counts` that rise, this gives the summary of a rise between any two."""
 
@@ -67,19 +67,19 @@ class Symptom(msgspec.Struct, gc=False):
 
     @property
     def is_an_event(self) -> bool:
-        """No later read can put it right, so it needs no grace and no calm."""
+        """No later read can put an event right, so it needs no grace and no calm."""
         return not isinstance(self.claim, Lasts)
 
 
 class Gone(NamedTuple):
-    """The end of a symptom that was a finding at once, and `lasts`."""
+    """This is the end of a symptom that was a finding at once, and `lasts`."""
 
     node: str | None
     subject: str
 
 
 class Reading(NamedTuple):
-    """All that is wrong now under one key. What it leaves out is right, if it is `known`."""
+    """A reading has all that is wrong under one key. If it is `known`, all else is right."""
 
     key: Hashable
     symptoms: Sequence[Symptom] = ()

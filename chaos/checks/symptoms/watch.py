@@ -1,4 +1,4 @@
-"""The one owner of a check's open symptoms, and of the clock that each runs on."""
+"""A watch owns a check's open symptoms, and the clock that each runs on."""
 
 from collections.abc import Hashable, Iterator, KeysView
 from typing import NamedTuple
@@ -11,19 +11,19 @@ from chaos.history.views import Views
 
 
 class Circumstances(NamedTuple):
-    """How things stood at the event that a reading is about."""
+    """This says how things stood at the event that a reading is about."""
 
     now: float
     began: float
-    """When the read behind it began."""
+    """The read behind the event began at this time."""
     calm_since: float | None
-    """None while the cluster is not calm."""
+    """This is None while the cluster is not calm."""
     round: int | None
     last_to_end: Hazard | None
 
 
 class Watch:
-    """Only a read that shows it right closes a case. Unknown stops its clock, never resets it."""
+    """Only a read that shows all well closes a case. An unknown read only stops its clock."""
 
     def __init__(self, state: Views, grace: float, *, calm_only: bool, eager: bool) -> None:
         """With `eager` and no grace, one sighting is enough."""
@@ -31,7 +31,7 @@ class Watch:
         self.grace, self._calm_only, self._eager = grace, calm_only, eager
         self._cases: dict[Hashable, list[Case]] = {}
         self._rulings: dict[str, dict[str, Ruling]] = {}
-        """By job or other subject, and then by reason."""
+        """Rulings are kept by job or other subject, and then by reason."""
 
     @property
     def watched(self) -> KeysView[Hashable]:
@@ -48,7 +48,7 @@ class Watch:
         return any(case.symptom.subject == subject for case in self._cases.get(key, ()))
 
     def has_reported(self, about: str, reason: str | None = None) -> bool:
-        """Whether a job, or another subject, has had a final ruling: a finding or a doubt."""
+        """Tells whether a job, or another subject, has had a final ruling."""
         rulings = self._rulings.get(about)
         return bool(
             rulings and any(x.is_final and reason in (None, why) for why, x in rulings.items())
@@ -64,7 +64,7 @@ class Watch:
         self._rulings.pop(job, None)
 
     def rule_at_once(self, symptom: Symptom, moment: Circumstances) -> list[tuple[Case, Ruling]]:
-        """For an event, or for a state whose check has measured it from `since` to `seen`."""
+        """Rules on an event, or on a state that its check has measured from `since` to `seen`."""
         case = Case(symptom, self._grace_of(symptom), symptom.since)
         if not symptom.is_an_event:
             if symptom.since is None:
@@ -104,7 +104,7 @@ class Watch:
         return ruled
 
     def _handed_over(self, symptom: Symptom, earlier: list[Case], reading: Reading) -> Case | None:
-        """The same thing, shown by another node of the group now: API servers take turns."""
+        """Returns the case that another node of the group showed, as API servers take turns."""
         for case in earlier:
             old = case.symptom
             if (

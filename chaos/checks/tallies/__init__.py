@@ -1,1 +1,1 @@
-"""What a run counts and times: its jobs, its faults and its recoveries."""
+"""This package counts and times a run's jobs, faults and recoveries."""

@@ -1,4 +1,4 @@
-"""Where each job that we submitted went."""
+"""The accounts say where each job that we submitted went."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ _UNFINISHED = "had not ended when we stopped looking"
 
 
 class _Entry(NamedTuple):
-    """All that is counted of one job."""
+    """An entry is all that is counted of one job."""
 
     account: str
     never_finished: bool
@@ -27,7 +27,7 @@ class Books:
         """`ruling_on` says whether a job is the subject of a `finding`, or of a `doubt`."""
         self._ruling_on, self._promise = ruling_on, promise
         self._closed: Counter[_Entry] = Counter()
-        """The jobs of earlier clusters, and those beyond the horizon."""
+        """This counts the jobs of earlier clusters, and those beyond the horizon."""
         self._withheld: Counter[str] = Counter()
 
     def withhold(self, why: str) -> None:
@@ -99,7 +99,7 @@ class Books:
         return _Entry(account, never_finished, twice, wrong_end)
 
     def _account(self, state: State, ticket: Ticket, end_shown: bool, over: bool) -> str:
-        """The account of a job that no check objects to, or else why it was not judged."""
+        """Returns the account of a job that no check objects to, or why it was not judged."""
         if not over:
             return _UNFINISHED
         if ticket.is_bound and ticket.outcome == "accepted" and ticket.end != "succeeded":

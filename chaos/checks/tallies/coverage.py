@@ -1,4 +1,4 @@
-"""What the faults of a run met, and what they never did."""
+"""Coverage says what the faults of a run met, and what they never did."""
 
 from collections import Counter
 from typing import Any

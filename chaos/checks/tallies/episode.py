@@ -1,4 +1,4 @@
-"""One fault, or faults that ran into each other, and the cluster's way back."""
+"""An episode is one fault, or faults that ran into each other, and the cluster's way back."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
@@ -27,30 +27,30 @@ class Episode:
         self.kind, self._state, self._open_symptoms = kind, state, open_symptoms
         self.began, self.faults = state.now, set(state.calm.faults)
         self.since = state.now if is_tolerated else None
-        """From when it is to serve."""
+        """The cluster is to serve from this time on."""
         self.ended: float | None = None
         self.times: dict[Milestone, float] = {}
         self.reached_at: dict[Milestone, float] = {}
         self.at_least: dict[Milestone, float] = {}
-        """How long each is known to have taken, by reads that showed it not yet reached."""
+        """Each milestone took at least this long, by reads that showed it not yet reached."""
         self.unseen: dict[Milestone, float] = {}
-        """How long each may have taken, while reads failed."""
+        """Each milestone may have taken this long, while reads failed."""
         self._leader = state.authority.last_leader
         self._vacant_since: float | None = None
         self._job = _JobClock(state)
         self._aftermath: set[Hashable] | None = None
         self._relapses: set[Hashable] = set()
-        """The open symptoms that have outlasted their grace, whenever they first showed."""
+        """These open symptoms have outlasted their grace, whenever they first showed."""
         self._is_unsettled = False
         self._mended_at = NEVER
-        """When the last relapse ended, or a settle came clean after one that did not."""
+        """The last relapse ended then, or a settle came clean after one that did not."""
 
     def note_relapse(self, symptom: Hashable) -> None:
         self._relapses.add(symptom)
 
     @property
     def outcome(self) -> dict[Milestone, tuple[float, float]]:
-        """Each milestone's time, and when it was reached. A relapse takes `clean` back."""
+        """Returns each milestone's time, and when it was reached. A relapse takes `clean` back."""
         reached = {each: (seconds, self.reached_at[each]) for each, seconds in self.times.items()}
         if self._relapses or self._is_unsettled:
             reached.pop("clean", None)
@@ -92,7 +92,7 @@ class Episode:
             self._is_unsettled, self._mended_at = False, event.t
 
     def _follow_leader(self, event: e.Event) -> None:
-        """Its time is that of the longest vacancy."""
+        """The time for `leader` is that of the longest vacancy."""
         leader, now = self._state.leader, event.t
         if self._vacant_since is None and leader != self._leader:
             self._vacant_since = now
@@ -139,17 +139,17 @@ class Episode:
 
 
 class _JobClock:
-    """Runs while the cluster owes us a job that it had yet to start."""
+    """This clock runs while the cluster owes us a job that it had yet to start."""
 
     def __init__(self, state: State) -> None:
         self._state, self.seconds, self.is_running = state, 0.0, False
         self._counted_to = self._turned_away_at = NEVER
         self._fresh: set[str] = set()
         self._due: dict[str, tuple[Ticket, float]] = {}
-        """When each fresh job that has started should end."""
+        """Each fresh job that has started should end at its time."""
 
     def see(self, event: e.Event, changes: Changes, since: float) -> bool:
-        """Whether such a job has now succeeded."""
+        """Tells whether a fresh job has now succeeded."""
         state = self._state
         if self.is_running:
             self.seconds += event.t - max(self._counted_to, since)

@@ -1,4 +1,4 @@
-"""How long the cluster takes to get over each kind of fault."""
+"""The stopwatch measures how long the cluster takes to get over each kind of fault."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
@@ -18,11 +18,11 @@ class Stopwatch:
     def __init__(self, open_symptoms: Callable[[], set[Hashable]]) -> None:
         self._open_symptoms = open_symptoms
         self._episodes: dict[int, Episode] = {}
-        """By the fault that began each. An earlier one stays until a later fault proves real."""
+        """Episodes are kept by their first fault. One stays until a later fault proves real."""
         self._times: dict[tuple[str, Milestone], list[tuple[float, float]]] = defaultdict(list)
         self._unreached: Counter[tuple[str, Milestone]] = Counter()
         self._measured: Counter[Milestone] = Counter()
-        """How often each was reached in an episode that is over, relapses or not."""
+        """This counts how often each milestone was reached in the episodes that are over."""
 
     @property
     def episode(self) -> Episode | None:
@@ -38,7 +38,7 @@ class Stopwatch:
             episode.note_relapse(symptom)
 
     def see(self, event: e.Event, state: State, changes: Changes) -> None:
-        """Comes after the checks, which say what is open."""
+        """Must be called after the checks, which say what is open."""
         match event:
             case e.FaultBegan() if event.disturbs:
                 self._begin(event, state)
@@ -81,7 +81,7 @@ class Stopwatch:
         return self._measured[milestone] + under_way
 
     def table(self) -> dict[str, dict[Milestone, Times]]:
-        """Of the episodes that are over."""
+        """Returns the times of the episodes that are over."""
         keys = {*self._times, *self._unreached}
         kinds = sorted({kind for kind, _ in keys}, key=lambda kind: (kind == SEVERAL, kind))
         return {

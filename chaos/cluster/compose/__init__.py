@@ -1,1 +1,1 @@
-"""The Compose runtime: each node behind a sidecar with nftables and Toxiproxy."""
+"""The Compose runtime puts each node behind a sidecar with nftables and Toxiproxy."""

@@ -1,18 +1,18 @@
-"""How long TCP keeps a connection silent after its packets were dropped."""
+"""This module says how long TCP keeps a connection silent after its packets were dropped."""
 
 import re
 from collections.abc import Collection
 
 LIST_TIMERS = "ss -Hatno"
 _MARGIN = 0.25
-"""For the packet to arrive and be answered."""
+"""This leaves time for the packet to arrive and be answered."""
 _FIRST_WAIT, _LONGEST_WAIT = 1.0, 120.0
 _TIMER = re.compile(r"timer:\((?:on|persist),([^,]*),(\d+)\)")
 _TIME = re.compile(r"(?:(\d+)min)?(?:(\d+)(?:sec|\.))?(?:(\d+)(?:ms|sec))?")
 
 
 def measured(sockets: str, addresses: Collection[str]) -> float:
-    """Until the last of them that has lost a packet to these addresses sends it again.
+    """Returns the time until the last socket sends a lost packet to these addresses again.
 
     Raises ValueError if `sockets`, the output of `LIST_TIMERS`, cannot be read.
     """

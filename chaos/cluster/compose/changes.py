@@ -1,4 +1,4 @@
-"""The engine's stream of what happens to a run's containers."""
+"""This module reads the engine's stream of what happens to a run's containers."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,7 +13,7 @@ class Change(NamedTuple):
     service: str
     container: str
     action: str
-    """`start`, `die` or `health_status`."""
+    """The action is `start`, `die` or `health_status`."""
     exit_status: int
 
 

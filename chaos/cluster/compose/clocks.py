@@ -1,4 +1,4 @@
-"""Getting the library that sets their time into a stack's containers."""
+"""This module gets the library that sets their time into a stack's containers."""
 
 import io
 import shlex
@@ -14,7 +14,7 @@ from chaos.cluster.compose.toolbox import Toolbox
 from chaos.cluster.node_clocks import GO_KEEPS_TRUE_TIME, LIBRARY
 
 CLOCKS = "schedchaos-clocks"
-"""The service that holds each node's volume, also while the node is down."""
+"""This service holds each node's volume, also while the node is down."""
 FOLDER = "/schedchaos-clock"
 PRELOAD = f"{FOLDER}/{LIBRARY}"
 

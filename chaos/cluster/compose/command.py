@@ -1,4 +1,4 @@
-"""The `docker compose` command. Reading a Compose file with it needs no engine."""
+"""This module runs `docker compose`, which needs no engine to read a Compose file."""
 
 import re
 import subprocess
@@ -28,7 +28,7 @@ class ComposeCommand:
         stopping: Flag | None = None,
         heard: Callable[[str], None] = lambda line: None,
     ) -> str:
-        """Returns its standard output. `heard` gets each line of either stream as it comes."""
+        """Returns the standard output. `heard` gets each line of either stream as it comes."""
         try:
             process = subprocess.Popen(
                 ["docker", "compose", "--ansi", "never", *arguments],

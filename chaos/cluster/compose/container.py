@@ -1,4 +1,4 @@
-"""One node's container."""
+"""This module looks after one node's container."""
 
 import threading
 from collections.abc import Callable
@@ -60,7 +60,7 @@ class Container:
             return self._api.inspect_container(self.id)
 
     def attach(self) -> None:
-        """Before each start. Unlike following logs, this misses no line and repeats none."""
+        """Attaches before each start. Unlike following logs, that misses and repeats no line."""
         with docker_errors(f"attach to {self.name}"):
             hijacked = self._api.attach_socket(self.id, {"stdout": 1, "stderr": 1, "stream": 1})
         stream = Stream(hijacked, tty=self._original["Config"]["Tty"])
@@ -97,7 +97,7 @@ class Container:
             return self.changed.wait_for(condition, timeout)
 
     def ends_soon(self, life: int) -> bool:
-        """For when something has failed that the node's exit would explain."""
+        """Tells whether the node is exiting, which would explain something that has failed."""
         return self._await(lambda: self.exits >= life, 3)
 
     def start(self) -> None:

@@ -1,4 +1,4 @@
-"""Whether all that lies under a path is on the small volume that `disk-full` fills."""
+"""This module checks that all under a path is on the small volume that `disk-full` fills."""
 
 from pathlib import PurePosixPath
 from typing import Any
@@ -7,7 +7,7 @@ from chaos.cluster.base import ClusterError
 
 
 def check_disk(node: str, container: Any, path: str, target: str) -> None:
-    """`target` is where that volume is mounted. Only a container shows its image's volumes too."""
+    """`target` is where the volume is mounted. Only a container shows its image's volumes too."""
     writable = [each["Destination"] for each in container["Mounts"] if each["RW"]]
     writable += container["HostConfig"].get("Tmpfs") or ()
     full, ours = PurePosixPath(path), PurePosixPath(target)

@@ -1,4 +1,4 @@
-"""The Docker engine."""
+"""This module talks to the Docker engine."""
 
 import os
 import re
@@ -83,7 +83,7 @@ class Engine(ComposeCommand):
         self.api.close()
 
     def environment(self) -> dict[str, str]:
-        """Ours, with the base images that were built without a registry as defaults."""
+        """Returns our environment, with the base images that were built offline as defaults."""
         with docker_errors("list images"):
             images = self.api.images(filters={"label": _DEFAULT_LABEL})
         # Labels are inherited, so an image built from one of these has the label too.
@@ -160,5 +160,5 @@ def short_name(tag: str) -> str:
 
 
 def kept_marker(run: str) -> str:
-    """The empty volume that marks a stack left by --keep."""
+    """Names the empty volume that marks a stack left by --keep."""
     return f"schedchaos-{run}-kept"

@@ -1,4 +1,4 @@
-"""Building a project's images only when their sources have changed."""
+"""A project's images are built only when their sources have changed."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ _REPOSITORY = "schedchaos-build"
 _MOST_FILES = 5000
 _ALWAYS = "latest"
 _NO_SOURCES = re.compile(r"\.git|\.pytest_cache|__pycache__|\d{8}T\d{6}Z-.*")
-"""Folders that a run itself changes. The last is a stored run's."""
+"""A run itself changes these folders. The last is a stored run's."""
 
 
 def name_images(engine: Engine, services: dict[str, Any]) -> dict[str, str]:

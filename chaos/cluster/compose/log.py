@@ -1,4 +1,4 @@
-"""Reading a container's output, from one start to the next exit."""
+"""This module reads a container's output, from one start to the next exit."""
 
 import threading
 import time

@@ -1,4 +1,4 @@
-"""The links between nodes: nftables for cuts, Toxiproxy for the rest."""
+"""The links between nodes use nftables for cuts, and Toxiproxy for the rest."""
 
 import threading
 import time
@@ -21,9 +21,9 @@ class Network:
         self._sidecars = {sidecar.node: sidecar for sidecar in sidecars}
         self._links: dict[Pair, Link] = {}
         self._lossy: set[str] = set()
-        """The nodes that have had a loss. Each read of a sidecar makes a fault's proof later."""
+        """These nodes have had a loss. Each read of a sidecar makes a fault's proof later."""
         self._dropping_since: dict[Pair, float] = {}
-        """When each pair last began to drop packets."""
+        """Each pair last began to drop packets at its time."""
         self._started: dict[str, float] = {}
         self._lock = threading.RLock()
         self._needs, self._proxied, self._toxics = needs, needs.proxy, needs.shaping
@@ -76,7 +76,7 @@ class Network:
                 sidecar.rules = rules
 
     def check(self) -> None:
-        """Side by side, or on a busy machine many slow answers add up to one long stall."""
+        """Asks side by side, or on a busy machine many slow answers add up to one long stall."""
         REAL.side_by_side(lambda sidecar: sidecar.proxy.shapes(), self._sidecars.values())
         self.relays.check()
 
@@ -192,7 +192,7 @@ class Network:
             return measured
 
     def _probe(self, pairs: list[Pair]) -> dict[Pair, bool]:
-        """Whether a datagram that reaches the peer gets past its faults."""
+        """Tells whether a datagram that reaches the peer gets past its faults."""
         listeners = {listener for _, listener in pairs}
         before = {node: self._sidecars[node].counters() for node in listeners}
         passes: dict[Pair, bool] = {}

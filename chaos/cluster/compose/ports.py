@@ -1,4 +1,4 @@
-"""The TCP ports of a service, and which of them Toxiproxy carries."""
+"""This module keeps a service's TCP ports, and says which of them Toxiproxy carries."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,9 +11,9 @@ _MOST_FOUND = 32
 class Ports:
     def __init__(self, known: set[int], direct: set[int]) -> None:
         self.known = known
-        """Before the service started, so that no connection to them escapes the proxy."""
+        """These ports were known before the service started, so no connection escapes the proxy."""
         self.found: set[int] = set()
-        """Since then."""
+        """These ports were found after the service started."""
         self.direct = direct
         self.listening: set[int] = set()
 
@@ -27,7 +27,7 @@ class Ports:
         return self.listening >= self.known | self.found
 
     def find(self, listening: set[int]) -> set[int]:
-        """Those that are new."""
+        """Returns the listening ports that are new."""
         new = sorted(listening - self.known - self.found - self.direct)
         room = _MOST_FOUND - len(self.found)
         self.found.update(new[:room])
@@ -42,7 +42,7 @@ def declared_ports(service: dict[str, Any]) -> set[int]:
 
 
 def tcp_ports(written: Iterable[str | int]) -> set[int]:
-    """Each is written as `80` or `80/tcp`."""
+    """Each port is written as `80` or `80/tcp`."""
     numbers = [str(each).removesuffix("/tcp") for each in written]
     ports = {int(number) for number in numbers if number.isdecimal()}
     return ports if len(ports) <= _MOST else set()

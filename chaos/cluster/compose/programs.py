@@ -1,4 +1,4 @@
-"""Looking at a node's program before its container has started."""
+"""This module looks at a node's program before its container has started."""
 
 import io
 import struct

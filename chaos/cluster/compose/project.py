@@ -1,4 +1,4 @@
-"""The user's resolved Compose model, rewritten as one run's own project."""
+"""This module rewrites the user's resolved Compose model as one run's own project."""
 
 import copy
 import ipaddress
@@ -29,7 +29,7 @@ Service = dict[str, Any]
 
 
 class Disk(NamedTuple):
-    """Where a small volume is mounted, in its node and in the gateway."""
+    """This says where a small volume is mounted, in its node and in the gateway."""
 
     target: str
     in_gateway: str
@@ -51,20 +51,20 @@ class Project:
         self._has_relays = needs.relay
         self.services: dict[str, Service] = self.model.setdefault("services", {})
         self.sidecars: list[str] = []
-        """The nodes and other services that have one."""
+        """These nodes and other services have a sidecar."""
         self.forwards: dict[tuple[str, int], int] = {}
-        """The gateway's port for each node's port."""
+        """This holds the gateway's port for each node's port."""
         self.disks: dict[tuple[str, str], Disk] = {}
-        """For each node and path that can fill up."""
+        """There is a disk for each node and path that can fill up."""
         self._expanded: dict[str, str] = {}
-        """For each replica, its service."""
+        """This maps each replica to its service."""
         self._problems = Problems()
         self._volumes = self.model.setdefault("volumes", {})
         self._networks = self.model.setdefault("networks", {})
         for service in self.services.values():
             repair(service)
         self.declared = {name: declared_ports(each) for name, each in self.services.items()}
-        """The TCP ports that each service exposes or publishes."""
+        """These are the TCP ports that each service exposes or publishes."""
         self._isolate()
         self._expand_replicas(needs)
         self._keep_container_names()
@@ -87,7 +87,7 @@ class Project:
         self._problems.raise_errors()
         self._add_gateway(gateway)
         self.own_preloads: dict[str, str] = {}
-        """For each service whose time we set, the LD_PRELOAD that it had."""
+        """For each service whose time we set, this is the LD_PRELOAD that it had."""
         self.with_clocks: list[str] = []
         if needs.clock.speed > 1:
             ours = {GATEWAY, *map(sidecar_of, self.sidecars)}
@@ -96,7 +96,7 @@ class Project:
             self._add_clocks(list(shiftable))
 
     def direct(self, name: str) -> set[int]:
-        """The ports of a service that Toxiproxy must not carry."""
+        """Returns the ports of a service that Toxiproxy must not carry."""
         entries = map(direct_ports, self._target.direct)
         names = (name, self._expanded.get(name))
         return {port for service, ports in entries if service in names for port in ports}
@@ -148,7 +148,7 @@ class Project:
                 self._problems.add(where, f"the service name '{name}' is one that we need")
 
     def _expand_replicas(self, needs: Needs) -> None:
-        """Into `worker-1`, `worker-2` and so on, since a sidecar serves one container."""
+        """Makes `worker-1`, `worker-2` and so on, since a sidecar serves one container."""
         for name, service in list(self.services.items()):
             count = _replicas(service)
             replicas = [f"{name}-{number}" for number in range(1, count + 1)]

@@ -1,4 +1,4 @@
-"""Reaching into the nodes' processes, through toolboxes with no more rights than a fault needs."""
+"""Toolboxes reach into the nodes' processes, with no more rights than a fault needs."""
 
 import threading
 from collections.abc import Callable
@@ -43,11 +43,11 @@ class Reach:
             return self._toolboxes[node, part]
 
     def add_services(self, containers: dict[str, str]) -> None:
-        """These are no nodes, and can have a toolbox too."""
+        """These containers are no nodes, and can have a toolbox too."""
         self._services |= containers
 
     def drop_toolboxes(self, part: type) -> None:
-        """Otherwise each would be started again with every life of its node."""
+        """Removes toolboxes, or each would be started again with every life of its node."""
         with self._lock:
             for key in [key for key in self._toolboxes if key[1] is part]:
                 self._toolboxes.pop(key).shells.close()
@@ -57,7 +57,7 @@ class Reach:
             threading.Thread(target=toolbox.warm_up, daemon=True).start()
 
     def node_exited(self, node: str) -> None:
-        """Its toolboxes die with it, and the engine may then never end their commands' streams."""
+        """A node's toolboxes die with it, and the engine may never end their commands' streams."""
         for toolbox in self._toolboxes_of(node):
             toolbox.shells.hang_up_after(_LAST_OUTPUT)
 

@@ -1,4 +1,4 @@
-"""The relay in a sidecar. It is sent there as it is installed here, with its two libraries."""
+"""The relay is sent to a sidecar as it is installed here, with its two libraries."""
 
 import importlib.util
 import io
@@ -24,7 +24,7 @@ runpy.run_module("chaos.relay", run_name="__main__")
 
 
 def start_relay(node: str, shell: Shells) -> Relay:
-    """It ends with the sidecar."""
+    """The relay ends with the sidecar."""
     program = _program()
     stream = shell.spawn(["python3", "-c", _BOOT, str(len(program)), str(RELAY_UID), "--stay"])
     stream.send(program)

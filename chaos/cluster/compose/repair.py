@@ -1,4 +1,4 @@
-"""Mending what `docker compose config` writes as JSON and cannot read back."""
+"""This module mends what `docker compose config` writes as JSON and cannot read back."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The nftables rules of one sidecar, as text."""
+"""This module writes the nftables rules of one sidecar, as text."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -13,16 +13,16 @@ _RANDOM_VALUES = 2**32
 _CLOSED_PORT = 1
 _LONGEST_HEADERS = 120
 _ENDS = "ct original ip daddr . ct original proto-dst"
-"""The listening end of a packet's connection."""
+"""This is the listening end of a packet's connection."""
 _UPSTREAM, _UPSTREAM_CLOSED, _ASKING, _IGNORED, _CLIENT_CLOSED, _HELD, _TOLD = range(1, 8)
-"""Marks on connections. The first two are for those that Toxiproxy opens."""
+"""These mark connections. The first two are for those that Toxiproxy opens."""
 
 
 class Peer(NamedTuple):
     name: str
     number: int
     addresses: list[str]
-    """On the networks that it shares with the sidecar's node."""
+    """The addresses are on the networks that the peer shares with the sidecar's node."""
 
     @property
     def source(self) -> str:
@@ -30,7 +30,7 @@ class Peer(NamedTuple):
 
 
 class Redirect(NamedTuple):
-    """A peer's port, and the local port of the proxy or the relay that carries it."""
+    """A redirect leads from a peer's port to the local one of the proxy or the relay."""
 
     peer: Peer
     address: str
@@ -77,7 +77,7 @@ def table(peers: list[Peer]) -> str:
 
 
 def _traffic_chains(peers: list[Peer]) -> Iterator[str]:
-    """Count the packets, in both directions, of the connections that this node opened."""
+    """These chains count the packets, both ways, of the connections that this node opened."""
     yield _set("unproxied", "1h")
     yield "chain tally {"
     for peer in peers:
@@ -110,7 +110,7 @@ def _set(name: str, timeout: str) -> str:
 
 
 def _half_close_chains() -> Iterator[str]:
-    """Note the ports on which Toxiproxy loses answers, as it takes a half-close for a close.
+    """These note the ports on which Toxiproxy loses answers, taking a half-close for a close.
 
     That has two signs. The peer sends data after Toxiproxy has hung up on it. And a client whose
     last data has had no answer closes, but still holds its socket when Toxiproxy's FIN comes; one

@@ -1,4 +1,4 @@
-"""Nodes as the containers of a Compose project."""
+"""This runtime has nodes as the containers of a Compose project."""
 
 import json
 import re
@@ -48,7 +48,7 @@ from chaos.spec.scenario import Scenario
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _STARTED_BY_COMPOSE = ("depends_on", "secrets", "configs", "pre_start", "post_start")
-"""Compose acts on these as it starts a container. Without them the engine alone is quicker."""
+"""Compose acts on these keys as it starts a container. Without them the engine alone is quicker."""
 
 
 class ComposeCluster(

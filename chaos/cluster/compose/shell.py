@@ -1,4 +1,4 @@
-"""Running commands in a container. An exec costs about 85 ms, so shells are kept and reused."""
+"""This module runs commands in a container. An exec costs about 85 ms, so shells are reused."""
 
 import secrets
 import shlex
@@ -44,7 +44,7 @@ class _Exec:
         self.generation = 0
 
     def collect(self, deadline: float, marker: bytes | None) -> dict[int, bytearray] | None:
-        """Reads until both channels end in the marker; None if the stream ends first."""
+        """Reads until both channels end in the marker. Returns None if the stream ends first."""
         outputs = {STDOUT: bytearray(), STDERR: bytearray()}
         while not (marker and all(output.endswith(marker) for output in outputs.values())):
             if (frame := self.stream.frame(deadline)) is None:
@@ -65,7 +65,7 @@ class _Exec:
 
 
 class Shells:
-    """The kept shells of one container. Without `sh` there, each command is an exec of its own."""
+    """These are one container's kept shells. Without `sh` there, each command is its own exec."""
 
     def __init__(self, api: Any, container: str) -> None:
         self._api, self._container = api, container
@@ -74,7 +74,7 @@ class Shells:
         self._lock = threading.Lock()
         self._has_shell: bool | None = None
         self._generation = 0
-        """Rises at each reset, so that a shell that was busy then is not kept afterwards."""
+        """This rises at each reset, so that a shell that was busy then is not kept afterwards."""
         self._closed = False
         self._streams: WeakSet[Stream] = WeakSet()
 
@@ -147,7 +147,7 @@ class Shells:
         return command
 
     def _reap_soon(self, user: str | None) -> None:
-        """The next command would do it, but there may be none for long."""
+        """The next command would reap too, but there may be none for long."""
 
         def reap() -> None:
             with suppress(NoAnswer, ClusterError, OSError, ValueError):

@@ -1,4 +1,4 @@
-"""The container that holds a node's network, its rules, its Toxiproxy and its relay."""
+"""A sidecar holds a node's network, its rules, its Toxiproxy and its relay."""
 
 import re
 import shlex
@@ -31,7 +31,7 @@ class Sidecar:
         self.relay: Relay | None = None
         self.relayed: list[Redirect] = []
         self.broken: Counter[str] = Counter()
-        """For each peer, the open connections that a reset has destroyed."""
+        """For each peer, this counts the open connections that a reset has destroyed."""
         self.rules = ""
 
     def nft(self, rules: str) -> None:
@@ -42,7 +42,7 @@ class Sidecar:
         return {name: int(packets) for name, packets in _COUNTER.findall(text)}
 
     def losses(self) -> dict[str, float]:
-        """The shares that the kernel is dropping, by the names of their counters."""
+        """Returns the shares that the kernel is dropping, by the names of their counters."""
         text = self.shell.script("nft list chain inet chaos losses")
         return {name: loss_below(int(threshold)) for threshold, name in _LOSS.findall(text)}
 
@@ -52,11 +52,11 @@ class Sidecar:
         return ports - {PROBE_PORT}
 
     def unproxied(self) -> Counter[tuple[str, int]]:
-        """By peer and port, the packets of our connections that went round Toxiproxy."""
+        """Counts, by peer and port, the packets of connections that went round Toxiproxy."""
         return self._elements("unproxied")
 
     def losing_answers(self) -> set[tuple[str, int]]:
-        """The peers' ports on which a client half-closed, and Toxiproxy lost the answer."""
+        """Returns the peers' ports on which a client half-closed, and Toxiproxy lost the answer."""
         waiting = self._elements("waiting").keys()
         return waiting & self._elements("late").keys() if waiting else set()
 
@@ -95,7 +95,7 @@ class Sidecar:
         }
 
     def reset_connections(self, peer: str, condition: str) -> None:
-        """Best effort: some kernels cannot destroy sockets, and TCP then recovers by itself."""
+        """Resets what it can. Some kernels cannot destroy sockets, and TCP then recovers alone."""
         for address in self.peers[peer].addresses:
             destroyed = self.shell.script(f"ss -KHtn dst {address} {condition} 2>/dev/null; true")
             self.broken[peer] += destroyed.count("ESTAB")

@@ -1,4 +1,4 @@
-"""The user's Compose files, resolved by Compose itself."""
+"""Compose itself resolves the user's Compose files."""
 
 import json
 from pathlib import Path
@@ -16,7 +16,7 @@ def resolve(
     env: dict[str, str],
     where: Where = NOWHERE,
 ) -> Any:
-    """One JSON model, in which a literal `$` is still written `$$`."""
+    """Returns one JSON model, in which a literal `$` is still written `$$`."""
     arguments = [part for file in files for part in ("--file", str(file))]
     arguments += [part for profile in profiles for part in ("--profile", profile)]
     try:

@@ -1,4 +1,4 @@
-"""The hijacked connection of an exec or an attach."""
+"""A stream is the hijacked connection of an exec or an attach."""
 
 import socket
 import struct
@@ -33,7 +33,7 @@ class Stream:
         socket.socket.shutdown(self._socket, how)
 
     def frame(self, deadline: float | None = None) -> tuple[int, bytes] | None:
-        """The next piece of output and its channel, or None at the end."""
+        """Returns the next piece of output and its channel, or None at the end."""
         left = None if deadline is None else deadline - time.monotonic()
         if left is not None and left <= 0:
             raise TimeoutError
@@ -44,7 +44,7 @@ class Stream:
         return channel, self._reader.read(size)
 
     def chunks(self) -> Iterator[tuple[int, bytes]]:
-        """All output up to the end, with the frames that arrive together joined."""
+        """Yields all output up to the end, with the frames that arrive together joined."""
         self._socket.settimeout(None)
         pending = bytearray()
         while data := self._reader.read1(1 << 18):

@@ -1,4 +1,4 @@
-"""The services of a stack that are not nodes, such as a database that no fault hits."""
+"""This module follows the services that are not nodes, such as a database that no fault hits."""
 
 from collections import Counter
 from contextlib import suppress
@@ -22,7 +22,7 @@ class Support:
         self._down: set[str] = set()
 
     def note_progress(self, container: str) -> None:
-        """It has started, or its health has changed."""
+        """Notes that a container has started, or that its health has changed."""
         if container not in self._down:
             return
         health = self._inspect(container)["State"].get("Health") or {}

@@ -1,4 +1,4 @@
-"""Holding a node at its syncs: strace stops the process at each, and we let it go on."""
+"""To hold a node at its syncs, strace stops the process at each, and we let it go on."""
 
 import re
 from collections.abc import Callable

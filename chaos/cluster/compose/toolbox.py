@@ -1,4 +1,4 @@
-"""A container of ours that sees one node's processes, so that the node's image needs no tool."""
+"""A toolbox is our container that sees a node's processes, so the node's image needs no tool."""
 
 import re
 import threading
@@ -16,7 +16,10 @@ _STAT = re.compile(r"^(\d+) \((.*)\) (\S) (\d+) (?:\S+ ){17}(\d+) ", re.MULTILIN
 
 
 class Service:
-    """A container that is no node. Nobody follows its lives, so the engine is asked."""
+    """A service is a container that is no node.
+
+    Nobody follows its lives, so the engine is asked.
+    """
 
     starts = 1
 
@@ -33,7 +36,7 @@ class Service:
 
 
 class Toolbox:
-    """The kernel ends it with each life of the node, and it is started again when it is needed."""
+    """The kernel ends a toolbox with each life of its node, and it is started again at need."""
 
     def __init__(
         self,
@@ -78,7 +81,7 @@ class Toolbox:
             self._life = life
 
     def script(self, text: str) -> str | None:
-        """None if the node is down, or goes down meanwhile."""
+        """Returns None if the node is down, or goes down meanwhile."""
         life = self.node.starts
         try:
             if self.node.exits >= life:

@@ -1,4 +1,4 @@
-"""One Toxiproxy server."""
+"""This module drives one Toxiproxy server."""
 
 from typing import Any
 
@@ -94,7 +94,7 @@ class Toxiproxy:
             self._call("post", f"/proxies/{proxy}", {"enabled": enabled})
 
     def shapes(self) -> dict[str, Link]:
-        """What each proxy is really doing, read back."""
+        """Reads back what each proxy is really doing."""
         expected = self._names
         proxies = self._call("get", "/proxies")
         if expected - proxies.keys():

@@ -1,4 +1,4 @@
-"""Tampering with a node's syncs, by strace in its toolbox."""
+"""The tracer tampers with a node's syncs, by strace in its toolbox."""
 
 import re
 import threading
@@ -14,7 +14,7 @@ _REFUSED = re.compile(rb"attach: ptrace\(\w+, (\d+)\): (.*)")
 
 
 class Tracer:
-    """Its output is read as it comes, since the toolbox ends with a node that exits."""
+    """The output is read as it comes, since the toolbox ends with a node that exits."""
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class Tracer:
         return self._hits
 
     def detach(self) -> None:
-        """By a signal that it handles: if it died during a call, that call would go wrong."""
+        """Ends strace by a signal that it handles, as dying during a call would spoil the call."""
         if not self._has_ended and self._toolbox.node.starts == self._life:
             self._toolbox.script(f"kill -s TERM {self._pid} 2>/dev/null; true")
         if not self._await_end():

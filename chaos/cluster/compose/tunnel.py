@@ -1,4 +1,4 @@
-"""Ports on our loopback that lead to the gateway's, over one `docker exec`.
+"""The tunnel leads from ports on our loopback to the gateway's, over one `docker exec`.
 
 A published port is on the engine's loopback, which is not ours under docker-in-docker or in a
 container with a mounted socket.
@@ -20,18 +20,18 @@ from chaos.cluster.processes import signal_group
 
 HOST = "127.0.0.1"
 _HEADER = struct.Struct(">cLL")
-"""The kind of frame, the connection's number, and the size of what follows."""
+"""A header has the kind of frame, the connection's number, and the size of what follows."""
 _OPEN, _DATA, _CLOSE = b"O", b"D", b"C"
 _CHUNK = 1 << 16
 _Inbox = queue.SimpleQueue[bytes]
-"""What has come for one connection. Empty bytes end it."""
+"""An inbox has what has come for one connection. Empty bytes end it."""
 
 
 class Tunnel:
     def __init__(self, container: str, ports: Iterable[int]) -> None:
         self._listeners = {port: socket.create_server((HOST, 0), backlog=128) for port in ports}
         self.ports = {port: each.getsockname()[1] for port, each in self._listeners.items()}
-        """Ours, for each of the gateway's."""
+        """This holds our port for each of the gateway's."""
         self._connections: dict[int, _Inbox] = {}
         self._sending = threading.Lock()
         self._closed = False

@@ -1,1 +1,1 @@
-"""The local runtime: nodes as processes, links through a TCP proxy."""
+"""The local runtime has nodes as processes, and links through a TCP proxy."""

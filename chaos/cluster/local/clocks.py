@@ -1,4 +1,4 @@
-"""Building the library that sets the nodes' time, for nodes on this machine."""
+"""This module builds the library that sets the nodes' time, for nodes on this machine."""
 
 import os
 import shutil

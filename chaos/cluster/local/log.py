@@ -1,4 +1,4 @@
-"""Reading a local node's output."""
+"""This module reads a local node's output."""
 
 import fcntl
 import sys

@@ -1,4 +1,4 @@
-"""Loopback ports that no other run will take while a node is down."""
+"""This module reserves loopback ports, so that no other run takes one while a node is down."""
 
 import random
 import socket
@@ -11,7 +11,7 @@ _FIRST, _LAST, _BLOCK = 20_000, 32_000, 32
 
 
 class PortBlocks:
-    """Takes whole blocks. Holding a block's first port tells other runs to keep out."""
+    """Ports are taken in whole blocks. Holding a block's first port keeps other runs out."""
 
     def __init__(self) -> None:
         self._claims: list[socket.socket] = []

@@ -1,4 +1,4 @@
-"""The TCP proxy that carries the links between local nodes, and makes their faults."""
+"""This TCP proxy carries the links between local nodes, and makes their faults."""
 
 import asyncio
 import random
@@ -56,7 +56,7 @@ class LinkProxy:
         self._met: Counter[Pair] = Counter()
         self._passed: Counter[Pair] = Counter()
         self._refusing: set[Pair] = set()
-        """The pairs under a reset on which an attempt was counted since the last reading."""
+        """On these pairs under a reset, an attempt was counted since the last reading."""
         self._links: dict[Pair, Link] = {}
         self._up: set[str] = set()
         self._servers: dict[Route, asyncio.Server] = {}
@@ -74,7 +74,7 @@ class LinkProxy:
         self._call(self._update(None))
 
     def enforced(self, pairs: list[Pair]) -> dict[Pair, Link]:
-        """Asked of the proxy's own thread, so an answer also shows that it runs."""
+        """Asks the proxy's own thread, so an answer also shows that it runs."""
 
         async def read() -> dict[Pair, Link]:
             async with self._turn:
@@ -121,7 +121,7 @@ class LinkProxy:
         return self._links.get(pair, HEALTHY)
 
     def _real_cut(self, pair: Pair) -> Literal["drop", "reset"] | None:
-        """What the pair's sockets do, where that differs from what was asked."""
+        """Returns what the pair's sockets do, where that differs from what was asked."""
         cut = self._link(pair).cut
         routes = [route for route in self.routes if route.pair == pair]
         living = [each for each in self._connections if each.pair == pair and not each.broken]

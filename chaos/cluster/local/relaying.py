@@ -1,4 +1,4 @@
-"""The relay as a process on this machine."""
+"""This module runs the relay as a process on this machine."""
 
 import subprocess
 import sys
@@ -9,7 +9,7 @@ from chaos.cluster.relays import Relay
 
 
 class RelayProcess:
-    """It ends with its input, and so with us. Ctrl-C does not reach it before the nodes end."""
+    """The process ends with its input, and so with us. Ctrl-C does not reach it directly."""
 
     def __init__(self) -> None:
         self._process = process = subprocess.Popen(

@@ -1,4 +1,4 @@
-"""Nodes as processes on this machine."""
+"""This runtime has nodes as processes on this machine."""
 
 import os
 import shutil
@@ -39,7 +39,7 @@ class LocalCluster(base.Runtime, base.Processes, base.Messages, base.Clocks):
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
         super().__init__(scenario, needs)
         self._stopped: dict[str, set[psutil.Process]] = {node: set() for node in self.target.nodes}
-        """The processes that were stopped one by one, and must outlast a pause of their node."""
+        """These processes were stopped one by one, and must outlast a pause of their node."""
         self._specs = {name: node.local for name, node in self.target.nodes.items() if node.local}
         self._ports = PortBlocks()
         self._proxy: LinkProxy | None = None
@@ -104,7 +104,7 @@ class LocalCluster(base.Runtime, base.Processes, base.Messages, base.Clocks):
         threading.Thread(target=self._clocks.follow, args=[self._closing], daemon=True).start()
 
     def _make_ledger(self, folder: Path) -> None:
-        """Beside the nodes' private folders, since jobs may run as other users."""
+        """Puts the ledger beside the nodes' private folders, as jobs may run as other users."""
         folder.mkdir()
         setup = ["/bin/sh", "-c", ledger.setup_script(str(folder), self.clock.speed)]
         if (made := subprocess.run(setup, capture_output=True, text=True, check=False)).returncode:
