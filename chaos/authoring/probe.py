@@ -22,7 +22,7 @@ from chaos.observe.observer import Observer
 from chaos.observe.operator import job_values
 from chaos.observe.statuses import read_status
 from chaos.plan.planner import make_plan
-from chaos.report.terminal import Terminal
+from chaos.report.console.terminal import Terminal
 from chaos.run.interruption import catching_signals, supervise
 from chaos.run.readiness import require_nodes
 from chaos.run.run import Run

@@ -95,7 +95,7 @@ def plan(
 ) -> None:
     """Print the timeline that a seed gives."""
     from chaos.plan.planner import make_plan
-    from chaos.report.plan_text import plan_lines
+    from chaos.report.console.plan_text import plan_lines
     from chaos.spec.dump import to_data
 
     paths = load.find_experiments([name])

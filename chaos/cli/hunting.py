@@ -12,12 +12,12 @@ from chaos.history.result import INCONCLUSIVE, Result
 from chaos.hunt.hunt import Hunt
 from chaos.hunt.log import HuntLog, Settings
 from chaos.hunt.preparing import scenario_for
+from chaos.report.ci.point_cases import point_cases
+from chaos.report.console.hunt_live import HuntView, print_hunt
 from chaos.report.finish import report_on
-from chaos.report.hunt_live import HuntView, print_hunt
-from chaos.report.hunt_page import write_hunt_page
-from chaos.report.hunt_results import results_for_ci
-from chaos.report.hunt_words import notes, status_of
-from chaos.report.points import point_cases
+from chaos.report.pages.hunt_page import write_hunt_page
+from chaos.report.wording.hunt_results import results_for_ci
+from chaos.report.wording.hunt_words import notes, status_of
 from chaos.run.interruption import catching_signals
 from chaos.search.trial import stand_in
 from chaos.spec.problems import BadInput

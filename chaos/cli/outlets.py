@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from chaos.history.result import Result
-from chaos.report.annotations import annotations
-from chaos.report.junit import Case, junit_xml
-from chaos.report.markdown import markdown_summary
-from chaos.report.terminal import Terminal
+from chaos.report.ci.annotations import annotations
+from chaos.report.ci.junit import Case, junit_xml
+from chaos.report.ci.markdown import markdown_summary
+from chaos.report.console.terminal import Terminal
 from chaos.spec.problems import BadInput
 from chaos.store.folder import result_json
 

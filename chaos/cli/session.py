@@ -10,10 +10,10 @@ from chaos.cli.outlets import Outlets
 from chaos.cluster.choose import choose_runtime
 from chaos.history.result import BAD_INPUT, INCONCLUSIVE, Result, worst
 from chaos.plan.timeline import Plan
-from chaos.report.comparison import compare
-from chaos.report.comparison_page import write_comparison
+from chaos.report.console.summary import headline, print_comparison, print_series, print_summary
 from chaos.report.finish import report_on
-from chaos.report.summary import headline, print_comparison, print_series, print_summary
+from chaos.report.pages.comparison_page import write_comparison
+from chaos.report.wording.comparison import compare
 from chaos.run.interruption import catching_signals, keep_time_well
 from chaos.search.series import as_a_series, decisive, only_missed, outcomes
 from chaos.search.trial import Trial, stand_in

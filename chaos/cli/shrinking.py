@@ -8,8 +8,8 @@ from pathlib import Path
 from chaos.cluster.choose import choose_runtime
 from chaos.cluster.registry import LOCAL
 from chaos.history.result import INCONCLUSIVE, PASS
-from chaos.report.rates import hit_rate_comment
-from chaos.report.terminal import Terminal
+from chaos.report.console.terminal import Terminal
+from chaos.report.wording.rates import hit_rate_comment
 from chaos.run.interruption import catching_signals
 from chaos.search.bench import Bench
 from chaos.search.edits import fault_count

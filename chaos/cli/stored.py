@@ -26,9 +26,9 @@ def check(path: Path, other: str | None, as_json: bool) -> int:
 
 
 def _check(path: Path, other: str | None, as_json: bool) -> int:
-    from chaos.report.story import stories_of
-    from chaos.report.summary import print_summary
-    from chaos.report.terminal import Terminal
+    from chaos.report.console.summary import print_summary
+    from chaos.report.console.terminal import Terminal
+    from chaos.report.stories.story import stories_of
     from chaos.spec.lint_experiment import lint_judging
     from chaos.spec.load import find_experiments, read_experiment
     from chaos.store.folder import result_json
@@ -60,9 +60,9 @@ def _check(path: Path, other: str | None, as_json: bool) -> int:
 @click.argument("path", metavar="RUN|DIR", type=options.PATH)
 def report(path: Path) -> None:
     """Write report.html for a run, hunt.html for a hunt, or index.html for a folder."""
-    from chaos.report.html import write_report
-    from chaos.report.hunt_page import write_hunt_page
-    from chaos.report.index import write_index
+    from chaos.report.pages.hunt_page import write_hunt_page
+    from chaos.report.pages.index import write_index
+    from chaos.report.pages.run_page import write_report
     from chaos.store.hunt import is_hunt, read_record
     from chaos.store.stored import StoredRun, is_run
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from chaos.hunt.likeness import is_at_a_point
 from chaos.hunt.sequence import FaultSequence, Writer
 from chaos.hunt.terms import RUNNER, FaultChoice
-from chaos.report.rates import runs_to_hit
+from chaos.report.wording.rates import runs_to_hit
 from chaos.search.edits import Steps, fault_count
 from chaos.search.reproduction import Candidate, Inquiry, Question, Quorum, Tally, proof
 from chaos.search.shrink import FEWER_FAULTS, Pass, StartingPoint, make_smaller, neat, shrink

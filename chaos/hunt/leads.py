@@ -9,7 +9,7 @@ from typing import TypeVar
 from chaos.history.result import Doubt, Finding, Result
 from chaos.hunt.explain import RUNS, Circumstances, Explanation
 from chaos.hunt.log import HuntLog, Phase
-from chaos.report.rates import runs_to_hit
+from chaos.report.wording.rates import runs_to_hit
 from chaos.search.reproduction import Attempt, Candidate, Inquiry, Question, Quorum, Reproduction
 from chaos.spec.scenario import Scenario
 from chaos.store.hunt import Cause

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from chaos.hunt.log import HuntLog
-from chaos.report.rates import hit_rate_comment
+from chaos.report.wording.rates import hit_rate_comment
 from chaos.search.reproduction import Candidate
 from chaos.search.shrunk import write_experiment
 from chaos.spec.checks import Checks

@@ -13,9 +13,9 @@ import pytest
 
 from chaos.history.result import PASS, VIOLATION, Result, worst
 from chaos.pytest_plugin.transfer import pack
+from chaos.report.console.summary import print_summary
+from chaos.report.console.terminal import Terminal
 from chaos.report.finish import report_on
-from chaos.report.summary import print_summary
-from chaos.report.terminal import Terminal
 from chaos.spec.problems import BadInput
 
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from chaos.history.result import Result
-from chaos.report.html import write_report
-from chaos.report.story import Story, tell
+from chaos.report.pages.run_page import write_report
+from chaos.report.stories.story import Story, tell
 from chaos.spec.problems import BadInput
 from chaos.store.stored import StoredRun
 

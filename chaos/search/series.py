@@ -6,7 +6,7 @@ import msgspec
 
 from chaos.checks.judging.verdict import HARNESS_TROUBLE
 from chaos.history.result import PASS, VIOLATION, Result
-from chaos.report.terminal import Terminal
+from chaos.report.console.terminal import Terminal
 from chaos.run.interruption import Interruption
 from chaos.search.clusters import Clusters, Outcome
 from chaos.search.trial import Trial, run_trial

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from chaos.cluster.base import ClusterError
 from chaos.history.result import INCONCLUSIVE, Doubt, Result
 from chaos.plan.timeline import Plan
-from chaos.report.live import LiveView
-from chaos.report.terminal import Terminal
+from chaos.report.console.live import LiveView
+from chaos.report.console.terminal import Terminal
 from chaos.run.interruption import Interruption, supervise
 from chaos.run.run import Run
 from chaos.run.slow_start import SlowStart

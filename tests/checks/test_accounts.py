@@ -1,7 +1,7 @@
 from chaos.history import events as e
 from chaos.history import jobs
 from chaos.history.result import Accounts
-from chaos.report.accounting import account_of_jobs, what_it_cannot_show
+from chaos.report.wording.accounting import account_of_jobs, what_it_cannot_show
 from tests.checks.story import (
     FORGETS,
     LEDGER,

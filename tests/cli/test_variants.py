@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from chaos.report.index import write_index
+from chaos.report.pages.index import write_index
 from chaos.spec.load import load_scenario
 from chaos.spec.problems import BadInput
 from chaos.spec.variants import parse_varied, scenarios_of

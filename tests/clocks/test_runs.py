@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from chaos.report.words import duration_of
+from chaos.report.wording.words import duration_of
 from tests.cluster.test_contract_inside import GO
 from tests.fake import runs
 from tests.systems.images import PYTHON

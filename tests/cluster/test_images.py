@@ -95,7 +95,7 @@ def test_two_runs_that_need_one_image_build_it_once(tmp_path, monkeypatch):
         ):
             pass
 
-    monkeypatch.setattr("chaos.cluster.compose.runtime.name_images", look)
+    monkeypatch.setattr("chaos.cluster.compose.prepared.name_images", look)
     monkeypatch.setattr(Engine, "compose", build_and_start_nothing)
     try:
         REAL.side_by_side(start, ["first", "second"])

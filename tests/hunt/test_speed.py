@@ -4,7 +4,7 @@ import pytest
 
 from chaos.hunt import hunt as hunt_module
 from chaos.hunt import log, tuning
-from chaos.report.hunt_results import whole_result
+from chaos.report.wording.hunt_results import whole_result
 from chaos.store.stored import StoredRun
 from tests.fake.runs import TARGET
 from tests.hunt.fake_hunts import hunt

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from chaos.observe.statuses import CALLS_A_SECOND
-from chaos.report.comparison import Cell
-from chaos.report.html import write_report
+from chaos.report.pages.run_page import write_report
+from chaos.report.wording.comparison import Cell
 from chaos.store.stored import StoredRun
 from tests.fake.runs import KINDS, SOAK, TARGET, run
 

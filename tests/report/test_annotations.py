@@ -2,8 +2,8 @@ import pytest
 
 from chaos.history.result import FaultResult
 from chaos.plan.planner import make_plan
-from chaos.report.annotations import annotations
-from chaos.report.source_lines import SourceLines
+from chaos.report.ci.annotations import annotations
+from chaos.report.ci.source_lines import SourceLines
 from chaos.spec import bundled
 from chaos.spec.dump import to_data
 from chaos.spec.load import load_scenario

@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from chaos.report.html import write_report
-from chaos.report.hunt_page import write_hunt_page
-from chaos.report.index import write_index
+from chaos.report.pages.hunt_page import write_hunt_page
+from chaos.report.pages.index import write_index
+from chaos.report.pages.run_page import write_report
 from chaos.store.hunt import read_record
 from tests.command import ROOT
 from tests.report import stored_runs as runs

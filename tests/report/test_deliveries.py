@@ -3,10 +3,10 @@
 import re
 
 from chaos.history.result import Deliveries
-from chaos.report.html import write_report
-from chaos.report.index import write_index
-from chaos.report.junit import junit_xml
-from chaos.report.markdown import markdown_summary
+from chaos.report.ci.junit import junit_xml
+from chaos.report.ci.markdown import markdown_summary
+from chaos.report.pages.index import write_index
+from chaos.report.pages.run_page import write_report
 from chaos.store.folder import result_json
 from tests.report import stored_runs as runs
 

@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from chaos.report.html import write_report
-from chaos.report.index import write_index
+from chaos.report.pages.index import write_index
+from chaos.report.pages.run_page import write_report
 
 pytestmark = [pytest.mark.browser, pytest.mark.long]
 REQUEUE, HOLD, HELD, LEAK = "#finding-2", "#finding-4", "#finding-5", "#finding-6"

@@ -6,8 +6,8 @@ import pytest
 
 from chaos.history import events as e
 from chaos.history.result import Accounts, FaultResult, Finding
-from chaos.report.html import write_report
-from chaos.report.words import clock
+from chaos.report.pages.run_page import write_report
+from chaos.report.wording.words import clock
 from chaos.store.stored import StoredRun
 from tests.report import stored_runs as runs
 

@@ -9,13 +9,13 @@ import pytest
 from playwright.sync_api import expect
 
 from chaos.cli.outlets import Outlets
-from chaos.report.annotations import annotations
-from chaos.report.hunt_page import write_hunt_page
-from chaos.report.hunt_results import results_for_ci
-from chaos.report.hunt_words import notes, outlook, standing
-from chaos.report.index import write_index
-from chaos.report.junit import junit_xml
-from chaos.report.markdown import markdown_summary
+from chaos.report.ci.annotations import annotations
+from chaos.report.ci.junit import junit_xml
+from chaos.report.ci.markdown import markdown_summary
+from chaos.report.pages.hunt_page import write_hunt_page
+from chaos.report.pages.index import write_index
+from chaos.report.wording.hunt_results import results_for_ci
+from chaos.report.wording.hunt_words import notes, outlook, standing
 from chaos.store.hunt import Cause, MomentRow, PointOutcome, PointRow
 from tests.report import stored_hunts as hunts
 from tests.report import stored_runs as runs

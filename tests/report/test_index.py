@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from chaos.history.result import Times
-from chaos.report.index import write_index
+from chaos.report.pages.index import write_index
 from chaos.spec.problems import BadInput
 from chaos.store.folder import write_whole
 from tests.report import stored_runs as runs

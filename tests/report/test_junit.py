@@ -4,7 +4,7 @@ from xml.etree.ElementTree import fromstring
 import pytest
 
 from chaos.history.result import CheckResult
-from chaos.report.junit import junit_xml
+from chaos.report.ci.junit import junit_xml
 from tests.report import stored_runs as runs
 
 WAIVER = "waivers: [{match: 'stuck-running*', reason: Known}]\n"

@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from chaos.history.ledger import Execution
-from chaos.report.clusters import Clusters
-from chaos.report.html import write_report
-from chaos.report.life import life_of
+from chaos.report.pages.life import life_of
+from chaos.report.pages.run_page import write_report
+from chaos.report.stories.clusters import Clusters
 from chaos.store.stored import StoredRun
 from tests.checks.story import story
 from tests.fake import runs as fake

@@ -1,7 +1,7 @@
 import msgspec
 from markdown_it import MarkdownIt
 
-from chaos.report.markdown import markdown_summary
+from chaos.report.ci.markdown import markdown_summary
 from tests.report import stored_runs as runs
 
 

@@ -5,10 +5,10 @@ from playwright.sync_api import expect
 
 from chaos.history import events as e
 from chaos.history.result import Finding, Sighting
-from chaos.report.html import write_report
-from chaos.report.repeats import name_rounds, name_subjects, repeats_to_mark
-from chaos.report.story import stories_of
-from chaos.report.story_text import story_lines
+from chaos.report.pages.run_page import write_report
+from chaos.report.stories.story import stories_of
+from chaos.report.stories.story_text import story_lines
+from chaos.report.wording.repeats import name_rounds, name_subjects, repeats_to_mark
 from tests.checks.story import at, polls, quiet_point, story, tasks
 from tests.report import stored_runs as runs
 

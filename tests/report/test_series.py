@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chaos.report.series import Series, Spans
+from chaos.report.pages.series import Series, Spans
 
 
 @given(st.lists(st.none() | st.integers(0, 50), min_size=1, max_size=300))

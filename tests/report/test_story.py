@@ -8,14 +8,14 @@ import pytest
 
 from chaos.history import events as e
 from chaos.history.result import Doubt, FaultResult, Finding
-from chaos.report.cause import likely_cause
-from chaos.report.html import write_report
-from chaos.report.junit import junit_xml
-from chaos.report.markdown import markdown_summary
-from chaos.report.story import stories_of, tell
-from chaos.report.story_text import story_lines
-from chaos.report.summary import print_summary
-from chaos.report.terminal import Terminal
+from chaos.report.ci.junit import junit_xml
+from chaos.report.ci.markdown import markdown_summary
+from chaos.report.console.summary import print_summary
+from chaos.report.console.terminal import Terminal
+from chaos.report.pages.run_page import write_report
+from chaos.report.stories.cause import likely_cause
+from chaos.report.stories.story import stories_of, tell
+from chaos.report.stories.story_text import story_lines
 from tests.fake import runs as fake
 from tests.report import stored_runs as runs
 

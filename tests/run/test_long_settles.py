@@ -5,8 +5,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from chaos.history import events as e
-from chaos.report.live import LiveView
-from chaos.report.terminal import Terminal
+from chaos.report.console.live import LiveView
+from chaos.report.console.terminal import Terminal
 from chaos.store.stored import StoredRun
 from tests.fake.runs import run
 

@@ -7,7 +7,7 @@ import pytest
 from chaos.checks.invariants.rules import Rules
 from chaos.cluster.base import Output
 from chaos.history import events as e
-from chaos.report.accounting import account_of_faults
+from chaos.report.wording.accounting import account_of_faults
 from chaos.store.stored import StoredRun
 from tests.fake.cluster import FakeCluster
 from tests.fake.runs import TARGET, run, scenario

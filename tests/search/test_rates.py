@@ -1,6 +1,6 @@
 import pytest
 
-from chaos.report.rates import could_be_missed, hit_rate
+from chaos.report.wording.rates import could_be_missed, hit_rate
 
 
 @pytest.mark.parametrize(

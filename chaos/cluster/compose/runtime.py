@@ -1,7 +1,5 @@
 """This runtime has nodes as the containers of a Compose project."""
 
-import json
-import re
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -14,31 +12,27 @@ from chaos.clock import REAL, Flag
 from chaos.cluster import base, ledger
 from chaos.cluster.base import BadSyncs, Bypass, ClusterError, Hold, Link, Output, Pair, Process
 from chaos.cluster.compose import engine as docker
-from chaos.cluster.compose.build_lock import turn_to_build
 from chaos.cluster.compose.changes import ContainerChanges
 from chaos.cluster.compose.clocks import CLOCKS, ClockSite, preload_everywhere, why_no_clock
 from chaos.cluster.compose.container import Container
 from chaos.cluster.compose.disks import check_disk
 from chaos.cluster.compose.engine import SERVICE_LABEL, Engine, docker_errors
-from chaos.cluster.compose.images import drop_older, name_images, needs_building
 from chaos.cluster.compose.network import Network
 from chaos.cluster.compose.ports import Ports, tcp_ports
+from chaos.cluster.compose.prepared import PreparedProject, ProjectCommands
 from chaos.cluster.compose.project import (
     GATEWAY,
     LEDGER_FOLDER,
     TOXIPROXY_PORT,
-    Project,
     sidecar_of,
 )
 from chaos.cluster.compose.reach import Reach
 from chaos.cluster.compose.shell import Shells
 from chaos.cluster.compose.sidecar import Sidecar
-from chaos.cluster.compose.source import resolve
 from chaos.cluster.compose.support import Support
 from chaos.cluster.compose.toxiproxy import Toxiproxy
 from chaos.cluster.compose.tunnel import HOST, Tunnel
-from chaos.cluster.lease import Lease, machine
-from chaos.cluster.marks import RUN_VARIABLE
+from chaos.cluster.lease import Lease
 from chaos.cluster.needs import Need, Needs, might_hit
 from chaos.cluster.node_clocks import NodeClocks, refuse_speed
 from chaos.cluster.registry import COMPOSE
@@ -46,7 +40,6 @@ from chaos.spec.placeholders import as_text
 from chaos.spec.problems import Problems
 from chaos.spec.scenario import Scenario
 
-_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _STARTED_BY_COMPOSE = ("depends_on", "secrets", "configs", "pre_start", "post_start")
 """Compose acts on these keys as it starts a container. Without them the engine alone is quicker."""
 
@@ -65,24 +58,12 @@ class ComposeCluster(
 
     def __init__(self, scenario: Scenario, needs: Needs) -> None:
         super().__init__(scenario, needs)
-        target = self.target
         self._engine = Engine()
         self.versions = {"docker": self._engine.version, "compose": self._engine.compose_version}
-        params = {
-            name.upper(): as_text(self.lookup("", f"params.{name}")) for name in scenario.params
-        }
-        self._env = self._engine.environment() | params
-        files = [scenario.folder / file for file in target.compose]
-        self._folder = files[0].parent
-        model = resolve(self._engine, files, target.profiles, self._env, target.where.at("compose"))
-        self._project = Project(model, target, needs, self._env)
-        if self._engine.is_podman:
-            self._project.repeat_hostnames()
-        for name, service in self._project.services.items():
-            for key, value in (service.get("environment") or {}).items():
-                self.secrets[f"{name}.{key}"] = (value or "").replace("$$", "$")
-        for name, secret in (model.get("secrets") or {}).items():
-            self.secrets[f"{name}.secret"] = self._env.get(secret.get("environment", ""), "")
+        params = {name: as_text(self.lookup("", f"params.{name}")) for name in scenario.params}
+        self._prepared = PreparedProject(self._engine, scenario, needs, params)
+        self._project = self._prepared.project
+        self.secrets |= self._prepared.secrets
         self._run = ""
         self._nodes: dict[str, Container] = {}
         self._shells: list[Shells] = []
@@ -110,19 +91,15 @@ class ComposeCluster(
 
     def up(self, lease: Lease, listener: base.Listener, stopping: Flag) -> None:
         self._run, self._listener, self._stopping = lease.id, listener, stopping
-        self._env[RUN_VARIABLE] = lease.id
-        self._labels = {
-            docker.RUN_LABEL: lease.id,
-            docker.MACHINE_LABEL: machine(),
-            docker.LEASE_LABEL: str(lease.folder),
-        }
+        commands = ProjectCommands(self._prepared, lease, stopping, partial(setattr, self, "doing"))
+        self._labels = commands.labels
         with suppress(ClusterError):  # Another run may be sweeping too.
             self._engine.sweep_dead(kept_too=False)
-        self._build()
+        commands.build()
         if self._project.disks:
             # A volume in memory keeps the files that an image seeds it with only while mounted.
-            self._compose("up", "--detach", GATEWAY)
-        self._compose("up", "--no-start", "--no-recreate")
+            commands.compose("up", "--detach", GATEWAY)
+        commands.compose("up", "--no-start", "--no-recreate")
         api = self._engine.api
         filters = {"label": f"{docker.RUN_LABEL}={lease.id}"}
         with docker_errors("start the sidecars"):
@@ -152,38 +129,13 @@ class ComposeCluster(
         self._in_background(partial(self._network.follow_half_closes, self._closing))
         services = self._project.services.values()
         if any(service.get(key) for service in services for key in _STARTED_BY_COMPOSE):
-            self._compose("up", "--detach", "--no-recreate")
+            commands.compose("up", "--detach", "--no-recreate")
         else:
             with docker_errors("start the nodes"):
                 others = [
                     each["Id"] for each in found if each["Labels"][SERVICE_LABEL] not in helpers
                 ]
                 REAL.side_by_side(api.start, others)
-
-    def _compose(self, *arguments: str, doing: str = "starting the services") -> None:
-        # On standard input, because the resolved model may hold secrets.
-        model = json.dumps(self._project.stamped(f"schedchaos-{self._run}", self._labels))
-        command = ["--file", "-", "-p", f"schedchaos-{self._run}", *arguments]
-        # It reads `.env` from there, for the secrets and configs that name a variable.
-        place = ["--project-directory", str(self._folder)]
-
-        def heard(line: str) -> None:
-            self.doing = f"{doing}: {_COLOURS.sub('', line)}"
-
-        self.doing = doing
-        self._engine.compose(place + command, self._env, model, self._stopping, heard)
-        self.doing = ""
-
-    def _build(self) -> None:
-        services = self._project.services
-        for image, service in name_images(self._engine, services).items():
-            self.doing = f"waiting for another run to build the image of {service}"
-            with turn_to_build(services[service]["build"], self._stopping):
-                if needs_building(self._engine, image):
-                    self._compose("build", service, doing=f"building the image of {service}")
-                    drop_older(self._engine, image)
-        for settings in services.values():
-            settings.pop("build", None)
 
     def _wire(self, containers: dict[str, Any]) -> None:
         """Connects the gateway to the sidecars, and the sidecars to each other."""

@@ -1,0 +1,1 @@
+"""This package writes what CI systems read: JUnit, Markdown and annotations."""

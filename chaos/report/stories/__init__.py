@@ -1,0 +1,1 @@
+"""This package tells the story of a finding: its likely cause, its job and its log lines."""

@@ -1,0 +1,1 @@
+"""Every report takes its words from this package, so that they all say the same."""
