@@ -135,6 +135,7 @@ class Causes:
                 has_a_job=bool(job),
                 was_retried="most retries" in finding.evidence,
                 is_tentative=not self._is_recorded(cause),
+                is_first=cause is self.cause_of(signature),
             )
             lead = FindingLead(cause, explanation, self._load(title), how.seconds, job)
             self._leads.add(lead, self._review_finding)

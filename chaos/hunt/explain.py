@@ -72,9 +72,14 @@ class Explanation:
         has_a_job: bool,
         was_retried: bool,
         is_tentative: bool,
+        is_first: bool,
     ) -> None:
-        """A finding that `is_tentative` is given up if its own steps do not show it again."""
-        self.is_tentative = is_tentative
+        """A finding that `is_tentative` is given up if its own steps do not show it again.
+
+        Other steps are tried only if it `is_first` of its signature, or they would only lead back
+        to the earlier cause.
+        """
+        self.is_tentative, self._is_first = is_tentative, is_first
         self._scenario, self._writer, self._signature, self._how = scenario, writer, signature, how
         self._has_a_job, self._was_retried = has_a_job, was_retried
         self.best = how.guess
@@ -102,7 +107,7 @@ class Explanation:
             yield from make_smaller(self.best, passes, self._improved)
             if self._how.is_exact:
                 return
-        elif not self.is_tentative:
+        elif self._is_first:
             workload = self._scenario.workload
             passes = [*plainer, *FEWER_FAULTS]
             near = self._near_guesses()

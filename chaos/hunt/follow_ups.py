@@ -1,4 +1,4 @@
-"""This module makes the attempts of a hunt's leads, one at a time and within their share."""
+"""This module makes the attempts of a hunt's leads, within their share of its time."""
 
 import itertools
 import shutil
@@ -48,26 +48,37 @@ class FollowUp(NamedTuple):
         return f"explaining {self.lead.title}: {self.attempt.question.purpose}"
 
 
+class _Begun(NamedTuple):
+    follow_up: FollowUp
+    at: float
+    trial: Trial | None
+    """An attempt with no trial is a round on a cluster of the search."""
+
+
 class FollowUps:
     def __init__(
         self, leads: Leads, causes: Causes, log: HuntLog, scratch: Path, speed: Speed
     ) -> None:
         self._speed = speed
         self._leads, self._causes, self._log, self._scratch = leads, causes, log, scratch
-        self.current: FollowUp | None = None
-        self._began = 0.0
+        self._begun: dict[Lead, _Begun] = {}
         self._seeds = itertools.count(stream(log.settings.seed, "attempts").randrange(1_000_000))
         self._last_said = ""
 
     def due(self, *, paced: bool) -> FollowUp | None:
         """Returns the next attempt that can end in time.
 
-        If `paced`, its share must have been earned.
+        If `paced`, attempts come one at a time, and each when its share has been earned.
         """
-        if self.current:
+        if paced and self._begun:
             return None
         affordable = [each for each in self._upcoming() if self._fits(each, paced=paced)]
         return min(affordable, key=_turn, default=None)
+
+    @property
+    def doing(self) -> list[str]:
+        """Describes the attempts that have clusters of their own."""
+        return [str(each.follow_up) for each in self._begun.values() if each.trial]
 
     def is_pressing(self, follow_up: FollowUp, cost: float) -> bool:
         """Tells whether the follow-up is worth ending a healthy cluster, at `cost` seconds."""
@@ -85,7 +96,7 @@ class FollowUps:
     def _upcoming(self) -> list[FollowUp]:
         found = []
         for lead in self._leads:
-            if attempt := lead.reproduction.upcoming():
+            if lead not in self._begun and (attempt := lead.reproduction.upcoming()):
                 planned = unrolled(attempt.candidate.steps, 0)
                 settles = sum(isinstance(step, s.Settle) for step in planned)
                 seconds = max(lead.seconds, least_seconds(planned) + settles * lead.seconds / 3)
@@ -108,48 +119,50 @@ class FollowUps:
         if follow_up.lead.PHASE != "explaining":
             return True
         is_earned = not paced or self._credit(log.elapsed) >= 0
-        return is_earned and follow_up.seconds <= self._credit(log.settings.duration)
+        promised = sum(each.follow_up.seconds for each in self._begun.values())
+        return is_earned and follow_up.seconds + promised <= self._credit(log.settings.duration)
 
     def as_a_trial(self, follow_up: FollowUp) -> Trial:
-        lead, attempt, *_ = self._begin(follow_up)
+        lead, attempt, *_ = follow_up
         plan = make_plan(attempt.scenario, next(self._seeds), follow_up.speed)
         seeking = () if lead.wants_a_whole_run(attempt) else tuple(lead.sought)
         runtime = self._log.settings.runtime
-        return Trial(attempt.scenario, plan, runtime, self._scratch, seeking=seeking)
+        trial = Trial(attempt.scenario, plan, runtime, self._scratch, seeking=seeking)
+        self._begin(follow_up, trial)
+        return trial
 
     def as_a_round(self, follow_up: FollowUp) -> Round:
         """A moment that does not come is no doubt of the cluster that plays it."""
-        scenario = self._begin(follow_up).attempt.scenario
+        self._begin(follow_up, None)
+        scenario = follow_up.attempt.scenario
         steps = optional(unrolled(scenario.experiment.steps, next(self._seeds)))
         return Round(s.Parallel([steps]), is_brief=False, is_unloaded=not scenario.workload.rate)
 
-    def _begin(self, follow_up: FollowUp) -> FollowUp:
-        self.current, self._began = follow_up, self._log.elapsed
+    def _begin(self, follow_up: FollowUp, trial: Trial | None) -> None:
+        self._begun[follow_up.lead] = _Begun(follow_up, self._log.elapsed, trial)
         follow_up.lead.reproduction.begin(follow_up.attempt)
         if self._last_said != str(follow_up):
             self._last_said = str(follow_up)
             self._log.say(self._last_said, "dim")
-        return follow_up
 
-    def round_ended(self, report: Report | None) -> None:
+    def round_ended(self, lead: Lead, report: Report | None) -> None:
         """`report` is None if its cluster broke off or was stopped."""
-        assert self.current
         if report is None:
-            self._end("unclear")
-        elif self.current.lead.is_shown(report.findings, report.doubts):
-            self._end("hit")
+            self._end(lead, "unclear")
+        elif lead.is_shown(report.findings, report.doubts):
+            self._end(lead, "hit")
         else:
             is_whole = not report.notes.missed_at and all(
                 fault.effective or fault.idle for fault in report.faults
             )
-            self._end("miss" if is_whole else "unclear")
+            self._end(lead, "miss" if is_whole else "unclear")
 
     def trial_ended(self, trial: Trial, outcome: Outcome, *, was_stopped: bool) -> None:
-        assert self.current
-        lead, attempt, _, speed, _ = self.current
+        (begun,) = (each for each in self._begun.values() if each.trial is trial)
+        lead, attempt, _, speed, _ = begun.follow_up
         if isinstance(outcome, BadInput):
             self._log.doubt([f"a reproducer could not be run: {outcome}"])
-            self._end("unclear")
+            self._end(lead, "unclear")
             return
         is_hit = lead.is_shown(outcome.findings, outcome.doubt_details)
         others = [x for x in outcome.violations if not self._causes.cause_of(x.signature)]
@@ -161,9 +174,11 @@ class FollowUps:
         if is_telling and isinstance(lead, CauseLead):
             lead.shown = attempt.candidate, outcome
         if speed == 1 and not (was_stopped or lead.spent):
-            lead.seconds = self._log.elapsed - self._began  # It was only a guess until now.
+            lead.seconds = self._log.elapsed - begun.at  # It was only a guess until now.
         unclear: Shown | None = None if was_stopped else "unclear"
-        self._end("hit" if is_hit else "miss" if _is_a_miss(outcome, attempt, lead) else unclear)
+        self._end(
+            lead, "hit" if is_hit else "miss" if _is_a_miss(outcome, attempt, lead) else unclear
+        )
         how = Circumstances(attempt.candidate, Path(outcome.path), (), lead.seconds, speed=speed)
         for finding in others:
             if not self._causes.cause_of(finding.signature):
@@ -173,10 +188,9 @@ class FollowUps:
         result.path = str(shutil.move(result.path, self._log.folder))
         self._log.audience.finished(result)
 
-    def _end(self, shown: Shown | None) -> None:
-        assert self.current
-        (lead, attempt, *_), self.current = self.current, None
-        seconds = self._log.elapsed - self._began
+    def _end(self, lead: Lead, shown: Shown | None) -> None:
+        begun = self._begun.pop(lead)
+        attempt, seconds = begun.follow_up.attempt, self._log.elapsed - begun.at
         lead.spent += seconds
         self._log.spend(lead.PHASE, seconds)
         lead.reproduction.note(attempt, shown)

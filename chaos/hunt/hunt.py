@@ -121,8 +121,7 @@ class Hunt:
                 search.make_room()
             due = None
         search.tend(due)
-        apart = [str(follow_ups.current)] if not all(map(search.owns, self._pool.workers)) else []
-        self._log.show(search.doing + apart)
+        self._log.show(search.doing + follow_ups.doing)
 
     def _is_worth_a_cluster(self, follow_up: FollowUp) -> bool:
         """A sweep explains all its findings in one go, timed to end with its last point."""

@@ -221,7 +221,7 @@ class Search:
         if all(finding.waived for finding in report.findings):
             self._doubts.note(report.doubts, cluster.how)
         if isinstance(order, FollowUp):
-            self._follow_ups.round_ended(report)
+            self._follow_ups.round_ended(order.lead, report)
 
     def _guess(self, order: Assignment, steps: Steps) -> Candidate:
         workload = self._scenario.workload
@@ -285,7 +285,7 @@ class Search:
             how = how._replace(guess=guess, sequences=(sequence,) if sequence else ())
         elif order:
             how = how._replace(guess=order.attempt.candidate, sequences=())
-            self._follow_ups.round_ended(None)
+            self._follow_ups.round_ended(order.lead, None)
         for finding in result.findings:
             if not self._causes.cause_of(finding.signature):
                 self._causes.note_finding(finding, how, ago=result.seconds - finding.at)

@@ -7,10 +7,13 @@ import pytest
 from chaos.history.result import Finding
 from chaos.hunt.causes import Causes
 from chaos.hunt.explain import Circumstances
+from chaos.hunt.follow_ups import FollowUps
 from chaos.hunt.leads import Leads
 from chaos.hunt.log import HuntLog, Settings
+from chaos.hunt.speed import Speed
 from chaos.search.reproduction import Candidate
 from chaos.spec import steps as s
+from chaos.spec.units import Duration
 from tests.hunt.exploring import strategy_for
 
 KILL, PAUSE, SUBMIT = s.Kill(nodes="w1"), s.Pause(nodes="w1"), s.Submit()
@@ -68,3 +71,22 @@ def test_a_fault_at_a_point_is_tried_again_before_any_guess(hunt):
     hunt.attempt(lead, "hit", 9)
     (cause,) = hunt.log.record.live_causes
     assert (cause.hits, cause.runs, lead.reproduction.attempts) == (1, 3, 3)
+
+
+def test_a_second_cause_at_a_point_gets_no_guess_that_leads_back_to_the_first(hunt):
+    point, alone = [SUBMIT, s.Wait(reply="BRPOP")], hunt.scenario.workload.turned_off()
+    hunt.attempt(hunt.found([*point, KILL], alone), "hit", 1)
+    rare = hunt.found([s.Sleep(Duration.of(1)), *point, s.Disconnect()], alone)
+    hunt.attempt(rare, "miss", 9)
+    assert [(x.hits, x.runs) for x in hunt.log.record.live_causes] == [(1, 1), (0, 3)]
+    assert hunt.log.record.live_causes[1].remark == "it did not show again in 3 tries"
+
+
+def test_once_the_search_is_over_causes_are_confirmed_side_by_side(hunt, tmp_path):
+    point, alone = [SUBMIT, s.Wait(reply="BRPOP")], hunt.scenario.workload.turned_off()
+    leads = [hunt.found([*point, KILL], alone), hunt.found([SUBMIT, *point, PAUSE], alone)]
+    follow_ups = FollowUps(hunt.leads, hunt.causes, hunt.log, tmp_path, Speed(hunt.log, 1))
+    follow_ups.as_a_trial(first := follow_ups.due(paced=False))
+    assert follow_ups.due(paced=True) is None
+    follow_ups.as_a_trial(second := follow_ups.due(paced=False))
+    assert ({first.lead, second.lead}, follow_ups.due(paced=False)) == (set(leads), None)
