@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks import (
     alarms,
+    commands,
     fake_runs,
     finding,
     mutants,
@@ -26,6 +27,7 @@ from benchmarks.real_bugs import table as real_bugs
 
 QUICK = {
     "validate": validate.measure,
+    "commands": commands.measure,
     "punctuality": timing.punctuality,
     "trigger": timing.trigger,
     "polling": polling.against_the_peer,
