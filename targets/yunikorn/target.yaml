@@ -59,15 +59,22 @@ operations:
       json: {command: ["${ledger.job}", "${job.name}", "${job.runtime}", "${job.exit}"]}
     id: id
   cancel: {http: {port: control, method: DELETE, path: "/jobs/${job.id}"}}
+  # This reports an allocation that already has its node.
   submit-placed:
     http: {port: control, method: PUT, path: "/jobs/placed?worker=worker1", json: {command: [sleep, "1"]}}
+  # This removes worker1 and adds it again, which evicts its jobs.
   replace-worker: {http: {port: control, method: POST, path: /workers/worker1/replace}}
+  # This removes 500 applications, and adds each again at once under its id.
   reuse-ids: {http: {port: control, method: POST, path: /reuse-ids}}
+  # This starts 2,000 churns of 0.1 s each, within 10 s.
   churn-briefly: {http: {port: control, method: POST, path: /churn-briefly}}
+  # This sends asks at a high rate, and gives each allocation back at once.
   churn:
     http: {port: control, method: POST, path: "/churn?rate=${params.churn_rate}&for=${params.churn_for}"}
+  # These delay or block the allocation callback until the next restart.
   slow-callback: {http: {port: control, method: POST, path: "/callback/delay?by=${params.callback}"}}
   hold-callback: {http: {port: control, method: POST, path: /callback/hold}}
+  # This calls StopAll and then StartAllServices, in the same process.
   restart-services: {http: {port: control, method: POST, path: /restart}, timeout: 15s}
 
 checks:
