@@ -278,9 +278,6 @@ class Judge:
     def sightings(self) -> int:
         return self._findings.sightings
 
-    def grace_of(self, check: str) -> float:
-        return self._checks[check].watch.grace
-
     @property
     def longest_period(self) -> float:
         periodic = self.state.families.periodic.values()
