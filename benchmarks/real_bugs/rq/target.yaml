@@ -68,3 +68,6 @@ checks:
   progress: {grace: 16s}
   order: {grace: 16s}
   operations: {grace: 5s}
+  # A worker gains two descriptors whenever it restarts its scheduler. They go back after about
+  # seven times, as they would if they waited for the garbage collector.
+  growth: {rounds: 12}
