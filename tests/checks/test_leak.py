@@ -102,6 +102,29 @@ def test_new_leader_may_regain_what_it_had_as_follower():
     assert promoted({"read": 16}, {"read": 16, "notify": 1}).subjects("leak") == ["tasks watches"]
 
 
+@pytest.mark.parametrize(
+    ("starts_at", "meanwhile", "later", "leaks"),
+    [(14, (), 1, False), (14, (), 10, True), (20, (), 1, True), (14, ("fault",), 1, True)],
+)
+def test_new_leader_may_start_a_service_after_its_first_quiet_point(
+    starts_at, meanwhile, later, leaks
+):
+    def dump(rescuers=0):
+        rescuer = {"rescuer": {"tick": rescuers}} if rescuers else {}
+        return tasks("backup", api={"accept": 1}, **rescuer)
+
+    history = story(
+        quiet_point(1, dump()),
+        at(6, leads("backup"), backup={}),
+        quiet_point(8, dump()),
+        at(12, *(partition("scheduler") for _ in meanwhile)),
+        at(13, *(heal() for _ in meanwhile)),
+        at(starts_at, dump(1)),
+        quiet_point(30, dump(later)),
+    )
+    assert history.subjects("leak") == ["tasks rescuer"] * leaks
+
+
 def test_leak_of_a_deposal_is_no_size_to_regain():
     def rest(second, **frames):
         return quiet_point(second, tasks("controller", watches={"read": 2} | frames))

@@ -52,6 +52,7 @@ class Leak(Invariant):
         self._staircases: dict[tuple[str, str], Staircase] = {}
         """Each node has one for each role, since a leak with each takeover spans many terms."""
         self._compared: set[str] = set()
+        self._fault_began_at = NEVER
         self._rises: dict[str, Rises] = {}
         self._leaked: dict[tuple[str, str], int] = {}
         """Each node and group that has leaked has its count from before that."""
@@ -69,6 +70,7 @@ class Leak(Invariant):
     def see(self, event: _Seen, changes: Changes) -> Iterator[Symptom | Gone]:
         state = self.state
         if isinstance(event, FaultBegan):
+            self._fault_began_at = event.t
             for staircase in self._staircases.values():
                 staircase.end_interval()
         elif isinstance(event, QuietBegan):
@@ -120,6 +122,8 @@ class Leak(Invariant):
         if poll.node not in self._rises or self._rises[poll.node].life != node.life:
             self._rises[poll.node] = Rises(node.life)
         self._rises[poll.node].add(poll.t, point.counts)
+        if (series := self._continued(poll.node)) and self._is_taking_over(poll.node):
+            series.adopt_new_groups(point)
         quiet = state.quiet_since is not None and poll.start >= state.quiet_since
         if quiet:
             earlier = self._points.get(poll.node)
@@ -128,6 +132,15 @@ class Leak(Invariant):
             state.leader or poll.node not in state.authority.election.candidates
         ):
             self._staircase(poll.node).add(point.counts)
+
+    def _is_taking_over(self, node: str) -> bool:
+        """A new leader has the grace to start its services, unless a fault comes first."""
+        election = self.state.authority.election_of(node)
+        if not election or len(election.leaders) < 2:
+            return False
+        since, leader = election.leaders[-1]
+        is_recent = self.state.now - since < self.watch.grace
+        return leader == node and is_recent and self._fault_began_at <= since
 
     def _ended(self, node: str) -> Iterator[Gone]:
         tasks = self.state.nodes[node].tasks

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from chaos.checks.invariants.staircase import least_counts
 from chaos.history.events import TaskGroups
@@ -57,6 +58,15 @@ class Series:
                 self._climbs[group] = [*past[-_REMEMBERED:], count] if count > past[-1] else [count]
         self._frames |= point.frames
         self.last = point
+
+    def adopt_new_groups(self, dump: Point) -> None:
+        """Takes the groups that no point has had as if the last one had."""
+        new = {group: count for group, count in dump.counts.items() if group not in self._climbs}
+        parked = {group: dump.parked[group] for group in new}
+        self._climbs |= {group: [count] for group, count in new.items()}
+        self._frames |= Point.of(parked).frames
+        last = self.last
+        self.last = replace(last, counts=last.counts | new, parked=last.parked | parked)
 
     def count(self, group: str) -> int:
         return self.last.counts.get(group, 0)
