@@ -12,8 +12,10 @@ from chaos.cluster.needs import Need, might_hit
 from chaos.faults.base import Tools
 from chaos.faults.disconnect import ends_of
 from chaos.faults.select import Names, select
+from chaos.faults.turns import Turns
 from chaos.history import events as e
 from chaos.history.points import HOLD, Message
+from chaos.relay.names import EMPTY
 from chaos.spec import steps as s
 from chaos.spec.patterns import PatternTooSlow, Regex
 from chaos.spec.target import Target
@@ -45,21 +47,31 @@ class Trap:
         self.hold: Hold | None = None
         self.caught = flag
         self.fault, self.is_proven = 0, False
+        self.turns = Turns()
 
     def is_for(self, message: Message) -> bool:
-        """Tells whether the trap wants the message.
-
-        The pattern also matches as plain text, since a name as we show it has a star for an id.
-        """
-        is_there = message.node in self.nodes and (self._to is None or message.to in self._to)
-        if not (is_there and message.side == self._side):
+        if not (self._is_on_its_links(message) and message.side == self._side):
             return False
-        pattern = self.wait.request or self.wait.reply or self.wait.file
-        if not pattern or pattern in message.name or pattern.search(message.name):
+        if self._matches(message.name):
             return True
         if len(self.others) < _MOST_SHOWN:
             self.others[message.name] = None
         return False
+
+    def must_take_turns(self, message: Message) -> bool:
+        """Tells whether the message is a request whose answer the trap may have to count."""
+        counts_answers = self._side == "reply" and (self.wait.nth or 1) > 1 and self.left > 0
+        is_a_request = message.side == "request" and self._is_on_its_links(message)
+        names = message.name, message.name + EMPTY
+        return counts_answers and is_a_request and any(map(self._matches, names))
+
+    def _is_on_its_links(self, message: Message) -> bool:
+        return message.node in self.nodes and (self._to is None or message.to in self._to)
+
+    def _matches(self, name: str) -> bool:
+        """The pattern also matches as plain text, as a name that we show has a star for an id."""
+        pattern = self.wait.request or self.wait.reply or self.wait.file
+        return not pattern or pattern in name or bool(pattern.search(name))
 
 
 class Traps:
@@ -167,14 +179,18 @@ class Traps:
                 onlooker(message)
             try:
                 wanted = [each for each in self._traps if each.left > 0 and each.is_for(message)]
+                counting = [each for each in self._traps if each.must_take_turns(message)]
             except PatternTooSlow as error:
                 self._journal.abort(f"a `wait` was given up: {error}")
-                wanted = []
+                wanted = counting = []
             catcher = next((trap for trap in wanted if trap.left == 1), None)
             for trap in wanted:
                 trap.left -= trap is catcher or trap.left > 1
+                trap.turns.note_answer()
             if catcher:
                 self._catch(catcher, hold, message)
+            elif counting:
+                counting[0].turns.admit(hold)
             else:
                 # The lock stays held, or a trap that is armed meanwhile would miss this name.
                 hold.let_go(ignore=not (wanted or onlooker))

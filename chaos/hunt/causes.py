@@ -254,6 +254,9 @@ class Causes:
         cause.spent = round(lead.spent, 1)
         if run:
             cause.run = Path(run.path).name
+            # The search knew only the first job of its cluster that had this signature.
+            shown = (each.summary for each in run.findings if each.signature == lead.title)
+            cause.summary = next(shown, cause.summary)
         self._regroup(lead, run)
         checks = run.checks if run else {}
         idle = [name for name, check in checks.items() if check.status == "not exercised"]
