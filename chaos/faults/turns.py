@@ -2,9 +2,8 @@
 
 import threading
 from collections import deque
-from contextlib import suppress
 
-from chaos.cluster.base import ClusterError, Hold
+from chaos.cluster.base import Hold
 
 _PATIENCE = 0.1
 """A request that blocks, or whose answer has no name, has its turn for so many true seconds."""
@@ -32,8 +31,7 @@ class Turns:
                 return
             request = self._current = self._waiting.popleft() if self._waiting else None
         if request:
-            with suppress(ClusterError):  # The watchdog tells of a relay that has gone.
-                request.let_go()
+            request.let_go()
             timer = threading.Timer(_PATIENCE, self._pass_on, [request])
             timer.daemon = True
             timer.start()
