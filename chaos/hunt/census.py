@@ -1,5 +1,6 @@
 """A census lists a job's points: the messages and syncs that come each time, and not at rest."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -8,6 +9,8 @@ from chaos.history.points import Message
 
 PASSES = 3
 """So many jobs of each kind are followed, and so many times the cluster is watched at rest."""
+ANY_WORD = "…"
+"""In a point's name, this stands for a word that differs from job to job."""
 _MOST_REPEATS = 6
 """Of a message that comes more often, the first few and the last are points."""
 
@@ -59,8 +62,36 @@ class Census:
                     yield point
             common = common or counts
 
+    def irregular(self, kinds: list[str]) -> set[Message]:
+        """Returns what came for only some jobs of a kind, and never at rest."""
+        lives = [[set(life) for life in self._alike_lives(kind)] for kind in kinds]
+        some = {x for each in lives if each for x in set.union(*each) - set.intersection(*each)}
+        return some.difference(*self._rests, (point.message for point in self.points(kinds)))
+
+    def idle_answers_that_may_bring_the_job(self, kind: str, workers: set[str]) -> list[Message]:
+        """A worker whose first point is a request has heard of the job by something unlisted."""
+        theirs = (x.message for x in self._life(kind) if {x.message.node, x.message.to} & workers)
+        if (first := next(theirs, None)) and first.side == "request" and first.node in workers:
+            return sorted(x for x in self.housekeeping if (x.side, x.node) == ("reply", first.node))
+        return []
+
+    def _alike_lives(self, kind: str) -> list[list[Message]]:
+        """Masks a word that differs between the lives, such as an id that has no digit."""
+        lives = self._lives[kind]
+        names = [set(life) for life in lives]
+        varying = [each - set.intersection(*names) - self.housekeeping for each in names]
+        shared = _shared_shapes(varying) - _shared_shapes(
+            [x - self.housekeeping for x in self._rests]
+        )
+
+        def masked(message: Message, among: set[Message]) -> Message:
+            shapes = _shapes(message) if message in among else ()
+            return next((each for each in shapes if each in shared), message)
+
+        return [[masked(x, own) for x in life] for life, own in zip(lives, varying, strict=True)]
+
     def _life(self, kind: str) -> Iterator[Point]:
-        lives, housekeeping = self._lives[kind], self.housekeeping
+        lives, housekeeping = self._alike_lives(kind), self.housekeeping
         counts, seen = [Counter(life) for life in lives], Counter[Message]()
         for message in lives[-1] if lives else ():
             seen[message] += 1
@@ -68,6 +99,18 @@ class Census:
             is_chosen = nth == least or nth < min(least, _MOST_REPEATS)
             if is_chosen and message not in housekeeping:
                 yield Point(kind, message, nth)
+
+
+def _shapes(message: Message) -> Iterator[Message]:
+    """Yields the message with each word but its verb masked in turn."""
+    name = message.name
+    for word in list(re.finditer(r"\w+", name))[1:]:
+        yield message._replace(name=name[: word.start()] + ANY_WORD + name[word.end() :])
+
+
+def _shared_shapes(sets: list[set[Message]]) -> set[Message]:
+    shapes = [{shape for message in each for shape in _shapes(message)} for each in sets]
+    return set.intersection(*shapes) if len(shapes) > 1 else set()
 
 
 def _once_for_each_run(counts: Counter[Message], common: Counter[Message]) -> set[Message]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from chaos.history.points import HOLD, Message
-from chaos.hunt.census import PASSES, Census, Point
+from chaos.hunt.census import ANY_WORD, PASSES, Census, Point
 from chaos.hunt.learning import Report
 from chaos.hunt.shards import Shard, is_ours
 from chaos.hunt.single_job import finite_kinds
@@ -71,6 +71,8 @@ class PointRounds:
         self._outcomes: dict[Aimed, PointOutcome] = {}
         self._unread: dict[str, None] = {}
         self._trouble: dict[str, None] = {}
+        self._like_our_reads: set[Message] = set()
+        self._workers: set[str] = set()
         self._aimed = self._landed = 0
         self._hears_syncs = False
         self._cut_short: set[PointRound] = set()
@@ -136,12 +138,17 @@ class PointRounds:
         self._unread |= dict.fromkeys(heard.unread)
         self._trouble |= dict.fromkeys(heard.escaped)
         began, submitted, *_, ended = [*notes.steps_at[self._ticks :], *notes.steps_at[-1:] * 2]
-        messages = [
-            Message(side, target.group_of(node), target.group_of(to), name)
-            for at, (side, node, to, name) in heard.messages
-            # What a spare node sends after the submit is our own reading of the job's state.
-            if began <= at <= (submitted if target.nodes[node].spare else ended)
-        ]
+        # What a spare node sends after the submit may be our own reading of the job's state.
+        asked = (node for topic in ("job", "jobs", "workers") for node in target.observed(topic))
+        readers = {node for node in asked if target.nodes[node].spare}
+        messages = []
+        for at, (side, node, to, name) in heard.messages:
+            message = Message(side, target.group_of(node), target.group_of(to), name)
+            if began <= at <= (submitted if node in readers else ended):
+                messages.append(message)
+            elif kind and began <= at <= ended:
+                self._like_our_reads.add(message)
+        self._workers |= notes.workers
         if kind in notes.kinds_run:
             self._census.note_life(kind, messages)
             self._lives[kind] = max(self._lives.get(kind, 0), ended - began)
@@ -169,7 +176,8 @@ class PointRounds:
 
     def _hold_and_hit(self, aimed: Aimed) -> Steps:
         (kind, (side, node, to, name), nth), target = aimed.point, self._target
-        pattern = Regex("^" + re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", name) + "$")
+        escaped = re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", name)
+        pattern = Regex("^" + escaped.replace(ANY_WORD, r"[\w*]+") + "$")
         held = next(x for n in range(100) if not target.members(x := f"held{n or ''}"))
         wait = s.Wait(
             request=pattern if side == "request" else None,
@@ -197,6 +205,9 @@ class PointRounds:
         with_points = {point.kind for point in self._census.points(self._kinds)}
         if not with_points:
             said.append("no message or sync came in the life of every job, so there is no point")
+        for idle in self._census.idle_answers_that_may_bring_the_job(self._kinds[0], self._workers):
+            answer = Point("", idle, 1)
+            said.append(f"no point hands the job over, and this also comes with no job: {answer}")
         faults = self._faults()
         if untried := sum(each not in self._outcomes for each in faults):
             said.append(f"the time ran out with {untried:,} of {plural(len(faults), 'fault')} left")
@@ -213,8 +224,15 @@ class PointRounds:
 
         record.points, record.unread = list(map(row, self._points)), list(self._unread)
         record.aimed_at_points, record.landed_on_points = self._aimed, self._landed
-        at_rest = (each for each in self._census.housekeeping if each.side != "reply")
-        record.at_rest = sorted(str(Point("", each, 1)) for each in at_rest)
+        tried = {point.message for point in self._points}
+        record.at_rest = _in_words(self._census.housekeeping)
+        if not self._to_hear:
+            record.irregular = _in_words(self._census.irregular(self._kinds))
+            record.like_our_reads = _in_words(self._like_our_reads - tried)
+
+
+def _in_words(messages: set[Message]) -> list[str]:
+    return sorted(str(Point("", each, 1)) for each in messages)
 
 
 def _has_landed(report: Report) -> bool:

@@ -1,5 +1,6 @@
 """A message of HTTP/1 is held at its head, on which a server may already act."""
 
+import math
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from chaos.relay.names import EMPTY, masked, named
 from chaos.relay.scanning import Found, Unanswered, Unreadable
 
 _LONGEST_EMPTY = len("null\n")
+_LONGER = " (longer)"
 _MOST_REMEMBERED = 1024
 
 
@@ -47,9 +49,9 @@ class _Messages:
 
 
 class Dialogue:
-    def __init__(self, link: dict[int, None]) -> None:
-        """`link` has the checksums of the requests that have come back empty on any connection."""
-        self._came_back_empty = link
+    def __init__(self, link: dict[int, float]) -> None:
+        """`link` has the length of each request's shortest answer so far, by checksum."""
+        self._shortest = link
         self._unanswered: Unanswered[_Request] = Unanswered()
         self._asked = self._answered = _Request(b"", "", 0)
         self._requests = _Messages(lambda: h11.Connection(h11.SERVER))
@@ -82,17 +84,22 @@ class Dialogue:
         return parser
 
     def _reply_name(self, response: h11.Response) -> str:
-        """An empty answer is a poll's if it is to a GET, or to a request that had one before."""
-        request, known = self._answered, self._came_back_empty
-        length = dict(response.headers).get(b"content-length", b"inf")
-        if response.status_code not in (204, 304) and float(length) > _LONGEST_EMPTY:
-            return request.name
-        if request.method == b"GET" or request.checksum in known:
-            return ""
-        known[request.checksum] = None
+        """An empty answer is a poll's if it is to a GET, or to a request that had one before.
+
+        A poll may also answer with more than that when it has nothing, as in `{"job": null}`.
+        """
+        request, known = self._answered, self._shortest
+        has_no_body = response.status_code in (204, 304)
+        length = 0 if has_no_body else float(dict(response.headers).get(b"content-length", b"inf"))
+        shortest = known.pop(request.checksum, math.inf)
+        known[request.checksum] = min(shortest, length)
         if len(known) > _MOST_REMEMBERED:
             del known[next(iter(known))]
-        return request.name + EMPTY
+        if length > _LONGEST_EMPTY:
+            return request.name + _LONGER * (_LONGEST_EMPTY < shortest < length)
+        return (
+            "" if request.method == b"GET" or shortest <= _LONGEST_EMPTY else request.name + EMPTY
+        )
 
 
 _GET, _HEAD = (h11.Request(method=x, target="/", headers=[("Host", "-")]) for x in ("GET", "HEAD"))

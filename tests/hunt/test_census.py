@@ -40,3 +40,33 @@ def test_what_each_run_of_a_longer_job_does_is_not_listed_again():
 
 def test_of_a_message_that_comes_often_the_first_few_and_the_last_are_points():
     assert points({"plain": ["a" * 20]}) == [f"plain a{n}" for n in (1, 2, 3, 4, 5, 20)]
+
+
+def test_a_word_that_differs_from_job_to_job_is_masked():
+    lives = [["LPOP q", f"POST /jobs/{id}/ack"] for id in ("abc", "xyz", "*")]
+    assert points({"plain": lives}) == ["plain LPOP q1", "plain POST /jobs/…/ack1"]
+
+
+def test_such_a_word_makes_no_point_of_what_comes_at_rest():
+    beats = [[f"POST /beat/{id}"] for id in ("abc", "def", "ghi", "jkl", "mno")]
+    assert points({"plain": beats[:3]}, beats[3:]) == []
+
+
+def test_what_came_for_only_some_jobs_is_listed():
+    census = Census()
+    for names in ("ab", "a", "ah"):
+        census.note_life("plain", life(names))
+    census.note_rest(life("h"))
+    assert census.irregular(["plain"]) == {*life("b")}
+
+
+def test_an_idle_answer_is_suspected_only_if_no_point_brings_the_job():
+    def suspects(*before):
+        census = Census()
+        for _ in range(3):
+            census.note_life("plain", [idle, *before, *life(["done"])])
+            census.note_rest([idle])
+        return census.idle_answers_that_may_bring_the_job("plain", {"workers"})
+
+    idle = Message("reply", "workers", "redis", "claim")
+    assert (suspects(), suspects(idle._replace(name="claim (longer)"))) == ([idle], [])

@@ -34,7 +34,7 @@ def test_on_a_correct_queue_it_tries_every_point_and_passes(schedchaos):
     outcomes = [outcome for row in record.points for outcome in row.outcomes.values()]
     assert [each.status for each in outcomes] == ["pass"] * 9
     assert record.points[1].outcomes["kill the client"].said == "a job finished twice"
-    assert record.at_rest == ["worker sends broker POST /claim"]
+    assert (record.at_rest, record.irregular) == (["worker sends broker POST /claim"], [])
     assert cases(schedchaos) == {f"plain: {words}": ["system-out"] for words in LIFE}
     assert not schedchaos.leftovers()
 

@@ -30,6 +30,16 @@ def fault_names(record: HuntRecord) -> list[str]:
     return sorted(names, key=lambda name: (name.startswith("kill"), name))
 
 
+def not_tried(record: HuntRecord) -> list[tuple[str, list[str]]]:
+    """Returns the messages that were heard and are no points, each group with its reason."""
+    groups = {
+        "that a cluster with no job sends too": record.at_rest,
+        "that came for only some jobs": record.irregular,
+        "of a spare node that we read from": record.like_our_reads,
+    }
+    return [(why, messages) for why, messages in groups.items() if messages]
+
+
 def point_facts(record: HuntRecord) -> dict[str, str]:
     counts = Counter[str](each.status for row in record.points for each in row.outcomes.values())
     parts = ", ".join(f"{counts[x]:,} {said}" for x, said in _WORDS.items() if x in counts)
@@ -38,6 +48,9 @@ def point_facts(record: HuntRecord) -> dict[str, str]:
     return {
         "points": f"{faults}: {parts}" if record.points else "",
         "aim": landed if record.aimed_at_points else "",
+        "not tried": "; ".join(
+            f"{plural(len(messages), 'message')} {why}" for why, messages in not_tried(record)
+        ),
         "no points": "; ".join(record.unread),
     }
 
