@@ -104,7 +104,7 @@ class Census:
 def _shapes(message: Message) -> Iterator[Message]:
     """Yields the message with each word but its verb masked in turn."""
     name = message.name
-    for word in list(re.finditer(r"\w+", name))[1:]:
+    for word in list(re.finditer(r"[\w*]+", name))[1:]:
         yield message._replace(name=name[: word.start()] + ANY_WORD + name[word.end() :])
 
 

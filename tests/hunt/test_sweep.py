@@ -3,6 +3,7 @@
 import xml.etree.ElementTree as ET
 
 import pytest
+import yaml
 
 from chaos.store.hunt import read_record
 from tests.systems.small_queues import small_queue
@@ -58,3 +59,13 @@ def test_one_that_runs_out_of_time_does_not_pass(schedchaos):
     ended, record, _ = sweep(schedchaos, "--duration", "12s")
     assert ended.status == 3
     assert "the time ran out" in record.why_no_search
+
+
+@pytest.mark.long
+def test_what_a_spare_node_sends_after_the_submit_is_tried(schedchaos):
+    file = schedchaos.folder / small_queue(schedchaos)
+    nodes = yaml.safe_load(file.read_text())["nodes"]
+    nodes["worker"]["spare"] = True
+    ended, record, _ = sweep(schedchaos, "--jobs", 2, nodes=nodes)
+    assert (ended.status, [row.words for row in record.points]) == (0, LIFE)
+    assert {*record.points[0].outcomes} == {"lose it", "kill the server"}

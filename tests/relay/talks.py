@@ -125,6 +125,8 @@ AMQP = [
 
 _CLAIM = b"POST /v1/claim?token=hunter2 HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\n{}"
 _NOTHING = b"HTTP/1.1 204 No Content\r\n\r\n"
+_IDLE = b'HTTP/1.1 200 OK\r\nContent-Length: 12\r\n\r\n{"job":null}'
+_A_JOB = b'HTTP/1.1 200 OK\r\nContent-Length: 16\r\n\r\n{"job":{"id":1}}'
 HTTP = [
     asks(_CLAIM * 2, "POST /v1/claim", "POST /v1/claim"),
     answers(_NOTHING * 2, "POST /v1/claim (empty)"),
@@ -138,6 +140,8 @@ HTTP = [
     answers(b"HTTP/1.1 200 OK\r\nContent-Length: 900\r\n\r\n", "HEAD /jobs/*"),
     asks(b"GET /jobs HTTP/1.1\r\nHost: a\r\n\r\n", "GET /jobs"),
     answers(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n[]"),
+    asks(b"GET /next HTTP/1.1\r\nHost: a\r\n\r\n" * 3, *["GET /next"] * 3),
+    answers(_IDLE + _A_JOB + _IDLE, "GET /next", "GET /next (longer)", "GET /next"),
     asks(b"PUT /jobs/%b/done HTTP/1.0\r\n\r\n" % ID.encode(), "PUT /jobs/*/done"),
     answers(b"HTTP/1.0 200 OK\r\n\r\nuntil it closes", "PUT /jobs/*/done"),
 ]
