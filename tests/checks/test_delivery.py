@@ -191,6 +191,16 @@ def test_one_fault_does_not_explain_repeats_that_go_on():
     assert (repeats(until=8), repeats(until=36)) == ([], ["job j"])
 
 
+@pytest.mark.parametrize(("third_at", "found"), [(24, []), (34, ["job j"])])
+def test_copies_that_come_together_after_a_slow_recovery_need_one_fault(third_at, found):
+    runs = [
+        at(second, run_starts("j", str(second))) + at(second + 2, run_ends("j", str(second)))
+        for second in (20, third_at)
+    ]
+    fault = at(4, kill("scheduler"), heal())
+    assert told(SUCCEEDS, fault, *runs, delivery="at-least-once").subjects("delivery") == found
+
+
 def test_fault_long_before_a_job_runs_explains_no_repeat():
     queued = at(1, submit("j"), controller={"j": "held"}) + at(2, kill("scheduler"), heal())
     twice = at(20, run_starts("j")) + shown(20, "running") + at(22, run_ends("j")) + second_run(24)

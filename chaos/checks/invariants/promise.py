@@ -4,7 +4,7 @@ from chaos.checks.invariants.restarts import reruns
 from chaos.checks.symptoms.symptom import FORBIDDEN, Claim, Happened
 from chaos.history.jobs import Job
 from chaos.history.ledger import SILENCE, Execution
-from chaos.history.nodes import STEADY
+from chaos.history.nodes import NEVER, STEADY
 from chaos.history.state import State
 from chaos.history.ticket import Ticket
 from chaos.spec.scenario import Scenario
@@ -45,13 +45,17 @@ class Promise:
 
     def unexplained_repeat(self, ticket: Ticket) -> Execution | None:
         """Returns a run that came after a finished one, or beside one, with no fault near it."""
-        state = self._state
+        state, came_back_at = self._state, NEVER
         for number, (earlier, later) in enumerate(reruns(state, ticket)):
             # A fault just before a run can have queued the job twice, but not again and again.
             start = max(earlier.began_after - (STEADY if number else self._reach), ticket.born_at)
             end = min(earlier.heard_at + self._reach, later.started_at)
             was_killed = not earlier.ended and earlier.last <= later.start
-            if not (was_killed or state.met_a_fault(ticket, start, end)):
+            if was_killed or state.met_a_fault(ticket, start, end):
+                # A broker that is slow to come back then delivers all the copies that it has.
+                if later.started_at > earlier.heard_at + STEADY:
+                    came_back_at = later.started_at
+            elif later.started_at > came_back_at + STEADY:
                 return later
         return None
 
