@@ -120,7 +120,8 @@ class Container:
                         self.id, name or self._original["Config"].get("StopSignal") or 15
                     )
                 except APIError as error:
-                    if error.status_code != 409:  # It has just exited.
+                    # It may have just exited, which Docker says with 409 and Podman with 500.
+                    if error.status_code != 409 and self.status() != "down":
                         raise
             if self._await(lambda: self.exits >= self.starts, timeout):
                 return
