@@ -19,7 +19,8 @@ class Change(NamedTuple):
 
 class ContainerChanges:
     def __init__(self, api: Any, filters: dict[str, str]) -> None:
-        actions = ["start", "die", "health_status"]
+        # Podman 4 reports an exit as `die`, but filters by its own name for that, `died`.
+        actions = ["start", "die", "died", "health_status"]
         self._stream = api.events(decode=True, filters=filters | {"event": actions})
         self._closed = False
 
