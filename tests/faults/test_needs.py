@@ -37,7 +37,7 @@ def no_engine(monkeypatch):
     services = {name: {"networks": {"default": None}} for name in NODES}
     model = {"services": services, "networks": {"default": {}}}
     monkeypatch.setattr(compose, "Engine", lambda: engine)
-    monkeypatch.setattr(compose, "resolve", lambda *arguments: model)
+    monkeypatch.setattr("chaos.cluster.compose.prepared.resolve", lambda *arguments: model)
 
 
 def test_every_fault_has_an_action():
