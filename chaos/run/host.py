@@ -24,3 +24,7 @@ class Host:
 
     def overload(self, speed: int) -> float:
         return self._gauge.sample(speed)
+
+    def forget_load(self) -> None:
+        """The load is an average, so the work of a cluster's start would count against its jobs."""
+        self._gauge = LoadGauge()

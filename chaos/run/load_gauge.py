@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 
+LOADAVG = Path("/proc/loadavg")
 _TOO_MANY = 12
 """With so many runnable tasks for each core, each runs at a twelfth of its speed."""
 _FEWEST = 3
@@ -21,7 +22,7 @@ class LoadGauge:
     def sample(self, speed: int) -> float:
         """Call this ten times a second. It returns the load once a second of overload, else 0."""
         with suppress(OSError, ValueError, IndexError):
-            self._counts.append(int(Path("/proc/loadavg").read_bytes().split()[3].split(b"/")[0]))
+            self._counts.append(int(LOADAVG.read_bytes().split()[3].split(b"/")[0]))
         self._samples += 1
         load = fmean(self._counts) / (os.cpu_count() or 1)
         limit = max(_TOO_MANY / speed, _FEWEST)

@@ -107,6 +107,7 @@ class Run:
     def bring_up(self) -> None:
         self.start_cluster()
         get_ready(self.stage)
+        self._host.forget_load()
 
     def settle(self, is_known: Callable[[str], bool] = _is_never_known) -> None:
         if not settle_fully(self.stage):
