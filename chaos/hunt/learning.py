@@ -81,6 +81,7 @@ class Learner:
                 sequence,
                 landed,
                 timed_out=bool(report.notes.missed_at),
+                made_all=len(faults) >= len(sequence.parts),
                 is_fruitful=bool(new),
                 spoiled=spoiled,
             )
@@ -250,6 +251,7 @@ class Learner:
         landed: FaultSequence | None,
         *,
         timed_out: bool,
+        made_all: bool,
         is_fruitful: bool,
         spoiled: bool,
     ) -> None:
@@ -263,8 +265,10 @@ class Learner:
             if landed:
                 known.misses = 0
                 known.count_try(sequence.choice, 10 if spoiled else 0.7 if is_fruitful else 1)
-            elif not timed_out:  # The moment came, but there was no victim, or no time.
+            elif not timed_out:
                 known.count_try(sequence.choice, 0.5)
+                # If there was a victim, the fault was too late, and any other would be too.
+                known.misses += 2 * made_all
             elif sequence.route:
                 for way in known.ways:
                     if way.route == sequence.route:

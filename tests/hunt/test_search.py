@@ -1,5 +1,6 @@
 """Learning and aiming, on the fake cluster."""
 
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -127,6 +128,22 @@ def test_a_moment_that_stops_coming_is_no_doubt_and_is_given_up(tmp_path, health
     ]
     assert (hunt.result.verdict, len(aimed) <= 5) == ("pass", True)
     assert not any(each.lesson.landed for each in aimed)
+
+
+def test_a_moment_that_a_fault_is_too_late_for_loses_its_worth_for_every_fault(healthy):
+    def worth_after(lateness):
+        _, strategy = strategy_for()
+        known = deepcopy(list(healthy.knowledge.moments.values()))
+        memory.restore(memory.Memory(1, "fake", known), strategy.knowledge)
+        report = deepcopy(aimed.report)
+        report.faults[-1].at += lateness
+        lesson = strategy.learn(aimed.order, report, spoiled=False)
+        return bool(lesson.landed), strategy.knowledge.moments[RECOVERY].misses
+
+    aimed = next(
+        x for x in healthy.played if x.lesson.landed and x.lesson.landed.moments == (RECOVERY,)
+    )
+    assert (worth_after(0), worth_after(3)) == ((True, 0), (False, 2))
 
 
 def test_the_soak_of_an_experiment_limits_the_faults(tmp_path):
