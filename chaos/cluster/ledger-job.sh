@@ -33,13 +33,26 @@ work() {
     has_parent || exit 137
 }
 
+# Speed multiplies the cost of each beat, so that counts as work too. A pause does not.
+spent() { took=$beat; }
+[ "$speed" -gt 1 ] && [ -r /proc/uptime ] && spent() {
+    before=$now
+    read -r now _ </proc/uptime
+    now=$((${now%.*} * 100 + 1${now#*.} - 100))
+    took=$(((now - ${before:-$now}) * 10000))
+    [ "$took" -le $((beat + 50000)) ] || took=$((beat + 50000))
+}
+
+now=
 record start
 fraction=${fraction}000000
 left=$(((${whole:-0} * 1000000 + 1${fraction%"${fraction#??????}"} - 1000000) / speed))
 beat=$((500000 / speed))
+spent
 while record beat && [ "$left" -ge "$beat" ]; do
     work "$beat"
-    left=$((left - beat))
+    spent
+    left=$((left > took ? left - took : 0))
 done
 work "$left"
 record end

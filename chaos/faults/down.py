@@ -65,7 +65,7 @@ class StopAction(Down):
         return [Sample(Stop(nodes="any"), 0.3)]
 
     def apply(self) -> None:
-        timeout = self.tools.journal.clock.true_timeout(self.step.timeout.low)
+        timeout = self.step.timeout.low / self.tools.journal.clock.speed
         self.side_by_side(lambda node: self.cluster.stop(node, timeout), self.nodes)
 
 

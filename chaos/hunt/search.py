@@ -289,6 +289,11 @@ class Search:
         for finding in result.findings:
             if not self._causes.cause_of(finding.signature):
                 self._causes.note_finding(finding, how, ago=result.seconds - finding.at)
+        refusal = next((x.message for x in result.doubt_details if x.kind == "speed"), None)
+        if refusal and self._speed.rule_out(2, refusal):
+            # The hunt goes on in true time, so this is no doubt about the system.
+            self._log.audience.finished(result)
+            return
         has_broken_down = not (cluster.is_leaving or was_stopped)
         if has_broken_down and order:
             record.rounds["broken off"] = record.rounds.get("broken off", 0) + 1

@@ -1,8 +1,8 @@
 """The watchdog watches the runtime's own parts, so that the target is never blamed for them."""
 
 from chaos.clock import Task
-from chaos.cluster.base import Runtime
-from chaos.history.events import Stalled
+from chaos.cluster.base import Runtime, SpeedRefused
+from chaos.history.events import DoubtKind, Stalled
 from chaos.run.recorder import Recorder
 
 _EVERY = 1.0
@@ -37,7 +37,8 @@ class Watchdog:
         try:
             answer.result()
         except Exception as error:
-            recorder.abort(str(error) or repr(error))
+            kind: DoubtKind = "speed" if isinstance(error, SpeedRefused) else "internal"
+            recorder.abort(str(error) or repr(error), kind)
             return
         if (took := recorder.now() - began) > patience:
             recorder.record(Stalled(round(took, 3), _WHY))

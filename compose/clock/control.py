@@ -51,8 +51,23 @@ def _how_reached(pid: str, seconds: int) -> str:
         raise ProcessLookupError
     if is_go(pid, maps):
         return "go" if shift_go(pid, seconds) else "nothing"
-    mapped = {os.path.basename(each.path) for each in maps}
-    return "library" if {LIBRARY, "settings"} <= mapped else "nothing"
+    mapped = {os.path.basename(each.path): each.path for each in maps}
+    if not {LIBRARY, "settings"} <= mapped.keys():
+        return "library" if _asks_for_true_time(pid) else "nothing"
+    is_old_java = "libjvm.so" in mapped and _finds_its_own_clock(pid, mapped["libjvm.so"])
+    return "old-java" if is_old_java else "library"
+
+
+def _asks_for_true_time(pid: str) -> bool:
+    """The ledger's script does, for its own sleeps."""
+    with open(f"/proc/{pid}/environ", "rb") as file:
+        return b"SCHEDCHAOS_CLOCK=" in file.read().split(b"\0")
+
+
+def _finds_its_own_clock(pid: str, machine: str) -> bool:
+    """An old Java opens librt by this name, and takes the monotonic clock from there."""
+    with open(f"/proc/{pid}/root{machine}", "rb") as file:
+        return b"librt.so\0" in file.read()
 
 
 if __name__ == "__main__":

@@ -46,12 +46,6 @@ class Reach:
         """These containers are no nodes, and can have a toolbox too."""
         self._services |= containers
 
-    def drop_toolboxes(self, part: type) -> None:
-        """Removes toolboxes, or each would be started again with every life of its node."""
-        with self._lock:
-            for key in [key for key in self._toolboxes if key[1] is part]:
-                self._toolboxes.pop(key).shells.close()
-
     def node_started(self, node: str) -> None:
         for toolbox in self._toolboxes_of(node):
             threading.Thread(target=toolbox.warm_up, daemon=True).start()

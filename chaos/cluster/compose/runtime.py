@@ -297,6 +297,8 @@ class ComposeCluster(
     def check(self) -> None:
         self._gateway.shapes()
         self._network.check()
+        if self.clock.speed > 1:
+            self._clocks.check()
 
     def start(self, node: str) -> None:
         self._nodes[node].start()
@@ -360,10 +362,7 @@ class ComposeCluster(
         self._clocks.shift(node, offset)
 
     def prove_speed(self) -> None:
-        try:
-            self._clocks.prove_speed()
-        finally:
-            self._inside.drop_toolboxes(base.Clocks)
+        self._clocks.prove_speed()
 
     def linked(self, pair: Pair) -> bool:
         return self._network.linked(pair)

@@ -24,6 +24,8 @@ def why_no_clocks() -> str:
 class ClockSite:
     def __init__(self, folder: Path, processes: Callable[[str], list[Process]]) -> None:
         """Jobs may run as other users, who must be able to read the folder."""
+        if {" ", ":"} & set(str(folder)):
+            raise ClusterError(f"LD_PRELOAD cannot name a file in {folder}; set another TMPDIR")
         self._folder, self._processes = folder, processes
         folder.mkdir()
         folder.chmod(0o755)

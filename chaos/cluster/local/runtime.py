@@ -157,6 +157,8 @@ class LocalCluster(base.Runtime, base.Processes, base.Messages, base.Clocks):
     def check(self) -> None:
         self._links.enforced([])
         self._relays.check()
+        if self.clock.speed > 1:
+            self._clocks.check()
 
     def _environment(self, node: str) -> dict[str, str]:
         own = {name: self._fill(node, value) for name, value in self._specs[node].env.items()}

@@ -28,7 +28,9 @@ def span_of(seconds: float) -> str:
 
 
 def replay_command(result: Result) -> str:
-    return printable(f"schedchaos replay {shlex.quote(result.path)}")
+    """A finding at speed is best confirmed in true time."""
+    speed = " --speed 1" * (result.speed > 1)
+    return printable(f"schedchaos replay {shlex.quote(result.path)}{speed}")
 
 
 def with_roles(nodes: list[str], roles: dict[str, str]) -> str:
