@@ -1,5 +1,17 @@
 from chaos.history import events as e
-from tests.checks.story import at, heal, kill, leads, partition, pause, polls, story
+from tests.checks.story import (
+    Story,
+    at,
+    heal,
+    kill,
+    leads,
+    partition,
+    pause,
+    polls,
+    scenario,
+    story,
+)
+from tests.checks.world import World
 
 TWO = "single-leader on controllers: two leaders at once"
 
@@ -55,3 +67,23 @@ def test_grace_allows_a_deposed_leader_to_claim_for_a_while():
     split, lenient = at(2, leads("controller", "backup")), {"single-leader": {"grace": 3}}
     assert story(split, at(5, leads("backup")), polls(until=9), checks=lenient).is_quiet
     assert story(split, at(7, leads("backup")), checks=lenient).signatures == [TWO]
+
+
+def slow_claims(*nodes, grace=0):
+    """Each read takes 5 s, as a quick one does at speed, and the next begins as it ends."""
+    world = World(scenario(checks={"single-leader": {"grace": grace}}))
+    for number, node in enumerate(nodes):
+        world.now = 10 + 2.5 * number
+        leads = not node.startswith("not ")
+        world.record(e.LeaderPoll(node=node.removeprefix("not "), start=world.now - 5, leads=leads))
+    return [(x.signature, x.count) for x in Story(world).findings if x.check == "single-leader"]
+
+
+def test_slow_polls_do_not_hide_two_leaders():
+    assert slow_claims(*["controller", "backup"] * 6) == [(TWO, 1)]
+    assert slow_claims(*["controller", "backup"] * 6, grace=30) == []
+
+
+def test_slow_polls_of_a_lead_that_changes_hands_are_fine():
+    turn = ["controller", "backup", "controller", "not backup"]
+    assert slow_claims(*turn * 4) == []

@@ -120,6 +120,10 @@ static void wait_in_every_way(void) {
     WAITS("timerfd_settime/wall", await_timerfd(WALL, TFD_TIMER_ABSTIME))
     WAITS("timerfd_settime/monotonic", await_timerfd(MONO, TFD_TIMER_ABSTIME))
     WAITS("syscall/span", syscall(SYS_futex, &word, FUTEX_WAIT, 0, &span))
+    WAITS("syscall/nanosleep", syscall(SYS_nanosleep, &span, 0))
+    WAITS("syscall/clock_nanosleep", syscall(SYS_clock_nanosleep, MONO, TIMER_ABSTIME, later(MONO), 0))
+    WAITS("syscall/ppoll", syscall(SYS_ppoll, 0, 0, (struct timespec[]){span}, 0, 0))
+    WAITS("syscall/pselect6", syscall(SYS_pselect6, 0, 0, 0, 0, (struct timespec[]){span}, 0))
     WAITS("syscall/deadline", syscall(SYS_futex, &word, FUTEX_WAIT_BITSET, 0, later(MONO), 0, -1))
 #ifdef __GLIBC__
     WAITS("pthread_mutex_clocklock", pthread_mutex_clocklock(&held, MONO, later(MONO)))

@@ -37,3 +37,13 @@ def test_the_script_ends_with_its_parent_and_records_no_end(tmp_path, is_reaped)
         # The script holds the pipe open for as long as it lives.
         parent.stdout.read()
     assert "end" not in ledger.read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux runs at speed")
+def test_at_speed_what_a_beat_costs_counts_as_work(tmp_path):
+    subprocess.run(["sh", "-c", setup_script(str(tmp_path), speed=20)], check=True)
+    # Each beat of 25 ms now takes at least 50, so that 40 of them would make the job twice as long.
+    (slow := tmp_path / "sleep").write_text("#!/bin/sh\nexec /bin/sleep 0.05\n")
+    slow.chmod(0o755)
+    subprocess.run([tmp_path / "job", "a", "20"], env={"PATH": str(tmp_path)}, check=True)
+    assert 13 <= (tmp_path / "ledger").read_text().count("beat") <= 22

@@ -13,6 +13,8 @@ from tests.fake.workflows import WorkflowScheduler
 class FakeCluster(Runtime):
     NAME = "fake"
 
+    _was_killed = False
+
     def __init__(self, scenario, needs, defects, fails, seed):
         """`fails(node, topic, now)` gives false, true, a reply, or how long a slow read takes."""
         super().__init__(scenario, needs)
@@ -77,7 +79,8 @@ class FakeCluster(Runtime):
         raise NotImplementedError
 
     def check(self):
-        pass
+        if "late-true-time" in self.system.defects and self.clock.speed > 1 and self._was_killed:
+            raise refuse_speed(self.clock, ["on w1, runner is a static binary"])
 
     def start(self, node):
         slow = node in self._answers_from and "slow-start" in self.system.defects
@@ -88,6 +91,7 @@ class FakeCluster(Runtime):
         self._status[node] = "down"
         self.system.lose(node)
         self.listener.exited(node, status)
+        self._was_killed = True
         self.on_a_kill()
 
     def stop(self, node, timeout):

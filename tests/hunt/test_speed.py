@@ -42,6 +42,13 @@ def test_a_cluster_that_cannot_be_fast_is_hunted_in_true_time(tmp_path):
     assert "on w1, agent is a static binary" in record.why_slower
 
 
+@pytest.mark.parametrize(("speed", "speeds", "status"), [(None, [5, 1], 0), (5, [5], 3)])
+def test_a_process_that_is_refused_in_a_round_ends_the_speed(tmp_path, speed, speeds, status):
+    how = {"speed": speed, "target": PATIENT, "faults": ON_THE_LEADER}
+    record = hunt(tmp_path, ["late-true-time"], minutes=2, **how).record
+    assert (record.speeds, record.exit) == (speeds, status)
+
+
 def test_a_speed_that_was_asked_for_is_not_given_up_in_silence(tmp_path):
     record = hunt(tmp_path, ["true-time"], minutes=2, speed=5).record
     assert (record.speeds, record.exit) == ([5], 3)

@@ -12,6 +12,7 @@ KNOWN_BUGS = {
     "slurm-paused-primary": "crash",
     "slurm-node-partition": "double-run",
     "slurm-backup-loses-thread": "vanished-task",
+    "slurm-backup-hangs": "unresponsive",
 }
 
 
