@@ -39,6 +39,8 @@ def faults_in_words(steps: Steps, *, by_stage: bool = False) -> str:
     def words(step: s.Step) -> str:
         if isinstance(step, s.Submit) and step.kind and is_at_a_point(steps):
             return f"{step.KIND} {step.kind}"
+        if isinstance(step, s.Do):
+            return f"{step.KIND} {step.operation}"
         return f"{step.KIND} {in_words(step.nodes)}" if isinstance(step, s.Fault) else step.KIND
 
     return ", ".join(dict.fromkeys(map(words, _acts(steps, by_stage))))

@@ -9,6 +9,7 @@ from chaos.hunt.causes import Causes
 from chaos.hunt.explain import Circumstances
 from chaos.hunt.follow_ups import FollowUps
 from chaos.hunt.leads import Leads
+from chaos.hunt.likeness import faults_in_words
 from chaos.hunt.log import HuntLog, Settings
 from chaos.hunt.speed import Speed
 from chaos.search.reproduction import Candidate
@@ -90,3 +91,7 @@ def test_once_the_search_is_over_causes_are_confirmed_side_by_side(hunt, tmp_pat
     assert follow_ups.due(paced=True) is None
     follow_ups.as_a_trial(second := follow_ups.due(paced=False))
     assert ({first.lead, second.lead}, follow_ups.due(paced=False)) == (set(leads), None)
+
+
+def test_an_operation_among_the_faults_is_named():
+    assert faults_in_words([s.Do(operation="takeover"), KILL]) == "do takeover, kill w1"
