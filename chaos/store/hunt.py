@@ -119,11 +119,11 @@ class HuntRecord(msgspec.Struct, kw_only=True):
     unread: list[str] = []
     """Each entry names a link whose traffic gave no points, and says what the link carried."""
     at_rest: list[str] = []
+    """These messages and syncs are no points, since a cluster with no job makes them too."""
     irregular: list[str] = []
     """These messages came for only some jobs, and so are no points."""
     like_our_reads: list[str] = []
     """These messages of a spare node are no points, as our own reads may have caused them."""
-    """These messages and syncs are no points, since a cluster with no job makes them too."""
     speeds: list[int] = []
     """These are the speeds of the hunt's clusters, in the order in which the hunt chose them."""
     why_slower: str = ""

@@ -4,6 +4,7 @@ import pytest
 
 from chaos.hunt import hunt as hunt_module
 from chaos.hunt import log, tuning
+from chaos.report.wording import hunt_words
 from chaos.report.wording.hunt_results import whole_result
 from chaos.store.stored import StoredRun
 from tests.fake.runs import TARGET
@@ -66,6 +67,7 @@ def test_what_shows_only_at_speed_is_a_doubt(tmp_path):
     found = hunt(tmp_path, at_speed=["failover-fails"], minutes=3, speed=2, **BUSY)
     assert found.record.exit == 3
     assert "has shown only at speed 2" in found.record.why_no_search
+    assert hunt_words.found(found.record).endswith("seen only at speed")
     assert "# It has shown only at speed 2." in found.files[0].read_text()
     runs = [StoredRun(each.parent).result() for each in found.folder.glob("*/result.json")]
     assert any(run.findings for run in runs)

@@ -13,6 +13,7 @@ from chaos.report.console.terminal import StatusView, Terminal, styled
 from chaos.report.wording.hunt_words import (
     aim_of,
     facts,
+    found,
     next_command,
     outlook,
     standing,
@@ -20,7 +21,7 @@ from chaos.report.wording.hunt_words import (
     waived,
 )
 from chaos.report.wording.words import span_of
-from chaos.spec.text import one_line, plural
+from chaos.spec.text import one_line
 from chaos.store.hunt import HuntRecord
 
 _BARS, _WIDTH = " ▁▂▃▄▅▆▇█", 30
@@ -78,12 +79,11 @@ def print_hunt(terminal: Terminal, record: HuntRecord, folder: Path) -> None:
             say(f"  try: {one_line(command, 1000)}")
     say()
     about = f"seed {record.seed}, {record.runtime}, {span_of(record.seconds)}"
-    causes = plural(len(record.proven_causes), "cause") if record.proven_causes else "no finding"
     say(
         (outcome.upper(), VERDICT_STYLES[outcome]),
         " ",
         (one_line(record.name), "bold"),
-        f" ({about}): {causes}",
+        f" ({about}): {found(record)}",
     )
     rows = [("problem", record.why_no_search)] if record.why_no_search else []
     rows += [("doubt", each) for each in record.doubts[:_DOUBTS] if each != record.why_no_search]

@@ -38,11 +38,20 @@ def shortfall(record: HuntRecord) -> str:
     return record.why_no_search
 
 
+def found(record: HuntRecord) -> str:
+    """Says in a few words what the hunt has found."""
+    if causes := record.proven_causes:
+        return plural(len(causes), "cause")
+    if causes := record.live_causes:
+        return f"{plural(len(causes), 'cause')} seen only at speed"
+    return "no finding that is not waived" if record.waived else "no finding"
+
+
 def reason(record: HuntRecord) -> str:
     """Says in a few words why the hunt has its verdict."""
     if causes := record.proven_causes:
-        return f"{plural(len(causes), 'cause')}: {'; '.join(x.signatures[0] for x in causes)}"
-    return shortfall(record) or ("no finding that is not waived" if record.waived else "no finding")
+        return f"{found(record)}: {'; '.join(x.signatures[0] for x in causes)}"
+    return shortfall(record) or found(record)
 
 
 def time_shares(record: HuntRecord) -> list[tuple[str, float, float]]:
