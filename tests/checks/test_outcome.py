@@ -107,6 +107,16 @@ def test_job_that_succeeded_must_not_run_again_under_any_attempt():
     )
 
 
+def test_success_that_is_listed_twice_is_a_rerun_only_if_the_ledger_has_two_runs():
+    again, twice = ["a job succeeds and is then run again"], {"j1": row("succeeded", rows=2)}
+    assert reasons(RUNNING, SUCCEEDS, at(9, both=twice)) == []
+    for read in (1, 8, 10):
+        second = at(read, run_starts("j1", "second"), run_ends("j1", "second"))
+        assert reasons(RUNNING, second, SUCCEEDS, at(9, both=twice)) == again
+    done = at(0, submit("j1"), both={"j1": "succeeded"})
+    assert reasons(done, at(9, both=twice), target=None) == again
+
+
 def test_purged_job_must_not_run_again_either():
     purged = at(2, run_ends("j1"), both={"j1": None})
     found = reasons(RUNNING, purged, at(9, run_starts("j1", "second")), target=FORGETS | LEDGER)

@@ -23,3 +23,9 @@ def test_the_defaults_lose_a_killed_task_and_late_acknowledgement_does_not(sched
         ("defaults", "fail", 1),
         ("late-ack", "pass", 0),
     ]
+
+
+@pytest.mark.slow
+def test_redis_takes_no_task_after_one_failed_sync(schedchaos):
+    ended = schedchaos.run("celery-broker-failed-sync", runtime="compose")
+    assert (ended.status, ended.result["verdict"]) == (0, "fail")

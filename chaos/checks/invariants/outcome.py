@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from chaos.checks.invariants.base import JobInvariant
 from chaos.checks.invariants.state_regression import is_for_good
 from chaos.checks.symptoms.symptom import FORBIDDEN, LASTS, Claim, Happened, Lasts, Symptom
-from chaos.history.events import FINAL, UNKNOWN, JobsPoll, LedgerPoll
+from chaos.history.events import FINAL, UNKNOWN, JobsPoll, LedgerPoll, Row
 from chaos.history.jobs import Job, later_attempt, same_attempt
 from chaos.history.ledger import SILENCE, Execution
 from chaos.history.result import Doubt
@@ -115,7 +115,7 @@ class Outcome(JobInvariant):
                 if row.state in FINAL and row.state != end.state and not overtaken:
                     said = f"was {end.shown}, and the same attempt is now {row.shown}"
                     yield _Objection(f"an attempt's end changes from {end.state}", said)
-            elif end.state == "succeeded" and row.state in ("running", "succeeded", "failed"):
+            elif end.state == "succeeded" and self._tells_of_a_run(row, ticket):
                 said = f"succeeded, and another attempt is now {row.shown}"
                 # An earlier attempt is what a replica that lags would show.
                 later, claim = later_attempt(row, end), self._claim_of_a_rerun(job, job.since)
@@ -124,6 +124,12 @@ class Outcome(JobInvariant):
                 if later is None:
                     claim = Lasts(after=claim if isinstance(claim, Happened) else None)
                 yield _Objection(_RUN_AGAIN, said, claim, self.state.authority.read_at(job))
+
+    def _tells_of_a_run(self, row: Row, ticket: Ticket) -> bool:
+        """A system may list one success twice, and the built-in ledger misses no finished run."""
+        if row.state == "succeeded" and self.state.target.ledger:
+            return len(ticket.finished_runs) > 1 + ticket.planned_retries
+        return row.state in ("running", "succeeded", "failed")
 
     def _claim_of_a_rerun(self, job: Job, at: float) -> Claim | None:
         promise = self.context.promise
