@@ -5,6 +5,15 @@ import pytest
 pytestmark = pytest.mark.docker
 
 KNOWN_BUGS = {"htcondor-release-while-evicting": "progress"}
+KILLED_AT_CLAIM = """
+version: 1
+target: htcondor
+workload: {rate: 0/s}
+steps:
+  - submit: {runtime: 300ms}
+  - wait: {sync: after, file: job_queue.log, nth: 2, as: held, nodes: schedds, timeout: 35s}
+  - kill: {nodes: held, for: 1s}
+"""
 
 
 def test_smoke_passes_with_its_jobs_in_the_ledger(schedchaos):
@@ -31,6 +40,12 @@ def test_hold_routed_by_machine_hits_a_bystander(schedchaos):
         "operations on schedds: hold hits another job",
         "progress on schedds: a job stays held",  # Nobody releases the bystander.
     ]
+
+
+@pytest.mark.slow
+def test_slot_that_a_dead_schedd_had_claimed_is_freed_within_the_grace(schedchaos):
+    ended = schedchaos.run(schedchaos.write("claim.yaml", KILLED_AT_CLAIM), runtime="compose")
+    assert (ended.status, ended.result["findings"]) == (0, [])
 
 
 @pytest.mark.slow
