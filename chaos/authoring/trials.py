@@ -38,7 +38,10 @@ TRIALS = [
     _plain("throttle", cpus=0.5),
     _plain("clock", offset="+1h"),
     _trial("process faults", *(_fault(x, "client", process="sleep") for x in ("pause", "kill"))),
+    _trial("exec", {"exec": {"nodes": "client", "command": ["true"]}}),
+    _trial("signal", {"signal": {"nodes": "client", "name": "CONT"}}),
     _plain("pause", "client"),
+    *(_plain(kind, "client", timeout="500ms") for kind in ("stop", "restart")),
     _plain("kill", "client"),
     FaultTrial("speed", [], speed=5),
 ]

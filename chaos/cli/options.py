@@ -127,7 +127,9 @@ def series(command: _F) -> _F:
             help="Run each N times, and report hit rates.",
         ),
         jobs(1, "Make N runs side by side."),
-        click.option("--fail-fast", is_flag=True, help="Stop at the first unwaived finding."),
+        click.option(
+            "--fail-fast", is_flag=True, help="Stop at the first finding that fails a run."
+        ),
         results,
         junit,
         markdown,

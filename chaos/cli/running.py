@@ -66,12 +66,13 @@ def run(
         raise BadInput.saying(
             f"shard {index}/{count} has nothing to do: there are {len(runs)} runs"
         )
+    are_soaks = [each.experiment.soak for _, each, _ in runs if isinstance(each, Scenario)]
+    if duration and are_soaks and not any(are_soaks):
+        raise BadInput.saying("--duration is for soaks, and none of these experiments is one")
     session, runs = Session(runtime, shard=(index, count), **how), runs[index - 1 :: count]
     for path, error in {path: each for path, each, _ in runs if isinstance(each, BadInput)}.items():
         session.refuse(path.stem, error)
     sound = [(each, seed) for _, each, seed in runs if isinstance(each, Scenario)]
-    if duration and sound and not any(each.experiment.soak for each, _ in sound):
-        raise BadInput.saying("--duration is for soaks, and none of these experiments is one")
 
     def seeds(scenario: Scenario, seed: int) -> Iterator[int]:
         yield seed

@@ -6,6 +6,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
+from chaos.checks.judging.verdict import as_a_series, only_missed
 from chaos.cli.outlets import Outlets
 from chaos.cluster.choose import choose_runtime
 from chaos.history.result import BAD_INPUT, INCONCLUSIVE, Result, worst
@@ -15,7 +16,7 @@ from chaos.report.finish import report_on
 from chaos.report.pages.comparison_page import write_comparison
 from chaos.report.wording.comparison import compare
 from chaos.run.interruption import catching_signals, keep_time_well
-from chaos.search.series import as_a_series, decisive, only_missed, outcomes
+from chaos.search.series import decisive, outcomes
 from chaos.search.trial import Trial, stand_in
 from chaos.spec.problems import BadInput
 from chaos.spec.scenario import Scenario

@@ -67,6 +67,8 @@ class Caller:
         else:
             answer = self._send(call, asking, lookup)
         if answer.turned_away and not is_standby(call, answer):
+            if self._login and answer.http_status == 403:
+                self._login.note_forbidden(name, node)
             raise Unreadable(f"{answer.turned_away}: {self.excerpt(answer)}")
         return answer
 
@@ -155,7 +157,7 @@ class Caller:
         for _ in range(2):
             sent, answer = login.held(node), attempt()
             # Some servers forbid whoever brings no token, or one signed before their restart.
-            may_help = sent is None or (login.has_worked and sent in older)
+            may_help = sent is None or (sent in older and login.may_cure_a_403(asking.name, node))
             rejected = answer.http_status == 401 or (answer.http_status == 403 and may_help)
             if not rejected or is_standby(asking.call, answer):
                 return answer

@@ -1,6 +1,7 @@
 """The tokens that a target's `login` gives its other calls."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable
 
 from chaos.cluster.base import NoAnswer
@@ -12,6 +13,7 @@ from chaos.spec.placeholders import names_in
 from chaos.spec.target import LOGIN, LOGIN_TOKEN, Target
 
 _USUAL_PLACES = Expression("access_token || token")
+_RAREST_LOGIN = 64
 
 
 class Login:
@@ -30,12 +32,22 @@ class Login:
         self.latest: str | None = None
         self.has_worked = False
         """Some token has been accepted, so a 403 may only mean that it has gone bad."""
+        self._forbidden: Counter[tuple[str, str]] = Counter()
+        """This counts how often each call on each node has ended in a 403."""
         self._locks = {node: threading.Lock() for node in target.nodes}
         self.is_placed = LOGIN_TOKEN in names_in(to_data([call for _, call in target.calls()]))
         """The target says where the token goes. Otherwise it is sent as a bearer token."""
 
     def held(self, node: str) -> str | None:
         return self._tokens.get(node)
+
+    def note_forbidden(self, call: str, node: str) -> None:
+        self._forbidden[call, node] += 1
+
+    def may_cure_a_403(self, call: str, node: str) -> bool:
+        """Logins that do not help get ever rarer, since a flood of them can lock the account."""
+        count = self._forbidden[call, node]
+        return self.has_worked and (count.bit_count() <= 1 or count % _RAREST_LOGIN == 0)
 
     def token(self, node: str, rejected: str | None = None) -> str:
         """The latest is tried first: where a user has one session, each login ends the last."""

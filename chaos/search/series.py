@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-import msgspec
-
-from chaos.checks.judging.verdict import HARNESS_TROUBLE
-from chaos.history.result import PASS, VIOLATION, Result
+from chaos.checks.judging.verdict import only_missed
+from chaos.history.result import VIOLATION, Result
 from chaos.report.console.terminal import Terminal
 from chaos.run.interruption import Interruption
 from chaos.search.clusters import Clusters, Outcome
@@ -50,23 +48,10 @@ def _side_by_side(
 
 
 def _ends_series(trial: Trial, outcome: Outcome) -> bool:
-    return trial.fail_fast and isinstance(outcome, Result) and outcome.exit == VIOLATION
-
-
-def only_missed(result: Result) -> bool:
-    """Tells whether all that is amiss is that an expected finding did not show."""
-    trouble = any(doubt.kind in HARNESS_TROUBLE for doubt in result.doubt_details)
-    return bool(result.missing) and not (result.surprises or trouble)
-
-
-def as_a_series(results: list[Result]) -> list[Result]:
-    """One run that meets `expect` excuses those of the same experiment that only missed it."""
-    if not any(result.expect and result.expected for result in results):
-        return results
-    return [
-        msgspec.structs.replace(result, exit=PASS, expected=True) if only_missed(result) else result
-        for result in results
-    ]
+    """A miss of an expected finding ends nothing, since another run may make up for it."""
+    if not (trial.fail_fast and isinstance(outcome, Result)):
+        return False
+    return outcome.exit == VIOLATION and not only_missed(outcome)
 
 
 def decisive(series: list[Result]) -> Result:

@@ -8,8 +8,8 @@ from chaos.spec import steps as s
 
 def test_every_kind_of_fault_that_needs_something_of_the_machine_has_a_trial():
     tried = {step.KIND for trial in TRIALS for step in trial.steps}
-    # These are made of a signal and a start, or of the target's own commands.
-    assert s.Fault.kinds().keys() - tried == {"stop", "restart", "signal", "exec", "do"}
+    # That is the target's own call.
+    assert s.Fault.kinds().keys() - tried == {"do"}
 
 
 def test_a_fault_that_does_not_work_is_named_and_the_next_is_still_tried():

@@ -102,21 +102,21 @@ GIVEN_UP = at(8, e.Doubted("a settle ran out of time", "wait", step="settle"))
 
 
 @pytest.mark.parametrize(
-    ("later", "seconds"),
+    ("later", "seconds", "judged"),
     [
-        (RELAPSE, None),
-        (RELAPSE + at(15, **MENDED), 12),
-        (RELAPSE + at(8, **MENDED), 0),
-        (GIVEN_UP, None),
-        (GIVEN_UP + at(10, e.QuietBegan()), 7),
+        (RELAPSE, None, ("fail", False)),
+        (RELAPSE + at(15, **MENDED), 12, ("fail", False)),
+        (RELAPSE + at(8, **MENDED), 0, ("pass", False)),
+        (GIVEN_UP, None, ("pass", True)),
+        (GIVEN_UP + at(10, e.QuietBegan()), 7, ("pass", True)),
     ],
     ids=["lasts", "ends late", "ends in its grace", "never settles", "settles later"],
 )
-def test_a_cluster_that_looked_clean_for_a_moment_is_not_said_to_have_been(later, seconds):
+def test_a_cluster_that_looked_clean_for_a_moment_is_not_said_to_have_been(later, seconds, judged):
     told = story(HEALED, later, polls(20), **limited(clean="2s"))
     clean = told.result.recovery["partition"]["clean"]
     assert (clean.median and round(clean.median), clean.unreached) == (seconds, seconds is None)
-    assert told.status("recovery-time") == "pass"
+    assert (told.status("recovery-time"), bool(told.doubts)) == judged
 
 
 @pytest.mark.parametrize(

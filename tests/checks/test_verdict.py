@@ -3,9 +3,9 @@
 import msgspec
 import pytest
 
+from chaos.checks.judging.verdict import as_a_series
 from chaos.history import events as e
 from chaos.history.result import Result, worst
-from chaos.search.series import as_a_series
 from tests.checks.story import (
     at,
     exits,

@@ -63,6 +63,27 @@ def test_fail_fast_stops_at_the_finding_and_a_waiver_cannot_make_that_a_pass(sch
     assert schedchaos("check", ended.result["path"], "--with", lenient).status == 3
 
 
+def test_fail_fast_goes_on_past_what_is_expected_and_past_a_miss(schedchaos):
+    never = {"assert": {"log": "never said", "timeout": "100ms"}}
+    several(
+        schedchaos,
+        a={"steps": QUICK, "expect": {"fail": ["crash"], "tries": 2}},
+        b={"steps": [never, *BROKEN, {"sleep": "10m"}], "expect": {"fail": ["assert"]}},
+        c={"steps": QUICK},
+    )
+    ended = schedchaos.run(".", "--fail-fast")
+    made = [(each["experiment"], each["surprises"]) for each in ended.results]
+    assert (ended.status, made) == (1, [("a", []), ("a", []), ("b", ["unresponsive"])])
+    lenient = toy(schedchaos, QUICK, expect={"fail": ["assert", "unresponsive"]})
+    assert schedchaos("check", ended.results[-1]["path"], "--with", lenient).status == 3
+
+
+def test_a_shard_with_none_of_the_soaks_takes_their_duration(schedchaos):
+    soak = {"duration": "1h", "faults": [{"pause": {"nodes": "any", "for": "100ms"}}]}
+    several(schedchaos, a={"steps": QUICK}, b={"steps": [], "soak": soak})
+    assert schedchaos.run(".", "--duration", "5s", "--shard", "1/2").status == 0
+
+
 def test_a_waived_finding_is_called_that_as_it_is_found(schedchaos):
     ended = schedchaos.run(toy(schedchaos, BROKEN, waivers=[{"match": "*", "reason": "Known"}]))
     assert "found unresponsive, which is waived: " in ended.stderr

@@ -111,6 +111,18 @@ def test_a_403_for_a_new_token_is_final_and_a_later_call_still_recovers():
         assert (poll(caller, entry).outcome, gate.logins) == ("ok", 3)
 
 
+def test_logins_that_cure_no_403_get_ever_rarer():
+    gate, is_over_quota = Gate(), False
+    server, entry = asking(
+        lambda *x: (403, {}) if is_over_quota and x[0] == "/jobs" else gate(*x), JOBS
+    )
+    with server as caller:
+        assert poll(caller, entry).outcome == "ok"
+        is_over_quota = True
+        assert {poll(caller, entry).outcome for _ in range(30)} == {"unreadable"}
+        assert gate.logins == 7
+
+
 def test_a_user_who_was_never_let_in_does_not_keep_logging_in():
     server, entry = asking(forbidding(gate := Gate(lambda _: (200, {"token": "banned"}))), JOBS)
     with server as caller:

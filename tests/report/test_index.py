@@ -106,3 +106,11 @@ def test_a_cluster_that_never_came_clean_is_not_hidden_by_one_that_did(tmp_path,
     assert ("5 times never" in text, "0.5s, worst 2.2s" in text) == (True, same_night)
     (link,) = re.findall(r'href="([^"#]*)#recovery"[^>]*class="never"', table)
     assert (tmp_path / unquote(link)).parent == never.path
+
+
+@pytest.mark.parametrize(("day_of_the_hit", "verdict"), [(2, "pass"), (1, "fail")])
+def test_a_hit_makes_up_for_a_miss_of_the_same_night(tmp_path, day_of_the_hit, verdict):
+    race = runs.EXPERIMENT + "expect: {fail: [stuck-running], may_fail: [divergence, progress]}\n"
+    store(tmp_path, 2, experiment=race, **MISS)
+    store(tmp_path, day_of_the_hit, time="02:10", experiment=race, **HIT)
+    assert f'id="verdict">{verdict}<' in index(tmp_path)

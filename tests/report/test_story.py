@@ -76,10 +76,11 @@ def stuck_under(tmp_path, later, found_at):
 
 def test_a_story_shows_the_faults_that_came_before_the_system_could_mend_it(tmp_path):
     idle = FaultResult("latency", ["w1"], 7, 8, idle=True)
-    later = [fault("kill", "c1", 4.3, 6), idle, fault("kill", "c2", 12, 13)]
+    unproven = fault("kill", "c2", 9, 10, effective=False)
+    later = [fault("kill", "c1", 4.3, 6), idle, unproven, fault("kill", "c2", 12, 13)]
     story, told = stuck_under(tmp_path, later, 11)
     assert told[2:] == ["kill c1 (leader) for 1.7s", "end of kill c1 (leader)"]
-    assert story.left_out.startswith("2 other faults")
+    assert story.left_out.startswith("3 other faults")
     assert "followed by: kill c1 (leader) at 4.30s" in story_lines(story)
 
 

@@ -3,10 +3,11 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chaos.checks.judging.verdict import as_a_series
 from chaos.history.result import FaultResult, Finding
 from chaos.search.edits import fault_count
 from chaos.search.reproduction import Quorum, Reproduction
-from chaos.search.series import as_a_series, decisive
+from chaos.search.series import decisive
 from chaos.search.shrink import StartingPoint, shrink
 from chaos.search.suspects import single_faults, whole_rounds
 from chaos.search.trial import stand_in

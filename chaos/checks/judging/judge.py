@@ -12,7 +12,7 @@ from chaos.checks.judging.doubted import DoubtedSymptoms
 from chaos.checks.judging.doubts import Doubts
 from chaos.checks.judging.findings import Findings, signature_of
 from chaos.checks.judging.undecided import why_undecided
-from chaos.checks.judging.verdict import set_exit_status, verdict
+from chaos.checks.judging.verdict import fails_the_run, set_exit_status, verdict
 from chaos.checks.judging.waivers import apply_waivers, is_waived
 from chaos.checks.symptoms.rule import Case, Ruling
 from chaos.checks.symptoms.symptom import Gone, Reading, Symptom
@@ -288,7 +288,8 @@ class Judge:
         return max((check.watch.grace for check in self._checks.values()), default=0.0)
 
     def has_violation(self) -> bool:
-        return not all(finding.waived for finding in self.mark_waived())
+        expect = self.scenario.experiment.expect
+        return any(fails_the_run(finding, expect) for finding in self.mark_waived())
 
     def mark_waived(self) -> list[Finding]:
         """Returns the findings so far."""

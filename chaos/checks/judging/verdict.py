@@ -1,5 +1,7 @@
 """This module leads from findings and doubts to a verdict and an exit status."""
 
+import msgspec
+
 from chaos.checks.judging.waivers import matches
 from chaos.history.result import INCONCLUSIVE, PASS, VIOLATION, Doubt, Finding, Result, Verdict
 from chaos.spec.experiment import Expect
@@ -21,6 +23,26 @@ def set_exit_status(result: Result, expect: Expect | None) -> None:
     result.expected = result.exit == PASS
 
 
+def only_missed(result: Result) -> bool:
+    """Tells whether all that is amiss is that an expected finding did not show."""
+    trouble = any(doubt.kind in HARNESS_TROUBLE for doubt in result.doubt_details)
+    return bool(result.missing) and not (result.surprises or trouble)
+
+
+def as_a_series(results: list[Result]) -> list[Result]:
+    """One run that meets `expect` excuses those of the same experiment that only missed it."""
+    if not any(result.expect and result.expected for result in results):
+        return results
+    return [
+        msgspec.structs.replace(result, exit=PASS, expected=True) if only_missed(result) else result
+        for result in results
+    ]
+
+
+def fails_the_run(finding: Finding, expect: Expect | None) -> bool:
+    return not (finding.waived or (expect and _allows(expect, finding.signature)))
+
+
 def _meet(result: Result, expect: Expect) -> int:
     result.expect = expect.fail or expect.match
     wanted = [each for each in result.findings if each.check in expect.fail or not expect.fail]
@@ -29,9 +51,7 @@ def _meet(result: Result, expect: Expect) -> int:
         glob for glob in expect.match if not any(matches(glob, each.signature) for each in wanted)
     ]
     result.missing = checks + globs
-    result.surprises = sorted(
-        {finding.check for finding in result.violations if not _allows(expect, finding.signature)}
-    )
+    result.surprises = sorted({x.check for x in result.findings if fails_the_run(x, expect)})
     result.unmet = [f"{name} found nothing" for name in checks]
     result.unmet += [f"no signature matches '{glob}'" for glob in globs]
     result.unmet += [f"{name} failed too" for name in result.surprises]
@@ -51,10 +71,10 @@ def _allows(expect: Expect, signature: str) -> bool:
 
 
 def _is_grave(doubt: Doubt, expect: Expect) -> bool:
-    """A hazard must not turn a finding that would be a surprise into a pass."""
+    """Neither a hazard nor an early end may turn a finding that would be a surprise into a pass."""
     if doubt.signature:
         return doubt.kind in ("overload", "fault") and not _allows(expect, doubt.signature)
-    return doubt.kind in (*HARNESS_TROUBLE, "fault")
+    return doubt.kind in (*HARNESS_TROUBLE, "fault", "stopped")
 
 
 def _why_unproven(result: Result, expect: Expect) -> str:

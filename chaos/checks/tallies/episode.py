@@ -86,6 +86,8 @@ class Episode:
         if self._relapses and isinstance(event, e.Poll):
             self._relapses &= self._open_symptoms()
             self._mended_at = event.t
+            if self._relapses and self.ended is not None:
+                self._note("clean", _oldest(_last_reads(self._state, _TOPICS)) - self.ended)
         elif isinstance(event, e.Doubted) and (event.kind, event.step) == ("wait", "settle"):
             self._is_unsettled = True
         elif self._is_unsettled and isinstance(event, e.QuietBegan):

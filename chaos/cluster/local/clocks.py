@@ -53,5 +53,6 @@ class ClockSite:
 def _run(command: list[str]) -> str:
     ended = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if ended.returncode:
-        raise ClusterError(f"the nodes' time could not be set: {ended.stderr.strip()[-500:]}")
+        said = f"{command[0]} exited with {ended.returncode} {ended.stderr.strip()[-500:]}"
+        raise ClusterError(f"the nodes' time could not be set: {said.strip()}")
     return ended.stdout

@@ -1,11 +1,13 @@
 """index.html has many runs, hunts, shards and nights on one page."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from chaos.checks.judging.verdict import as_a_series
+from chaos.history.result import Result
 from chaos.report.pages.hunt_page import PAGE, write_hunt_page
 from chaos.report.pages.listing import began_at, describe_error, link_to_file, read_run, run_folders
 from chaos.report.pages.recovery_trends import recovery_trends
@@ -37,7 +39,7 @@ def write_index(folder: Path) -> Path:
     rows = _rows(folder)
     if not rows:
         raise BadInput.saying(f"there is no stored run under {folder}")
-    nights = split_nights(rows)
+    nights = list(map(_with_misses_excused, split_nights(rows)))
     single_runs = [[run for row in night for run in row.inner or [row]] for night in nights]
     last_night = [run for run in nights[-1] if run.result]
     links = {id(run.result): run.link for run in last_night}
@@ -93,6 +95,20 @@ def _read_hunt(path: Path, folder: Path, runs: list[IndexedRun]) -> IndexedRun:
     return IndexedRun(
         name, began_at(path, result), result, link, "; ".join(problems), record, inner
     )
+
+
+def _with_misses_excused(night: list[IndexedRun]) -> list[IndexedRun]:
+    """A night's runs of one experiment are a series, as they are for `run`."""
+    series: dict[tuple[object, ...], dict[str, Result]] = defaultdict(dict)
+    for run in night:
+        if result := run.result:
+            series[result.title, result.target, *sorted(result.params.items())][run.name] = result
+    judged = {
+        name: result
+        for runs in series.values()
+        for name, result in zip(runs, as_a_series(list(runs.values())), strict=True)
+    }
+    return [run._replace(result=judged.get(run.name)) for run in night]
 
 
 def _night(runs: list[IndexedRun]) -> _Night:

@@ -177,7 +177,7 @@ def _lay_out(story: Story, clusters: Clusters) -> None:
     story.sequels = [
         fault
         for fault in clusters.faults_between(story.onset, finding.at)
-        if not (fault.idle or (cause and cause.fault is fault))
+        if fault.effective and not (cause and cause.fault is fault)
     ]
     sequels = story.sequels[:_MOST_SEQUELS]
     faults = [*clusters.faults_until(story.onset), *sequels, *clusters.faults_until(finding.at)]

@@ -106,8 +106,9 @@ def outlook(record: HuntRecord) -> str:
     if not any(record.rounds.values()):
         return "unknown, as no round was played"
     if record.is_sweep:
-        is_whole = not shortfall(record)
-        return "every point has been tried" if is_whole else "some points are left, or unjudged"
+        if shortfall(record):
+            return "some points are left, or unjudged"
+        return f"every point{' of this shard' * (record.shard[1] > 1)} has been tried"
     late = sum(at > record.searched_until * 0.75 for at in record.discoveries)
     untried = sum(row.choices - row.tried for row in record.moments)
     if late:
