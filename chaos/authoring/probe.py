@@ -14,6 +14,7 @@ from chaos.cluster.base import ClusterError, NoAnswer
 from chaos.cluster.choose import choose_runtime
 from chaos.faults.select import callee
 from chaos.history import events as e
+from chaos.history.jobs import Job
 from chaos.history.reads import due_reads, entries_for
 from chaos.history.result import INCONCLUSIVE, PASS
 from chaos.history.state import State
@@ -86,13 +87,16 @@ class _Probe:
             self._starting = False
             exits.note_started()
             job = self._submit(5)
+            # It may have ended, and left the live jobs, by the time that its life is shown.
+            with self._recorder.locked() as state:
+                followed = state.jobs.live.get(job or "")
             if job:
                 self._await_state(job, "running", 5)
             for topic in TOPICS:
                 self._observations(topic)
             if job:
                 self._status(job)
-                shown = self._follow_to_the_end(job)
+                shown = self._follow_to_the_end(job, followed)
                 self._job_operations()
                 self._kinds()
                 self._problems += filter(None, [omission(self._stage, shown)])
@@ -202,11 +206,10 @@ class _Probe:
         self._stage.polling.hurry()
         self._recorder.wait(reached, timeout)
 
-    def _follow_to_the_end(self, key: str) -> set[str]:
+    def _follow_to_the_end(self, key: str, job: Job | None) -> set[str]:
         """Waits for the job to end, and returns the states that it was seen in."""
         recorder = self._recorder
         with recorder.locked() as state:
-            job = state.jobs.live.get(key)
             readable = job is None or state.authority.read_at(job) > 0
         if not readable:
             return set()

@@ -92,7 +92,9 @@ def test_probe_shows_the_status_and_last_lines_of_a_node_that_keeps_dying(schedc
 
 def test_probe_notices_a_list_that_omits_running_jobs(schedchaos):
     jobs = JOBS | {"items": "jobs[?state == 'DONE']"}
-    toy(schedchaos, ["settle"], jobs=jobs, target={"operations": {"submit": SUBMIT}})
+    # While probe shows this slow read, the job ends and is set aside.
+    observe = {"jobs": jobs, "metrics": {"exec": ["sh", "-c", "sleep 1; echo up 1"]}}
+    toy(schedchaos, ["settle"], target={"operations": {"submit": SUBMIT}, "observe": observe})
     assert "the list omits jobs that are running" in schedchaos("probe", "target.yaml").stdout
 
 
