@@ -11,8 +11,9 @@ const churnPrefix = "churn-"
 func isChurn(application string) bool { return strings.HasPrefix(application, churnPrefix) }
 
 // churn loads the core far beyond what real processes could: it asks for slots at a steady rate,
-// and the callback gives each back at once. It ends early if the core stops.
-func (c *core) churn(perSecond int, length time.Duration) {
+// and the callback gives each back at once. It ends early if the core stops. The application is
+// left to complete, as a job's is, since removing it while an ask is being placed leaks a slot.
+func (c *core) churn(perSecond int, length time.Duration) (application string, isWhole bool) {
 	name := fmt.Sprint(churnPrefix, time.Now().UnixNano())
 	c.addApplication(name, "root.churn")
 	ticker := time.NewTicker(time.Second / time.Duration(perSecond))
@@ -23,19 +24,22 @@ func (c *core) churn(perSecond int, length time.Duration) {
 		case <-ticker.C:
 			c.ask(name, fmt.Sprintf("%s.%d", name, i), "")
 		case <-end:
-			c.removeApplication(name)
-			return
+			return name, true
 		case <-c.stopped:
-			return
+			return name, false
 		}
 	}
 }
 
-// churnBriefly starts many short churns, one after another. With a timer to complete that is as
-// short as the gap between two asks, each application ends just as an ask comes.
+// churnBriefly starts many short churns, one after another, and removes each at its end. With a
+// timer to complete as short as the gap between two asks, each ends just as an ask comes.
 func (c *core) churnBriefly(count int) {
 	for range count {
-		go c.churn(500, 100*time.Millisecond)
+		go func() {
+			if application, isWhole := c.churn(500, 100*time.Millisecond); isWhole {
+				c.removeApplication(application)
+			}
+		}()
 		time.Sleep(5 * time.Millisecond)
 	}
 }
